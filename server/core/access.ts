@@ -1,0 +1,33 @@
+import type { Connection } from './connection.js';
+import type { SealedCredential } from './credential.js';
+import type { Host } from './host.js';
+import type { Member } from './member.js';
+import type { Rule } from './rule.js';
+
+/** Everything that decides one member's call, as it stands at that moment. */
+export interface Access {
+  member: Member;
+  /** Only the rules that name the member. */
+  rules: readonly Rule[];
+  connections: readonly Connection[];
+  hosts: readonly Host[];
+  /** The member's own and the shared ones. */
+  credentials: readonly SealedCredential[];
+}
+
+/** Reads a member's access afresh; undefined once they are disabled or removed. */
+export type CurrentAccess = (memberId: string) => Promise<Access | undefined>;
+
+export interface Caller {
+  access: Access;
+  /** The OAuth client or personal token, as the audit log names it. */
+  client: string;
+}
+
+/** What the settings define. It is never stored, so it is gone when the variable is. */
+export interface Environment {
+  connections: readonly Connection[];
+  rules: readonly Rule[];
+  /** The connections on which the settings give the owner a credential. */
+  ownerCredentials: readonly string[];
+}

@@ -1,0 +1,73 @@
+import type { Host } from './host.js';
+import type { Effect, Rule } from './rule.js';
+
+/** One thing that a call wants to do, resolved far enough for the rules to judge it. Plain JSON. */
+export type Action = HttpAction | SshAction | SiteAction;
+
+interface Common {
+  /** Whether it may change something, which DRY_RUN forbids. */
+  writes: boolean;
+}
+
+export interface HttpAction extends Common {
+  kind: 'http';
+  /** Null when no connection covers the URL. */
+  connection: string | null;
+  via: 'fetch' | 'github';
+  method: string;
+  /** Methods that an override header or parameter asks the upstream to use instead. */
+  overrides: string[];
+  url: string;
+  hostname: string;
+  path: string;
+}
+
+export interface SshAction extends Common {
+  kind: 'ssh';
+  host: string;
+  /** Other names of the same machine. Denies and asks match them too. */
+  aliases: string[];
+  /** Without the `tag:` prefix. */
+  tags: string[];
+  via: 'registered' | 'tailnet';
+  /** `address:port`, so that an approval does not survive a change of address. */
+  endpoint: string;
+  os: Host['os'];
+  login: string;
+  /** Whether `login` is the one the host gets when a call names none. */
+  isDefaultLogin: boolean;
+  shell: 'cmd' | 'powershell';
+  command: string;
+  cwd?: string;
+  hasStdin: boolean;
+  /** SSH_ALLOWED_DIRS; empty for no limit. */
+  allowedDirs: string[];
+}
+
+export interface SiteAction extends Common {
+  kind: 'site';
+  origin: string;
+  /** What the browser is to do there, such as `open https://example.com/a`. Never typed text. */
+  summary: string;
+}
+
+export interface Decision {
+  verdict: Effect;
+  reason: string;
+  /** Absent when no rule matched. */
+  rule?: Rule;
+  /** On an ask: only an admin other than the caller may approve. */
+  adminApproval?: boolean;
+}
+
+/** What would run. */
+export function whatOf(action: Action): string {
+  if (action.kind === 'http') return `${action.method} ${action.url}`;
+  return action.kind === 'ssh' ? action.command : action.summary;
+}
+
+/** Where it would run: the connection, host or site. */
+export function whereOf(action: Action): string {
+  if (action.kind === 'http') return action.connection ?? action.hostname;
+  return action.kind === 'ssh' ? action.host : action.origin;
+}

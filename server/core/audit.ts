@@ -1,0 +1,29 @@
+import type { Effect } from './rule.js';
+
+export const AUDIT_KINDS = ['call', 'outcome', 'admin', 'signin', 'approval', 'chain'] as const;
+export const OUTCOMES = ['ok', 'failed', 'refused', 'invalid', 'pending', 'dry_run', 'crashed'] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+export interface AuditEntry {
+  kind: (typeof AUDIT_KINDS)[number];
+  /** A tool's name, or an event such as `rule.add`. */
+  action: string;
+  /** Joins a call's row to its outcome's. */
+  callId?: string;
+  /** An email address, which outlives the member. */
+  member?: string;
+  client?: string;
+  target?: string;
+  verdict?: Effect;
+  rule?: string;
+  /** Absent on a call that is about to run: its outcome is a second row. */
+  outcome?: Outcome;
+  durationMs?: number;
+  /** Already redacted. */
+  detail?: Record<string, unknown>;
+}
+
+export interface AuditLog {
+  /** Resolves once the row is committed. */
+  append(entry: AuditEntry): Promise<void>;
+}

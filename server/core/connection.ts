@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { authSchema } from './connection-auth.js';
+import { ReacherError } from './errors.js';
+import { pathReadings } from './path-readings.js';
+import { isWildcard, originMatches, type TypedUrl } from './url.js';
+
+/** An API origin and how to sign requests to it. */
+export const connectionSchema = z.object({
+  name: z.string(),
+  origin: z.string(),
+  /** Empty, or a path without a trailing slash. */
+  pathPrefix: z.string(),
+  auth: authSchema,
+  headers: z.record(z.string(), z.string()),
+  /** Marked by an admin as allowed to reach private addresses. */
+  private: z.boolean(),
+  preset: z.string().nullable(),
+  /** Set on a member's own connection. */
+  memberId: z.string().nullable(),
+  source: z.enum(['store', 'environment']),
+});
+export type Connection = z.infer<typeof connectionSchema>;
+
+/** A private address is reached only through a name that an admin typed in full, or marked. */
+export function reachesPrivate(connection: Connection): boolean {
+  return connection.private || !(isWildcard(connection.origin) || connection.preset || connection.memberId);
+}
+
+/** What a credential is sealed to, so that editing a connection cannot send it elsewhere. */
+export function destinationOf(connection: Connection): string {
+  return connection.origin + connection.pathPrefix;
+}
+
+/** The most specific connection for a URL. Every reading of the path must lead to the same one. */
+export function connectionFor(connections: readonly Connection[], url: TypedUrl): Connection | undefined {
+  const onOrigin = connections.filter(({ origin }) => originMatches(origin, url.origin)).sort(bySpecificity);
+  if (!onOrigin.some(({ pathPrefix }) => pathPrefix)) return onOrigin[0];
+
+  const under = (path: string, prefix: string): boolean => `${path}/`.startsWith(`${prefix}/`);
+  const found = new Set(
+    pathReadings(url.path).flatMap((path) => [
+      onOrigin.find(({ pathPrefix }) => under(path, pathPrefix)),
+      onOrigin.find(({ pathPrefix }) => under(path.toLowerCase(), pathPrefix.toLowerCase())),
+    ]),
+  );
+  if (found.size > 1) {
+    throw new ReacherError('invalid_input', `The path ${url.path} can be read as inside and outside a connection`, {
+      hint: "Write it without dot segments, in the letter case of the connection's path.",
+    });
+  }
+  return [...found][0];
+}
+
+function bySpecificity(a: Connection, b: Connection): number {
+  return (
+    Number(a.memberId !== null) - Number(b.memberId !== null) ||
+    Number(isWildcard(a.origin)) - Number(isWildcard(b.origin)) ||
+    b.origin.length - a.origin.length ||
+    b.pathPrefix.length - a.pathPrefix.length
+  );
+}

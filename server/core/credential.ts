@@ -1,0 +1,19 @@
+export const CREDENTIAL_KINDS = ['connection', 'ssh', 'site'] as const;
+
+/** Whose a credential is and where it may go. The seal covers all of it. */
+export interface CredentialLabel {
+  kind: (typeof CREDENTIAL_KINDS)[number];
+  /** The connection's name, or the name of the key or site login. */
+  name: string;
+  /** Null when shared on the connection. */
+  memberId: string | null;
+  destination: string;
+}
+
+export interface SealedCredential extends CredentialLabel {
+  sealed: Uint8Array;
+}
+
+export function credentialBinding({ kind, name, memberId, destination }: CredentialLabel): string[] {
+  return ['credential', kind, name, memberId ?? 'shared', destination];
+}

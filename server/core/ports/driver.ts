@@ -1,0 +1,24 @@
+import type { Access } from '../access.js';
+import type { Action } from '../action.js';
+import type { Call } from '../call.js';
+
+/** What stands behind a port. */
+export interface Driver<Planned, Port> {
+  /** Turns a tool's plan into the actions to be judged, without touching their targets. */
+  resolve(planned: Planned, call: Call): Action[] | Promise<Action[]>;
+  open(call: Call): Port;
+  /** One sentence for a tool's description: what this member can reach, or how to set it up. */
+  describe(access: Access): string | Promise<string>;
+  close?(): Promise<void>;
+}
+
+/** Joins names for a description, which has little room. */
+export function listNames(names: readonly string[], maxChars = 200): string {
+  let length = 0;
+  const shown = names.filter((name) => {
+    length += name.length + 2;
+    return length <= maxChars;
+  });
+  const more = names.length - shown.length;
+  return [...shown, ...(more > 0 ? [`${more} more`] : [])].join(', ');
+}

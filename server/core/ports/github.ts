@@ -1,0 +1,3 @@
+export type GithubErrorCode = never;
+export type GithubPlan = never;
+export type GithubPort = never;

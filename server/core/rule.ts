@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import type { Member } from './member.js';
+
+export const EFFECTS = ['allow', 'ask', 'deny'] as const;
+export type Effect = (typeof EFFECTS)[number];
+
+const audienceSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('everyone') }),
+  z.object({ kind: z.literal('group'), group: z.string() }),
+  z.object({ kind: z.literal('member'), member: z.string() }),
+]);
+export type Audience = z.infer<typeof audienceSchema>;
+
+const targetSchema = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('connection'),
+    connection: z.string(),
+    methods: z.array(z.string()).optional(),
+    path: z.string().optional(),
+    /** GITHUB_TOKEN opens GitHub to github_search and gist_kb, but not to fetch_external. */
+    via: z.literal('github').optional(),
+  }),
+  z.object({
+    kind: z.literal('host'),
+    /** A name glob, or `tag:x`. */
+    host: z.string(),
+    login: z.string().optional(),
+    command: z.string().optional(),
+    dirs: z.array(z.string()).optional(),
+    /** TAILSCALE_API_KEY opens the tailnet's devices, but no registered host. */
+    via: z.literal('tailnet').optional(),
+  }),
+  z.object({ kind: z.literal('site'), site: z.string() }),
+]);
+export type Target = z.infer<typeof targetSchema>;
+
+export const ruleSchema = z.object({
+  id: z.string(),
+  effect: z.enum(EFFECTS),
+  audience: audienceSchema,
+  target: targetSchema,
+  /** On an ask: only an admin other than the caller may approve. */
+  adminApproval: z.boolean(),
+  source: z.enum(['store', 'environment']),
+});
+export type Rule = z.infer<typeof ruleSchema>;
+export type RuleOn<Kind extends Target['kind']> = Rule & { target: { kind: Kind } };
+
+export function rulesOn<Kind extends Target['kind']>(kind: Kind, rules: readonly Rule[]): RuleOn<Kind>[] {
+  return rules.filter((rule): rule is RuleOn<Kind> => rule.target.kind === kind);
+}
+
+export function namesMember(audience: Audience, member: Member): boolean {
+  if (audience.kind === 'member') return audience.member === member.email;
+  return audience.kind === 'everyone' || member.groups.includes(audience.group);
+}
+
+/** A rule as a plain sentence. */
+export function describeRule({ effect, audience, target, adminApproval }: Omit<Rule, 'id' | 'source'>): string {
+  const may = { allow: 'may', ask: `must ask ${adminApproval ? 'an admin ' : ''}to`, deny: 'may not' }[effect];
+  return `${describeAudience(audience)} ${may} ${describeTarget(target)}`;
+}
+
+function describeAudience(audience: Audience): string {
+  if (audience.kind === 'member') return audience.member;
+  return audience.kind === 'group' ? `Group ${audience.group}` : 'Everyone';
+}
+
+export function describeTarget(target: Target): string {
+  switch (target.kind) {
+    case 'connection': {
+      const { connection, methods, path, via } = target;
+      if (via) return `use github_search and gist_kb on ${connection}`;
+      if (!methods && !path) return `call ${connection}`;
+      return `${methods ? `send ${methods.join(', ')} to` : 'call'} ${path ? `${path} on ` : ''}${connection}`;
+    }
+    case 'host': {
+      const { host, login, command, dirs, via } = target;
+      const where = host === '*' ? (via ? 'any tailnet device' : 'any host') : host;
+      const what = command ? `\`${command}\`` : 'commands';
+      return `run ${what} on ${where}${login ? ` as ${login}` : ''}${dirs ? ` within ${dirs.join(', ')}` : ''}`;
+    }
+    case 'site':
+      return `browse ${target.site === '*' ? 'any public site' : target.site}`;
+  }
+}
+
+/** A rule that a setting defines. Its id names the variable. */
+export function environmentRule(id: string, effect: Effect, audience: Audience, target: Target): Rule {
+  return { id, effect, audience, target, adminApproval: false, source: 'environment' };
+}

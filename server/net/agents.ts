@@ -1,0 +1,72 @@
+import { Agent, buildConnector, type Dispatcher, request } from 'undici';
+import { messageOf, ReacherError } from '../core/errors.js';
+import type { GuardedFetch } from '../core/services.js';
+import type { Guard } from './guard.js';
+
+const MAX_FETCH_BYTES = 1024 * 1024;
+const FETCH_TIMEOUT_MS = 10_000;
+
+/** HTTP over the guard's sockets. */
+export interface Agents {
+  /** Two pools, so that a socket opened with leave to be private never serves a request without it. */
+  dispatcher(allowPrivate: boolean): Dispatcher;
+  /** For small documents and token endpoints. Only `privateOrigins` may be private. */
+  fetch(privateOrigins: readonly string[]): GuardedFetch;
+  close(): Promise<void>;
+}
+
+export function createAgents(guard: Guard): Agents {
+  const publicOnly = createAgent(guard, false);
+  const anywhere = createAgent(guard, true);
+  const dispatcher = (allowPrivate: boolean): Dispatcher => (allowPrivate ? anywhere : publicOnly);
+  return {
+    dispatcher,
+    fetch: (privateOrigins) => (url, init) => {
+      const asked = new Request(url, init);
+      return fetchSmall(asked, dispatcher(privateOrigins.includes(new URL(asked.url).origin)));
+    },
+    async close() {
+      await Promise.all([publicOnly.destroy(), anywhere.destroy()]);
+    },
+  };
+}
+
+function createAgent(guard: Guard, allowPrivate: boolean): Agent {
+  const startTls = buildConnector({});
+  return new Agent({
+    connect(options, done) {
+      const secure = options.protocol === 'https:';
+      const port = Number(options.port) || (secure ? 443 : 80);
+      guard.connect({ host: options.hostname, port, allowPrivate }).then(
+        (socket) => {
+          if (!secure) return done(null, socket);
+          startTls({ ...options, httpSocket: socket }, (...result) => {
+            if (!result[0]) return done(...result);
+            socket.destroy();
+            done(new ReacherError('tls_failed', `TLS with ${options.hostname} failed: ${messageOf(result[0])}`), null);
+          });
+        },
+        (error: Error) => done(error, null),
+      );
+    },
+  });
+}
+
+async function fetchSmall(asked: Request, dispatcher: Dispatcher): Promise<Response> {
+  const reply = await request(asked.url, {
+    dispatcher,
+    method: asked.method,
+    headers: { ...Object.fromEntries(asked.headers), 'user-agent': 'reacher' },
+    body: asked.body && Buffer.from(await asked.arrayBuffer()),
+    signal: AbortSignal.any([asked.signal, AbortSignal.timeout(FETCH_TIMEOUT_MS)]),
+  });
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of reply.body) {
+    size += chunk.length;
+    if (size > MAX_FETCH_BYTES) throw new ReacherError('too_large', `${new URL(asked.url).host} sent more than 1 MiB`);
+    chunks.push(chunk);
+  }
+  const headers = Object.entries(reply.headers).map(([name, value]): [string, string] => [name, String(value)]);
+  return new Response(size > 0 ? Buffer.concat(chunks) : null, { status: reply.statusCode, headers });
+}

@@ -1,0 +1,27 @@
+import type { Action, Decision } from '../core/action.js';
+import type { Rule } from '../core/rule.js';
+import { decideSsh } from './host.js';
+import { decideHttp } from './http.js';
+import { stricter } from './precedence.js';
+import { decideSite } from './site.js';
+
+export interface Judgement extends Decision {
+  action: Action;
+}
+
+/** Judges one action by the rules that name its member. */
+export function decide(action: Action, rules: readonly Rule[]): Judgement {
+  switch (action.kind) {
+    case 'http':
+      return { ...decideHttp(action, rules), action };
+    case 'ssh':
+      return { ...decideSsh(action, rules), action };
+    case 'site':
+      return { ...decideSite(action, rules), action };
+  }
+}
+
+/** The strictest judgement among a call's actions; undefined for a call that reaches nothing. */
+export function decideAll(actions: readonly Action[], rules: readonly Rule[]): Judgement | undefined {
+  return actions.length > 0 ? actions.map((action) => decide(action, rules)).reduce(stricter) : undefined;
+}

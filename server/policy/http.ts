@@ -1,0 +1,51 @@
+import { unescape as percentDecode } from 'node:querystring';
+import type { Decision, HttpAction } from '../core/action.js';
+import { pathReadings } from '../core/path-readings.js';
+import { type Rule, type RuleOn, rulesOn } from '../core/rule.js';
+import { matchesSegments } from './glob.js';
+import { settle, stricter } from './precedence.js';
+
+type ConnectionRule = RuleOn<'connection'>;
+
+/** The rules on the action's connection, whatever their method or path. */
+export function rulesOnConnection(action: HttpAction, rules: readonly Rule[]): ConnectionRule[] {
+  return rulesOn('connection', rules).filter(
+    ({ target }) => target.connection === action.connection && (target.via ?? action.via) === action.via,
+  );
+}
+
+/** Judges every method and path that the upstream may take the request for; the strictest verdict stands. */
+export function decideHttp(action: HttpAction, allRules: readonly Rule[]): Decision {
+  const rules = rulesOnConnection(action, allRules);
+  const paths = rules.some(({ target }) => target.path) ? pathReadings(action.path) : [action.path];
+  return [action.method, ...action.overrides]
+    .flatMap((method) =>
+      paths.map((path) =>
+        settle(
+          rules.filter((rule) => matchesMethod(rule, method) && matchesPath(rule, path, path !== action.path)),
+          `No rule allows ${method} ${path} on ${action.connection ?? action.hostname}`,
+        ),
+      ),
+    )
+    .reduce(stricter);
+}
+
+function matchesMethod({ effect, target: { methods } }: ConnectionRule, method: string): boolean {
+  if (!methods || methods.includes(method)) return true;
+  // Most servers answer HEAD by running the GET handler.
+  return effect !== 'allow' && method === 'HEAD' && methods.includes('GET');
+}
+
+function matchesPath({ effect, target }: ConnectionRule, path: string, rewritten: boolean): boolean {
+  if (target.path === undefined) return true;
+  const generous = effect !== 'allow';
+  // A glob that spells out `%2F` also covers what an upstream decodes that very path to.
+  const globs = generous || rewritten ? [target.path, percentDecode(target.path)] : [target.path];
+  return globs.some((glob) => matchesSegments(segmentsOf(glob, generous), segmentsOf(path, generous)));
+}
+
+/** Denies and asks overlook letter case and empty segments, as many upstreams do. */
+function segmentsOf(path: string, generous: boolean): string[] {
+  const segments = path.split('/').map((segment) => percentDecode(segment));
+  return generous ? segments.filter(Boolean).map((segment) => segment.toLowerCase()) : segments;
+}
