@@ -1,0 +1,138 @@
+CREATE TABLE "audit" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"chain" text NOT NULL,
+	"seq" bigint NOT NULL,
+	"at" timestamp (3) with time zone NOT NULL,
+	"kind" text NOT NULL,
+	"action" text NOT NULL,
+	"call_id" text,
+	"member" text,
+	"client" text,
+	"target" text,
+	"verdict" text,
+	"rule" text,
+	"outcome" text,
+	"duration_ms" integer,
+	"detail" text,
+	"hash" text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "keys" (
+	"name" text PRIMARY KEY NOT NULL,
+	"wrapped" "bytea" NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "oauth" (
+	"kind" text NOT NULL,
+	"hash" text NOT NULL,
+	"sealed" "bytea" NOT NULL,
+	"grant_hash" text,
+	"member_id" uuid,
+	"client" text,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	"consumed_at" timestamp (3) with time zone,
+	"expires_at" timestamp (3) with time zone NOT NULL,
+	CONSTRAINT "oauth_kind_hash_pk" PRIMARY KEY("kind","hash")
+);
+--> statement-breakpoint
+CREATE TABLE "connections" (
+	"name" text PRIMARY KEY NOT NULL,
+	"origin" text NOT NULL,
+	"path_prefix" text NOT NULL,
+	"auth" jsonb NOT NULL,
+	"headers" jsonb NOT NULL,
+	"private" boolean NOT NULL,
+	"preset" text,
+	"member_id" uuid
+);
+--> statement-breakpoint
+CREATE TABLE "credentials" (
+	"id" uuid PRIMARY KEY DEFAULT gen_random_uuid() NOT NULL,
+	"member_id" uuid,
+	"kind" text NOT NULL,
+	"name" text NOT NULL,
+	"destination" text NOT NULL,
+	"sealed" "bytea" NOT NULL,
+	"updated_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "credentials_by_member" UNIQUE NULLS NOT DISTINCT("member_id","kind","name")
+);
+--> statement-breakpoint
+CREATE TABLE "groups" (
+	"name" text PRIMARY KEY NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "hosts" (
+	"name" text PRIMARY KEY NOT NULL,
+	"address" text NOT NULL,
+	"port" integer NOT NULL,
+	"login" text,
+	"os" text NOT NULL,
+	"tags" text[] NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "members" (
+	"id" uuid PRIMARY KEY DEFAULT gen_random_uuid() NOT NULL,
+	"email" text NOT NULL,
+	"role" text NOT NULL,
+	"owner" boolean DEFAULT false NOT NULL,
+	"password_hash" text,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	"joined_at" timestamp (3) with time zone,
+	"disabled_at" timestamp (3) with time zone,
+	CONSTRAINT "members_email_unique" UNIQUE("email")
+);
+--> statement-breakpoint
+CREATE TABLE "memberships" (
+	"member_id" uuid NOT NULL,
+	"group_name" text NOT NULL,
+	CONSTRAINT "memberships_member_id_group_name_pk" PRIMARY KEY("member_id","group_name")
+);
+--> statement-breakpoint
+CREATE TABLE "revision" (
+	"value" bigint PRIMARY KEY NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "rules" (
+	"id" uuid PRIMARY KEY DEFAULT gen_random_uuid() NOT NULL,
+	"effect" text NOT NULL,
+	"member_id" uuid,
+	"group_name" text,
+	"target" jsonb NOT NULL,
+	"admin_approval" boolean NOT NULL,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "switches" (
+	"id" integer PRIMARY KEY DEFAULT 1 NOT NULL,
+	"own_connections" boolean DEFAULT false NOT NULL,
+	"require_totp" boolean DEFAULT false NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "tokens" (
+	"id" uuid PRIMARY KEY DEFAULT gen_random_uuid() NOT NULL,
+	"member_id" uuid NOT NULL,
+	"kind" text NOT NULL,
+	"hash" text NOT NULL,
+	"name" text NOT NULL,
+	"created_by" text NOT NULL,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	"expires_at" timestamp (3) with time zone NOT NULL,
+	"last_used_at" timestamp (3) with time zone,
+	CONSTRAINT "tokens_hash_unique" UNIQUE("hash")
+);
+--> statement-breakpoint
+ALTER TABLE "oauth" ADD CONSTRAINT "oauth_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "connections" ADD CONSTRAINT "connections_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "credentials" ADD CONSTRAINT "credentials_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "memberships" ADD CONSTRAINT "memberships_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "memberships" ADD CONSTRAINT "memberships_group_name_groups_name_fk" FOREIGN KEY ("group_name") REFERENCES "public"."groups"("name") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "rules" ADD CONSTRAINT "rules_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "rules" ADD CONSTRAINT "rules_group_name_groups_name_fk" FOREIGN KEY ("group_name") REFERENCES "public"."groups"("name") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "tokens" ADD CONSTRAINT "tokens_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+CREATE UNIQUE INDEX "audit_by_chain" ON "audit" USING btree ("chain","seq");--> statement-breakpoint
+CREATE INDEX "audit_by_call" ON "audit" USING btree ("call_id");--> statement-breakpoint
+CREATE INDEX "oauth_by_grant" ON "oauth" USING btree ("grant_hash");--> statement-breakpoint
+CREATE INDEX "oauth_by_member" ON "oauth" USING btree ("member_id");--> statement-breakpoint
+CREATE UNIQUE INDEX "members_one_owner" ON "members" USING btree ("owner") WHERE "members"."owner";--> statement-breakpoint
+CREATE INDEX "rules_by_audience" ON "rules" USING btree ("member_id","group_name");--> statement-breakpoint
+CREATE INDEX "tokens_by_member" ON "tokens" USING btree ("member_id");

@@ -1,0 +1,106 @@
+import { and, eq, gt, sql } from 'drizzle-orm';
+import type { Access, Caller, CurrentAccess, Environment } from '../core/access.js';
+import { namesMember } from '../core/rule.js';
+import { allConnections } from './connections.js';
+import { credentialsFor } from './credentials.js';
+import { type Db, only } from './db.js';
+import { allHosts } from './hosts.js';
+import { memberById } from './members.js';
+import { rulesForEveryone, rulesNaming } from './rules.js';
+import { oauth } from './schema/oauth.js';
+import { revision } from './schema/team.js';
+import { tokens } from './schema/tokens.js';
+import { noteUse, unexpired } from './tokens.js';
+
+type TeamWide = Pick<Access, 'rules' | 'connections' | 'hosts'>;
+
+export interface AccessReader {
+  byMember: CurrentAccess;
+  byToken(hash: string): Promise<Caller | undefined>;
+  byGrant(hash: string): Promise<Caller | undefined>;
+}
+
+/** Reads one member's access, for when no call is waiting on it. */
+export async function readAccess(db: Db, environment: Environment, memberId: string): Promise<Access | undefined> {
+  return readMember(db, environment, await readTeamWide(db, environment), memberId);
+}
+
+/**
+ * Every call makes one prepared read: its token or grant, and the team's revision. Rules and credentials are read
+ * again whenever that revision has moved, so a change made anywhere applies to the very next call.
+ */
+export function createAccessReader(db: Db, environment: Environment): AccessReader {
+  const hash = sql.placeholder('hash');
+  const currentRevision = db.select().from(revision).prepare('revision');
+  const tokenByHash = db
+    .select({
+      id: tokens.id,
+      memberId: tokens.memberId,
+      name: tokens.name,
+      lastUsedAt: tokens.lastUsedAt,
+      at: revision.value,
+    })
+    .from(tokens)
+    .crossJoin(revision)
+    .where(and(eq(tokens.hash, hash), eq(tokens.kind, 'mcp'), unexpired))
+    .prepare('token_and_revision');
+  const grantByHash = db
+    .select({ memberId: oauth.memberId, client: oauth.client, at: revision.value })
+    .from(oauth)
+    .crossJoin(revision)
+    .where(and(eq(oauth.kind, 'Grant'), eq(oauth.hash, hash), gt(oauth.expiresAt, sql`now()`)))
+    .prepare('grant_and_revision');
+
+  let known: { at: number; teamWide: Promise<TeamWide>; members: Map<string, Promise<Access | undefined>> } | undefined;
+
+  function accessAt(at: number, memberId: string): Promise<Access | undefined> {
+    if (known?.at !== at) known = { at, teamWide: readTeamWide(db, environment), members: new Map() };
+    let access = known.members.get(memberId);
+    if (!access) {
+      access = known.teamWide.then((teamWide) => readMember(db, environment, teamWide, memberId));
+      known.members.set(memberId, access);
+      access.catch(() => {
+        known = undefined;
+      });
+    }
+    return access;
+  }
+
+  return {
+    byMember: async (memberId) => accessAt(only(await currentRevision.execute()).value, memberId),
+    async byToken(hash) {
+      const [token] = await tokenByHash.execute({ hash });
+      const access = token && (await accessAt(token.at, token.memberId));
+      if (!access) return undefined;
+      await noteUse(db, token);
+      return { access, client: `token: ${token.name}` };
+    },
+    async byGrant(hash) {
+      const [grant] = await grantByHash.execute({ hash });
+      if (!grant?.memberId) return undefined;
+      const access = await accessAt(grant.at, grant.memberId);
+      return access && { access, client: grant.client ?? 'OAuth client' };
+    },
+  };
+}
+
+async function readTeamWide(db: Db, environment: Environment): Promise<TeamWide> {
+  return {
+    rules: await rulesForEveryone(db),
+    connections: await allConnections(db, environment),
+    hosts: await allHosts(db),
+  };
+}
+
+async function readMember(db: Db, environment: Environment, team: TeamWide, id: string): Promise<Access | undefined> {
+  const member = await memberById(db, id);
+  if (!member || member.status === 'disabled') return undefined;
+  const fromSettings = environment.rules.filter(({ audience }) => namesMember(audience, member));
+  return {
+    member,
+    rules: [...fromSettings, ...team.rules, ...(await rulesNaming(db, member))],
+    connections: team.connections.filter(({ memberId }) => memberId === null || memberId === id),
+    hosts: team.hosts,
+    credentials: await credentialsFor(db, id),
+  };
+}

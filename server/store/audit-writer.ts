@@ -1,0 +1,81 @@
+import { randomUUID } from 'node:crypto';
+import type { AuditEntry, AuditLog } from '../core/audit.js';
+import { type AuditRow, type Head, headOf, nextRow, TEAM_CHAIN } from './audit-chain.js';
+import type { Db } from './db.js';
+import { inChange } from './revision.js';
+import { audit } from './schema/audit.js';
+
+const MAX_BATCH = 500;
+
+export interface AuditWriter extends AuditLog {
+  /** Writes the row of a change inside that change's transaction (see `inChange`). */
+  appendIn(tx: Db, entry: AuditEntry): Promise<void>;
+  /** Resolves once every row appended so far is settled. */
+  flush(): Promise<void>;
+}
+
+interface Waiting {
+  entry: AuditEntry;
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * Each process writes its own chain, so replicas never wait for each other. Rows that arrive while one insert is
+ * under way share the next.
+ */
+export function createAuditWriter(db: Db, key: Uint8Array): AuditWriter {
+  const chain = randomUUID();
+  const queue: Waiting[] = [];
+  let head: Head | undefined;
+  let writing: Promise<void> | undefined;
+
+  async function appendIn(tx: Db, entry: AuditEntry): Promise<void> {
+    await tx.insert(audit).values(nextRow(key, await headOf(tx, TEAM_CHAIN), entry));
+  }
+
+  /** Reads the head from the store, which also settles whether an insert that failed on the way had committed. */
+  function findHead(): Promise<Head> {
+    return inChange(db, async (tx) => {
+      const stored = await headOf(tx, chain);
+      if (stored.seq > 0) return stored;
+      const opening: AuditEntry = { kind: 'chain', action: 'chain.open', target: chain };
+      const first = nextRow(key, stored, opening);
+      await appendIn(tx, opening);
+      await tx.insert(audit).values(first);
+      return first;
+    });
+  }
+
+  async function write(entries: AuditEntry[]): Promise<void> {
+    const start = head ?? (await findHead());
+    const rows: AuditRow[] = [];
+    for (const entry of entries) rows.push(nextRow(key, rows.at(-1) ?? start, entry));
+    head = undefined;
+    await db.insert(audit).values(rows);
+    head = rows.at(-1);
+  }
+
+  async function drain(): Promise<void> {
+    while (queue.length > 0) {
+      const batch = queue.splice(0, MAX_BATCH);
+      try {
+        await write(batch.map(({ entry }) => entry));
+        for (const { resolve } of batch) resolve();
+      } catch (error) {
+        for (const { reject } of batch) reject(error);
+      }
+    }
+    writing = undefined;
+  }
+
+  return {
+    appendIn,
+    append: (entry) =>
+      new Promise((resolve, reject) => {
+        queue.push({ entry, resolve, reject });
+        writing ??= drain();
+      }),
+    flush: async () => writing,
+  };
+}

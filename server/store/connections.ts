@@ -1,0 +1,22 @@
+import { eq } from 'drizzle-orm';
+import type { Access, Environment } from '../core/access.js';
+import type { Connection } from '../core/connection.js';
+import type { Db } from './db.js';
+import { connections } from './schema/team.js';
+
+/** Every connection. One in the store hides one from the settings with its name, or its origin and path. */
+export async function allConnections(db: Db, environment: Environment): Promise<Access['connections']> {
+  const rows = await db.select().from(connections).orderBy(connections.name);
+  const stored = rows.map((row): Connection => ({ ...row, source: 'store' }));
+  const hidden = ({ name, origin }: Connection): boolean =>
+    stored.some((it) => it.memberId === null && (it.name === name || (it.origin === origin && !it.pathPrefix)));
+  return [...stored, ...environment.connections.filter((connection) => !hidden(connection))];
+}
+
+export async function saveConnection(db: Db, { source: _, ...row }: Connection): Promise<void> {
+  await db.insert(connections).values(row).onConflictDoUpdate({ target: connections.name, set: row });
+}
+
+export async function deleteConnection(db: Db, name: string): Promise<void> {
+  await db.delete(connections).where(eq(connections.name, name));
+}

@@ -1,0 +1,28 @@
+import type { PgDatabase, PgQueryResultHKT } from 'drizzle-orm/pg-core';
+
+interface WithRows<Row> {
+  rows: Row[];
+}
+
+/** What the results of pg and PGlite have in common. */
+interface Rows extends PgQueryResultHKT {
+  type: WithRows<this['row']>;
+}
+
+/**
+ * Postgres, PGlite, or a transaction on either. Inside a transaction use only its own handle:
+ * PGlite has one connection, and would wait for itself.
+ */
+export type Db = PgDatabase<Rows>;
+
+export interface Store {
+  db: Db;
+  engine: 'postgres' | 'embedded';
+  close(): Promise<void>;
+}
+
+/** The row of a statement that always returns one. */
+export function only<Row>([row]: Row[]): Row {
+  if (row === undefined) throw new Error('The statement returned no row');
+  return row;
+}

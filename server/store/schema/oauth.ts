@@ -1,0 +1,28 @@
+import { index, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
+import { bytes, instant } from '../columns.js';
+import { memberColumn } from './team.js';
+
+/** The authorization server's clients, grants, codes, refresh tokens and interactions. */
+export const oauth = pgTable(
+  'oauth',
+  {
+    /** The model's name in oidc-provider. */
+    kind: text('kind').notNull(),
+    /** A code's or token's id is the secret itself, so every id is stored hashed. */
+    hash: text('hash').notNull(),
+    sealed: bytes('sealed').notNull(),
+    /** The grant that the row belongs to; a grant belongs to itself. */
+    grantHash: text('grant_hash'),
+    memberId: memberColumn(),
+    /** On a grant: the client, as people and the audit log name it. */
+    client: text('client'),
+    createdAt: instant('created_at').notNull().defaultNow(),
+    consumedAt: instant('consumed_at'),
+    expiresAt: instant('expires_at').notNull(),
+  },
+  (t) => [
+    primaryKey({ columns: [t.kind, t.hash] }),
+    index('oauth_by_grant').on(t.grantHash),
+    index('oauth_by_member').on(t.memberId),
+  ],
+);

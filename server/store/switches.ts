@@ -1,0 +1,13 @@
+import { type Db, only } from './db.js';
+import { switches } from './schema/team.js';
+
+export type Switches = Omit<typeof switches.$inferSelect, 'id'>;
+
+export async function readSwitches(db: Db): Promise<Switches> {
+  const { id: _, ...row } = only(await db.select().from(switches));
+  return row;
+}
+
+export async function saveSwitches(db: Db, changes: Partial<Switches>): Promise<void> {
+  await db.update(switches).set({ id: 1, ...changes });
+}

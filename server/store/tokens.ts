@@ -1,0 +1,49 @@
+import { and, desc, eq, gt, inArray, sql } from 'drizzle-orm';
+import { type Db, only } from './db.js';
+import { members } from './schema/team.js';
+import { tokens } from './schema/tokens.js';
+
+export type Token = typeof tokens.$inferSelect;
+export type TokenKind = Token['kind'];
+
+const LAST_USE_PRECISION_MS = 60_000;
+
+export const unexpired = gt(tokens.expiresAt, sql`now()`);
+
+export async function insertToken(db: Db, row: typeof tokens.$inferInsert): Promise<Token> {
+  return only(await db.insert(tokens).values(row).returning());
+}
+
+export async function findToken(db: Db, kind: TokenKind, hash: string): Promise<Token | undefined> {
+  const [token] = await db
+    .select()
+    .from(tokens)
+    .where(and(eq(tokens.hash, hash), eq(tokens.kind, kind), unexpired));
+  return token;
+}
+
+/** Tokens for /mcp and the admin API, of one member or of all. */
+export async function personalTokens(db: Db, memberId?: string): Promise<(Token & { member: string })[]> {
+  const rows = await db
+    .select({ token: tokens, member: members.email })
+    .from(tokens)
+    .innerJoin(members, eq(members.id, tokens.memberId))
+    .where(and(inArray(tokens.kind, ['mcp', 'admin']), unexpired, memberId ? eq(tokens.memberId, memberId) : undefined))
+    .orderBy(desc(tokens.createdAt));
+  return rows.map(({ token, member }) => ({ ...token, member }));
+}
+
+/** Writes at most once a minute, so that a busy token does not cost a write a call. */
+export async function noteUse(db: Db, { id, lastUsedAt }: Pick<Token, 'id' | 'lastUsedAt'>): Promise<void> {
+  if (lastUsedAt && Date.now() - lastUsedAt.getTime() < LAST_USE_PRECISION_MS) return;
+  await db.update(tokens).set({ lastUsedAt: new Date() }).where(eq(tokens.id, id));
+}
+
+/** Says whether it was there: of two who delete one token at once, only one is told so. */
+export async function deleteToken(db: Db, id: string): Promise<boolean> {
+  return (await db.delete(tokens).where(eq(tokens.id, id)).returning({ id: tokens.id })).length > 0;
+}
+
+export async function deleteTokensOf(db: Db, memberId: string, kinds?: TokenKind[]): Promise<void> {
+  await db.delete(tokens).where(and(eq(tokens.memberId, memberId), kinds && inArray(tokens.kind, kinds)));
+}
