@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import { ReacherError } from '../core/errors.js';
+import { parseInput } from '../core/input.js';
+import { nestsDeeperThan, parseJson } from '../core/json.js';
+import type { Arguments, Tool } from '../core/tool.js';
+import { type View, viewSchema } from './shape.js';
+
+const MAX_DEPTH = 64;
+
+const propertiesSchema = z.record(z.string(), z.record(z.string(), z.json()));
+
+export interface Parameters {
+  /** JSON Schema 2020-12 of the tool's parameters and the pipeline's. */
+  jsonSchema: { type: 'object'; properties: z.infer<typeof propertiesSchema>; required?: string[] };
+  parse(input: Arguments): { args: Arguments; view: View };
+}
+
+/** Built once for each tool. */
+export function parametersOf(tool: Tool): Parameters {
+  const { properties = {}, required } = z.toJSONSchema(tool.schema.extend(viewSchema.shape), {
+    io: 'output',
+    unrepresentable: 'any',
+  });
+  const described = new Map(Object.entries(propertiesSchema.parse(properties)));
+
+  function tidy(input: Arguments): Arguments {
+    const tidied: Arguments = {};
+    for (const [typed, value] of Object.entries(input)) {
+      const name = typed.trim().toLowerCase();
+      const property = described.get(name);
+      if (!property || name in tidied) {
+        const what = property ? 'Repeated' : 'Unknown';
+        throw new ReacherError('invalid_input', `${what} parameter "${typed.slice(0, 100)}"`, {
+          hint: `${tool.name} takes: ${[...described.keys()].join(', ')}.`,
+        });
+      }
+      const meant = typeof value === 'string' ? fromString(value, property) : value;
+      if (meant !== null) tidied[name] = meant;
+    }
+    return tidied;
+  }
+
+  return {
+    jsonSchema: {
+      type: 'object',
+      properties: Object.fromEntries(described),
+      required: required?.filter((name) => described.get(name)?.default === undefined),
+    },
+    parse(input) {
+      const tidied = tidy(input);
+      if (nestsDeeperThan(tidied, MAX_DEPTH)) {
+        throw new ReacherError('invalid_input', `The arguments nest more than ${MAX_DEPTH} levels deep`);
+      }
+      return { args: parseInput(tool.schema, tidied), view: parseInput(viewSchema, tidied) };
+    },
+  };
+}
+
+/** Models often send a number, boolean, array or object as a string, and an empty string for "none". */
+function fromString(value: string, { type }: Record<string, unknown>): unknown {
+  if (type === undefined || type === 'string') return value;
+  if (value.trim() === '') return null;
+  try {
+    return parseJson(type === 'boolean' ? value.toLowerCase() : value);
+  } catch {
+    return value;
+  }
+}

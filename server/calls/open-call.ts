@@ -1,0 +1,78 @@
+import { randomUUID } from 'node:crypto';
+import type { Access } from '../core/access.js';
+import { type Action, whatOf } from '../core/action.js';
+import { CALL_DEADLINE_MS, type Call, type Scrubber } from '../core/call.js';
+import { ReacherError } from '../core/errors.js';
+import { decide } from '../policy/decide.js';
+import { refusal } from './refusal.js';
+
+/** The transport's side of one call. */
+export interface Channel {
+  /** Aborts when the client leaves. */
+  signal: AbortSignal;
+  progress(message: string): void;
+}
+
+export interface OpenCall extends Call {
+  access: Access;
+  /** What was judged before the call ran, and passed. */
+  cleared: readonly Action[];
+  /** What came up while it ran, and was allowed. */
+  readonly further: Action[];
+  /** Settles as `work` does, or fails shortly after the signal aborts, should a driver overlook that. */
+  within<T>(work: Promise<T>): Promise<T>;
+  close(): void;
+}
+
+/** Time for a driver to name an abort better than we can, such as a write whose outcome is unknown. */
+const GRACE_MS = 1_000;
+
+export function openCall(access: Access, channel: Channel, dryRun: boolean): OpenCall {
+  const scrubbers = new Set<Scrubber>();
+  const controller = new AbortController();
+  let giveUp: ((reason: unknown) => void) | undefined;
+  const abort = (reason: ReacherError): void => {
+    controller.abort(reason);
+    setTimeout(() => giveUp?.(reason), GRACE_MS).unref();
+  };
+  const onLeave = (): void => abort(new ReacherError('cancelled', 'The client left before the call ended'));
+  const timer = setTimeout(
+    () => abort(new ReacherError('timeout', `The call did not end within ${CALL_DEADLINE_MS / 1000} s`)),
+    CALL_DEADLINE_MS,
+  );
+  channel.signal.addEventListener('abort', onLeave);
+
+  const call: OpenCall = {
+    id: randomUUID(),
+    access,
+    signal: controller.signal,
+    deadline: Date.now() + CALL_DEADLINE_MS,
+    cleared: [],
+    further: [],
+    permit(action) {
+      const text = JSON.stringify(action);
+      if (call.cleared.some((cleared) => JSON.stringify(cleared) === text)) return;
+      const judgement = decide(action, call.access.rules);
+      if (judgement.verdict !== 'allow') throw refusal(judgement, call.access);
+      if (dryRun && action.writes) throw new ReacherError('denied', `DRY_RUN is on, so not run: ${whatOf(action)}`);
+      call.further.push(action);
+    },
+    conceal: (scrubber) => void scrubbers.add(scrubber),
+    scrub(text) {
+      let scrubbed = text;
+      for (const scrubber of scrubbers) scrubbed = scrubber(scrubbed);
+      return scrubbed;
+    },
+    progress: (message) => channel.progress(call.scrub(message)),
+    within: (work) =>
+      new Promise((resolve, reject) => {
+        giveUp = reject;
+        work.then(resolve, reject);
+      }),
+    close() {
+      clearTimeout(timer);
+      channel.signal.removeEventListener('abort', onLeave);
+    },
+  };
+  return call;
+}

@@ -1,0 +1,23 @@
+import type { Action } from '../core/action.js';
+import type { Call } from '../core/call.js';
+import type { Drivers, Plan, PortName, Ports } from '../core/ports/index.js';
+import type { Tool } from '../core/tool.js';
+
+/** Has each driver turn its part of a plan into actions. */
+export async function resolvePlan(tool: Tool, plan: Plan, drivers: Drivers, call: Call): Promise<Action[]> {
+  const resolve = <Name extends PortName>(name: Name): Action[] | Promise<Action[]> => {
+    const planned = plan[name];
+    return planned === undefined ? [] : drivers[name].resolve(planned, call);
+  };
+  return (await Promise.all(tool.needs.map(resolve))).flat();
+}
+
+/** The ports that a tool declared. The others are absent, and its own signature does not name them. */
+export function openPorts(tool: Tool, drivers: Drivers, call: Call): Ports {
+  const ports: Partial<Ports> = {};
+  const open = <Name extends PortName>(name: Name): void => {
+    ports[name] = drivers[name].open(call);
+  };
+  tool.needs.forEach(open);
+  return ports as Ports;
+}

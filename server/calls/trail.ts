@@ -1,0 +1,79 @@
+import { type Action, whatOf, whereOf } from '../core/action.js';
+import type { AuditEntry, AuditLog, Outcome } from '../core/audit.js';
+import { ReacherError } from '../core/errors.js';
+import type { Log } from '../core/services.js';
+import type { Arguments, Result, Tool } from '../core/tool.js';
+import type { Judgement } from '../policy/decide.js';
+import type { OpenCall } from './open-call.js';
+import { redact, redactText } from './redact.js';
+
+const MAX_FURTHER = 50;
+
+/** What is known of a call so far. The pipeline fills it in as it goes. */
+export interface Facts {
+  name: string;
+  client: string;
+  input: Arguments;
+  tool?: Tool;
+  actions?: readonly Action[];
+  judgement?: Judgement;
+  approval?: string;
+}
+
+/** A call's audit rows: one before it runs and one after, or a single row if it never runs. */
+export interface Trail {
+  /** Throws when the row cannot be written, and then nothing may run. */
+  begin(): Promise<void>;
+  /** Never throws: without this row the call reads "outcome unknown". */
+  end(outcome: Outcome, result: Result): Promise<void>;
+}
+
+export function startTrail(call: OpenCall, facts: Facts, audit: AuditLog, log: Log): Trail {
+  const startedAt = performance.now();
+  const hide = (text: string): string => redactText(text, call.scrub);
+  let begun = false;
+
+  function callRow(): AuditEntry {
+    const { name, client, input, tool, actions = [], judgement, approval } = facts;
+    return {
+      kind: 'call',
+      action: hide(name),
+      callId: call.id,
+      member: call.access.member.email,
+      client,
+      target: hide([...new Set(actions.map(whereOf))].join(', ')) || undefined,
+      verdict: judgement?.verdict,
+      rule: judgement && hide(judgement.reason),
+      detail: {
+        // A tool knows which of its arguments are sensitive, so without the tool only their names are kept.
+        input: redact(tool ? (tool.recorded?.(input) ?? input) : Object.keys(input), call.scrub),
+        // The path and the command are the rules' view of it, which the input alone may not show.
+        action: judgement && redact(judgement.action, call.scrub),
+        rule_id: judgement?.rule?.id,
+        approval,
+      },
+    };
+  }
+
+  return {
+    async begin() {
+      await audit.append(callRow()).catch((cause: unknown) => {
+        log.error({ err: cause, call: call.id }, 'the audit row could not be written');
+        throw new ReacherError('unavailable', 'The audit log cannot be written, so nothing was run', {
+          hint: 'Try again shortly. If it lasts, an admin should check the database.',
+        });
+      });
+      begun = true;
+    },
+    async end(outcome, { code, status, exitCode }) {
+      const durationMs = Math.round(performance.now() - startedAt);
+      const row: AuditEntry = begun ? { kind: 'outcome', action: facts.name, callId: call.id } : callRow();
+      const further = call.further.slice(0, MAX_FURTHER).map((action) => hide(whatOf(action)).slice(0, 300));
+      const detail = { ...row.detail, code, status, exitCode, further: further.length > 0 ? further : undefined };
+      log.debug({ call: call.id, tool: facts.tool?.name, outcome, code, ms: durationMs }, 'call');
+      await audit
+        .append({ ...row, outcome, durationMs, detail })
+        .catch((err: unknown) => log.error({ err, call: call.id }, "the call's outcome could not be recorded"));
+    },
+  };
+}
