@@ -1,0 +1,71 @@
+import type { Hono } from 'hono';
+import { apiRoutes } from './api/routes.js';
+import { createAdminAuthenticator } from './auth/admin-bearer.js';
+import { createPipeline } from './calls/pipeline.js';
+import { createShaper } from './calls/shape.js';
+import { consoleRoutes } from './console/routes.js';
+import type { Reach } from './core/ports/index.js';
+import { mcpRoutes } from './mcp/routes.js';
+import { setUpBrowser } from './setup/browser.js';
+import { type EdgeEnv, edge } from './setup/edge.js';
+import { setUpGithub } from './setup/github.js';
+import { setUpHttp } from './setup/http.js';
+import { setUpOversight } from './setup/oversight.js';
+import type { Services } from './setup/services.js';
+import { setUpSignIn } from './setup/sign-in.js';
+import { setUpSsh } from './setup/ssh.js';
+import { setUpTailnet } from './setup/tailnet.js';
+import { createTeam } from './team/team.js';
+import { tools } from './tools/index.js';
+
+export interface App {
+  routes: Hono<EdgeEnv>;
+  ownerLink: string | undefined;
+  close(): Promise<void>;
+}
+
+/** Builds each part once, and mounts the routes. */
+export async function createApp(services: Services, localToken: string, version: string): Promise<App> {
+  const { config, db, vault, keyring, audit, access, environment, publicUrl, log, createLimiter } = services;
+
+  const http = setUpHttp(services);
+  const tailnet = setUpTailnet(services);
+  const reach: Reach = {
+    http: http.driver,
+    github: setUpGithub(services, http.client),
+    tailnet: tailnet.driver,
+    ssh: await setUpSsh(services, tailnet.directory),
+    browser: await setUpBrowser(services),
+  };
+  const oversight = setUpOversight(services);
+  const pipeline = createPipeline({
+    tools,
+    drivers: reach,
+    currentAccess: access.byMember,
+    limiter: createLimiter({ name: 'calls', what: 'calls', points: config.REACHER_RATE_LIMIT, seconds: 60 }),
+    approvals: oversight.approvals,
+    shaper: createShaper({ db, vault }),
+    audit,
+    log,
+    dryRun: config.DRY_RUN,
+  });
+  const team = createTeam({ db, vault, keyring, audit, environment, reach, publicUrl });
+  const { resourceServer, signIn, oauthRoutes, ownerLink } = await setUpSignIn(services);
+  const authenticate = createAdminAuthenticator(db, localToken);
+
+  const routes = edge(services)
+    .route('/', mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }))
+    .route('/', oauthRoutes)
+    .route('/api/v1', apiRoutes({ team, authenticate, publicUrl, version, log }))
+    .route('/', consoleRoutes({ team, signIn, publicUrl, formKey: keyring.cookies, log }));
+
+  return {
+    routes,
+    ownerLink,
+    async close() {
+      await Promise.all([oversight, ...Object.values(reach)].map((part) => part.close?.()));
+      await services.agents.close();
+      await audit.flush();
+    },
+  };
+}

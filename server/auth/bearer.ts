@@ -1,0 +1,55 @@
+import type { Caller } from '../core/access.js';
+import type { AccessReader } from '../store/access.js';
+import { hashToken, sameSecret } from '../vault/tokens.js';
+import type { VerifyAccessToken } from './access-tokens.js';
+import { SCOPE } from './resource.js';
+
+/** RFC 6750, section 3.1. A request without a token gets a challenge with no error code. */
+export type Rejection = 'no_token' | 'invalid_token' | 'insufficient_scope';
+
+/** Who may use /mcp, and where a client signs in. */
+export interface ResourceServer {
+  issuer: string;
+  scopes: readonly string[];
+  authenticate(authorization: string | undefined): Promise<Caller | Rejection>;
+}
+
+export function bearerOf(authorization: string | undefined): string | undefined {
+  return /^\s*bearer\s+(\S+)\s*$/i.exec(authorization ?? '')?.[1];
+}
+
+interface Dependencies {
+  publicUrl: string;
+  access: AccessReader;
+  verifyAccessToken: VerifyAccessToken;
+  ownerId: string;
+  mcpSecret: string | undefined;
+}
+
+export function createResourceServer(dependencies: Dependencies): ResourceServer {
+  const { publicUrl, access, verifyAccessToken, ownerId, mcpSecret } = dependencies;
+
+  async function callerOf(token: string): Promise<Caller | 'insufficient_scope' | undefined> {
+    if (mcpSecret && sameSecret(token, mcpSecret)) {
+      const owner = await access.byMember(ownerId);
+      return owner && { access: owner, client: 'MCP_SECRET' };
+    }
+    if (token.startsWith('rch_')) return access.byToken(hashToken(token));
+
+    const claims = await verifyAccessToken(token);
+    if (!claims) return undefined;
+    if (!claims.scope.split(' ').includes(SCOPE)) return 'insufficient_scope';
+    // A JWT outlives its revocation, so its grant is looked up on every call.
+    const caller = await access.byGrant(claims.grant);
+    return caller?.access.member.id === claims.sub ? caller : undefined;
+  }
+
+  return {
+    issuer: publicUrl,
+    scopes: [SCOPE],
+    async authenticate(authorization) {
+      const token = bearerOf(authorization);
+      return token ? ((await callerOf(token)) ?? 'invalid_token') : 'no_token';
+    },
+  };
+}

@@ -1,0 +1,106 @@
+import { type ClientMetadata, type Configuration, errors } from 'oidc-provider';
+import type { GuardedFetch, Vault } from '../core/services.js';
+import type { Db } from '../store/db.js';
+import { memberById } from '../store/members.js';
+import type { Keyring } from '../vault/keyring.js';
+import { hashToken } from '../vault/tokens.js';
+import { createAdapter } from './oauth-adapter.js';
+import { LOOPBACK_HOSTS, resourcesOf, SCOPE } from './resource.js';
+
+const HOUR = 3600;
+export const GRANT_SECONDS = 365 * 24 * HOUR;
+
+export interface OauthSettings {
+  db: Db;
+  vault: Vault;
+  keyring: Keyring;
+  publicUrl: string;
+  /** Fetches clients' metadata documents and keys. */
+  fetch: GuardedFetch;
+  errorPage(message: string): Promise<string>;
+}
+
+export function oauthConfiguration({ db, vault, keyring, publicUrl, fetch, errorPage }: OauthSettings): Configuration {
+  const resources = resourcesOf(publicUrl);
+  const off = { enabled: false };
+  return {
+    adapter: (kind) => createAdapter(db, vault, kind),
+    jwks: { keys: [JSON.parse(keyring.signing.toString())] },
+    cookies: { keys: [keyring.cookies.toString('base64')] },
+    fetch,
+    routes: {
+      authorization: '/oauth/authorize',
+      token: '/oauth/token',
+      registration: '/oauth/register',
+      revocation: '/oauth/revoke',
+      jwks: '/oauth/jwks',
+    },
+    interactions: { url: (_, { uid }) => `/consent/${uid}` },
+    responseTypes: ['code'],
+    scopes: [SCOPE, 'offline_access'],
+    pkce: { required: () => true },
+    clientAuthMethods: ['none', 'client_secret_basic', 'client_secret_post', 'private_key_jwt'],
+    clientDefaults: { id_token_signed_response_alg: 'ES256' },
+    // No endpoint here takes a cookie from a script, so any origin may call them.
+    clientBasedCORS: () => true,
+    extraClientMetadata: { properties: ['reacher'], validator: (_, _key, _value, metadata) => fitClient(metadata) },
+    features: {
+      devInteractions: off,
+      userinfo: off,
+      rpInitiatedLogout: off,
+      pushedAuthorizationRequests: off,
+      dPoP: off,
+      registration: { enabled: true, issueRegistrationAccessToken: false },
+      revocation: { enabled: true, allowedPolicy: (_, client, token) => token.clientId === client.clientId },
+      clientIdMetadataDocument: { enabled: true, ack: 'draft-03' },
+      resourceIndicators: {
+        enabled: true,
+        defaultResource: (_, _client, granted) => granted?.[0] ?? resources[0],
+        useGrantedResource: () => true,
+        getResourceServerInfo(_, resource) {
+          const audience = resources.find((it) => it === resource.replace(/\/$/, ''));
+          if (!audience) throw new errors.InvalidTarget(`the only resource here is ${resources[0]}`);
+          return { audience, scope: SCOPE, accessTokenFormat: 'jwt', jwt: { sign: { alg: 'ES256' } } };
+        },
+      },
+    },
+    async findAccount(_, id) {
+      const member = await memberById(db, id);
+      return member && member.status !== 'disabled' ? { accountId: id, claims: () => ({ sub: id }) } : undefined;
+    },
+    extraTokenClaims: (_, token) => ('grantId' in token ? { grant: hashToken(token.grantId) } : undefined),
+    issueRefreshToken: (_, client) => client.grantTypeAllowed('refresh_token'),
+    rotateRefreshToken: true,
+    expiresWithSession: () => false,
+    ttl: {
+      AccessToken: HOUR,
+      IdToken: HOUR,
+      AuthorizationCode: 120,
+      RefreshToken: 90 * 24 * HOUR,
+      Grant: GRANT_SECONDS,
+      Interaction: HOUR,
+      Session: 60,
+    },
+    async renderError(context, { error, error_description }) {
+      context.type = 'html';
+      context.body = await errorPage(error_description ?? error);
+    },
+  };
+}
+
+/** Takes MCP clients as they describe themselves, where the difference does not matter to us. */
+function fitClient(metadata: ClientMetadata): void {
+  const { redirect_uris: redirects, grant_types: grants } = metadata;
+  if (Array.isArray(redirects)) {
+    const urls = redirects.flatMap((uri) => URL.parse(String(uri)) ?? []);
+    if (urls.some(({ protocol, hostname }) => protocol === 'http:' && !LOOPBACK_HOSTS.includes(hostname))) {
+      throw new errors.InvalidClientMetadata('redirect_uris must use https, or http on loopback');
+    }
+    // Only a native client may use a custom scheme, or any port on loopback (RFC 8252, section 7).
+    if (urls.some(({ protocol }) => protocol !== 'https:')) metadata.application_type = 'native';
+  }
+  if (Array.isArray(grants)) {
+    metadata.grant_types = grants.filter((grant) => grant === 'authorization_code' || grant === 'refresh_token');
+  }
+  delete metadata.scope;
+}

@@ -1,0 +1,69 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { ReacherError } from '../core/errors.js';
+import { LOCAL_ACCESS_FILE, type LocalAccess, localAccessSchema } from '../core/local-access.js';
+
+export interface Whereabouts {
+  REACHER_URL?: string;
+  REACHER_TOKEN?: string;
+  REACHER_DATA_DIR: string;
+}
+
+type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+type Input = Record<string, unknown>;
+
+/** The admin API of the running service. */
+export interface Api {
+  call<T>(method: Method, path: string, input: Input, reply: z.ZodType<T>): Promise<T>;
+  /** The successful response itself, for one that streams. */
+  open(method: Method, path: string, input: Input): Promise<Response>;
+}
+
+const errorSchema = z.object({ error: z.string(), hint: z.string().optional() });
+
+/** Builds a path in which each value is one segment. */
+export function path(parts: TemplateStringsArray, ...values: string[]): string {
+  return String.raw(parts, ...values.map((value) => encodeURIComponent(value.trim())));
+}
+
+export function createApi(whereabouts: () => Whereabouts): Api {
+  async function open(method: Method, route: string, input: Input): Promise<Response> {
+    const { url, token } = locate(whereabouts());
+    const target = new URL(`/api/v1${route}`, url);
+    for (const [name, value] of method === 'GET' ? Object.entries(input) : []) {
+      if (value !== undefined) target.searchParams.set(name, String(value));
+    }
+    const response = await fetch(target, {
+      method,
+      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+      body: method === 'GET' ? undefined : JSON.stringify(input),
+      redirect: 'error',
+    }).catch(() => {
+      throw notRunning(`Reacher does not answer at ${url}`);
+    });
+    if (response.ok) return response;
+    const { data } = errorSchema.safeParse(await response.json().catch(() => undefined));
+    throw new ReacherError('unavailable', data?.error ?? `${url} answered ${response.status}`, { hint: data?.hint });
+  }
+  return {
+    open,
+    call: async (method, route, input, reply) => reply.parse(await (await open(method, route, input)).json()),
+  };
+}
+
+function locate({ REACHER_URL: url, REACHER_TOKEN: token, REACHER_DATA_DIR: dataDir }: Whereabouts): LocalAccess {
+  if (url && token) return { url, token };
+  if (url || token) throw new ReacherError('invalid_setting', 'Set both REACHER_URL and REACHER_TOKEN, or neither');
+  try {
+    return localAccessSchema.parse(JSON.parse(readFileSync(join(dataDir, LOCAL_ACCESS_FILE), 'utf8')));
+  } catch {
+    throw notRunning(`No Reacher is running with the data directory ${dataDir}`);
+  }
+}
+
+function notRunning(message: string): ReacherError {
+  return new ReacherError('unavailable', message, {
+    hint: 'Start it with "reacher serve", or set REACHER_URL and REACHER_TOKEN for one elsewhere.',
+  });
+}

@@ -1,0 +1,33 @@
+import { Command } from 'commander';
+import { approvalCommands } from './approvals.js';
+import { auditCommands } from './audit.js';
+import type { Api } from './client.js';
+import { connectionCommands } from './connections.js';
+import { hostCommands } from './hosts.js';
+import { memberCommands } from './members.js';
+import { ruleCommands } from './rules.js';
+import { siteLoginCommands } from './site-logins.js';
+import { switchCommands } from './switches.js';
+import { tokenCommands } from './tokens.js';
+
+const COMMANDS = [
+  memberCommands,
+  tokenCommands,
+  connectionCommands,
+  hostCommands,
+  siteLoginCommands,
+  ruleCommands,
+  approvalCommands,
+  auditCommands,
+  switchCommands,
+];
+
+export function createProgram({ api, version, serve }: { api: Api; version: string; serve(): Promise<void> }): Command {
+  const program = new Command('reacher')
+    .description("One MCP URL that lets a team's Claude reach its machines, APIs, notes and a browser.")
+    .version(version)
+    .showHelpAfterError('Add --help to see the usage.');
+  program.command('serve').description('run the service; the other commands talk to it').action(serve);
+  for (const add of COMMANDS) add(program, api);
+  return program;
+}

@@ -1,0 +1,52 @@
+import { createInterface } from 'node:readline/promises';
+import { Writable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { visible } from '../core/text.js';
+
+/** What a script would capture. */
+export function print(line: string): void {
+  process.stdout.write(`${line}\n`);
+}
+
+/** What only a person needs. */
+export function tell(line: string): void {
+  process.stderr.write(`${line}\n`);
+}
+
+export function printTable(rows: readonly Record<string, unknown>[], columns: readonly string[]): void {
+  if (rows.length === 0) {
+    tell('None.');
+    return;
+  }
+  const cell = (value: unknown): string => {
+    const shown =
+      typeof value === 'object' && value && !Array.isArray(value) ? JSON.stringify(value) : String(value ?? '');
+    return visible(shown).replaceAll('\n', ' ') || '-';
+  };
+  const lines = [
+    columns.map((name) => name.replace(/[A-Z]/g, ' $&').toUpperCase()),
+    ...rows.map((row) => columns.map((name) => cell(row[name]))),
+  ];
+  const widths = columns.map((_, i) => lines.reduce((width, line) => Math.max(width, line[i]?.length ?? 0), 0));
+  for (const line of lines)
+    print(
+      line
+        .map((it, i) => it.padEnd(widths[i] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    );
+}
+
+/** From stdin or a hidden prompt, never from argv, which other users and the shell's history can read. */
+export async function readSecret(prompt: string): Promise<string> {
+  if (!process.stdin.isTTY) return text(process.stdin);
+  process.stderr.write(`${prompt}: `);
+  const output = new Writable({ write: (_chunk, _encoding, done) => done() });
+  const reader = createInterface({ input: process.stdin, output, terminal: true });
+  try {
+    return await reader.question('');
+  } finally {
+    reader.close();
+    tell('');
+  }
+}

@@ -1,0 +1,71 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { parse as parseDotenv } from 'dotenv';
+import { z } from 'zod';
+import { ReacherError } from './core/errors.js';
+import { apiSettings } from './setup/settings/apis.js';
+import { browserSettings } from './setup/settings/browser.js';
+import { machineSettings } from './setup/settings/machines.js';
+import { oversightSettings } from './setup/settings/oversight.js';
+import { cliSettings, serverSettings } from './setup/settings/server.js';
+import { signInSettings } from './setup/settings/sign-in.js';
+import { tailnetSettings } from './setup/settings/tailnet.js';
+
+const cliSchema = z.object(cliSettings);
+const schema = cliSchema.extend({
+  ...serverSettings,
+  ...signInSettings,
+  ...apiSettings,
+  ...machineSettings,
+  ...tailnetSettings,
+  ...browserSettings,
+  ...oversightSettings,
+});
+
+type Variables = Record<string, string>;
+
+export type Config = z.infer<typeof schema> & {
+  /** Any variable by name, for the settings that refer to one. */
+  variable(name: string): string | undefined;
+};
+
+export function readConfig(): Config {
+  const variables = readVariables();
+  const settings = parseSettings(schema, variables);
+  if (settings.DATABASE_URL && !settings.REACHER_MASTER_KEY) {
+    throw new ReacherError('invalid_setting', 'REACHER_MASTER_KEY is required with DATABASE_URL', {
+      hint: 'Make one with "openssl rand -base64 32", and keep a copy: nothing sealed opens without it.',
+    });
+  }
+  return { ...settings, variable: (name) => variables[name] };
+}
+
+export function readCliConfig(): z.infer<typeof cliSchema> {
+  return parseSettings(cliSchema, readVariables());
+}
+
+/** The real environment wins over `.env`. An empty variable counts as unset. */
+function readVariables(): Variables {
+  const entries = Object.entries({ ...readDotenv('.env'), ...process.env });
+  return Object.fromEntries(entries.flatMap(([name, value = '']) => (value.trim() ? [[name, value.trim()]] : [])));
+}
+
+function readDotenv(path: string): Variables {
+  if (!existsSync(path)) return {};
+  const text = new TextDecoder().decode(readFileSync(path));
+  const variables = parseDotenv(text);
+  // dotenv skips a line that it cannot read, which would turn a typo in DRY_RUN into a real run.
+  for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
+    const name = /^\s*(?:export\s+|set\s+)?(\w+)/i.exec(line)?.[1]?.toUpperCase() ?? '';
+    if (name in schema.shape && !(name in variables)) {
+      throw new ReacherError('invalid_setting', `${path}, line ${index + 1}: write it as ${name}=value`);
+    }
+  }
+  return variables;
+}
+
+function parseSettings<T>(settings: z.ZodType<T>, variables: Variables): T {
+  const parsed = settings.safeParse(variables);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`);
+  throw new ReacherError('invalid_setting', problems.join('\n'), { hint: '.env.example describes each setting.' });
+}

@@ -1,0 +1,54 @@
+import type { HttpBindings } from '@hono/node-server';
+import type { Context } from 'hono';
+import { createMiddleware } from 'hono/factory';
+import type { Member } from '../core/member.js';
+import type { Operation } from '../team/operation.js';
+
+export interface PageEnv {
+  Bindings: HttpBindings;
+  Variables: {
+    /** The client's IP address. */
+    address: string;
+    publicUrl: string;
+    /** What `Form` sends back to prove that it is ours. */
+    formToken: string;
+    /** Undefined for a stranger. */
+    visitor: Member | undefined;
+  };
+}
+
+/** The pages behind `signedIn`. */
+export interface MemberEnv {
+  Bindings: HttpBindings;
+  Variables: PageEnv['Variables'] & {
+    member: Member;
+    /** Runs an operation as the signed-in member. */
+    run<Input, Output>(operation: Operation<Input, Output>, input?: unknown): Promise<Output>;
+  };
+}
+
+/** A form's text fields, without the CSRF token. Those left empty are absent. */
+export async function formOf(c: Context): Promise<Record<string, string>> {
+  const fields = Object.entries(await c.req.parseBody());
+  return Object.fromEntries(
+    fields.flatMap(([name, value]) =>
+      typeof value === 'string' && value !== '' && name !== 'csrf' ? [[name, value]] : [],
+    ),
+  );
+}
+
+/** A path of ours to go on to. Anything else, such as another site, becomes the home page. */
+export function localPath(path: string | undefined): string {
+  return path && /^\/(?![/\\])[!-~]*$/.test(path) ? path : '/';
+}
+
+/** Sends a stranger to sign in first. */
+export const signedIn = createMiddleware<MemberEnv>(async (c, next) => {
+  if (!c.var.visitor) {
+    const { pathname, search } = new URL(c.req.url);
+    const comeBack = c.req.method === 'GET' && pathname !== '/';
+    return c.redirect(comeBack ? `/signin?next=${encodeURIComponent(pathname + search)}` : '/signin', 303);
+  }
+  c.set('member', c.var.visitor);
+  return next();
+});

@@ -1,0 +1,77 @@
+import { readFileSync } from 'node:fs';
+import { Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { etag } from 'hono/etag';
+import { jsxRenderer } from 'hono/jsx-renderer';
+import { httpStatusOf, ReacherError } from '../core/errors.js';
+import type { Log } from '../core/services.js';
+import type { Team } from '../team/team.js';
+import { type MemberEnv, signedIn } from './context.js';
+import { readCookie } from './cookies.js';
+import { homePages } from './home.js';
+import { problemPage } from './problem.js';
+import { csrfProtection, securityHeaders } from './protection.js';
+import { type SignIn, signInRoutes } from './sign-in/routes.js';
+
+const MAX_FORM_BYTES = 256 * 1024;
+const ASSETS = { 'style.css': 'text/css; charset=utf-8', 'icon.svg': 'image/svg+xml' };
+
+interface Dependencies {
+  team: Team;
+  signIn: SignIn;
+  publicUrl: string;
+  formKey: Uint8Array;
+  log: Log;
+}
+
+/** Every page. Headers, CSRF protection and the need for a session are applied here, never page by page. */
+export function consoleRoutes({ team, signIn, publicUrl, formKey, log }: Dependencies): Hono<MemberEnv> {
+  const app = new Hono<MemberEnv>();
+
+  for (const [name, type] of Object.entries(ASSETS)) {
+    const text = readFileSync(new URL(`../../server/console/assets/${name}`, import.meta.url), 'utf8');
+    app.get(`/${name}`, etag(), (c) => c.body(text, 200, { 'content-type': type, 'cache-control': 'no-cache' }));
+  }
+  // Clients probe for metadata that we do not have, and must not be sent to sign in for it.
+  app.all('/.well-known/*', (c) => c.json({ error: 'Not found' }, 404));
+
+  app.use(
+    (c, next) => {
+      c.set('publicUrl', publicUrl);
+      return next();
+    },
+    securityHeaders,
+    bodyLimit({
+      maxSize: MAX_FORM_BYTES,
+      onError() {
+        throw new ReacherError('too_large', 'This form is larger than 256 KiB');
+      },
+    }),
+    csrfProtection(formKey),
+    jsxRenderer(undefined, { docType: false }),
+    async (c, next) => {
+      const member = await signIn.sessions.memberOf(readCookie(c, 'session'));
+      c.set('visitor', member);
+      if (member) c.set('run', (operation, input) => team.run({ via: 'console', member }, operation, input));
+      await next();
+    },
+  );
+  app.route('/', signInRoutes(signIn));
+
+  app.use(signedIn);
+  app.route('/', homePages);
+  app.all('*', () => {
+    throw new ReacherError('not_found', 'There is no such page');
+  });
+
+  app.onError((err, c) => {
+    if (err instanceof ReacherError)
+      return c.html(problemPage('That did not work', err.message, err.hint), httpStatusOf(err));
+    log.error({ err }, 'a page failed');
+    return c.html(
+      problemPage('Something went wrong', "Try again. If it lasts, an admin should see the server's log"),
+      500,
+    );
+  });
+  return app;
+}

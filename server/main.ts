@@ -1,0 +1,25 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { z } from 'zod';
+import { createApi } from './cli/client.js';
+import { createProgram } from './cli/program.js';
+import { tell } from './cli/terminal.js';
+import { readCliConfig, readConfig } from './config.js';
+import { loggable, ReacherError } from './core/errors.js';
+
+const manifest = readFileSync(new URL('../package.json', import.meta.url), 'utf8');
+const { version } = z.object({ version: z.string() }).parse(JSON.parse(manifest));
+
+async function serve(): Promise<void> {
+  const config = readConfig();
+  // Loaded only here, so that the other commands start quickly.
+  await (await import('./setup/serve.js')).serve(config, version);
+  process.exit(0);
+}
+
+try {
+  await createProgram({ api: createApi(readCliConfig), version, serve }).parseAsync();
+} catch (error) {
+  tell(error instanceof ReacherError ? [error.message, error.hint ?? []].flat().join('\n') : loggable(error));
+  process.exit(1);
+}

@@ -1,0 +1,100 @@
+import { isJsonContentType, isLegacyRequest } from '@modelcontextprotocol/server';
+import { type Context, Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { cors } from 'hono/cors';
+import type { Rejection, ResourceServer } from '../auth/bearer.js';
+import { resourcesOf } from '../auth/resource.js';
+import type { Pipeline } from '../calls/pipeline.js';
+import type { Caller } from '../core/access.js';
+import type { Log } from '../core/services.js';
+import { exchangeFor } from './exchange.js';
+import { serve2025 } from './sdk-2025.js';
+import { asDiscovery, serve2026 } from './sdk-2026.js';
+
+const MAX_BODY_BYTES = 4 * 1024 * 1024;
+const CLAUDE_ORIGINS = ['https://claude.ai', 'https://claude.com'];
+const METADATA_PATH = '/.well-known/oauth-protected-resource';
+
+type Env = { Variables: { caller: Caller } };
+
+interface Dependencies {
+  pipeline: Pipeline;
+  resourceServer: ResourceServer;
+  publicUrl: string;
+  version: string;
+  log: Log;
+}
+
+export function mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }: Dependencies): Hono<Env> {
+  const resources = resourcesOf(publicUrl);
+  const origins = new Set([...resources.map((it) => new URL(it).origin), ...CLAUDE_ORIGINS]);
+  const [legacy, modern] = [serve2025(version), serve2026(version)];
+  const resourceAsTyped = (c: Context): string =>
+    resources.find((it) => new URL(it).host === c.req.header('host')) ?? resources[0];
+
+  function challenge(c: Context, rejection: Rejection): Response {
+    const metadata = new URL(`${METADATA_PATH}/mcp`, resourceAsTyped(c));
+    const scope = resourceServer.scopes.length > 0 ? `, scope="${resourceServer.scopes.join(' ')}"` : '';
+    const error = rejection === 'no_token' ? '' : `, error="${rejection}"`;
+    c.header('www-authenticate', `Bearer resource_metadata="${metadata}"${scope}${error}`);
+    const error_description = 'Sign in with OAuth, or send a personal token as "Authorization: Bearer TOKEN"';
+    const status = rejection === 'insufficient_scope' ? 403 : 401;
+    return c.json({ error: rejection === 'no_token' ? 'unauthorized' : rejection, error_description }, status);
+  }
+
+  const app = new Hono<Env>();
+
+  // RFC 9728.
+  app.on(['GET', 'OPTIONS'], [METADATA_PATH, `${METADATA_PATH}/mcp`], cors(), (c) =>
+    c.json({
+      resource: resourceAsTyped(c),
+      resource_name: 'Reacher',
+      authorization_servers: [resourceServer.issuer],
+      scopes_supported: resourceServer.scopes,
+      bearer_methods_supported: ['header'],
+    }),
+  );
+
+  app.use('/mcp', async (c, next) => {
+    const origin = c.req.header('origin');
+    if (origin !== undefined && !origins.has(origin)) return rpcError(c, 403, -32000, 'This Origin is not allowed');
+    const caller = await resourceServer.authenticate(c.req.header('authorization'));
+    if (typeof caller === 'string') return challenge(c, caller);
+    c.set('caller', caller);
+    return next();
+  });
+
+  const limit = bodyLimit({
+    maxSize: MAX_BODY_BYTES,
+    onError: (c) => rpcError(c, 413, -32000, 'The request is larger than 4 MiB'),
+  });
+  app.post('/mcp', limit, async (c) => {
+    if (!isJsonContentType(c.req.header('content-type'))) {
+      return rpcError(c, 415, -32000, 'Send the header "Content-Type: application/json"');
+    }
+    const body: unknown = await c.req.json().catch(() => undefined);
+    if (body === undefined) return rpcError(c, 400, -32700, 'The body is not valid JSON');
+
+    const request = c.req.raw;
+    const exchange = exchangeFor(pipeline, c.var.caller, request.signal);
+    if (!(await isLegacyRequest(request, body))) return modern(request, body, exchange);
+    const discovery = asDiscovery(request, body);
+    return discovery ? modern(...discovery, exchange) : legacy(request, body, exchange);
+  });
+
+  app.all('/mcp', (c) => {
+    c.header('allow', 'POST');
+    return rpcError(c, 405, -32000, 'This server is stateless: use POST');
+  });
+
+  app.onError((err, c) => {
+    log.error({ err }, 'an MCP request failed');
+    c.header('retry-after', '1');
+    return rpcError(c, 503, -32603, 'Reacher cannot check access right now, so nothing was run. Try again shortly.');
+  });
+  return app;
+}
+
+function rpcError(c: Context, status: 400 | 403 | 405 | 413 | 415 | 503, code: number, message: string): Response {
+  return c.json({ jsonrpc: '2.0', id: null, error: { code, message } }, status);
+}

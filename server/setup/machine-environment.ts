@@ -1,0 +1,18 @@
+import type { Config } from '../config.js';
+import type { Member } from '../core/member.js';
+import { environmentRule, type Rule } from '../core/rule.js';
+
+/** The rules that the settings define for machines. */
+export function machineRules(config: Config, owner: Member): Rule[] {
+  const blocked = config.SSH_BLOCKED_COMMANDS.map((command) =>
+    environmentRule(
+      `SSH_BLOCKED_COMMANDS:${command}`,
+      'deny',
+      { kind: 'everyone' },
+      { kind: 'host', host: '*', command },
+    ),
+  );
+  if (!config.TAILSCALE_API_KEY) return blocked;
+  const devices = { kind: 'host', host: '*', login: '*', via: 'tailnet' } as const;
+  return [...blocked, environmentRule('TAILSCALE_API_KEY', 'allow', { kind: 'member', member: owner.email }, devices)];
+}

@@ -1,0 +1,69 @@
+import { once } from 'node:events';
+import { rmSync, writeFileSync } from 'node:fs';
+import { createServer, type Server } from 'node:http';
+import { join } from 'node:path';
+import { getRequestListener } from '@hono/node-server';
+import { createApp } from '../app.js';
+import type { Config } from '../config.js';
+import { messageOf, ReacherError } from '../core/errors.js';
+import { LOCAL_ACCESS_FILE, type LocalAccess } from '../core/local-access.js';
+import { newToken } from '../vault/tokens.js';
+import { banner } from './banner.js';
+import { hostInUrl } from './edge.js';
+import { openFoundation } from './foundation.js';
+import { createLog } from './log.js';
+import { createServices } from './services.js';
+
+/** Runs the service until SIGINT or SIGTERM, and then lets the calls under way end. */
+export async function serve(config: Config, version: string): Promise<void> {
+  const foundation = await openFoundation(config, createLog(config));
+  // Longer than the idle time of common balancers, so that they never reuse a socket as we close it.
+  const server = createServer({ keepAliveTimeout: 75_000 });
+  try {
+    const port = await listen(server, config);
+    const local: LocalAccess = {
+      url: new URL(`http://${hostInUrl(config.HOST)}:${port}`).origin,
+      token: newToken('local'),
+    };
+    const services = createServices(foundation, config.PUBLIC_URL ?? local.url);
+    services.guard.protect(port);
+
+    const accessFile = join(config.REACHER_DATA_DIR, LOCAL_ACCESS_FILE);
+    rmSync(accessFile, { force: true });
+    writeFileSync(accessFile, JSON.stringify(local), { mode: 0o600 });
+
+    // The port is open first, because PUBLIC_URL may depend on it. An early request waits.
+    const starting = createApp(services, local.token, version);
+    server.on(
+      'request',
+      getRequestListener(async (request, env) => (await starting).routes.fetch(request, env)),
+    );
+    const app = await starting;
+
+    const stopped = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
+    process.stdout.write(banner(services, app.ownerLink));
+    await stopped;
+    await drain(server);
+    await app.close();
+  } finally {
+    server.close();
+    await foundation.store.close();
+  }
+}
+
+async function listen(server: Server, { HOST, PORT }: Config): Promise<number> {
+  await once(server.listen(PORT, HOST), 'listening').catch((cause: unknown) => {
+    throw new ReacherError('invalid_setting', `Cannot listen on HOST ${HOST}, PORT ${PORT}: ${messageOf(cause)}`);
+  });
+  const address = server.address();
+  return typeof address === 'object' && address ? address.port : PORT;
+}
+
+async function drain(server: Server): Promise<void> {
+  const closed = once(server.close(), 'close');
+  const idle = setInterval(() => server.closeIdleConnections(), 50);
+  const limit = setTimeout(() => server.closeAllConnections(), 50_000);
+  await closed;
+  clearInterval(idle);
+  clearTimeout(limit);
+}

@@ -1,0 +1,54 @@
+import type { z } from 'zod';
+import type { Environment } from '../core/access.js';
+import type { AuditEntry } from '../core/audit.js';
+import type { Actor } from '../core/member.js';
+import type { Reach } from '../core/ports/index.js';
+import type { Vault } from '../core/services.js';
+import type { Db } from '../store/db.js';
+import type { Keyring } from '../vault/keyring.js';
+
+export interface Context {
+  actor: Actor;
+  /** In a change, its transaction. */
+  db: Db;
+  vault: Vault;
+  keyring: Keyring;
+  environment: Environment;
+  reach: Reach;
+  publicUrl: string;
+}
+
+/** What the audit log says of an operation. The actor and the operation's name are added to it. */
+export type Note = Partial<Pick<AuditEntry, 'kind' | 'callId' | 'target' | 'outcome' | 'detail'>>;
+
+interface Description<Input, Output> {
+  /** `noun.verb`: the audit log's action, and the API's operation id. */
+  name: string;
+  summary: string;
+  /** Under /api/v1. An operation without a route is for a signed-in person only. */
+  route?: `${'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE'} /${string}`;
+  /** An operation open to members limits them to what is theirs. */
+  who: 'admin' | 'member';
+  input: z.ZodType<Input>;
+  output: z.ZodType<Output>;
+}
+
+/** Reads, or probes something outside. It runs in no transaction, and calls `record` if it leaves the server. */
+export interface Query<Input, Output> extends Description<Input, Output> {
+  read(context: Context & { record(note: Note): Promise<void> }, input: Input): Promise<Output>;
+}
+
+/** Commits together with its audit row, or not at all. It must not wait on the network: changes take turns. */
+export interface Change<Input, Output> extends Description<Input, Output> {
+  change(context: Context, input: Input): Promise<Note & { result: Output }>;
+}
+
+export type Operation<Input = unknown, Output = unknown> = Query<Input, Output> | Change<Input, Output>;
+
+export function query<Input, Output>(definition: Query<Input, Output>): Query<Input, Output> {
+  return definition;
+}
+
+export function change<Input, Output>(definition: Change<Input, Output>): Change<Input, Output> {
+  return definition;
+}

@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import { ReacherError } from '../core/errors.js';
+import { isAdmin, type Member } from '../core/member.js';
+import { memberByEmail } from '../store/members.js';
+import type { Context } from './operation.js';
+
+export const nothing = z.object({});
+export const removed = z.object({ removed: z.string() });
+
+/** The member that an operation is about: anyone for an admin, and otherwise only the actor. */
+export async function subjectOf({ actor, db }: Context, email = actor.member?.email): Promise<Member> {
+  if (email === undefined) throw new ReacherError('invalid_input', 'member: required');
+  if (email !== actor.member?.email && !isAdmin(actor)) {
+    throw new ReacherError('forbidden', 'Only an admin can do this for another member');
+  }
+  const member = await memberByEmail(db, email);
+  if (!member) throw notFound(`member ${email}`, 'member');
+  return member;
+}
+
+/** Whose rows a list shows: one member's, or everyone's when an admin names nobody. */
+export async function scopeOf(context: Context, email: string | undefined): Promise<Member | undefined> {
+  return email === undefined && isAdmin(context.actor) ? undefined : subjectOf(context, email);
+}
+
+export function notFound(what: string, noun: string): ReacherError {
+  return new ReacherError('not_found', `There is no ${what}`, { hint: `See what there is with: reacher ${noun} list` });
+}
+
+export function fromEnvironment(what: string): ReacherError {
+  return new ReacherError('conflict', `${what} comes from the environment`, {
+    hint: 'Change the variable that defines it, and restart Reacher.',
+  });
+}
