@@ -1,0 +1,124 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { sendJson, startUpstream } from '../support/loopback.ts';
+import { OWNER, startReacher } from '../support/reacher.ts';
+
+let reacher, upstream, token;
+const held = [];
+const rpc = async (...args) => (await reacher.rpc(token, ...args)).json();
+
+beforeAll(async () => {
+  upstream = await startUpstream(({ url }, response) =>
+    url === '/hold' ? held.push(response) : sendJson(response, { url }),
+  );
+  reacher = await startReacher({
+    env: { PROXY_ALLOWED_DOMAINS: upstream.origin, PUBLIC_URL: 'https://reacher.example' },
+  });
+  ({ token } = await reacher.member(OWNER));
+});
+afterAll(() => Promise.all([reacher.stop(), upstream.stop()]));
+
+test.each(['2025-03-26', '2025-06-18', '2025-11-25'])(
+  'revision %s is spoken, without a session',
+  async (protocolVersion) => {
+    const response = await reacher.rpc(token, 'initialize', {
+      protocolVersion,
+      capabilities: {},
+      clientInfo: { name: 't', version: '1' },
+    });
+    expect(response.headers.has('mcp-session-id')).toBe(false);
+    expect((await response.json()).result).toMatchObject({ protocolVersion, serverInfo: { name: 'reacher' } });
+    expect(
+      (await rpc('tools/list', {}, { headers: { 'mcp-protocol-version': protocolVersion } })).result.tools,
+    ).not.toEqual([]);
+  },
+);
+
+test('server/discover is answered as the first request, with or without its envelope', async () => {
+  const _meta = {
+    'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+    'io.modelcontextprotocol/clientCapabilities': {},
+  };
+  const headers = (method) => ({ 'mcp-protocol-version': '2026-07-28', 'mcp-method': method });
+  for (const reply of [
+    await rpc('server/discover', { _meta }, { headers: headers('server/discover') }),
+    await rpc('server/discover'),
+  ]) {
+    expect(reply.result.supportedVersions).toContain('2026-07-28');
+  }
+  expect((await rpc('tools/list', { _meta }, { headers: headers('tools/list') })).result.cacheScope).toBe('private');
+});
+
+test('plain curl gets JSON', async () => {
+  const params = { name: 'fetch_external', arguments: { url: `${upstream.origin}/a` } };
+  const response = await reacher.rpc(token, 'tools/call', params, { headers: { accept: '*/*' } });
+  expect(response.headers.get('content-type')).toMatch(/^application\/json/);
+  expect((await response.json()).result).toEqual({
+    isError: false,
+    content: [{ type: 'text', text: expect.stringContaining('"/a"') }],
+  });
+});
+
+test('two calls overlap, and a ping is answered meanwhile', async () => {
+  const calls = [1, 2].map(() => reacher.call(token, 'fetch_external', { url: `${upstream.origin}/hold` }));
+  await expect.poll(() => held.length).toBe(2);
+  expect((await rpc('ping')).result).toEqual({});
+  for (const response of held.splice(0)) sendJson(response, {});
+  expect(await Promise.all(calls)).toMatchObject([{ success: true }, { success: true }]);
+});
+
+test('a client that leaves ends its request to the upstream', async () => {
+  const leave = new AbortController();
+  const params = { name: 'fetch_external', arguments: { url: `${upstream.origin}/hold` } };
+  const call = reacher.rpc(token, 'tools/call', params, { signal: leave.signal }).catch(() => {});
+  await expect.poll(() => held.length).toBe(1);
+  const closed = once(held.pop(), 'close');
+  leave.abort();
+  await Promise.all([call, closed]);
+  await expect.poll(async () => (await reacher.api('GET', '/audit'))[0].detail.code).toBe('cancelled');
+});
+
+test.each([
+  ['https://claude.ai', 200],
+  ['https://reacher.example', 200],
+  ['https://evil.example', 403],
+  ['null', 403],
+])('Origin %s gets %i', async (origin, status) => {
+  expect((await reacher.rpc(token, 'ping', {}, { headers: { origin } })).status).toBe(status);
+});
+
+test.each([
+  ['reacher.example', 401],
+  ['localhost:1234', 401],
+  ['rebound.example', 403],
+])('Host %s gets %i', async (host, status) => {
+  const [response] = await once(request(`${reacher.url}/mcp`, { method: 'POST', headers: { host } }).end(), 'response');
+  expect(response.resume().statusCode).toBe(status);
+});
+
+test('a body over 4 MiB is refused before it has been sent', async () => {
+  const headers = {
+    authorization: `Bearer ${token}`,
+    'content-type': 'application/json',
+    'content-length': 4 * 2 ** 20 + 1,
+  };
+  const sending = request(`${reacher.url}/mcp`, { method: 'POST', headers }).on('error', () => {});
+  sending.write('{');
+  expect((await once(sending, 'response'))[0].statusCode).toBe(413);
+  sending.destroy();
+});
+
+test('a chunked body over 4 MiB is refused too', async () => {
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  const sending = request(`${reacher.url}/mcp`, { method: 'POST', headers }).on('error', () => {});
+  sending.write(Buffer.alloc(4 * 2 ** 20 + 1, ' '));
+  expect((await once(sending, 'response'))[0].statusCode).toBe(413);
+  sending.destroy();
+});
+
+test('bad requests get errors that name the cause', async () => {
+  expect(await rpc('ping', {}, { body: '{' })).toMatchObject({ error: { code: -32700 } });
+  expect((await reacher.rpc(token, 'ping', {}, { headers: { 'content-type': 'text/plain' } })).status).toBe(415);
+  expect((await reacher.rpc(token, '', {}, { method: 'GET', body: undefined })).status).toBe(405);
+});

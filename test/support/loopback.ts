@@ -1,0 +1,60 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync } from 'node:fs';
+import http from 'node:http';
+import https from 'node:https';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+
+export async function freePort() {
+  const server = createServer();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+export function scratchDir() {
+  return mkdtempSync(join(tmpdir(), 'reacher-test-'));
+}
+
+export function sendJson(response, value, status = 200, headers = {}) {
+  response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(value));
+}
+
+/**
+ * A stand-in for someone else's service. It records every request as {method, url, headers, body},
+ * and passes that record to `handle`. Give it a `certificate()` for https.
+ */
+export async function startUpstream(handle = (_, response) => sendJson(response, { ok: true }), tls = undefined) {
+  const requests = [];
+  const server = (tls ? https : http).createServer(tls ?? {}, async (incoming, response) => {
+    const { method, url, headers } = incoming;
+    const request = { method, url, headers, body: await buffer(incoming).catch(() => Buffer.alloc(0)) };
+    requests.push(request);
+    await handle(request, response);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address();
+  return {
+    origin: `${tls ? 'https' : 'http'}://127.0.0.1:${port}`,
+    port,
+    requests,
+    async stop() {
+      server.close().closeAllConnections();
+      await once(server, 'close');
+    },
+  };
+}
+
+/** A self-signed certificate for loopback. A server trusts it with NODE_EXTRA_CA_CERTS set to its `path`. */
+export function certificate() {
+  const dir = scratchDir();
+  const [path, keyPath] = [join(dir, 'cert.pem'), join(dir, 'key.pem')];
+  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=localhost';
+  const names = ['-addext', 'subjectAltName=DNS:localhost,IP:127.0.0.1'];
+  execFileSync('openssl', [...request.split(' '), ...names, '-out', path, '-keyout', keyPath], { stdio: 'pipe' });
+  return { path, cert: readFileSync(path), key: readFileSync(keyPath) };
+}

@@ -1,0 +1,56 @@
+import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { chownSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import pg from 'pg';
+import { freePort } from './loopback.ts';
+import { program } from './programs.ts';
+
+/** Postgres and some others refuse to run as root. */
+export const unprivileged = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};
+
+/** A cluster of its own on loopback. Only a benchmark or a crash test needs it `durable`. */
+export async function startPostgres({ durable = false } = {}) {
+  const dir = mkdtempSync(join(tmpdir(), 'reacher-pg-'));
+  if (unprivileged.uid) chownSync(dir, unprivileged.uid, unprivileged.gid);
+  const port = await freePort();
+  const run = (binary, ...args) =>
+    execFileSync(join(dirname(program('postgres')), binary), ['-D', dir, ...args], {
+      ...unprivileged,
+      cwd: dir,
+      stdio: 'pipe',
+    });
+  const settings = `-p ${port} -h 127.0.0.1 -k '' -c max_connections=300 -c fsync=${durable ? 'on' : 'off'}`;
+  const start = () => run('pg_ctl', '-w', '-l', join(dir, 'log'), '-o', settings, 'start');
+  const stop = (mode = 'fast') => run('pg_ctl', '-w', '-m', mode, 'stop');
+  run('initdb', '-U', 'reacher', '-A', 'trust', '-E', 'UTF8', '--locale=C', '--no-sync');
+  start();
+  return {
+    url: `postgres://reacher@127.0.0.1:${port}/postgres`,
+    dir,
+    start,
+    stop,
+    remove() {
+      stop('immediate');
+      rmSync(dir, { recursive: true });
+    },
+  };
+}
+
+export async function sql(url, text, values = []) {
+  const client = new pg.Client(url);
+  await client.connect();
+  try {
+    return (await client.query(text, values)).rows;
+  } finally {
+    await client.end();
+  }
+}
+
+/** The URL of a new, empty database in a cluster. */
+export async function createDatabase(clusterUrl) {
+  const name = `test_${randomBytes(6).toString('hex')}`;
+  await sql(clusterUrl, `create database ${name}`);
+  return new URL(name, clusterUrl).href;
+}

@@ -1,0 +1,114 @@
+import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { scratchDir } from './loopback.ts';
+import { createDatabase, sql } from './postgres.ts';
+
+export const OWNER = 'owner@localhost';
+export const hasPostgres = Boolean(process.env.TEST_POSTGRES_URL);
+export const STORES = hasPostgres ? ['postgres', 'embedded'] : ['embedded'];
+
+const MAIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
+// No default may point off this machine: nothing listens on port 9.
+const LOOPBACK_DEFAULTS = { GITHUB_API_URL: 'http://127.0.0.1:9', TAILSCALE_API_URL: 'http://127.0.0.1:9' };
+
+/** Runs the built program in `dir`, which is also its data directory, with no other variable of ours. */
+export function launch(args, { dir, env = {}, input = '' }) {
+  const child = spawn(process.execPath, [MAIN, ...args], {
+    cwd: dir,
+    env: { PATH: process.env.PATH, HOME: dir, REACHER_DATA_DIR: dir, PORT: '0', ...LOOPBACK_DEFAULTS, ...env },
+  });
+  const seen = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr']) {
+    child[name].setEncoding('utf8').on('data', (text) => {
+      seen[name] += text;
+    });
+  }
+  child.stdin.on('error', () => {}).end(input);
+  return { child, seen, exited: once(child, 'close').then(([code]) => ({ code, ...seen })) };
+}
+
+/** The settings of a new, empty Postgres database. */
+export async function postgresSettings(clusterUrl = process.env.TEST_POSTGRES_URL) {
+  return { DATABASE_URL: await createDatabase(clusterUrl), REACHER_MASTER_KEY: randomBytes(32).toString('base64') };
+}
+
+/**
+ * Starts the real server process. To start again on the same data, or beside it as a replica, pass an earlier one's
+ * `env` (and for the embedded store its `dir`).
+ */
+export async function startReacher({ env: given = {}, store = STORES[0], dir = scratchDir() } = {}) {
+  const env = { ...(store === 'postgres' && !given.DATABASE_URL && (await postgresSettings())), ...given };
+  const { child, seen, exited } = launch(['serve'], { dir, env });
+  await new Promise((resolve, reject) => {
+    child.stdout.on('data', () => seen.stdout.includes('MCP URL') && resolve());
+    exited.then(({ code, stderr }) => reject(new Error(`Reacher exited with ${code}: ${stderr}`)));
+  });
+  const { url, token: localToken } = JSON.parse(readFileSync(join(dir, 'cli.json'), 'utf8'));
+
+  const reacher = {
+    url,
+    dir,
+    env,
+    pid: child.pid,
+    ownerLink: /\S+\/invite\/\S+/.exec(seen.stdout)?.[0],
+    output: () => seen.stdout + seen.stderr,
+    sql: (text, values) => sql(env.DATABASE_URL, text, values),
+
+    /** Resolves to {code, stdout, stderr}. */
+    cli: (args, options) => launch(typeof args === 'string' ? args.split(' ') : args, { dir, ...options }).exited,
+
+    /** The admin API, as the local CLI unless given a token. Throws on a failure. */
+    async api(method, path, body, token = localToken) {
+      const headers = { authorization: `Bearer ${token}` };
+      const response = await fetch(`${url}/api/v1${path}`, { method, headers, body: body && JSON.stringify(body) });
+      const reply = await response.json();
+      if (!response.ok) throw Object.assign(new Error(reply.error), reply, { status: response.status });
+      return reply;
+    },
+
+    /** Adds a member (the owner is there already) with a token for /mcp. Their `call` uses it. */
+    async member(email, options = {}) {
+      const { link } = email === OWNER ? {} : await reacher.api('POST', '/members', { email, ...options });
+      const { token } = await reacher.api('POST', '/tokens', { member: email });
+      return { email, link, token, call: (tool, args) => reacher.call(token, tool, args) };
+    },
+
+    rule: (effect, fields) => reacher.api('POST', '/rules', { effect, ...fields }),
+
+    /** One JSON-RPC request as plain curl sends it. Resolves to the Response. */
+    rpc: (token, method, params, init = {}) =>
+      fetch(`${url}/mcp`, {
+        method: 'POST',
+        body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }),
+        ...init,
+        headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json', ...init.headers },
+      }),
+
+    /** Resolves to the MCP result: {content, isError}. */
+    async callRaw(token, name, args) {
+      const response = await reacher.rpc(token, 'tools/call', { name, arguments: args });
+      const reply = await response.json();
+      if (!reply.result) throw new Error(`${response.status}: ${JSON.stringify(reply)}`);
+      return reply.result;
+    },
+
+    /** Resolves to the result's JSON. */
+    call: async (token, name, args) => JSON.parse((await reacher.callRaw(token, name, args)).content[0].text),
+
+    /** Ends the process and keeps its data. */
+    kill(signal = 'SIGTERM') {
+      child.kill(signal);
+      return exited;
+    },
+
+    async stop() {
+      await reacher.kill();
+      rmSync(dir, { recursive: true, force: true });
+    },
+  };
+  return reacher;
+}

@@ -1,0 +1,60 @@
+import { randomBytes } from 'node:crypto';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { createScrubber } from '../../server/vault/scrubber.ts';
+import { createVault } from '../../server/vault/seal.ts';
+
+describe('scrubbing', () => {
+  const secret = fc
+    .oneof(fc.string({ minLength: 8, maxLength: 40 }), fc.string({ unit: 'grapheme', minLength: 8 }))
+    .map((it) => `k${it}z`);
+  const unicodeEscape = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0').toUpperCase()}`;
+  const FORMS = {
+    plain: (it) => it,
+    'URL-encoded': encodeURIComponent,
+    'URL-encoded twice': (it) => encodeURIComponent(encodeURIComponent(it)),
+    'form-encoded': (it) => String(new URLSearchParams({ a: it })).slice(2),
+    'JSON-escaped': (it) => JSON.stringify(it).slice(1, -1).replaceAll('/', '\\/'),
+    'JSON-escaped twice': (it) => JSON.stringify(JSON.stringify(it).slice(1, -1)).slice(1, -1),
+    'escaped to ASCII': (it) => it.replace(/[^a-z0-9]/gi, unicodeEscape),
+    'HTML-escaped': (it) => it.replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`),
+  };
+
+  test.each(Object.keys(FORMS))('a %s secret becomes a mark, and its surroundings stay', (form) => {
+    fc.assert(
+      fc.property(secret, (it) => void expect(createScrubber([it])(`<${FORMS[form](it)}>`)).toBe('<[REDACTED]>')),
+    );
+  });
+
+  test.each(['base64', 'base64url'])('a secret cannot be decoded from %s at any alignment', (encoding) => {
+    fc.assert(
+      fc.property(secret, fc.string(), fc.string(), (it, before, after) => {
+        const encoded = Buffer.from(before + it + after).toString(encoding);
+        const pieces = createScrubber([it])(encoded).split('[REDACTED]');
+        const surroundings = (Buffer.byteLength(before + after) * 4) / 3;
+        expect(pieces.length).toBeGreaterThan(1);
+        expect(pieces.join('').length).toBeLessThanOrEqual(surroundings + 5);
+      }),
+    );
+  });
+
+  test('a very long secret is found', () => {
+    const long = randomBytes(12_000).toString('base64');
+    expect(createScrubber([long])(`<${long}>`)).toMatch(/^<(\[REDACTED\])+>$/);
+  });
+
+  test('text without the secret is unchanged', () => {
+    const scrub = createScrubber(['ghp_16C7e42F292c6912E7710c838347Ae178B4a']);
+    fc.assert(fc.property(fc.string({ unit: 'binary' }), (text) => scrub(text) === text));
+  });
+});
+
+test('sealed data opens only with its key and binding, and unchanged', () => {
+  const vault = createVault(randomBytes(32));
+  const sealed = vault.seal('secret', ['a', 'b']);
+  expect(vault.open(sealed, ['a', 'b']).toString()).toBe('secret');
+  expect(() => vault.open(sealed, ['ab'])).toThrow();
+  expect(() => createVault(randomBytes(32)).open(sealed, ['a', 'b'])).toThrow();
+  for (const index of sealed.keys())
+    expect(() => vault.open(sealed.with(index, sealed[index] ^ 1), ['a', 'b'])).toThrow();
+});
