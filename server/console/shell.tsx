@@ -1,0 +1,113 @@
+import type { Child, FC } from 'hono/jsx';
+import { useRequestContext } from 'hono/jsx-renderer';
+import type { ReacherError } from '../core/errors.js';
+import type { MemberEnv } from './context.js';
+import { Document, Logo } from './document.js';
+import { Form, Problem } from './forms.js';
+import { takeNotice } from './notice.js';
+
+const YOURS = {
+  '/': 'Home',
+  '/approvals': 'Approvals',
+  '/credentials': 'Credentials',
+  '/access': 'What you can reach',
+  '/clients': 'Clients and tokens',
+  '/jobs': 'Jobs',
+  '/audit': 'Audit log',
+};
+const TEAM = { '/members': 'Members', '/connections': 'Connections', '/hosts': 'Hosts', '/rules': 'Rules' };
+
+const Links: FC<{ title: string; links: Record<string, string>; path: string }> = ({ title, links, path }) => (
+  <div class="links">
+    <span>{title}</span>
+    {Object.entries(links).map(([href, label]) => (
+      <a href={href} aria-current={`${path}/`.startsWith(`${href}/`) || path === href ? 'page' : undefined}>
+        {label}
+      </a>
+    ))}
+  </div>
+);
+
+const Navigation: FC = () => {
+  const {
+    req,
+    var: { member },
+  } = useRequestContext<MemberEnv>();
+  return (
+    <nav aria-label="Console">
+      <Links title="You" links={YOURS} path={req.path} />
+      {member.role === 'admin' && <Links title="Team" links={TEAM} path={req.path} />}
+      <div class="links who">
+        <span>{member.email}</span>
+        <a href="/account" aria-current={req.path.startsWith('/account') ? 'page' : undefined}>
+          Account
+        </a>
+        <Form action="/signout">
+          <button type="submit">Sign out</button>
+        </Form>
+      </div>
+    </nav>
+  );
+};
+
+interface PageProps {
+  title: string;
+  /** One sentence under the title. */
+  lead?: Child;
+  error?: ReacherError;
+  children: Child;
+}
+
+/** A page of the console, with its navigation. */
+export const Page: FC<PageProps> = ({ title, lead, error, children }) => {
+  const notice = takeNotice(useRequestContext());
+  return (
+    <Document title={title}>
+      <a class="skip" href="#main">
+        Skip to the content
+      </a>
+      <div class="shell">
+        <header>
+          <Logo />
+          <div class="wide">
+            <Navigation />
+          </div>
+          <details class="narrow">
+            <summary>Menu</summary>
+            <Navigation />
+          </details>
+        </header>
+        <main id="main">
+          <div class="heading">
+            <h1>{title}</h1>
+            {lead && <p class="muted">{lead}</p>}
+          </div>
+          {notice && (
+            <p class="notice good" role="status">
+              {notice}
+            </p>
+          )}
+          <Problem error={error} />
+          {children}
+        </main>
+      </div>
+    </Document>
+  );
+};
+
+export const Card: FC<{ title?: string; help?: Child; id?: string; children?: Child }> = ({
+  title,
+  help,
+  id,
+  children,
+}) => (
+  <section class="card" id={id}>
+    {title && (
+      <div class="heading">
+        <h2>{title}</h2>
+        {help && <p class="muted">{help}</p>}
+      </div>
+    )}
+    {children}
+  </section>
+);
