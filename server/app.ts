@@ -1,6 +1,7 @@
 import type { Hono } from 'hono';
 import { apiRoutes } from './api/routes.js';
 import { createAdminAuthenticator } from './auth/admin-bearer.js';
+import { createExplainer } from './calls/explain.js';
 import { createPipeline } from './calls/pipeline.js';
 import { createShaper } from './calls/shape.js';
 import { consoleRoutes } from './console/routes.js';
@@ -49,7 +50,8 @@ export async function createApp(services: Services, localToken: string, version:
     log,
     dryRun: config.DRY_RUN,
   });
-  const team = createTeam({ db, vault, keyring, audit, environment, reach, publicUrl });
+  const explain = createExplainer(tools, reach);
+  const team = createTeam({ db, vault, keyring, audit, environment, reach, explain, publicUrl });
   const { resourceServer, signIn, oauthRoutes, ownerLink } = await setUpSignIn(services);
   const authenticate = createAdminAuthenticator(db, localToken);
 

@@ -37,6 +37,19 @@ export function ruleCommands(program: Command, api: Api): void {
       );
       print(`${id}  ${sentence}`);
     });
+  rule
+    .command('check <email> <tool> [arguments...]')
+    .description('say whether a call would be allowed, and why; arguments are NAME=VALUE')
+    .action(async (member: string, tool: string, pairs: string[]) => {
+      const input = { member, tool, arguments: Object.fromEntries(pairs.map((pair) => pair.split(/=(.*)/s, 2))) };
+      const { verdict, reason } = await api.call(
+        'POST',
+        '/rules/check',
+        input,
+        z.object({ verdict: z.string(), reason: z.string() }),
+      );
+      print(`${verdict}: ${reason}`);
+    });
   addList(rule, api, '/rules', ['id', 'effect', 'sentence', 'source']).option(
     '--member <email>',
     'those that name one member',

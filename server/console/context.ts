@@ -1,6 +1,7 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import { createMiddleware } from 'hono/factory';
+import { ReacherError } from '../core/errors.js';
 import type { Member } from '../core/member.js';
 import type { Operation } from '../team/operation.js';
 
@@ -52,3 +53,15 @@ export const signedIn = createMiddleware<MemberEnv>(async (c, next) => {
   c.set('member', c.var.visitor);
   return next();
 });
+
+export type Visit = Context<MemberEnv>;
+
+export const adminOnly = createMiddleware<MemberEnv>((c, next) => {
+  if (c.var.member.role !== 'admin') throw new ReacherError('forbidden', 'This page is for admins');
+  return next();
+});
+
+/** Builds a link in which each value is one path segment or parameter. */
+export function href(parts: TemplateStringsArray, ...values: (string | number)[]): string {
+  return String.raw(parts, ...values.map((value) => encodeURIComponent(value)));
+}

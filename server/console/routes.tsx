@@ -6,9 +6,9 @@ import { jsxRenderer } from 'hono/jsx-renderer';
 import { httpStatusOf, ReacherError } from '../core/errors.js';
 import type { Log } from '../core/services.js';
 import type { Team } from '../team/team.js';
-import { type MemberEnv, signedIn } from './context.js';
+import type { MemberEnv } from './context.js';
 import { readCookie } from './cookies.js';
-import { homePages } from './home.js';
+import { pages } from './pages/index.js';
 import { problemPage } from './problem.js';
 import { csrfProtection, securityHeaders } from './protection.js';
 import { type SignIn, signInRoutes } from './sign-in/routes.js';
@@ -58,8 +58,7 @@ export function consoleRoutes({ team, signIn, publicUrl, formKey, log }: Depende
   );
   app.route('/', signInRoutes(signIn));
 
-  app.use(signedIn);
-  app.route('/', homePages);
+  app.route('/', pages);
   app.all('*', () => {
     throw new ReacherError('not_found', 'There is no such page');
   });

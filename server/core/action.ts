@@ -1,3 +1,4 @@
+import type { Access } from './access.js';
 import type { Host } from './host.js';
 import type { Effect, Rule } from './rule.js';
 
@@ -59,6 +60,9 @@ export interface Decision {
   /** On an ask: only an admin other than the caller may approve. */
   adminApproval?: boolean;
 }
+
+/** How the rules would judge a tool's call, which is not made. */
+export type Explain = (access: Access, tool: string, input: Record<string, unknown>) => Promise<Decision>;
 
 /** What would run. */
 export function whatOf(action: Action): string {

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Environment } from '../core/access.js';
+import type { Explain } from '../core/action.js';
 import type { AuditEntry } from '../core/audit.js';
 import type { Actor } from '../core/member.js';
 import type { Reach } from '../core/ports/index.js';
@@ -15,6 +16,7 @@ export interface Context {
   keyring: Keyring;
   environment: Environment;
   reach: Reach;
+  explain: Explain;
   publicUrl: string;
 }
 

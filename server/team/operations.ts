@@ -4,6 +4,7 @@ import * as auditChain from './audit-chain.js';
 import * as connect from './connect.js';
 import * as connections from './connections.js';
 import * as credentials from './credentials.js';
+import * as explain from './explain.js';
 import * as groups from './groups.js';
 import * as hosts from './hosts.js';
 import * as jobs from './jobs.js';
@@ -24,6 +25,7 @@ const modules = [
   connections,
   credentials,
   rules,
+  explain,
   audit,
   hosts,
   sshKeys,

@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
-import type { MemberEnv } from './context.js';
-import { Dialog } from './document.js';
-import { Form } from './forms.js';
+import type { MemberEnv } from '../context.js';
+import { Dialog } from '../document.js';
+import { Form } from '../forms.js';
 
 export const homePages = new Hono<MemberEnv>().get('/', (c) =>
   c.render(

@@ -1,0 +1,31 @@
+import type { Explain } from '../core/action.js';
+import { ReacherError } from '../core/errors.js';
+import type { Drivers } from '../core/ports/index.js';
+import type { Tool } from '../core/tool.js';
+import { decideAll } from '../policy/decide.js';
+import { createCatalogue } from './catalogue.js';
+import { openCall } from './open-call.js';
+import { resolvePlan } from './ports.js';
+
+/** Takes a call as far as the pipeline's decision, by the same steps, and stops there. */
+export function createExplainer(tools: readonly Tool[], drivers: Drivers): Explain {
+  const catalogue = createCatalogue(tools, drivers);
+  return async (access, name, input) => {
+    const { tool, parameters } = catalogue.find(name);
+    const { args } = parameters.parse(input);
+    const call = openCall(access, { signal: new AbortController().signal, progress() {} }, true);
+    try {
+      const actions = await call.within(resolvePlan(tool, tool.plan(args), drivers, call));
+      const { verdict, reason, rule, adminApproval } = decideAll(actions, access.rules) ?? {
+        verdict: 'allow',
+        reason: 'The call names no target beforehand',
+      };
+      return { verdict, reason: call.scrub(reason), rule, adminApproval };
+    } catch (error) {
+      if (!(error instanceof ReacherError) || error.code === 'invalid_input') throw error;
+      return { verdict: 'deny', reason: call.scrub(error.message) };
+    } finally {
+      call.close();
+    }
+  };
+}

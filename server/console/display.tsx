@@ -1,0 +1,124 @@
+import type { Child, FC } from 'hono/jsx';
+import type { JSX } from 'hono/jsx/jsx-runtime';
+import { visible } from '../core/text.js';
+
+interface TableProps<Row> {
+  rows: readonly Row[];
+  /** Cells by heading. */
+  columns: Record<string, (row: Row) => Child>;
+  actions?: (row: Row) => Child;
+  /** Shown instead of an empty table. */
+  empty: Child;
+}
+
+/** On a phone each row becomes a block, and each cell shows its heading. */
+export function Table<Row>({ rows, columns, actions, empty }: TableProps<Row>): JSX.Element {
+  if (rows.length === 0) return <p class="empty">{empty}</p>;
+  return (
+    <table>
+      <thead>
+        <tr>
+          {Object.keys(columns).map((heading) => (
+            <th scope="col">{heading}</th>
+          ))}
+          {actions && (
+            <th scope="col">
+              <span class="unseen">Actions</span>
+            </th>
+          )}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row) => (
+          <tr>
+            {Object.entries(columns).map(([heading, cell]) => (
+              <td data-label={heading}>{cell(row)}</td>
+            ))}
+            {actions && (
+              <td class="actions">
+                <div class="row">{actions(row)}</div>
+              </td>
+            )}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+/** Terms and their values. One without a value is left out. */
+export const Facts: FC<{ of: Record<string, Child> }> = ({ of }) => (
+  <dl>
+    {Object.entries(of).map(
+      ([term, value]) =>
+        value && (
+          <>
+            <dt>{term}</dt>
+            <dd>{value}</dd>
+          </>
+        ),
+    )}
+  </dl>
+);
+
+const TONES = {
+  good: ['allow', 'ok', 'active', 'approved', 'used', 'done', 'yours', 'shared', 'running'],
+  warn: ['ask', 'pending', 'invited', 'unknown', 'to do', 'missing', 'failed'],
+  bad: ['deny', 'denied', 'refused', 'crashed', 'disabled'],
+};
+
+/** A status, coloured by what the word means. */
+export const Badge: FC<{ word: string }> = ({ word }) => {
+  const [tone = ''] = Object.entries(TONES).find(([, words]) => words.includes(word)) ?? [];
+  return <span class={`badge ${tone}`}>{word.replaceAll('_', ' ')}</span>;
+};
+
+/** Without a script the reader's time zone is unknown, so times are in UTC, and say so. */
+export const When: FC<{ at: Date | null | undefined; seconds?: boolean }> = ({ at, seconds }) =>
+  at ? (
+    <time datetime={at.toISOString()}>{`${at
+      .toISOString()
+      .slice(0, seconds ? 19 : 16)
+      .replace('T', ' ')} UTC`}</time>
+  ) : (
+    <span class="muted">never</span>
+  );
+
+/** Someone else's text, with its control and direction characters spelt out and marked. */
+export const Exact: FC<{ text: string }> = ({ text }) => (
+  <>
+    {visible(text)
+      .split(/(‹U\+[\dA-F]+›)/)
+      .map((part, index) => (index % 2 ? <mark>{part}</mark> : part))}
+  </>
+);
+
+/** One click selects all of it. */
+export const Copy: FC<{ text: string; large?: boolean }> = ({ text, large }) => (
+  <pre class={large ? 'copy large' : 'copy'}>{text}</pre>
+);
+
+/** A rule's sentence, whose command stands in backticks. */
+export const Sentence: FC<{ text: string }> = ({ text }) => (
+  <>
+    {text.split(/`(.+)`/).map((part, index) =>
+      index % 2 ? (
+        <code>
+          <Exact text={part} />
+        </code>
+      ) : (
+        <Exact text={part} />
+      ),
+    )}
+  </>
+);
+
+export const Tabs: FC<{ links: Record<string, string>; current: string }> = ({ links, current }) => (
+  <div class="tabs">
+    {Object.entries(links).map(([label, href]) => (
+      <a href={href} aria-current={label === current ? 'true' : undefined}>
+        {label}
+      </a>
+    ))}
+  </div>
+);

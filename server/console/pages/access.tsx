@@ -1,0 +1,23 @@
+import { Hono } from 'hono';
+import { listRules } from '../../team/rules.js';
+import type { MemberEnv } from '../context.js';
+import { Card, Page } from '../shell.js';
+import { ruleCheck } from './rule-check.js';
+import { RuleTable } from './rule-table.js';
+
+export const accessPages = new Hono<MemberEnv>().get('/', async (c) =>
+  c.render(
+    <Page
+      title="What you can reach"
+      lead="The rules that name you. Claude cannot change them, and whatever they leave out is refused."
+    >
+      <Card>
+        <RuleTable
+          rules={await c.var.run(listRules, { member: c.var.member.email })}
+          empty="No rule names you yet. An admin adds them."
+        />
+      </Card>
+      {await ruleCheck(c, '/access')}
+    </Page>,
+  ),
+);

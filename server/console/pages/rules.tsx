@@ -1,0 +1,68 @@
+import { Hono } from 'hono';
+import { listConnections } from '../../team/connections.js';
+import { listMembers } from '../../team/members.js';
+import { addRule, listRules, removeRule } from '../../team/rules.js';
+import type { MemberEnv, Visit } from '../context.js';
+import { type Failed, Field, submits } from '../forms.js';
+import { done } from '../notice.js';
+import { Card, Page } from '../shell.js';
+import { ruleCheck } from './rule-check.js';
+import { audienceOptions, RuleForm, ruleOf } from './rule-form.js';
+import { RuleTable } from './rule-table.js';
+
+const MAX_SHOWN = 200;
+const FILTER_FROM = 15;
+
+/** The query prefills the form, which is how a refused call leads to a rule. */
+async function page(c: Visit, { error, sent = c.req.query() }: Failed = {}): Promise<Response> {
+  const { run } = c.var;
+  const [rules, connections, members] = await Promise.all([run(listRules), run(listConnections), run(listMembers)]);
+  const filter = c.req.query('filter')?.trim() ?? '';
+  const found = rules.filter(({ sentence }) => sentence.toLowerCase().includes(filter.toLowerCase()));
+  const teams = connections.filter(({ memberId }) => memberId === null).map(({ name }) => name);
+  return c.render(
+    <Page
+      title="Rules"
+      lead="A deny wins; then a rule with a method, path or command; then an ask. Without a rule, nothing is allowed."
+      error={error}
+    >
+      <Card>
+        {rules.length > FILTER_FROM && (
+          <form action="/rules">
+            <Field label="Find a rule" type="search" name="filter" value={filter} />
+          </form>
+        )}
+        <RuleTable
+          rules={found.slice(0, MAX_SHOWN)}
+          empty={filter ? 'No rule has those words.' : 'No rules yet.'}
+          removable
+        />
+        {found.length > MAX_SHOWN && <p class="muted">{`The first ${MAX_SHOWN} of ${found.length}.`}</p>}
+      </Card>
+      <Card id="add" title="Add a rule">
+        <RuleForm values={sent} audiences={await audienceOptions(c)} connections={teams} />
+      </Card>
+      {
+        await ruleCheck(
+          c,
+          '/rules',
+          members.map(({ email }) => email),
+        )
+      }
+    </Page>,
+  );
+}
+
+export const rulesPages = new Hono<MemberEnv>()
+  .get('/', (c) => page(c))
+  .post(
+    '/',
+    submits(page, async (c, sent) => done(c, '/rules', `Added: ${(await c.var.run(addRule, ruleOf(sent))).sentence}.`)),
+  )
+  .post(
+    '/:id/remove',
+    submits(page, async (c) => {
+      await c.var.run(removeRule, c.req.param());
+      return done(c, '/rules', 'Removed the rule.');
+    }),
+  );
