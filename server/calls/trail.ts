@@ -17,7 +17,7 @@ export interface Facts {
   tool?: Tool;
   actions?: readonly Action[];
   judgement?: Judgement;
-  approval?: string;
+  approval?: { id: string; by: string | null };
 }
 
 /** A call's audit rows: one before it runs and one after, or a single row if it never runs. */
@@ -50,7 +50,8 @@ export function startTrail(call: OpenCall, facts: Facts, audit: AuditLog, log: L
         // The path and the command are the rules' view of it, which the input alone may not show.
         action: judgement && redact(judgement.action, call.scrub),
         rule_id: judgement?.rule?.id,
-        approval,
+        approval: approval?.id,
+        approved_by: approval?.by,
       },
     };
   }
@@ -65,11 +66,18 @@ export function startTrail(call: OpenCall, facts: Facts, audit: AuditLog, log: L
       });
       begun = true;
     },
-    async end(outcome, { code, status, exitCode }) {
+    async end(outcome, { code, status, exitCode, approval_url }) {
       const durationMs = Math.round(performance.now() - startedAt);
       const row: AuditEntry = begun ? { kind: 'outcome', action: facts.name, callId: call.id } : callRow();
       const further = call.further.slice(0, MAX_FURTHER).map((action) => hide(whatOf(action)).slice(0, 300));
-      const detail = { ...row.detail, code, status, exitCode, further: further.length > 0 ? further : undefined };
+      const detail = {
+        ...row.detail,
+        code,
+        status,
+        exitCode,
+        approval_url,
+        further: further.length > 0 ? further : undefined,
+      };
       log.debug({ call: call.id, tool: facts.tool?.name, outcome, code, ms: durationMs }, 'call');
       await audit
         .append({ ...row, outcome, durationMs, detail })

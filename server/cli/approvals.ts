@@ -1,4 +1,20 @@
 import type { Command } from 'commander';
-import type { Api } from './client.js';
+import { z } from 'zod';
+import { visible } from '../core/text.js';
+import { type Api, path } from './client.js';
+import { addList, addRemove } from './nouns.js';
+import { print } from './terminal.js';
 
-export function approvalCommands(_program: Command, _api: Api): void {}
+export function approvalCommands(program: Command, api: Api): void {
+  const approval = program.command('approval').description('calls that wait for a person, who approves in the console');
+  addList(approval, api, '/approvals', ['id', 'member', 'tool', 'target', 'summary', 'status', 'expiresAt'])
+    .option('--member <email>', "one member's")
+    .option('--status <status>', 'pending, approved, denied or used');
+  approval
+    .command('show <id>')
+    .description('print exactly what would run')
+    .action(async (id: string) => {
+      print(visible(JSON.stringify(await api.call('GET', path`/approvals/${id}`, {}, z.unknown()), null, 2)));
+    });
+  addRemove(approval, api, '/approvals', 'id').alias('deny').description('deny one, or take back an unused approval');
+}

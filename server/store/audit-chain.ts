@@ -22,6 +22,11 @@ export async function headOf(db: Db, chain: string): Promise<Head> {
   return head ?? { chain, seq: 0, hash: '' };
 }
 
+/** Only inside a change (see `inChange`), whose lock makes the team's chain one line. */
+export async function appendToTeamChain(tx: Db, key: Uint8Array, entry: AuditEntry): Promise<void> {
+  await tx.insert(audit).values(nextRow(key, await headOf(tx, TEAM_CHAIN), entry));
+}
+
 /** The row that follows `head` in its chain. */
 export function nextRow(key: Uint8Array, head: Head, entry: AuditEntry): AuditRow {
   const row = {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { AuditEntry, AuditLog } from '../core/audit.js';
-import { type AuditRow, type Head, headOf, nextRow, TEAM_CHAIN } from './audit-chain.js';
+import { type AuditRow, appendToTeamChain, type Head, headOf, nextRow } from './audit-chain.js';
 import type { Db } from './db.js';
 import { inChange } from './revision.js';
 import { audit } from './schema/audit.js';
@@ -30,9 +30,7 @@ export function createAuditWriter(db: Db, key: Uint8Array): AuditWriter {
   let head: Head | undefined;
   let writing: Promise<void> | undefined;
 
-  async function appendIn(tx: Db, entry: AuditEntry): Promise<void> {
-    await tx.insert(audit).values(nextRow(key, await headOf(tx, TEAM_CHAIN), entry));
-  }
+  const appendIn = (tx: Db, entry: AuditEntry): Promise<void> => appendToTeamChain(tx, key, entry);
 
   /** Reads the head from the store, which also settles whether an insert that failed on the way had committed. */
   function findHead(): Promise<Head> {
