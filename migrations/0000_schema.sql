@@ -40,6 +40,14 @@ CREATE TABLE "keys" (
 	"wrapped" "bytea" NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "limits" (
+	"name" text NOT NULL,
+	"key" text NOT NULL,
+	"taken" bigint NOT NULL,
+	"expires_at" timestamp (3) with time zone NOT NULL,
+	CONSTRAINT "limits_name_key_pk" PRIMARY KEY("name","key")
+);
+--> statement-breakpoint
 CREATE TABLE "oauth" (
 	"kind" text NOT NULL,
 	"hash" text NOT NULL,

@@ -11,11 +11,13 @@ import { setUpBrowser } from './setup/browser.js';
 import { type EdgeEnv, edge } from './setup/edge.js';
 import { setUpGithub } from './setup/github.js';
 import { setUpHttp } from './setup/http.js';
+import { setUpMetrics } from './setup/metrics.js';
 import { setUpOversight } from './setup/oversight.js';
 import type { Services } from './setup/services.js';
 import { setUpSignIn } from './setup/sign-in.js';
 import { setUpSsh } from './setup/ssh.js';
 import { setUpTailnet } from './setup/tailnet.js';
+import { startSweeper } from './store/sweeper.js';
 import { createTeam } from './team/team.js';
 import { tools } from './tools/index.js';
 
@@ -27,7 +29,7 @@ export interface App {
 
 /** Builds each part once, and mounts the routes. */
 export async function createApp(services: Services, localToken: string, version: string): Promise<App> {
-  const { config, db, vault, keyring, audit, access, environment, publicUrl, log, createLimiter } = services;
+  const { config, db, vault, masterKey, keyring, audit, access, environment, publicUrl, log, createLimiter } = services;
 
   const http = setUpHttp(services);
   const tailnet = setUpTailnet(services);
@@ -39,6 +41,11 @@ export async function createApp(services: Services, localToken: string, version:
     browser: await setUpBrowser(services),
   };
   const oversight = setUpOversight(services);
+  const metrics = await setUpMetrics(
+    services,
+    tools.map(({ name }) => name),
+  );
+  const sweeper = startSweeper(services.store, log);
   const pipeline = createPipeline({
     tools,
     drivers: reach,
@@ -46,16 +53,16 @@ export async function createApp(services: Services, localToken: string, version:
     limiter: createLimiter({ name: 'calls', what: 'calls', points: config.REACHER_RATE_LIMIT, seconds: 60 }),
     approvals: oversight.approvals,
     shaper: createShaper({ db, vault }),
-    audit,
+    audit: metrics.audit,
     log,
     dryRun: config.DRY_RUN,
   });
   const explain = createExplainer(tools, reach);
-  const team = createTeam({ db, vault, keyring, audit, environment, reach, explain, publicUrl });
+  const team = createTeam({ db, vault, masterKey, keyring, audit, environment, reach, explain, publicUrl });
   const { resourceServer, signIn, oauthRoutes, ownerLink } = await setUpSignIn(services);
   const authenticate = createAdminAuthenticator(db, localToken);
 
-  const routes = edge(services)
+  const routes = edge(services, metrics.routes)
     .route('/', mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }))
     .route('/', oauthRoutes)
     .route('/api/v1', apiRoutes({ team, authenticate, publicUrl, version, log }))
@@ -65,7 +72,7 @@ export async function createApp(services: Services, localToken: string, version:
     routes,
     ownerLink,
     async close() {
-      await Promise.all([oversight, ...Object.values(reach)].map((part) => part.close?.()));
+      await Promise.all([oversight, sweeper, ...Object.values(reach)].map((part) => part.close?.()));
       await services.agents.close();
       await audit.flush();
     },

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { parse as parseDotenv } from 'dotenv';
 import { z } from 'zod';
-import { ReacherError } from './core/errors.js';
+import { messageOf, ReacherError } from './core/errors.js';
 import { apiSettings } from './setup/settings/apis.js';
 import { browserSettings } from './setup/settings/browser.js';
 import { machineSettings } from './setup/settings/machines.js';
@@ -29,7 +29,7 @@ export type Config = z.infer<typeof schema> & {
 };
 
 export function readConfig(): Config {
-  const variables = readVariables();
+  const variables = withFiles(readVariables());
   const settings = parseSettings(schema, variables);
   if (settings.DATABASE_URL && !settings.REACHER_MASTER_KEY) {
     throw new ReacherError('invalid_setting', 'REACHER_MASTER_KEY is required with DATABASE_URL', {
@@ -47,6 +47,21 @@ export function readCliConfig(): z.infer<typeof cliSchema> {
 function readVariables(): Variables {
   const entries = Object.entries({ ...readDotenv('.env'), ...process.env });
   return Object.fromEntries(entries.flatMap(([name, value = '']) => (value.trim() ? [[name, value.trim()]] : [])));
+}
+
+/** `NAME_FILE` gives a setting the contents of a file, which is how containers are handed secrets. */
+function withFiles(variables: Variables): Variables {
+  const fromFiles = Object.keys(schema.shape).flatMap((name) => {
+    const path = variables[`${name}_FILE`];
+    if (!path) return [];
+    if (name in variables) throw new ReacherError('invalid_setting', `Set ${name} or ${name}_FILE, not both`);
+    try {
+      return [[name, readFileSync(path, 'utf8').trim()]];
+    } catch (cause) {
+      throw new ReacherError('invalid_setting', `${name}_FILE: ${messageOf(cause)}`);
+    }
+  });
+  return { ...variables, ...Object.fromEntries(fromFiles) };
 }
 
 function readDotenv(path: string): Variables {

@@ -10,15 +10,19 @@ import { loggable, ReacherError } from './core/errors.js';
 const manifest = readFileSync(new URL('../package.json', import.meta.url), 'utf8');
 const { version } = z.object({ version: z.string() }).parse(JSON.parse(manifest));
 
+// The service's modules are loaded only where they are needed, so that the other commands start quickly.
 async function serve(): Promise<void> {
   const config = readConfig();
-  // Loaded only here, so that the other commands start quickly.
   await (await import('./setup/serve.js')).serve(config, version);
   process.exit(0);
 }
 
+async function restore(file: string): Promise<number> {
+  return (await import('./setup/restore.js')).restore(readConfig(), file);
+}
+
 try {
-  await createProgram({ api: createApi(readCliConfig), version, serve }).parseAsync();
+  await createProgram({ api: createApi(readCliConfig), version, serve, restore }).parseAsync();
 } catch (error) {
   tell(error instanceof ReacherError ? [error.message, error.hint ?? []].flat().join('\n') : loggable(error));
   process.exit(1);

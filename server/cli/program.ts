@@ -3,6 +3,7 @@ import { approvalCommands } from './approvals.js';
 import { auditCommands } from './audit.js';
 import type { Api } from './client.js';
 import { connectionCommands } from './connections.js';
+import { dataCommands } from './data.js';
 import { hostCommands } from './hosts.js';
 import { memberCommands } from './members.js';
 import { ruleCommands } from './rules.js';
@@ -22,12 +23,20 @@ const COMMANDS = [
   switchCommands,
 ];
 
-export function createProgram({ api, version, serve }: { api: Api; version: string; serve(): Promise<void> }): Command {
+interface Dependencies {
+  api: Api;
+  version: string;
+  serve(): Promise<void>;
+  restore(file: string): Promise<number>;
+}
+
+export function createProgram({ api, version, serve, restore }: Dependencies): Command {
   const program = new Command('reacher')
     .description("One MCP URL that lets a team's Claude reach its machines, APIs, notes and a browser.")
     .version(version)
     .showHelpAfterError('Add --help to see the usage.');
   program.command('serve').description('run the service; the other commands talk to it').action(serve);
   for (const add of COMMANDS) add(program, api);
+  dataCommands(program, api, restore);
   return program;
 }

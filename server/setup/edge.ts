@@ -1,34 +1,50 @@
+import type { IncomingMessage } from 'node:http';
 import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
+import ipaddr from 'ipaddr.js';
 import { LOOPBACK_HOSTS } from '../auth/resource.js';
 import { isReachable } from '../store/revision.js';
 import type { Services } from './services.js';
 
 export type EdgeEnv = { Bindings: HttpBindings; Variables: { address: string } };
 
-/** What every request passes first. */
-export function edge({ config, db, publicUrl }: Services): Hono<EdgeEnv> {
+/** What every request passes first. Balancers and scrapers ask by address, so their routes precede the Host check. */
+export function edge({ config, db, publicUrl }: Services, metrics: Hono): Hono<EdgeEnv> {
   const hosts = new Set([new URL(publicUrl).hostname, hostInUrl(config.HOST), ...LOOPBACK_HOSTS]);
+  const proxies = config.REACHER_TRUSTED_PROXIES;
   const app = new Hono<EdgeEnv>();
 
-  // Before the Host check: balancers ask by address.
-  app.get('/health', async (c) =>
-    (await isReachable(db)) ? c.json({ status: 'ok' }) : c.json({ status: 'the store is down' }, 503),
-  );
+  // Strangers may ask as often as they like, and share one query.
+  let probe: Promise<boolean> | undefined;
+  app.get('/health', async (c) => {
+    probe ??= isReachable(db).finally(() => {
+      probe = undefined;
+    });
+    return (await probe) ? c.json({ status: 'ok' }) : c.json({ status: 'the store is down' }, 503);
+  });
+  app.route('/', metrics);
 
   app.use(async (c, next) => {
     // A page on a rebound DNS name reaches us with that name as its Host.
     const host = c.req.header('host')?.toLowerCase().replace(/:\d+$/, '') ?? '';
     if (!hosts.has(host)) {
-      return c.json(
-        { error: 'This Host is not allowed', hint: 'Set PUBLIC_URL to the address that clients type.' },
-        403,
-      );
+      const hint = 'Set PUBLIC_URL to the address that clients type, and have any proxy pass Host on.';
+      return c.json({ error: 'This Host is not allowed', hint }, 403);
     }
-    c.set('address', c.env.incoming.socket.remoteAddress ?? '');
+    if (c.req.path !== '/mcp') c.set('address', clientAddress(c.env.incoming, proxies));
     return next();
   });
   return app;
+}
+
+/** Each trusted proxy appends whom it heard from; whatever stands before that is the client's own word. */
+function clientAddress({ headers, socket }: IncomingMessage, proxies: number): string {
+  const forwarded = proxies > 0 ? String(headers['x-forwarded-for']).split(',').at(-proxies)?.trim() : undefined;
+  const address = [forwarded, socket.remoteAddress].find((it) => it && ipaddr.isValid(it));
+  if (!address) return 'unknown';
+  const ip = ipaddr.process(address);
+  // One subscriber has a whole /64, and limits by address would otherwise mean nothing.
+  return ip.kind() === 'ipv6' ? `${ipaddr.IPv6.networkAddressFromCIDR(`${ip}/64`)}/64` : ip.toString();
 }
 
 /** How this machine reaches a listener on `host`. */

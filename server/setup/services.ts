@@ -40,7 +40,7 @@ export function createServices(foundation: Foundation, publicUrl: string): Servi
     environment,
     ownerSecrets,
     access: createAccessReader(store.db, environment),
-    createLimiter,
+    createLimiter: (limit) => createLimiter(store.db, limit),
     decide,
   };
 }

@@ -7,12 +7,14 @@ import type { Reach } from '../core/ports/index.js';
 import type { Vault } from '../core/services.js';
 import type { Db } from '../store/db.js';
 import type { Keyring } from '../vault/keyring.js';
+import type { MasterKey } from '../vault/master-key.js';
 
 export interface Context {
   actor: Actor;
   /** In a change, its transaction. */
   db: Db;
   vault: Vault;
+  masterKey: MasterKey;
   keyring: Keyring;
   environment: Environment;
   reach: Reach;

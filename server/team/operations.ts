@@ -4,6 +4,7 @@ import * as auditChain from './audit-chain.js';
 import * as connect from './connect.js';
 import * as connections from './connections.js';
 import * as credentials from './credentials.js';
+import * as data from './data.js';
 import * as explain from './explain.js';
 import * as groups from './groups.js';
 import * as hosts from './hosts.js';
@@ -26,6 +27,7 @@ const modules = [
   credentials,
   rules,
   explain,
+  data,
   audit,
   hosts,
   sshKeys,

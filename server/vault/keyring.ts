@@ -1,5 +1,4 @@
 import { generateKeyPairSync, randomBytes, randomUUID } from 'node:crypto';
-import { ReacherError } from '../core/errors.js';
 import { createVault } from './seal.js';
 
 export interface WrappedKey {
@@ -7,7 +6,7 @@ export interface WrappedKey {
   wrapped: Uint8Array;
 }
 
-/** Each purpose has its own key. The master key only wraps them. */
+/** Each purpose has its own key. The master key only wraps them, so changing it changes nothing else. */
 export interface Keyring {
   data: Buffer;
   audit: Buffer;
@@ -16,29 +15,30 @@ export interface Keyring {
   signing: Buffer;
 }
 
-export function generateKeyring(masterKey: Uint8Array): WrappedKey[] {
+export function generateKeyring(): Keyring {
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const signing = { ...privateKey.export({ format: 'jwk' }), kid: randomUUID(), alg: 'ES256', use: 'sig' };
-  const keys: Keyring = {
+  return {
     data: randomBytes(32),
     audit: randomBytes(32),
     cookies: randomBytes(32),
     signing: Buffer.from(JSON.stringify(signing)),
   };
-  const master = createVault(masterKey);
-  return Object.entries(keys).map(([name, key]) => ({ name, wrapped: master.seal(key, ['key', name]) }));
 }
 
-export function openKeyring(masterKey: Uint8Array, keys: readonly WrappedKey[]): Keyring {
+export function wrapKeyring(masterKey: Uint8Array, keyring: Keyring): WrappedKey[] {
   const master = createVault(masterKey);
-  const open = (name: keyof Keyring): Buffer => {
-    try {
-      return master.open(keys.find((key) => key.name === name)?.wrapped ?? new Uint8Array(), ['key', name]);
-    } catch {
-      throw new ReacherError('invalid_setting', 'The master key is not the one this database was created with', {
-        hint: 'Set REACHER_MASTER_KEY to the original key, or put master.key back in the data directory.',
-      });
-    }
-  };
-  return { data: open('data'), audit: open('audit'), cookies: open('cookies'), signing: open('signing') };
+  return Object.entries(keyring).map(([name, key]) => ({ name, wrapped: master.seal(key, ['key', name]) }));
+}
+
+/** Undefined for the wrong master key. */
+export function openKeyring(masterKey: Uint8Array, keys: readonly WrappedKey[]): Keyring | undefined {
+  const master = createVault(masterKey);
+  const open = (name: keyof Keyring): Buffer =>
+    master.open(keys.find((key) => key.name === name)?.wrapped ?? new Uint8Array(), ['key', name]);
+  try {
+    return { data: open('data'), audit: open('audit'), cookies: open('cookies'), signing: open('signing') };
+  } catch {
+    return undefined;
+  }
 }

@@ -1,18 +1,68 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ReacherError } from '../core/errors.js';
+import { type Keyring, openKeyring, type WrappedKey } from './keyring.js';
 
-/** The embedded store's master key. It is made only for a new database: another key would open nothing. */
-export function masterKeyFromFile(dataDir: string, { create }: { create: boolean }): Buffer {
-  const path = join(dataDir, 'master.key');
-  if (!existsSync(path)) {
-    if (!create) {
-      throw new ReacherError('invalid_setting', `The master key of this database is missing from ${path}`, {
-        hint: 'Put that file back, or set REACHER_MASTER_KEY.',
+export interface MasterKey {
+  /** The key for a new database. */
+  first(): Buffer;
+  /** Opens with the present key or, in the middle of a rotation, the previous one. */
+  open(wrapped: readonly WrappedKey[]): Keyring;
+  /** The key to rotate to. It is safely kept before it is returned. */
+  next(wrapped: readonly WrappedKey[]): Buffer;
+}
+
+export function masterKeyFromSettings(present: Buffer, previous: Buffer | undefined): MasterKey {
+  return {
+    first: () => present,
+    open: (wrapped) => openWithAny([present, previous], wrapped),
+    next(wrapped) {
+      if (!openKeyring(present, wrapped)) return present;
+      throw new ReacherError('conflict', 'The database already uses the key in REACHER_MASTER_KEY', {
+        hint: 'To rotate, first restart each replica with a new key there, and the old one in REACHER_PREVIOUS_MASTER_KEY.',
       });
-    }
-    writeFileSync(path, `${randomBytes(32).toString('base64')}\n`, { mode: 0o600, flag: 'wx', flush: true });
+    },
+  };
+}
+
+/** The embedded store's key, which Reacher makes and keeps itself. */
+export function masterKeyInDirectory(dataDir: string): MasterKey {
+  const presentPath = join(dataDir, 'master.key');
+  const previousPath = join(dataDir, 'master.key.previous');
+  const read = (path: string): Buffer | undefined =>
+    existsSync(path) ? Buffer.from(readFileSync(path, 'utf8'), 'base64') : undefined;
+
+  function write(path: string, key: Buffer): Buffer {
+    writeFileSync(`${path}.new`, `${key.toString('base64')}\n`, { mode: 0o600, flush: true });
+    renameSync(`${path}.new`, path);
+    return key;
   }
-  return Buffer.from(readFileSync(path, 'utf8'), 'base64');
+
+  function present(): Buffer {
+    const key = read(presentPath);
+    if (key) return key;
+    throw new ReacherError('invalid_setting', `The master key of this database is missing from ${presentPath}`, {
+      hint: 'Put that file back, or set REACHER_MASTER_KEY.',
+    });
+  }
+
+  return {
+    first: () => read(presentPath) ?? write(presentPath, randomBytes(32)),
+    open: (wrapped) => openWithAny([present(), read(previousPath)], wrapped),
+    next(wrapped) {
+      // After a rotation that was cut short, the new key is there already and the previous one is still needed.
+      if (!openKeyring(present(), wrapped)) return present();
+      write(previousPath, present());
+      return write(presentPath, randomBytes(32));
+    },
+  };
+}
+
+function openWithAny(keys: (Buffer | undefined)[], wrapped: readonly WrappedKey[]): Keyring {
+  const keyring = keys.map((key) => key && openKeyring(key, wrapped)).find(Boolean);
+  if (keyring) return keyring;
+  throw new ReacherError('invalid_setting', 'The master key is not the one this data was sealed with', {
+    hint: 'Set REACHER_MASTER_KEY to that key, or put its master.key back in the data directory.',
+  });
 }

@@ -30,9 +30,16 @@ export const serverSettings = {
     .string()
     .regex(/^postgres(ql)?:\/\//i, 'expected postgres://user:password@host/database')
     .optional(),
+  DATABASE_POOL_SIZE: wholeNumber(2, 1_000).default(10),
   REACHER_MASTER_KEY: masterKey.optional(),
+  REACHER_PREVIOUS_MASTER_KEY: masterKey.optional(),
   REACHER_OWNER_EMAIL: emailSchema.optional(),
   REACHER_RATE_LIMIT: wholeNumber(1, 1_000_000_000).default(600),
+  REACHER_TRUSTED_PROXIES: wholeNumber(0, 10).default(0),
+  REACHER_METRICS_TOKEN: z
+    .string()
+    .regex(/^\S{16,}$/, 'expected 16 characters or more, without spaces')
+    .optional(),
   DRY_RUN: flag.default(false),
   LOG_LEVEL: choice(['debug', 'info', 'warn', 'error']).default('info'),
 };

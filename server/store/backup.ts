@@ -1,0 +1,53 @@
+import { createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
+import { sql } from 'drizzle-orm';
+import { z } from 'zod';
+import type { Db } from './db.js';
+import { latestVersion, tablesAt } from './migrate.js';
+
+// A backup is gzipped JSON Lines: this header, one `["table", {row}]` for each row, and `["end", number of rows]`.
+export const headerSchema = z.object({
+  format: z.literal('reacher-backup'),
+  version: z.number(),
+  /** How many migrations the rows have been through. */
+  schema: z.int().positive(),
+  createdAt: z.string(),
+});
+export const FORMAT_VERSION = 1;
+
+/** Writes one consistent snapshot. Secrets stay sealed, so the file opens nothing without the master key. */
+export function writeBackup(db: Db, path: string): Promise<void> {
+  return db.transaction((tx) => pipeline(linesOf(tx), createGzip(), createWriteStream(path, { mode: 0o600 })), {
+    isolationLevel: 'repeatable read',
+    accessMode: 'read only',
+  });
+}
+
+async function* linesOf(tx: Db): AsyncGenerator<string> {
+  const schema = latestVersion();
+  const header: z.infer<typeof headerSchema> = {
+    format: 'reacher-backup',
+    version: FORMAT_VERSION,
+    schema,
+    createdAt: new Date().toISOString(),
+  };
+  yield `${JSON.stringify(header)}\n`;
+
+  let total = 0;
+  for (const { name, columns } of tablesAt(schema)) {
+    // A sealed value may be megabytes long.
+    const batch = Object.values(columns).some(({ type }) => type === 'bytea') ? 10 : 1_000;
+    await tx.execute(
+      sql`declare backup no scroll cursor for select to_jsonb(t.*)::text as json from ${sql.identifier(name)} t`,
+    );
+    for (let more = true; more; ) {
+      const { rows } = await tx.execute<{ json: string }>(sql.raw(`fetch ${batch} from backup`));
+      yield rows.map(({ json }) => `["${name}",${json}]\n`).join('');
+      total += rows.length;
+      more = rows.length === batch;
+    }
+    await tx.execute(sql`close backup`);
+  }
+  yield `["end",${total}]\n`;
+}
