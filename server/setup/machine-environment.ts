@@ -12,7 +12,8 @@ export function machineRules(config: Config, owner: Member): Rule[] {
       { kind: 'host', host: '*', command },
     ),
   );
-  if (!config.TAILSCALE_API_KEY) return blocked;
+  const setting = (['TAILSCALE_API_KEY', 'TAILSCALE_OAUTH_CLIENT_ID'] as const).find((name) => config[name]);
+  if (!setting) return blocked;
   const devices = { kind: 'host', host: '*', login: '*', via: 'tailnet' } as const;
-  return [...blocked, environmentRule('TAILSCALE_API_KEY', 'allow', { kind: 'member', member: owner.email }, devices)];
+  return [...blocked, environmentRule(setting, 'allow', { kind: 'member', member: owner.email }, devices)];
 }

@@ -1,3 +1,3 @@
-export type GithubErrorCode = never;
+export type GithubErrorCode = 'credential_rejected';
 export type GithubPlan = never;
 export type GithubPort = never;
