@@ -1,51 +1,100 @@
 import type { Command } from 'commander';
 import { z } from 'zod';
+import { AUTH_STYLES } from '../core/connection-auth.js';
 import { ReacherError } from '../core/errors.js';
+import { visible } from '../core/text.js';
 import { type Api, path } from './client.js';
+import { credentialCommands } from './credentials.js';
 import { addList, addRemove, repeated } from './nouns.js';
-import { print, readSecret, tell } from './terminal.js';
+import { print } from './terminal.js';
+
+interface Flags {
+  /** False after --no-header. */
+  header?: string[] | false;
+  param?: string[];
+}
+
+const savedSchema = z.object({ name: z.string(), clearedCredentials: z.number().optional() });
+const testedSchema = z.object({
+  ok: z.boolean(),
+  request: z.string(),
+  status: z.number().optional(),
+  error: z.string().optional(),
+  hint: z.string().optional(),
+});
 
 export function connectionCommands(program: Command, api: Api): void {
   const connection = program.command('connection').description('APIs, and how to sign requests to them');
-  connection
-    .command('add <name>')
+  withSettings(connection.command('add <name>').option('--preset <name>', 'see: reacher preset list'))
     .description('add a connection; it grants nothing until a rule names it')
-    .option('--origin <url>', 'such as https://api.example.com')
-    .option('--auth <style>', 'bearer (the default), basic, header:NAME, query:NAME or none')
-    .option('--header <header>', "'Name: value' to send with every request; may be repeated", repeated)
-    .option('--private', 'let it reach private addresses')
-    .action(async (name: string, { header = [], ...options }: { header?: string[] }) => {
-      const headers = Object.fromEntries(header.map(splitHeader));
-      const added = await api.call(
-        'POST',
-        '/connections',
-        { name, ...options, headers },
-        z.object({ name: z.string() }),
-      );
+    .action(async (name: string, flags: Flags) => {
+      const added = await api.call('POST', '/connections', { name, ...settingsOf(flags) }, savedSchema);
       print(`Added ${added.name}. Nobody can use it until a rule says so:`);
       print(`  reacher rule add allow --everyone --connection ${added.name}`);
     });
-  addList(connection, api, '/connections', ['name', 'origin', 'pathPrefix', 'auth', 'source']);
+  withSettings(connection.command('edit <name>'))
+    .description('change a connection; --header replaces all its default headers')
+    .option('--no-header', 'remove its default headers')
+    .option('--no-private', 'take back --private')
+    .action(async (name: string, flags: Flags) => {
+      const { clearedCredentials } = await api.call(
+        'PATCH',
+        path`/connections/${name}`,
+        settingsOf(flags),
+        savedSchema,
+      );
+      print(`Changed ${name}.`);
+      if (clearedCredentials)
+        print(`Credentials deleted, since they were for its old destination: ${clearedCredentials}`);
+    });
+  connection
+    .command('test <name>')
+    .description("send a harmless request with a member's credential, under their rules")
+    .option('--member <email>', "whose credential and rules; by default yours, or on the server the owner's")
+    .option('--path <path>', "to GET instead of the preset's request")
+    .action(async (name: string, flags: Record<string, unknown>) => {
+      const tested = await api.call('POST', path`/connections/${name}/test`, flags, testedSchema);
+      const { ok, request, status, error, hint } = tested;
+      if (!ok) throw new ReacherError('unavailable', visible(`${request}: ${error}`), { hint });
+      print(`${request}: ${status}`);
+    });
+  addList(connection, api, '/connections', ['name', 'origin', 'pathPrefix', 'authStyle', 'preset', 'member', 'source']);
   addRemove(connection, api, '/connections', 'name');
 
-  const credential = program.command('credential').description('secrets for connections; they are never read back');
-  const whose = (command: Command): Command =>
-    command.option('--member <email>', "this member's own").option('--shared', 'for every member who has none');
-  whose(credential.command('set <connection>'))
-    .description('store a secret, read from stdin or a hidden prompt')
-    .action(async (name: string, options: { member?: string; shared?: boolean }) => {
-      if (!options.member && !options.shared)
-        throw new ReacherError('invalid_input', 'Give --member EMAIL or --shared');
-      const secret = await readSecret(`Secret for ${name}`);
-      await api.call('PUT', path`/credentials/${name}`, { ...options, secret }, z.unknown());
-      tell('Stored.');
-    });
-  addList(credential, api, '/credentials', ['connection', 'member', 'shared', 'updatedAt']);
-  whose(addRemove(credential, api, '/credentials', 'connection'));
+  const preset = program.command('preset').description('services that a connection can be made from');
+  addList(preset, api, '/presets', ['name', 'origin', 'authStyle', 'helpUrl']);
+  credentialCommands(program, api);
 }
 
-function splitHeader(header: string): [string, string] {
-  const colon = header.indexOf(':');
-  if (colon < 1) throw new ReacherError('invalid_input', "Write a header as --header 'Name: value'");
-  return [header.slice(0, colon), header.slice(colon + 1)];
+function withSettings(command: Command): Command {
+  return command
+    .option('--origin <url>', 'such as https://api.example.com, with or without a base path')
+    .option('--auth <style>', `${AUTH_STYLES}; bearer unless a preset says otherwise`)
+    .option('--header <header>', "'Name: value' to send with every request; may be repeated", repeated)
+    .option('--private', 'let it reach private addresses')
+    .option('--token-url <url>', 'OAuth: the token endpoint')
+    .option('--authorize-url <url>', 'oauth-code: the page that members are sent to')
+    .option('--scope <scopes>', 'OAuth: separated as the provider wants them')
+    .option('--client-auth <where>', "OAuth: basic (the default) or body, for the client's secret")
+    .option('--param <name=value>', 'OAuth: a further parameter, such as audience; may be repeated', repeated)
+    .option('--region <region>', 'aws: where the host name does not tell it')
+    .option('--service <service>', 'aws: where the host name does not tell it');
+}
+
+function settingsOf({ header, param, ...flags }: Flags): Record<string, unknown> {
+  return {
+    ...flags,
+    headers: header === false ? {} : header && pairsOf(header, ':', "Write a header as --header 'Name: value'"),
+    parameters: param && pairsOf(param, '=', 'Write a parameter as --param name=value'),
+  };
+}
+
+function pairsOf(texts: string[], separator: string, usage: string): Record<string, string> {
+  return Object.fromEntries(
+    texts.map((text) => {
+      const at = text.indexOf(separator);
+      if (at < 1) throw new ReacherError('invalid_input', usage);
+      return [text.slice(0, at), text.slice(at + 1)];
+    }),
+  );
 }

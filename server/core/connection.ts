@@ -1,7 +1,9 @@
 import { z } from 'zod';
-import { authSchema } from './connection-auth.js';
+import { authSchema, describeAuth } from './connection-auth.js';
 import { ReacherError } from './errors.js';
+import type { Member } from './member.js';
 import { pathReadings } from './path-readings.js';
+import type { Rule } from './rule.js';
 import { isWildcard, originMatches, type TypedUrl } from './url.js';
 
 /** An API origin and how to sign requests to it. */
@@ -27,8 +29,28 @@ export function reachesPrivate(connection: Connection): boolean {
 }
 
 /** What a credential is sealed to, so that editing a connection cannot send it elsewhere. */
-export function destinationOf(connection: Connection): string {
-  return connection.origin + connection.pathPrefix;
+export function destinationOf({ origin, pathPrefix, auth }: Connection): string {
+  if (auth.type === 'bearer') return origin + pathPrefix;
+  // Its place in the request counts too: moved into a parameter, a token could be posted for all to read.
+  return `${origin}${pathPrefix} ${describeAuth(auth)}${'tokenUrl' in auth ? ` ${auth.tokenUrl}` : ''}`;
+}
+
+/** The team's connection on the host of a member's own. Scheme and port do not count: they may lead to the same API. */
+export function teamConnectionOn(origin: string, connections: readonly Connection[]): Connection | undefined {
+  const hostOf = (url: string): string => new URL(url).hostname;
+  return connections.find((it) => it.memberId === null && originMatches(hostOf(it.origin), hostOf(origin)));
+}
+
+/** What lets a member use a connection of their own. An admin's deny or ask still wins over it. */
+export function ownRule({ name }: Connection, { email }: Member): Rule {
+  return {
+    id: `own:${name}`,
+    effect: 'allow',
+    audience: { kind: 'member', member: email },
+    target: { kind: 'connection', connection: name },
+    adminApproval: false,
+    source: 'store',
+  };
 }
 
 /** The most specific connection for a URL. Every reading of the path must lead to the same one. */

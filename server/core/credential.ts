@@ -1,3 +1,5 @@
+import { type Connection, destinationOf } from './connection.js';
+
 export const CREDENTIAL_KINDS = ['connection', 'ssh', 'site'] as const;
 
 /** Whose a credential is and where it may go. The seal covers all of it. */
@@ -16,4 +18,8 @@ export interface SealedCredential extends CredentialLabel {
 
 export function credentialBinding({ kind, name, memberId, destination }: CredentialLabel): string[] {
   return ['credential', kind, name, memberId ?? 'shared', destination];
+}
+
+export function connectionLabel(connection: Connection, memberId: string | null): CredentialLabel {
+  return { kind: 'connection', name: connection.name, memberId, destination: destinationOf(connection) };
 }

@@ -2,6 +2,8 @@ import { z } from 'zod';
 
 /** These decide where a request goes and where it ends, so only the HTTP client sets them. */
 const RESERVED = new Set(['host', 'transfer-encoding', 'upgrade', 'expect', 'proxy-authorization']);
+/** Some servers route by these instead of the path that the rules judged. */
+const PATH_OVERRIDE = /^x[-_](original|rewrite)[-_]ur[il]$/;
 const MAX_HEADERS = 100;
 
 /** A field name of RFC 9110, section 5.1, in lower case. */
@@ -10,7 +12,8 @@ export const headerNameSchema = z
   .trim()
   .toLowerCase()
   .regex(/^[\w!#$%&'*+.^`|~-]{1,200}$/, 'not a valid header name')
-  .refine((name) => !RESERVED.has(name), 'Reacher sets this header itself');
+  .refine((name) => !RESERVED.has(name), 'Reacher sets this header itself')
+  .refine((name) => !PATH_OVERRIDE.test(name), 'this header can replace the path; put the path in the URL');
 
 export const headerValueSchema = z
   .string()

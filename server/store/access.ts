@@ -1,7 +1,8 @@
 import { and, eq, gt, sql } from 'drizzle-orm';
 import type { Access, Caller, CurrentAccess, Environment } from '../core/access.js';
+import { ownRule } from '../core/connection.js';
 import { namesMember } from '../core/rule.js';
-import { allConnections } from './connections.js';
+import { usableConnections } from './connections.js';
 import { credentialsFor } from './credentials.js';
 import { type Db, only } from './db.js';
 import { allHosts } from './hosts.js';
@@ -87,7 +88,7 @@ export function createAccessReader(db: Db, environment: Environment): AccessRead
 async function readTeamWide(db: Db, environment: Environment): Promise<TeamWide> {
   return {
     rules: await rulesForEveryone(db),
-    connections: await allConnections(db, environment),
+    connections: await usableConnections(db, environment),
     hosts: await allHosts(db),
   };
 }
@@ -96,9 +97,10 @@ async function readMember(db: Db, environment: Environment, team: TeamWide, id: 
   const member = await memberById(db, id);
   if (!member || member.status === 'disabled') return undefined;
   const fromSettings = environment.rules.filter(({ audience }) => namesMember(audience, member));
+  const own = team.connections.filter(({ memberId }) => memberId === id).map((it) => ownRule(it, member));
   return {
     member,
-    rules: [...fromSettings, ...team.rules, ...(await rulesNaming(db, member))],
+    rules: [...fromSettings, ...own, ...team.rules, ...(await rulesNaming(db, member))],
     connections: team.connections.filter(({ memberId }) => memberId === null || memberId === id),
     hosts: team.hosts,
     credentials: await credentialsFor(db, id),

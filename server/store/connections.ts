@@ -1,8 +1,9 @@
 import { eq } from 'drizzle-orm';
 import type { Access, Environment } from '../core/access.js';
-import type { Connection } from '../core/connection.js';
+import { type Connection, teamConnectionOn } from '../core/connection.js';
 import type { Db } from './db.js';
 import { connections } from './schema/team.js';
+import { readSwitches } from './switches.js';
 
 /** Every connection. One in the store hides one from the settings with its name, or its origin and path. */
 export async function allConnections(db: Db, environment: Environment): Promise<Access['connections']> {
@@ -11,6 +12,13 @@ export async function allConnections(db: Db, environment: Environment): Promise<
   const hidden = ({ name, origin }: Connection): boolean =>
     stored.some((it) => it.memberId === null && (it.name === name || (it.origin === origin && !it.pathPrefix)));
   return [...stored, ...environment.connections.filter((connection) => !hidden(connection))];
+}
+
+/** Without members' own connections while the switch is off, or where the team has since taken their host. */
+export async function usableConnections(db: Db, environment: Environment): Promise<Access['connections']> {
+  const all = await allConnections(db, environment);
+  const { ownConnections } = await readSwitches(db);
+  return all.filter(({ memberId, origin }) => memberId === null || (ownConnections && !teamConnectionOn(origin, all)));
 }
 
 export async function saveConnection(db: Db, { source: _, ...row }: Connection): Promise<void> {

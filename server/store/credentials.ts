@@ -1,4 +1,4 @@
-import { and, eq, isNull, or } from 'drizzle-orm';
+import { and, eq, isNull, or, type SQL } from 'drizzle-orm';
 import type { CredentialLabel, SealedCredential } from '../core/credential.js';
 import type { Db } from './db.js';
 import { credentials, members } from './schema/team.js';
@@ -21,6 +21,29 @@ export function credentialsFor(db: Db, memberId: string): Promise<SealedCredenti
     .select({ ...label, sealed: credentials.sealed })
     .from(credentials)
     .where(or(eq(credentials.memberId, memberId), isNull(credentials.memberId)));
+}
+
+function labelled({ kind, name, memberId, destination }: CredentialLabel): SQL | undefined {
+  return and(
+    eq(credentials.kind, kind),
+    eq(credentials.name, name),
+    memberId ? eq(credentials.memberId, memberId) : isNull(credentials.memberId),
+    eq(credentials.destination, destination),
+  );
+}
+
+export async function readCredential(db: Db, wanted: CredentialLabel): Promise<SealedCredential | undefined> {
+  const [found] = await db
+    .select({ ...label, sealed: credentials.sealed })
+    .from(credentials)
+    .where(labelled(wanted));
+  return found;
+}
+
+/** Replaces the secret, or with null deletes it, unless it has changed since `current` was read. */
+export async function swapCredential(db: Db, current: SealedCredential, sealed: Uint8Array | null): Promise<void> {
+  const unchanged = and(labelled(current), eq(credentials.sealed, current.sealed));
+  await (sealed ? db.update(credentials).set({ sealed }).where(unchanged) : db.delete(credentials).where(unchanged));
 }
 
 /** What is stored, without the secrets. */

@@ -2,6 +2,7 @@ import * as approvals from './approvals.js';
 import * as audit from './audit.js';
 import * as auditChain from './audit-chain.js';
 import * as connect from './connect.js';
+import * as connectionTest from './connection-test.js';
 import * as connections from './connections.js';
 import * as credentials from './credentials.js';
 import * as data from './data.js';
@@ -24,6 +25,7 @@ const modules = [
   groups,
   tokens,
   connections,
+  connectionTest,
   credentials,
   rules,
   explain,

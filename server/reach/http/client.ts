@@ -1,107 +1,117 @@
 import type { HttpAction } from '../../core/action.js';
-import type { Call } from '../../core/call.js';
-import { type Connection, connectionFor, reachesPrivate } from '../../core/connection.js';
+import type { Call, Scrubber } from '../../core/call.js';
+import { type Connection, connectionFor } from '../../core/connection.js';
+import { credentialPage } from '../../core/credential-pages.js';
 import { ReacherError } from '../../core/errors.js';
 import type { HttpPlan, HttpReply, HttpRequest } from '../../core/ports/http.js';
-import { parseUrl, type TypedUrl } from '../../core/url.js';
-import type { Agents } from '../../net/agents.js';
-import { exchange } from './exchange.js';
-import type { FindSigner, Signer } from './signer.js';
+import { parseUrl } from '../../core/url.js';
+import type { Deliver, Hop } from './deliver.js';
+import { overridesOf } from './overrides.js';
+import { afterRedirect, redirected } from './redirects.js';
+import type { FindSigner } from './signer.js';
 
 const MAX_REDIRECTS = 10;
 const READS = new Set(['GET', 'HEAD', 'OPTIONS']);
-const OVERRIDE_HEADERS = ['x-http-method-override', 'x-http-method', 'x-method-override'];
-/** The caller's headers that may follow a redirect to another origin. */
-const HARMLESS = /^(accept(-\w+)?|content-type|range|user-agent)$/;
 
 type Via = HttpAction['via'];
+type Route = Omit<Hop, 'connection'> & { connection: Connection | undefined };
 
 /** Requests on a member's connections, judged and signed. The http and github drivers share it. */
 export interface HttpClient {
   resolve(request: HttpPlan, call: Call, via: Via): HttpAction;
+  /** Via `github` the body is not scrubbed here, since a note that is read may be written back. */
   send(request: HttpRequest, call: Call, via: Via): Promise<HttpReply>;
-}
-
-interface Route {
-  url: TypedUrl;
-  action: HttpAction;
-  connection?: Connection;
-  signer?: Signer;
+  /** Whether the member has a credential for the connection. */
+  signs(connection: Connection, call: Pick<Call, 'access'>, via: Via): boolean;
 }
 
 export function createHttpClient(dependencies: {
-  agents: Agents;
+  deliver: Deliver;
   findSigner: FindSigner;
   publicUrl: string;
 }): HttpClient {
-  const { agents, findSigner, publicUrl } = dependencies;
+  const { deliver, findSigner, publicUrl } = dependencies;
 
-  function route({ method, url: typed, headers }: HttpPlan, call: Call, via: Via): Route {
-    const url = parseUrl(typed);
+  function route(request: HttpRequest, call: Call, via: Via): Route {
+    const { method, body } = request;
+    const url = parseUrl(request.url);
     const connection = connectionFor(call.access.connections, url);
     const signer = connection && findSigner(call.access, connection, via);
     if (signer) call.conceal(signer.scrubber);
-    const overrides = [
-      ...OVERRIDE_HEADERS.flatMap((name) => headers[name] ?? []),
-      ...new URLSearchParams(url.query).getAll('_method'),
-    ]
-      .flatMap((value) => value.split(','))
-      .map((value) => value.trim().toUpperCase());
-    const { href, hostname, path } = url;
-    const writes = [method, ...overrides].some((it) => !READS.has(it));
+    const overrides = overridesOf({ method, headers: { ...connection?.headers, ...request.headers }, body }, url.query);
     const action: HttpAction = {
       kind: 'http',
       connection: connection?.name ?? null,
       via,
       method,
       overrides,
-      url: href,
-      hostname,
-      path,
-      writes,
+      url: url.href,
+      hostname: url.hostname,
+      path: url.path,
+      writes: !READS.has(method) || overrides.some((it) => !READS.has(it)),
     };
-    return { url, action, connection, signer };
+    return { request, url, action, connection, signer };
   }
 
-  async function send(first: HttpRequest, call: Call, via: Via): Promise<HttpReply> {
-    let request = first;
-    for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
-      const { url, action, connection, signer } = route(request, call, via);
-      call.permit(action);
-      if (!connection) throw new Error('A request without a connection was permitted');
-      if (hop === 0 && !signer && connection.auth.type !== 'none' && connection.source === 'store') {
-        throw new ReacherError('credential_missing', `You have no credential for ${connection.name}`, {
-          hint: `Add yours at ${publicUrl}/credentials/${connection.name}`,
+  function permitted(request: HttpRequest, call: Call, via: Via): Hop {
+    const { connection, ...rest } = route(request, call, via);
+    call.permit(rest.action);
+    if (!connection) throw new Error('A request without a connection was permitted');
+    return { ...rest, connection };
+  }
+
+  async function send(request: HttpRequest, call: Call, via: Via): Promise<HttpReply> {
+    const first = permitted(request, call, via);
+    if (!first.signer) checkUnsigned(first.connection, publicUrl);
+    let hop = first;
+    let answer = await deliver(hop, call);
+    let hasLeft = false;
+    for (let redirects = 0; ; redirects++) {
+      const { status, headers, body } = answer;
+      // A Location may repeat a credential from the query, which must not travel on with it.
+      const next = headers.location && redirected(hop.request, hop.url, status, call.scrub(headers.location));
+      if (!next) return { ...answer, body: via === 'fetch' ? scrubBytes(body, call.scrub) : body, url: hop.url.href };
+      if (redirects === MAX_REDIRECTS) {
+        throw new ReacherError('too_many_redirects', `Gave up after ${MAX_REDIRECTS} redirects`, {
+          fields: { status },
         });
       }
-
-      const { 'content-length': _, ...own } = request.headers;
-      const unsigned = {
-        target: url.path + url.query,
-        headers: { 'user-agent': 'reacher', ...connection.headers, ...own },
-      };
-      const reply = await exchange(agents.dispatcher(reachesPrivate(connection)), {
-        ...(signer?.sign(unsigned, connection.auth) ?? unsigned),
-        origin: url.origin,
-        method: request.method,
-        body: request.body,
-        signal: call.signal,
-      });
-      const { location } = reply.headers;
-      if (!location || ![301, 302, 303, 307, 308].includes(reply.status)) return { ...reply, url: url.href };
-      request = redirected(request, reply.status, new URL(call.scrub(location), url.href), url);
+      try {
+        hop = permitted(next, call, via);
+        hasLeft ||= hop.url.origin !== first.url.origin;
+        answer = await deliver(hasLeft && !signsAbroad(hop, first) ? { ...hop, signer: undefined } : hop, call);
+      } catch (error) {
+        throw afterRedirect(error, status);
+      }
     }
-    throw new ReacherError('too_many_redirects', `Gave up after ${MAX_REDIRECTS} redirects`);
   }
 
-  return { resolve: (request, call, via) => route(request, call, via).action, send };
+  return {
+    resolve: (request, call, via) => route(request, call, via).action,
+    send,
+    signs: (connection, { access }, via) => findSigner(access, connection, via) !== undefined,
+  };
 }
 
-/** The next request, as the Fetch standard makes it. */
-function redirected({ method, headers, body }: HttpRequest, status: number, to: URL, from: TypedUrl): HttpRequest {
-  const becomesGet = status === 303 ? method !== 'HEAD' : status < 303 && method === 'POST';
-  const kept = Object.entries(headers).filter(
-    ([name]) => (to.origin === from.origin || HARMLESS.test(name)) && !(becomesGet && name.startsWith('content-')),
-  );
-  return { url: to.href, headers: Object.fromEntries(kept), ...(becomesGet ? { method: 'GET' } : { method, body }) };
+/**
+ * Once a redirect has left the origin that the caller named, an upstream is choosing the target. It gets a signed
+ * read on a connection's one exact origin, but no signed write, and no say over which host of a wildcard is signed for.
+ */
+function signsAbroad({ action, connection, url }: Hop, first: Hop): boolean {
+  return !action.writes && (url.origin === connection.origin || url.origin === first.url.origin);
+}
+
+/** Without a credential, only connections from the environment go out unsigned. */
+function checkUnsigned({ name, auth, source }: Connection, publicUrl: string): void {
+  if (auth.type === 'none' || source === 'environment') return;
+  throw new ReacherError('credential_missing', `You have no credential for ${name}`, {
+    hint: `${auth.type === 'oauth-code' ? 'Press Connect' : 'Add yours'} at ${credentialPage(publicUrl, name)}`,
+  });
+}
+
+/** Latin-1 maps bytes to characters one to one, so whatever is not a secret stays exact. */
+function scrubBytes(body: Buffer, scrub: Scrubber): Buffer {
+  const text = body.toString('latin1');
+  const scrubbed = scrub(text);
+  return scrubbed === text ? body : Buffer.from(scrubbed, 'latin1');
 }

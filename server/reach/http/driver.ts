@@ -1,10 +1,24 @@
+import type { Access } from '../../core/access.js';
+import type { Call } from '../../core/call.js';
+import { ReacherError } from '../../core/errors.js';
 import { listNames } from '../../core/ports/driver.js';
 import type { HttpDriver } from '../../core/ports/http.js';
 import { rulesOn } from '../../core/rule.js';
+import type { Limiter } from '../../core/services.js';
 import type { HttpClient } from './client.js';
+import type { Connector } from './connect.js';
 
-export function createHttpDriver(client: HttpClient): HttpDriver {
+interface Dependencies {
+  client: HttpClient;
+  connector: Connector;
+  /** A call of its own, for a request that no tool makes. */
+  openCall(access: Access): Call & { close(): void };
+  probes: Limiter;
+}
+
+export function createHttpDriver({ client, connector, openCall, probes }: Dependencies): HttpDriver {
   return {
+    ...connector,
     resolve: (request, call) => [client.resolve(request, call, 'fetch')],
     open: (call) => ({ send: (request) => client.send(request, call, 'fetch') }),
     describe({ rules, connections }) {
@@ -16,6 +30,20 @@ export function createHttpDriver(client: HttpClient): HttpDriver {
       return bases.length > 0
         ? `You can reach: ${listNames(bases, 300)}.`
         : 'No API is open to you yet: an admin adds a connection and a rule.';
+    },
+    async probe(access, request, admit) {
+      await probes.take(access.member.id);
+      const call = openCall(access);
+      try {
+        await admit(client.resolve(request, call, 'fetch'));
+        const reply = await client.send(request, call, 'fetch');
+        return { status: reply.status, statusText: call.scrub(reply.statusText), body: reply.body };
+      } catch (error) {
+        if (!(error instanceof ReacherError)) throw error;
+        throw new ReacherError(error.code, call.scrub(error.message), { hint: error.hint && call.scrub(error.hint) });
+      } finally {
+        call.close();
+      }
     },
   };
 }

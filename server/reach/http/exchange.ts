@@ -1,56 +1,80 @@
 import { STATUS_CODES } from 'node:http';
-import type { Readable, Transform } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
-import { messageOf, ReacherError } from '../../core/errors.js';
+import { ReacherError } from '../../core/errors.js';
 import type { HttpReply, HttpRequest } from '../../core/ports/http.js';
+import { decompress, MAX_REPLY_BYTES, tooLarge } from './decompress.js';
+import { nameFailure } from './failures.js';
 
-const MAX_REPLY_BYTES = 25 * 1024 * 1024;
-
-const DECODERS = new Map<string, () => Transform>([
-  ['gzip', createUnzip],
-  ['deflate', createUnzip],
-  ['br', createBrotliDecompress],
-]);
-
-interface Exchange extends Omit<HttpRequest, 'url'> {
+export interface Exchange extends Omit<HttpRequest, 'url'> {
   origin: string;
+  /** The path with its query. */
   target: string;
   signal: AbortSignal;
+  /** Whether a failure after the request has left means that its outcome is unknown. */
+  writes?: boolean;
 }
 
-/** One request and its whole reply. */
-export async function exchange(
-  dispatcher: Dispatcher,
-  { target, ...request }: Exchange,
-): Promise<Omit<HttpReply, 'url'>> {
-  try {
-    const reply = await dispatcher.request({ ...request, path: target });
-    const headers = Object.fromEntries(
-      Object.entries(reply.headers).map(([name, value]) => [name, [value].flat().join(', ')]),
-    );
-    const body = await readBody(reply.body, headers['content-encoding']);
-    return { status: reply.statusCode, statusText: STATUS_CODES[reply.statusCode] ?? '', headers, body };
-  } catch (cause) {
-    if (cause instanceof ReacherError) throw cause;
-    throw new ReacherError('connection_lost', `The request to ${request.origin} failed: ${messageOf(cause)}`, {
-      cause,
-    });
-  }
+export type Answer = Omit<HttpReply, 'url'>;
+
+/** One request and its whole reply, decompressed. It fails only with a named error. */
+export async function exchange(dispatcher: Dispatcher, request: Exchange): Promise<Answer> {
+  const answer = await transfer(dispatcher, request);
+  const codings = answer.headers['content-encoding'];
+  if (!codings || answer.body.length === 0) return answer;
+  return { ...answer, body: await decompress(answer.body, codings, answer.status) };
 }
 
-async function readBody(body: Readable, encoding = ''): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  async function collect(source: AsyncIterable<Buffer>): Promise<void> {
-    for await (const chunk of source) {
-      size += chunk.length;
-      if (size > MAX_REPLY_BYTES) throw new ReacherError('too_large', 'The reply is larger than 25 MB');
-      chunks.push(chunk);
+/** undici's callbacks, unlike its `request`, cost no stream and tell whether the request has left. */
+function transfer(dispatcher: Dispatcher, request: Exchange): Promise<Answer> {
+  const { origin, target, method, headers, body, signal, writes = false } = request;
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    let running: Dispatcher.DispatchController | undefined;
+    let head: Omit<Answer, 'body'> | undefined;
+
+    function fail(cause: unknown): void {
+      signal.removeEventListener('abort', onAbort);
+      reject(nameFailure(cause, { origin, status: head?.status, mayHaveWritten: writes && running !== undefined }));
     }
-  }
-  const decoder = DECODERS.get(encoding.toLowerCase());
-  await (decoder ? pipeline(body, decoder(), collect) : collect(body));
-  return Buffer.concat(chunks);
+    function onAbort(): void {
+      fail(signal.reason);
+      running?.abort(signal.reason);
+    }
+    if (signal.aborted) return onAbort();
+    signal.addEventListener('abort', onAbort);
+
+    dispatcher.dispatch(
+      { origin, path: target, method, headers, body },
+      {
+        onRequestStart(controller) {
+          running = controller;
+          if (signal.aborted) controller.abort(signal.reason);
+        },
+        onResponseStart(controller, status, received, statusText) {
+          if (status < 200) return;
+          head = { status, statusText: statusText || (STATUS_CODES[status] ?? ''), headers: joined(received) };
+          const hasBody = method !== 'HEAD' && status !== 304;
+          if (hasBody && Number(received['content-length']) > MAX_REPLY_BYTES) controller.abort(tooLarge(status));
+        },
+        onResponseData(controller, chunk) {
+          size += chunk.length;
+          if (size > MAX_REPLY_BYTES) controller.abort(tooLarge(head?.status));
+          else chunks.push(chunk);
+        },
+        onResponseEnd() {
+          if (!head) return fail(new ReacherError('bad_reply', `${origin} sent no final status`));
+          signal.removeEventListener('abort', onAbort);
+          resolve({ ...head, body: Buffer.concat(chunks, size) });
+        },
+        onResponseError: (_controller, cause) => fail(cause),
+      },
+    );
+  });
+}
+
+function joined(headers: Record<string, string | string[] | undefined>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(headers).map(([name, value = '']) => [name, Array.isArray(value) ? value.join(', ') : value]),
+  );
 }

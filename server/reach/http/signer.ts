@@ -4,86 +4,86 @@ import type { Scrubber } from '../../core/call.js';
 import { type Connection, destinationOf } from '../../core/connection.js';
 import type { Auth } from '../../core/connection-auth.js';
 import { credentialBinding, type SealedCredential } from '../../core/credential.js';
+import { fieldsOf, hasParts, type Parts, partsSchema } from '../../core/credential-fields.js';
 import type { Vault } from '../../core/services.js';
 import { createScrubber } from '../../vault/scrubber.js';
 
 /** The owner's secrets from the settings, by connection name. */
 export type OwnerSecrets = ReadonlyMap<string, Partial<Record<HttpAction['via'], string>>>;
 
-export interface Outgoing {
-  /** The path with its query. */
-  target: string;
-  headers: Record<string, string>;
-}
-
-/** An opened credential: it can sign and scrub, but not be read. */
+/** An opened credential. It stays inside reach/http; only its scrubber leaves. */
 export interface Signer {
-  sign(request: Outgoing, auth: Auth): Outgoing;
+  /** A credential that is one string has it as `token`. */
+  parts: Parts;
   scrubber: Scrubber;
+  /** Absent for a secret from the settings. */
+  stored?: SealedCredential;
 }
 
 export type FindSigner = (access: Access, connection: Connection, via: HttpAction['via']) => Signer | undefined;
 
+/** Anything shorter is a placeholder such as `x`, and scrubbing it would shred the reply. */
+const MIN_PASSWORD_CHARS = 6;
+const MIN_KEY_CHARS = 16;
+
 /** The member's own credential wins, then the owner's from the settings, then the shared one. */
 export function createSigners(vault: Vault, ownerSecrets: OwnerSecrets): FindSigner {
   const opened = new WeakMap<SealedCredential, Signer>();
+  const ofToken = (token = ''): Signer => ({ parts: { token }, scrubber: createScrubber([token]) });
   const owners = new Map(
     [...ownerSecrets].map(([name, { fetch, github }]) => [
       name,
-      { fetch: signerOf(fetch ?? github ?? ''), github: signerOf(github ?? fetch ?? '') },
+      { fetch: ofToken(fetch ?? github), github: ofToken(github ?? fetch) },
     ]),
   );
 
   function stored(access: Access, connection: Connection, memberId: string | null): Signer | undefined {
-    const destination = destinationOf(connection);
-    const credential = access.credentials.find(
-      (it) => it.kind === 'connection' && it.name === connection.name && it.memberId === memberId,
-    );
-    if (credential?.destination !== destination) return undefined;
-    const signer =
-      opened.get(credential) ?? signerOf(vault.open(credential.sealed, credentialBinding(credential)).toString());
+    const credential = storedCredential(access, connection, memberId);
+    if (!credential) return undefined;
+    const signer = opened.get(credential) ?? openSigner(vault, credential, connection.auth);
     opened.set(credential, signer);
     return signer;
   }
 
   return (access, connection, via) => {
-    if (connection.auth.type === 'none') return undefined;
-    const fromSettings = access.member.owner && connection.source === 'environment';
-    return (
-      stored(access, connection, access.member.id) ??
-      (fromSettings ? owners.get(connection.name)?.[via] : undefined) ??
-      stored(access, connection, null)
-    );
+    const { auth, source, name, memberId } = connection;
+    if (auth.type === 'none') return undefined;
+    const own = stored(access, connection, access.member.id);
+    // With oauth-code the shared credential is the OAuth app, which signs nothing.
+    if (own || memberId || auth.type === 'oauth-code') return own;
+    const fromSettings = access.member.owner && source === 'environment' ? owners.get(name)?.[via] : undefined;
+    return fromSettings ?? stored(access, connection, null);
   };
 }
 
-function signerOf(secret: string): Signer {
-  // Of `user:password`, the password is a secret by itself.
-  const password = secret.slice(secret.indexOf(':') + 1);
-  return {
-    scrubber: createScrubber(password.length >= 8 ? [secret, password] : [secret]),
-    sign({ target, headers }, auth) {
-      switch (auth.type) {
-        case 'none':
-          return { target, headers };
-        case 'bearer':
-          return { target, headers: { ...headers, authorization: `Bearer ${secret}` } };
-        case 'basic':
-          return { target, headers: { ...headers, authorization: `Basic ${Buffer.from(secret).toString('base64')}` } };
-        case 'header':
-          return { target, headers: { ...headers, [auth.name]: secret } };
-        case 'query':
-          return { target: withParameter(target, auth.name, secret), headers };
-      }
-    },
-  };
+export function storedCredential(
+  { credentials }: Access,
+  connection: Connection,
+  memberId: string | null,
+): SealedCredential | undefined {
+  const found = credentials.find(
+    (it) => it.kind === 'connection' && it.name === connection.name && it.memberId === memberId,
+  );
+  return found?.destination === destinationOf(connection) ? found : undefined;
 }
 
-function withParameter(target: string, name: string, value: string): string {
-  const [path, ...query] = target.split('?');
-  const others = query
-    .join('?')
-    .split('&')
-    .filter((pair) => pair && !new URLSearchParams(pair).has(name));
-  return `${path}?${[...others, new URLSearchParams({ [name]: value })].join('&')}`;
+export function openSigner(vault: Vault, stored: SealedCredential, auth: Auth): Signer {
+  const text = vault.open(stored.sealed, credentialBinding(stored)).toString();
+  const parts = hasParts(auth) ? partsSchema.parse(JSON.parse(text)) : { token: text };
+  return { parts, stored, scrubber: createScrubber(secretsIn(parts, auth)) };
+}
+
+function secretsIn(parts: Parts, auth: Auth): string[] {
+  const { token } = parts;
+  if (token === undefined || hasParts(auth)) {
+    const names = fieldsOf(auth).flatMap(({ name, secret }) => (secret ? name : []));
+    return [...names, 'access_token', 'refresh_token'].flatMap((name) => parts[name] ?? []);
+  }
+  // Of `user:password` either half may be the key.
+  const [, user = '', password = ''] = /^([^:]*):(.*)$/.exec(token) ?? [];
+  const userIsKey =
+    auth.type === 'basic' &&
+    !user.includes('@') &&
+    user.length >= (password.length < MIN_PASSWORD_CHARS ? MIN_PASSWORD_CHARS : MIN_KEY_CHARS);
+  return [token, password.length >= MIN_PASSWORD_CHARS ? password : '', userIsKey ? user : ''];
 }

@@ -1,0 +1,77 @@
+import type { HttpAction } from '../../core/action.js';
+import type { Call } from '../../core/call.js';
+import { type Connection, reachesPrivate } from '../../core/connection.js';
+import { ReacherError } from '../../core/errors.js';
+import type { HttpRequest } from '../../core/ports/http.js';
+import type { TypedUrl } from '../../core/url.js';
+import type { Agents } from '../../net/agents.js';
+import { ACCEPTED_CODINGS } from './decompress.js';
+import { type Answer, type Exchange, exchange } from './exchange.js';
+import { isExpired, type Renew, type Staleness, wasJustRejected } from './renewal.js';
+import { withRetries } from './retry.js';
+import { sign } from './sign.js';
+import type { Signer } from './signer.js';
+
+/** One request that the rules have allowed. */
+export interface Hop {
+  request: HttpRequest;
+  url: TypedUrl;
+  action: HttpAction;
+  connection: Connection;
+  signer: Signer | undefined;
+}
+
+export type Deliver = (hop: Hop, call: Call) => Promise<Answer>;
+
+/** Signs and sends one hop. Only a read is ever sent twice. */
+export function createDeliver(agents: Agents, renew: Renew): Deliver {
+  return async (hop, call) => {
+    const { connection, action, signer: first } = hop;
+    const { auth } = connection;
+    const unsigned = outgoing(hop, call.signal);
+    const dispatcher = agents.dispatcher(reachesPrivate(connection));
+
+    async function send(signer: Signer | undefined): Promise<Answer> {
+      const signed = signer ? await sign(unsigned, auth, signer.parts) : unsigned;
+      const once = (): Promise<Answer> => exchange(dispatcher, signed);
+      return (action.writes ? once() : withRetries(once, call)).catch((error: unknown) => {
+        throw withPrivateHint(error, connection);
+      });
+    }
+    if (!first || !('tokenUrl' in auth)) return send(first);
+
+    async function renewed(stale: Signer, why: Staleness): Promise<Signer> {
+      const signer = await renew(call.access, connection, stale, why);
+      call.conceal(signer.scrubber);
+      return signer;
+    }
+    if (isExpired(first.parts)) return send(await renewed(first, 'expired'));
+    const answer = await send(first);
+    if (answer.status !== 401 || wasJustRejected(first.parts)) return answer;
+    const second = await renewed(first, 'rejected').catch((error: unknown) => {
+      if (!(error instanceof ReacherError)) throw error;
+      throw new ReacherError(error.code, error.message, { hint: error.hint, fields: { status: answer.status } });
+    });
+    return action.writes ? answer : send(second);
+  };
+}
+
+function outgoing(
+  { request: { method, headers: own, body }, url, action, connection }: Hop,
+  signal: AbortSignal,
+): Exchange {
+  const asked: Record<string, string> = { 'user-agent': 'reacher', ...connection.headers, ...own };
+  // How the bytes travel is ours to say. A part of a packed body cannot be unpacked, and so not scrubbed.
+  const { 'content-length': _length, connection: _connection, 'keep-alive': _alive, te: _te, ...headers } = asked;
+  const plain = method === 'HEAD' || headers.range || headers['accept-encoding'] === 'identity';
+  headers['accept-encoding'] = plain ? 'identity' : ACCEPTED_CODINGS;
+  return { origin: url.origin, target: url.path + url.query, method, headers, body, signal, writes: action.writes };
+}
+
+function withPrivateHint(error: unknown, connection: Connection): unknown {
+  const canBeMarked = !connection.memberId && connection.source === 'store' && !reachesPrivate(connection);
+  if (!(canBeMarked && error instanceof ReacherError && error.code === 'address_refused')) return error;
+  return new ReacherError(error.code, error.message, {
+    hint: `If it is on your own network, an admin can run: reacher connection edit ${connection.name} --private`,
+  });
+}

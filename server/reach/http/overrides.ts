@@ -1,0 +1,38 @@
+import type { HttpRequest } from '../../core/ports/http.js';
+
+/** CGI and its heirs read `_` in a header's name as `-`. */
+const HEADER = /^x[-_](http[-_]method([-_]override)?|method[-_]override)$/;
+/** PHP reads a leading `.` as `_`; `$httpMethod` is Google's. */
+const PARAMETER = /^\s*([_.]method|\$httpmethod)(\[.*)?$/i;
+const JSON_FIELD = /"_method"\s{0,20}:\s{0,20}"([a-z]{1,20})"/gi;
+const MULTIPART_FIELD = /name="?_method"?\r?\n(?:[^\r\n]{1,200}\r?\n){0,5}\r?\n([a-z]{1,20})/gi;
+
+/** The methods that a request asks the upstream to use instead of its own. */
+export function overridesOf({ method, headers, body }: Omit<HttpRequest, 'url'>, query: string): string[] {
+  const asked = Object.keys(headers).flatMap((name) => (HEADER.test(name) ? (headers[name] ?? []) : []));
+  const inBody = method === 'POST' && body ? inBodyOf(headers['content-type'] ?? '', body) : [];
+  const all = [...asked, ...inParameters(query), ...inBody];
+  return all.length === 0
+    ? all
+    : [
+        ...new Set(
+          all
+            .join()
+            .split(',')
+            .map((it) => it.trim().toUpperCase()),
+        ),
+      ].filter(Boolean);
+}
+
+function inParameters(encoded: string): string[] {
+  if (!/method|%/i.test(encoded)) return [];
+  return [...new URLSearchParams(encoded)].filter(([name]) => PARAMETER.test(name)).map(([, value]) => value);
+}
+
+/** Rails and Laravel take `_method` from the body of a POST, which without a type is a form. */
+function inBodyOf(type: string, body: string | Uint8Array): string[] {
+  const text = typeof body === 'string' ? body : Buffer.from(body).toString('latin1');
+  if (!type || /urlencoded/i.test(type)) return inParameters(text);
+  const field = /multipart/i.test(type) ? MULTIPART_FIELD : /json/i.test(type) ? JSON_FIELD : undefined;
+  return field ? [...text.matchAll(field)].map(([, method = '']) => method) : [];
+}

@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import { type Connection, reachesPrivate } from '../../core/connection.js';
+import type { OAuth } from '../../core/connection-auth.js';
+import type { Parts } from '../../core/credential-fields.js';
+import { ReacherError } from '../../core/errors.js';
+import type { Agents } from '../../net/agents.js';
+import { createScrubber } from '../../vault/scrubber.js';
+import { exchange } from './exchange.js';
+
+const TIMEOUT_MS = 10_000;
+const EARLY_MS = 60_000;
+
+const tokenText = z.string().max(16_384);
+const issuedSchema = z.object({
+  access_token: tokenText.regex(/^[ -~]+$/),
+  refresh_token: tokenText.nullish(),
+  expires_in: z.coerce.number().nullish().catch(undefined),
+});
+const refusalSchema = z.object({ error: z.string(), error_description: z.string().catch('') });
+
+/** Asks for tokens (RFC 6749, section 3.2), following no redirect. `renew_at` is absent if they name no lifetime. */
+export async function requestTokens(
+  agents: Agents,
+  connection: Connection,
+  { client_id = '', client_secret = '' }: Parts,
+  grant: Record<string, string>,
+): Promise<Parts> {
+  const { tokenUrl, clientAuth } = oauthOf(connection);
+  const inHeader = client_secret && clientAuth !== 'body';
+  const pair = `${encodeURIComponent(client_id)}:${encodeURIComponent(client_secret)}`;
+  const client = inHeader ? {} : { client_id, ...(client_secret && { client_secret }) };
+  const { origin, pathname, search } = new URL(tokenUrl);
+  const { status, body } = await exchange(agents.dispatcher(reachesPrivate(connection)), {
+    origin,
+    target: pathname + search,
+    method: 'POST',
+    headers: {
+      accept: 'application/json',
+      'content-type': 'application/x-www-form-urlencoded',
+      'user-agent': 'reacher',
+      ...(inHeader && { authorization: `Basic ${btoa(pair)}` }),
+    },
+    body: new URLSearchParams({ ...grant, ...client }).toString(),
+    // Not the call's signal: a rotated refresh token must be kept even if the caller has left.
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
+
+  const reply = jsonOf(body);
+  const { data: issued } = issuedSchema.safeParse(reply);
+  if (status < 300 && issued) {
+    const { access_token, refresh_token, expires_in } = issued;
+    const lifetime = typeof expires_in === 'number' ? expires_in * 1000 : undefined;
+    const renewAt = lifetime === undefined ? undefined : Date.now() + lifetime - Math.min(EARLY_MS, lifetime / 2);
+    return { access_token, ...(refresh_token && { refresh_token }), renew_at: renewAt?.toString() };
+  }
+  const { data: refusal } = refusalSchema.safeParse(reply);
+  const scrub = createScrubber([client_secret, grant.refresh_token ?? '', grant.code ?? '']);
+  const why = scrub(refusal ? `${refusal.error} ${refusal.error_description}` : `status ${status}`);
+  const isDead =
+    grant.grant_type === 'refresh_token' && /^(invalid_grant|bad_refresh_token)$/.test(refusal?.error ?? '');
+  throw new ReacherError(
+    isDead ? 'reconnect_required' : 'token_refused',
+    `${origin} gave no token for ${connection.name}: ${why.trim().slice(0, 300)}`,
+  );
+}
+
+export function oauthOf({ name, auth }: Connection): OAuth {
+  if (!('tokenUrl' in auth)) throw new Error(`${name} does not use OAuth`);
+  return auth;
+}
+
+function jsonOf(body: Buffer): unknown {
+  try {
+    return JSON.parse(body.toString());
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,104 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import type { HttpAction } from '../core/action.js';
+import type { Connection } from '../core/connection.js';
+import { ReacherError } from '../core/errors.js';
+import { line } from '../core/input.js';
+import { emailSchema, type Member } from '../core/member.js';
+import type { HttpRequest, Probed } from '../core/ports/http.js';
+import { presetNamed } from '../core/presets.js';
+import { isWildcard, originMatches } from '../core/url.js';
+import { decide } from '../policy/decide.js';
+import { readAccess } from '../store/access.js';
+import { theOwner } from '../store/members.js';
+import { connectionNamed, connectionNameSchema } from './connections.js';
+import { type Context, query } from './operation.js';
+import { subjectOf } from './subject.js';
+
+const EXCERPT_CHARS = 300;
+
+const resultSchema = z.object({
+  ok: z.boolean(),
+  request: z.string(),
+  status: z.number().optional(),
+  code: z.string().optional(),
+  error: z.string().optional(),
+  hint: z.string().optional(),
+});
+type Verdict = Omit<z.infer<typeof resultSchema>, 'request'>;
+
+export const testConnection = query({
+  name: 'connection.test',
+  summary: "Send a harmless request with a member's credential, under their rules",
+  route: 'POST /connections/:name/test',
+  who: 'member',
+  input: z.strictObject({
+    name: connectionNameSchema,
+    member: emailSchema.optional().describe('Only the local CLI may name someone else'),
+    path: line(2_000).optional().describe("To GET instead of the preset's request; a full URL for a wildcard"),
+  }),
+  output: resultSchema,
+  async read(context, { name, member: email, path }) {
+    const member = await testerOf(context, email);
+    const connection = await connectionNamed(context, name);
+    const access = await readAccess(context.db, context.environment, member.id);
+    if (!access) throw new ReacherError('forbidden', `${member.email} is disabled`);
+    const request = requestFor(connection, path);
+    const what = `${request.method} ${request.url}`;
+    const callId = randomUUID();
+    let begun = false;
+
+    const admit = async (action: HttpAction): Promise<void> => {
+      if (action.connection !== name) throw new ReacherError('invalid_input', `${what} does not go through ${name}`);
+      const { verdict, reason } = decide(action, access.rules);
+      const detail = { for: member.email, request: `${action.method} ${action.path}`, verdict, reason };
+      const outcome = verdict === 'allow' ? undefined : 'refused';
+      await context.record({ kind: 'call', callId, target: name, outcome, detail });
+      if (outcome) {
+        throw new ReacherError('denied', `Blocked: ${reason}`, {
+          hint: 'A test needs a rule that allows its request.',
+        });
+      }
+      begun = true;
+    };
+    const okField = path ? undefined : presetNamed(connection.preset)?.test.okField;
+    const result = await context.reach.http.probe(access, request, admit).then((it) => verdictOf(it, okField), failed);
+    if (begun) {
+      const detail = { status: result.status, code: result.code };
+      await context.record({ kind: 'outcome', callId, outcome: result.ok ? 'ok' : 'failed', detail });
+    }
+    return { ...result, request: what };
+  },
+});
+
+async function testerOf(context: Context, email: string | undefined): Promise<Member> {
+  const { actor } = context;
+  if (actor.member && email && email !== actor.member.email) {
+    throw new ReacherError('forbidden', "Only the CLI on the server can test with another member's credential");
+  }
+  return subjectOf(context, email ?? (actor.member ?? (await theOwner(context.db)))?.email);
+}
+
+function requestFor({ origin, pathPrefix, preset }: Connection, typed: string | undefined): HttpRequest {
+  if (typed && /^https?:\/\//i.test(typed)) return { method: 'GET', url: typed, headers: {} };
+  const test = typed ? undefined : presetNamed(preset)?.test;
+  const host = test?.origin && originMatches(origin, test.origin) ? test.origin : origin;
+  if (isWildcard(host)) throw new ReacherError('invalid_input', `${origin} is a wildcard: give a full URL as the path`);
+  const path = (typed ?? test?.path ?? '').replace(/^(?=[^/])/, '/');
+  const url = host + (`${path}/`.startsWith(`${pathPrefix}/`) ? path : pathPrefix + path);
+  const headers: HttpRequest['headers'] = test?.json ? { 'content-type': 'application/json' } : {};
+  return { method: test?.method ?? 'GET', url, headers, body: test?.json };
+}
+
+function verdictOf({ status, statusText, body }: Probed, okField: string | undefined): Verdict {
+  const text = body.toString();
+  const saysOk = !okField || new RegExp(`"${okField}"\\s*:\\s*true`).test(text);
+  if (status >= 200 && status < 300 && saysOk) return { ok: true, status };
+  const hint = status === 404 ? 'The API was reached. Test a path that it has.' : undefined;
+  return { ok: false, status, error: `${status} ${statusText} ${text.slice(0, EXCERPT_CHARS)}`.trim(), hint };
+}
+
+function failed(error: unknown): Verdict {
+  if (!(error instanceof ReacherError)) throw error;
+  return { ok: false, code: error.code, error: error.message, hint: error.hint };
+}
