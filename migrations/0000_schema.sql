@@ -63,6 +63,40 @@ CREATE TABLE "limits" (
 	CONSTRAINT "limits_name_key_pk" PRIMARY KEY("name","key")
 );
 --> statement-breakpoint
+CREATE TABLE "host_keys" (
+	"via" text NOT NULL,
+	"name" text NOT NULL,
+	"key" jsonb NOT NULL,
+	"offered" jsonb,
+	"pinned_by" text NOT NULL,
+	"pinned_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "host_keys_via_name_pk" PRIMARY KEY("via","name")
+);
+--> statement-breakpoint
+CREATE TABLE "job_output" (
+	"job_id" text NOT NULL,
+	"stream" text NOT NULL,
+	"start" bigint NOT NULL,
+	"size" integer NOT NULL,
+	"sealed" "bytea" NOT NULL,
+	CONSTRAINT "job_output_job_id_stream_start_pk" PRIMARY KEY("job_id","stream","start")
+);
+--> statement-breakpoint
+CREATE TABLE "jobs" (
+	"id" text PRIMARY KEY NOT NULL,
+	"member_id" uuid NOT NULL,
+	"call_id" uuid NOT NULL,
+	"hostname" text NOT NULL,
+	"login" text NOT NULL,
+	"shell" text NOT NULL,
+	"sealed_command" "bytea" NOT NULL,
+	"ending" jsonb,
+	"stop_requested" boolean DEFAULT false NOT NULL,
+	"started_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	"seen_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	"expires_at" timestamp (3) with time zone NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "oauth" (
 	"kind" text NOT NULL,
 	"hash" text NOT NULL,
@@ -164,6 +198,8 @@ CREATE TABLE "tokens" (
 --> statement-breakpoint
 ALTER TABLE "approvals" ADD CONSTRAINT "approvals_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "connect_attempts" ADD CONSTRAINT "connect_attempts_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "job_output" ADD CONSTRAINT "job_output_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "public"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "jobs" ADD CONSTRAINT "jobs_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "oauth" ADD CONSTRAINT "oauth_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "connections" ADD CONSTRAINT "connections_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "credentials" ADD CONSTRAINT "credentials_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
@@ -175,6 +211,7 @@ ALTER TABLE "tokens" ADD CONSTRAINT "tokens_member_id_members_id_fk" FOREIGN KEY
 CREATE INDEX "approvals_by_call" ON "approvals" USING btree ("member_id","fingerprint");--> statement-breakpoint
 CREATE UNIQUE INDEX "audit_by_chain" ON "audit" USING btree ("chain","seq");--> statement-breakpoint
 CREATE INDEX "audit_by_call" ON "audit" USING btree ("call_id");--> statement-breakpoint
+CREATE INDEX "jobs_by_member" ON "jobs" USING btree ("member_id");--> statement-breakpoint
 CREATE INDEX "oauth_by_grant" ON "oauth" USING btree ("grant_hash");--> statement-breakpoint
 CREATE INDEX "oauth_by_member" ON "oauth" USING btree ("member_id");--> statement-breakpoint
 CREATE UNIQUE INDEX "members_one_owner" ON "members" USING btree ("owner") WHERE "members"."owner";--> statement-breakpoint

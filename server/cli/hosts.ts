@@ -1,4 +1,121 @@
 import type { Command } from 'commander';
-import type { Api } from './client.js';
+import { z } from 'zod';
+import { ReacherError } from '../core/errors.js';
+import { type Api, path } from './client.js';
+import { addList, addRemove, listed } from './nouns.js';
+import { print, printTable, readSecret, tell } from './terminal.js';
 
-export function hostCommands(_program: Command, _api: Api): void {}
+const named = z.object({ name: z.string() });
+const keySchema = z.object({ publicKey: z.string() });
+const testSchema = z.object({
+  ok: z.boolean(),
+  member: z.string(),
+  login: z.string().optional(),
+  fingerprint: z.string().nullable(),
+  error: z.string().default(''),
+  hint: z.string().optional(),
+});
+
+export function hostCommands(program: Command, api: Api): void {
+  const host = program.command('host').description('machines that run an SSH server');
+  registerCommands(host, api);
+  hostKeyCommands(host, api);
+  memberKeyCommand(program, api);
+
+  const job = program.command('job').description('commands that outlasted their call');
+  addList(job, api, '/jobs', ['id', 'member', 'host', 'login', 'status', 'exitCode', 'startedAt']).option(
+    '--member <email>',
+    "only this member's",
+  );
+  job
+    .command('stop <id>')
+    .alias('remove')
+    .description('kill a running job')
+    .action(async (id: string) => {
+      const { status } = await api.call('POST', path`/jobs/${id}/stop`, {}, z.object({ status: z.string() }));
+      tell(status === 'stopping' ? `Stopping ${id}.` : `${id} had ended already.`);
+    });
+}
+
+function registerCommands(host: Command, api: Api): void {
+  const withFields = (command: Command): Command =>
+    command
+      .option('--address <address>', 'its host name or IP address')
+      .option('--port <port>', 'its SSH port; 22 for a new host')
+      .option('--login <user>', 'the login of a call that names none')
+      .option('--os <os>', 'posix or windows; posix for a new host')
+      .option('--tag <tag>', 'for rules and calls to name it by; may be repeated', listed);
+
+  withFields(host.command('add <name>'))
+    .description('register a host; it grants nothing until a rule names it')
+    .action(async (name: string, { tag, ...fields }: { tag?: string[] }) => {
+      const added = await api.call('POST', '/hosts', { name, ...fields, tags: tag }, named);
+      print(`Added ${added.name}. Nobody can use it until a rule says so, and their key is installed there:`);
+      print(`  reacher rule add allow --member EMAIL --host ${added.name}`);
+      print('  reacher ssh-key EMAIL');
+    });
+  withFields(host.command('edit <name>'))
+    .description("change a host; --tag gives all of its tags, and '' clears a login or the tags")
+    .action(async (name: string, { tag, ...fields }: { tag?: string[] }) => {
+      await api.call('PATCH', path`/hosts/${name}`, { ...fields, tags: tag }, named);
+      tell(`Changed ${name}.`);
+    });
+  host
+    .command('test <name>')
+    .description('log in to a host or tailnet device, and run nothing')
+    .option('--login <user>', 'instead of its default login')
+    .option('--member <email>', "with this member's key instead of the owner's")
+    .action(async (name: string, options: Record<string, string>) => {
+      const test = await api.call('POST', path`/hosts/${name}/test`, options, testSchema);
+      if (!test.ok) throw new ReacherError('unreachable', test.error, { hint: test.hint });
+      print(`${test.member} can log in to ${name} as ${test.login}. Its key is ${test.fingerprint}.`);
+    });
+  addList(host, api, '/hosts', ['name', 'address', 'port', 'login', 'os', 'tags', 'fingerprint', 'offered']);
+  addRemove(host, api, '/hosts', 'name');
+}
+
+function hostKeyCommands(host: Command, api: Api): void {
+  host
+    .command('pin <name> <key...>')
+    .alias('accept')
+    .description("pin a host's or device's key, or accept a changed one: its SHA256 fingerprint or public key")
+    .action(async (name: string, words: string[]) => {
+      const reply = named.extend({ fingerprint: z.string() });
+      const pin = await api.call('PUT', path`/host-keys/${name}`, { key: words.join(' ') }, reply);
+      tell(`Pinned ${pin.fingerprint} for ${pin.name}.`);
+    });
+  host
+    .command('unpin <name>')
+    .description('forget a pinned key, so that the next one shown is pinned')
+    .action(async (name: string) => {
+      await api.call('DELETE', path`/host-keys/${name}`, {}, z.unknown());
+      tell(`Forgot the key of ${name}.`);
+    });
+  host
+    .command('keys')
+    .description("list the pinned keys, tailnet devices' too")
+    .option('--json', 'print one JSON array')
+    .action(async ({ json }: { json?: boolean }) => {
+      const pins = await api.call('GET', '/host-keys', {}, z.array(z.record(z.string(), z.unknown())));
+      if (json) print(JSON.stringify(pins, null, 2));
+      else printTable(pins, ['name', 'via', 'fingerprint', 'offered', 'pinnedBy', 'pinnedAt']);
+    });
+}
+
+function memberKeyCommand(program: Command, api: Api): void {
+  program
+    .command('ssh-key <email>')
+    .description("print a member's public key, for authorized_keys")
+    .option('--import', 'first replace their key with the private key on stdin')
+    .option('--rotate', 'first delete their stored key, so that a new one is made')
+    .action(async (email: string, options: { import?: boolean; rotate?: boolean }) => {
+      const route = path`/ssh-keys/${email}`;
+      if (options.import && options.rotate) throw new ReacherError('invalid_input', 'Give --import or --rotate');
+      if (options.import && process.stdin.isTTY) {
+        throw new ReacherError('invalid_input', `Give the key on stdin: reacher ssh-key ${email} --import < FILE`);
+      }
+      if (options.import) await api.call('PUT', route, { privateKey: await readSecret('Private key') }, keySchema);
+      if (options.rotate) await api.call('DELETE', route, {}, z.unknown());
+      print((await api.call('GET', route, {}, keySchema)).publicKey);
+    });
+}

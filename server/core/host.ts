@@ -1,4 +1,6 @@
+import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import type { CredentialLabel } from './credential.js';
 
 export const SYSTEMS = ['posix', 'windows'] as const;
 
@@ -13,3 +15,33 @@ export const hostSchema = z.object({
   tags: z.array(z.string()),
 });
 export type Host = z.infer<typeof hostSchema>;
+
+/** What a host key is pinned to: a registered host's name, or a device's whole MagicDNS name. */
+export interface MachineId {
+  via: 'registered' | 'tailnet';
+  name: string;
+}
+
+export interface HostKey {
+  /** `SHA256:…`, as ssh-keygen prints it. */
+  fingerprint: string;
+  /** Such as `ssh-ed25519`. Null when an admin gave the fingerprint alone. */
+  type: string | null;
+}
+
+export const loginSchema = z
+  .string()
+  .trim()
+  .regex(/^[^\p{C}:,]{1,100}$/u, 'expected a login name of up to 100 characters');
+
+/** Reads a public key in SSH's wire format, which starts with its type (RFC 4253, section 6.6). */
+export function describeKey(blob: Buffer): HostKey {
+  const digest = createHash('sha256').update(blob).digest('base64').replace(/=+$/, '');
+  const type = /^[\w@.-]{1,64}$/.exec(blob.toString('latin1', 4, 4 + (blob[3] ?? 0)))?.[0] ?? null;
+  return { fingerprint: `SHA256:${digest}`, type };
+}
+
+/** A member has one stored key. Its `destination` says how it came to be, and the seal covers that. */
+export function sshKeyLabel(memberId: string, source: 'generated' | 'imported'): CredentialLabel {
+  return { kind: 'ssh', name: 'key', memberId, destination: source };
+}

@@ -1,1 +1,131 @@
-export {};
+import { z } from 'zod';
+import { ReacherError } from '../core/errors.js';
+import { loginSchema } from '../core/host.js';
+import { choice, line } from '../core/input.js';
+import type { Ending } from '../core/job.js';
+import type { Plan, Ports } from '../core/ports/index.js';
+import type { FailedRun, Run, SshPlan } from '../core/ports/ssh.js';
+import type { Annotations, Arguments, Result } from '../core/tool.js';
+
+const MAX_WAIT = 45;
+
+export const name = 'ssh_exec';
+
+export const description =
+  'Run a command over SSH, with no terminal or prompts. Returns stdout, stderr and exitCode. One still running ' +
+  'after wait returns a job: call again with job to read on, or with job and stop to end it.';
+
+/** Models send an empty string for "none". */
+const optional = <T>(value: z.ZodType<T>): z.ZodType<T | undefined> =>
+  z
+    .preprocess((input) => (typeof input === 'string' && !input.trim() ? undefined : input), value.optional())
+    .optional();
+
+export const schema = z.object({
+  hostname: z
+    .preprocess((input) => (Array.isArray(input) ? input.join(',') : (input ?? '')), z.string().max(10_000))
+    .describe('A host, several with commas, or tag:x'),
+  command: optional(
+    z
+      .string()
+      .max(65_536)
+      .refine((command) => !command.includes('\0'), 'must not contain a NUL character'),
+  ),
+  user: optional(z.string().pipe(loginSchema).pipe(z.string())),
+  shell: choice(['cmd', 'powershell']).default('cmd').describe('cmd sends it as it is, on any system'),
+  cwd: optional(line(1_000).pipe(z.string())),
+  stdin: z.string().max(2_000_000).optional().describe('To write a file: cat > path'),
+  wait: z.number().min(0).default(30).describe(`Seconds, up to ${MAX_WAIT}`),
+  timeout: z.number().positive().max(86_400).default(600).describe('Seconds until it is killed'),
+  job: optional(line(100).pipe(z.string())),
+  stop: z.boolean().optional(),
+});
+type Args = z.infer<typeof schema>;
+
+export const annotations: Annotations = {
+  title: 'Run a command on a machine',
+  readOnlyHint: false,
+  destructiveHint: true,
+  idempotentHint: false,
+  openWorldHint: true,
+};
+
+export const needs = ['ssh'] as const;
+
+export const streams = ['stdout', 'stderr'];
+
+export function plan(args: Args): Plan {
+  if (args.job === undefined) return { ssh: commandOf(args) };
+  if (args.command === undefined && !args.stdin) return {};
+  throw new ReacherError(
+    'invalid_input',
+    'job goes without command and stdin: it reads on in a command that has started',
+  );
+}
+
+/** stdin is how files are written, and they often hold secrets. */
+export function recorded(input: Arguments): Arguments {
+  const hide = (value: unknown): string => `(${typeof value === 'string' ? value.length : 'some'} characters)`;
+  return Object.fromEntries(
+    Object.entries(input).map(([key, value]) => [key, /stdin/i.test(key) ? hide(value) : value]),
+  );
+}
+
+export async function handler(args: Args, { ssh }: Pick<Ports, 'ssh'>): Promise<Result> {
+  const { job, stop = false, timeout } = args;
+  const wait = Math.min(args.wait, MAX_WAIT);
+  if (job !== undefined) return resultOf(await ssh.follow(job, { wait, stop }), stop);
+
+  const { runs, several, warning } = await ssh.run(commandOf(args), { wait, timeout });
+  const [first] = runs;
+  if (first && !several) {
+    if ('error' in first) throw first.error;
+    return resultOf(first, false);
+  }
+  const results = runs.map((run) => ('error' in run ? failureOf(run) : resultOf(run, false)));
+  const failed = results.filter(({ success }) => !success).length;
+  const failure = failed > 0 && { error: `It failed on ${failed} of ${runs.length} hosts`, code: 'command_failed' };
+  return { success: !failure, ...failure, warning, results };
+}
+
+function commandOf({ hostname, command, user, shell, cwd, stdin, stop }: Args): SshPlan {
+  if (stop) throw new ReacherError('invalid_input', 'stop needs the job to end');
+  if (command === undefined) throw new ReacherError('invalid_input', 'command: required, unless job is given');
+  return { hostname, command, user, shell, cwd, stdin: stdin || undefined };
+}
+
+function failureOf({ error: { message, code, fields, hint }, ...invocation }: FailedRun): Result {
+  return { success: false, ...invocation, error: message, code, ...fields, hint };
+}
+
+function resultOf({ ending, lossy, stdout, stderr, ...run }: Run, askedToStop: boolean): Result {
+  const state = ending ? stateOf(ending, askedToStop) : { success: true, running: true };
+  const note = lossy ? 'Bytes that are not UTF-8 are shown as U+FFFD. Pipe through base64 to get them.' : undefined;
+  return { ...state, ...run, stdout, stderr, exitCode: ending?.exitCode, note };
+}
+
+function stateOf({ status, exitCode, signal, unconfirmed }: Ending, askedToStop: boolean): Result {
+  const doubt = unconfirmed ? 'The host did not confirm that its processes are gone: check there.' : undefined;
+  switch (status) {
+    case 'exited': {
+      if (exitCode === 0) return { success: true };
+      const error = signal ? `The command was ended by ${signal}` : `The command exited with ${exitCode}`;
+      return { success: false, error, code: 'command_failed', signal };
+    }
+    case 'timed_out': {
+      const hint = doubt ?? 'It may have run in part. Give it a longer timeout if it needs one.';
+      return { success: false, timed_out: true, error: 'The command reached its timeout', code: 'timeout', hint };
+    }
+    case 'stopped': {
+      const failure = !askedToStop && { error: 'The job was stopped', code: 'job_stopped' };
+      return { success: askedToStop, stopped: true, ...failure, hint: doubt };
+    }
+    case 'lost':
+      return {
+        success: false,
+        error: 'The connection to the command was lost, so its outcome is unknown',
+        code: 'connection_lost',
+        hint: 'It may still be running. Check on the host before you run it again.',
+      };
+  }
+}

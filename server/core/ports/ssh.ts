@@ -1,6 +1,84 @@
+import type { SshAction } from '../action.js';
+import type { ReacherError } from '../errors.js';
+import type { Host, HostKey, MachineId } from '../host.js';
+import type { Ending } from '../job.js';
+import type { Member } from '../member.js';
 import type { Driver } from './driver.js';
 
-export type SshErrorCode = never;
-export type SshPlan = never;
-export type SshPort = never;
-export type SshDriver = Driver<SshPlan, SshPort>;
+export type SshErrorCode =
+  'command_failed' | 'host_key_changed' | 'login_failed' | 'login_pending' | 'handshake_failed' | 'job_stopped';
+
+export interface SshPlan {
+  /** Names and `tag:x`, separated by commas. */
+  hostname: string;
+  command: string;
+  user?: string;
+  shell: SshAction['shell'];
+  cwd?: string;
+  stdin?: string;
+}
+
+/** A command on one host. */
+export interface Invocation {
+  hostname: string;
+  user: string;
+  command: string;
+  shell: SshAction['shell'];
+}
+
+export interface Printed {
+  stdout: string;
+  stderr: string;
+  /** Some bytes were not UTF-8, and are shown as U+FFFD. */
+  lossy: boolean;
+}
+
+export interface Run extends Invocation, Printed {
+  job?: string;
+  /** Absent while it runs. */
+  ending?: Ending;
+}
+
+export interface FailedRun extends Invocation {
+  error: ReacherError;
+}
+
+export interface Runs {
+  runs: (Run | FailedRun)[];
+  /** Whether the call named a list or a tag, however many hosts that came to. */
+  several: boolean;
+  warning?: string;
+}
+
+export interface SshPort {
+  /** Both times are in seconds. What still runs after `wait` becomes a job. */
+  run(plan: SshPlan, times: { wait: number; timeout: number }): Promise<Runs>;
+  /** Waits for the end of one of the member's jobs, and takes the output not yet read. */
+  follow(job: string, options: { wait: number; stop: boolean }): Promise<Run>;
+}
+
+export interface MemberKey {
+  /** One line for authorized_keys. */
+  publicKey: string;
+  fingerprint: string;
+  source: 'generated' | 'imported' | 'environment';
+}
+
+export interface SshDriver extends Driver<SshPlan, SshPort> {
+  /** The key offered first. A member who has none gets one. */
+  keyOf(member: Member): Promise<MemberKey>;
+  /** Checks a private key, and gives it in the form to be stored. */
+  readKey(text: string, member: Member): Promise<MemberKey & { privateKey: string }>;
+  /** A registered host or a tailnet device, whatever the rules say. */
+  identify(name: string, hosts: readonly Host[]): Promise<MachineId | undefined>;
+  /** Logs in on a new connection and runs nothing. Resolves to the login that it used. */
+  probe(name: string, hosts: readonly Host[], member: Member, login?: string): Promise<string>;
+}
+
+export interface PinStore {
+  pinned(machine: MachineId): Promise<HostKey | undefined>;
+  /** Pins the key unless there is a pin already, and gives the pin that stands. */
+  pinFirst(machine: MachineId, key: HostKey, member: Member): Promise<HostKey>;
+  /** Keeps a refused key for an admin to look at. */
+  noteOffered(machine: MachineId, key: HostKey): Promise<void>;
+}

@@ -1,11 +1,21 @@
 import { z } from 'zod';
+import { loginSchema } from '../../core/host.js';
 import { line } from '../../core/input.js';
-import { listOf } from './kinds.js';
+import { listOf, wholeNumber } from './kinds.js';
 import { filePath } from './server.js';
 
+/** As tailscaled takes it, where `:1055` is this machine; a `socks5://` before it is fine. */
+const proxyAddress = z
+  .string()
+  .transform((text) => /^(?:socks5h?:\/\/)?([\w.-]*|\[[\da-f:]+\]):(\d+)\/?$/i.exec(text))
+  .refine((match) => match && Number(match[2]) >= 1 && Number(match[2]) <= 65_535, 'expected host:port')
+  .transform((match) => ({ host: match?.[1] || 'localhost', port: Number(match?.[2]) }));
+
 export const machineSettings = {
-  SSH_DEFAULT_USER: line(100).optional(),
+  SSH_DEFAULT_USER: loginSchema.optional(),
   SSH_KEY_PATH: filePath.optional(),
   SSH_BLOCKED_COMMANDS: listOf(line(1_000)),
   SSH_ALLOWED_DIRS: listOf(z.string().regex(/^(\/|[a-z]:[\\/])/i, 'expected absolute paths')),
+  SSH_TAILNET_PORT: wholeNumber(1, 65_535).default(22),
+  TS_SOCKS5_SERVER: proxyAddress.optional(),
 };

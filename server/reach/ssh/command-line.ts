@@ -1,0 +1,46 @@
+import { ReacherError } from '../../core/errors.js';
+import type { Host } from '../../core/host.js';
+import type { SshPlan } from '../../core/ports/ssh.js';
+import { powershellLine } from './powershell.js';
+
+/** cmd.exe takes 8,191 characters, and sshd puts its own path and `/c` before ours. */
+const MAX_CMD_CHARS = 8_100;
+
+/** What is sent to a host. */
+export interface CommandLine {
+  os: Host['os'];
+  command: string;
+  stdin: string | undefined;
+  powershell: boolean;
+}
+
+/** Without `cwd`, a `cmd` command goes exactly as it was written. */
+export function commandLine(plan: SshPlan, os: Host['os']): CommandLine {
+  if (plan.shell === 'powershell') return { os, powershell: true, ...powershellLine(plan, os, MAX_CMD_CHARS) };
+  const command = os === 'windows' ? forCmd(plan) : forLoginShell(plan);
+  return { os, powershell: false, command, stdin: plan.stdin };
+}
+
+function forLoginShell({ command, cwd }: SshPlan): string {
+  return cwd === undefined ? command : `cd ${directoryWord(cwd)} || exit 1; ${command}`;
+}
+
+/** One word that sh, zsh, fish and csh all read alike. `./` keeps a relative path from CDPATH and from being a flag. */
+function directoryWord(path: string): string {
+  const quote = (text: string): string => `'${text.replace(/['\\!]/g, "'\\$&'")}'`;
+  const home = /^~[\w.-]*(?:\/|$)/.exec(path)?.[0];
+  if (home && /^~(?:[a-z_]|\/|$)/i.test(home)) return home === path ? home : home + quote(path.slice(home.length));
+  return quote(path.startsWith('/') ? path : `./${path}`);
+}
+
+function forCmd({ command, cwd }: SshPlan): string {
+  if (/[\r\n]/.test(command.trim())) throw notForCmd('cmd runs only the first line of a command');
+  if (cwd !== undefined && /["%]/.test(cwd)) throw notForCmd('cmd cannot take a cwd that contains " or %');
+  const line = cwd === undefined ? command.trim() : `(cd /d "${cwd}" || exit 1) & ${command.trim()}`;
+  if (line.length > MAX_CMD_CHARS) throw notForCmd(`cmd takes at most ${MAX_CMD_CHARS} characters`);
+  return line;
+}
+
+function notForCmd(message: string): ReacherError {
+  return new ReacherError('invalid_input', message, { hint: 'Nothing was run. Use shell: "powershell".' });
+}

@@ -1,0 +1,99 @@
+import type { SshAction } from '../../core/action.js';
+import type { Call } from '../../core/call.js';
+import { ReacherError } from '../../core/errors.js';
+import type { Host } from '../../core/host.js';
+import type { JobStore } from '../../core/job.js';
+import type { SshDriver, SshPlan, SshPort } from '../../core/ports/ssh.js';
+import { commandLine } from './command-line.js';
+import type { Connect } from './connection.js';
+import { followJob } from './job-reader.js';
+import type { Machine, Machines } from './machines.js';
+import type { Keys, KeysOf } from './member-keys.js';
+import { parsePrivateKey } from './private-key.js';
+import type { Runner } from './runner.js';
+import { loginOn, type Selection, type Target, type Targets } from './targets.js';
+
+const PROGRESS_MS = 2_000;
+
+interface Dependencies {
+  machines: Machines;
+  targets: Targets;
+  keysOf: KeysOf;
+  connect: Connect;
+  runner: Runner;
+  store: JobStore;
+  allowedDirs: string[];
+}
+
+export function createSshDriver(dependencies: Dependencies): SshDriver {
+  const { machines, targets, keysOf, connect, runner, allowedDirs } = dependencies;
+  /** A tag runs on the hosts that were judged, even if the tailnet has changed since. */
+  const selections = new WeakMap<Call, Selection>();
+
+  function actionOn({ machine, login }: Target, { shell, command, cwd, stdin }: SshPlan): SshAction {
+    const { host, aliases, tags, via, os, address, port, defaultLogin } = machine;
+    const where = { host, aliases, tags, via, os, endpoint: `${address}:${port}` };
+    const what = { shell, command, cwd, hasStdin: stdin !== undefined, allowedDirs };
+    return { kind: 'ssh', writes: true, ...where, login, isDefaultLogin: login === defaultLogin, ...what };
+  }
+
+  async function concealedKeys(call: Call): Promise<Keys> {
+    const keys = await keysOf(call.access.member, call.access.credentials);
+    for (const { scrubber } of keys) call.conceal(scrubber);
+    return keys;
+  }
+
+  function open(call: Call): SshPort {
+    return {
+      async run(plan, times) {
+        const { targets: chosen, ...rest } = selections.get(call) ?? (await targets.select(plan, call.access));
+        for (const target of chosen) call.permit(actionOn(target, plan));
+        const keys = await concealedKeys(call);
+        const logins = chosen.map((target) => ({ ...target, member: call.access.member, keys }));
+        return { ...rest, runs: await withProgress(call, runner(call, { plan, logins, ...times })) };
+      },
+      async follow(id, options) {
+        await concealedKeys(call);
+        return withProgress(call, followJob(dependencies, call, { id, ...options }));
+      },
+    };
+  }
+
+  const anyMachine = (name: string, hosts: readonly Host[]): Promise<Machine | undefined> =>
+    machines.named(name, { hosts, sees: () => true });
+
+  return {
+    open,
+    describe: targets.describe,
+    async resolve(plan, call) {
+      const selection = await targets.select(plan, call.access);
+      // What one host cannot take is refused before anything runs on the others.
+      for (const os of new Set(selection.targets.map(({ machine }) => machine.os))) commandLine(plan, os);
+      selections.set(call, selection);
+      return selection.targets.map((target) => actionOn(target, plan));
+    },
+    async keyOf(member) {
+      const [{ publicKey, fingerprint, source }] = await keysOf(member);
+      return { publicKey, fingerprint, source };
+    },
+    async readKey(typed, { email }) {
+      const { text, publicKey, fingerprint, source } = await parsePrivateKey(typed, email, 'imported');
+      return { privateKey: text, publicKey, fingerprint, source };
+    },
+    identify: async (name, hosts) => (await anyMachine(name, hosts))?.id,
+    async probe(name, hosts, member, asked) {
+      const machine = await anyMachine(name, hosts);
+      if (!machine) throw new ReacherError('not_found', `There is no host ${name}`);
+      const login = loginOn(machine, asked);
+      (await connect({ machine, login, member, keys: await keysOf(member) })).close();
+      return login;
+    },
+  };
+}
+
+function withProgress<T>(call: Call, work: Promise<T>): Promise<T> {
+  const startedAt = Date.now();
+  const tell = (): void => call.progress(`Still running after ${Math.round((Date.now() - startedAt) / 1000)} s`);
+  const timer = setInterval(tell, PROGRESS_MS);
+  return work.finally(() => clearInterval(timer));
+}

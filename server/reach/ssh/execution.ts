@@ -1,0 +1,112 @@
+import type { ClientChannel } from 'ssh2';
+import { type Ending, LOST, type Piece } from '../../core/job.js';
+import { createCapture } from './capture.js';
+import { createClixmlDecoder } from './clixml.js';
+import type { CommandLine } from './command-line.js';
+import { killCommand } from './kill.js';
+import type { Lease } from './pool.js';
+import { waitFor } from './waiting.js';
+
+/** How long output may follow the shell's exit while a child holds the pipes open. */
+const LINGER_MS = 1_000;
+/** Output in packets this large is the shell's backlog, of which sshd can hold a window and a pipe's worth. */
+const BACKLOG_PACKET_BYTES = 4_096;
+const MAX_BACKLOG_BYTES = 4 * 1024 * 1024;
+
+export interface Limits {
+  timeoutMs: number;
+  /** Of each stream. */
+  keptBytes: number;
+}
+
+/** A command that has started. */
+export interface Execution {
+  /** Never rejects. */
+  readonly ended: Promise<void>;
+  readonly ending: Ending | undefined;
+  /** It has exited or is being killed, so its ending is near. */
+  readonly isEnding: boolean;
+  /** What it has printed since this was last called. */
+  take(): Piece[];
+  stop(): void;
+}
+
+/** Follows a command's channel to its end, and then gives the connection back. Call it in ssh2's callback itself. */
+export function watch(channel: ClientChannel, lease: Lease, line: CommandLine, limits: Limits): Execution {
+  const stdout = createCapture('stdout', limits.keptBytes);
+  const stderr = createCapture('stderr', limits.keptBytes);
+  const clixml = line.powershell ? createClixmlDecoder() : undefined;
+  const timeout = setTimeout(() => void kill('timed_out'), limits.timeoutMs);
+  const closed = new Promise<void>((resolve) => channel.once('close', () => setImmediate(resolve)));
+  let announce = (): void => {};
+  const ended = new Promise<void>((resolve) => {
+    announce = resolve;
+  });
+  let ending: Ending | undefined;
+  let exit: Ending | undefined;
+  let killing = false;
+  let linger: NodeJS.Timeout | undefined;
+  let backlog = 0;
+
+  function finish(how: Ending): void {
+    if (ending) return;
+    if (clixml) stderr.write(clixml.end());
+    ending = how;
+    clearTimeout(timeout);
+    clearTimeout(linger);
+    // ssh2 keeps a channel open for as long as some of its stdin is unsent.
+    const reusable = how.status === 'exited' && channel.writableFinished;
+    channel.close();
+    lease.release({ reusable });
+    announce();
+  }
+
+  function receive(bytes: Buffer, write: (bytes: Buffer) => void): void {
+    if (ending) return;
+    write(bytes);
+    if (!exit || bytes.length < BACKLOG_PACKET_BYTES) return;
+    backlog += bytes.length;
+    if (backlog < MAX_BACKLOG_BYTES) lingerAfter(exit);
+  }
+
+  function lingerAfter(how: Ending): void {
+    if (killing || ending) return;
+    clearTimeout(linger);
+    // Timers run before sockets are read, so after a stall of this process the waiting output gets one turn first.
+    const timer = setTimeout(() => setImmediate(() => linger === timer && finish(how)), LINGER_MS);
+    linger = timer;
+  }
+
+  async function kill(status: 'timed_out' | 'stopped'): Promise<void> {
+    if (killing || exit || ending) return;
+    killing = true;
+    const result = line.os === 'posix' ? await killCommand(lease.connection) : 'unknown';
+    // Tailscale SSH and Windows end a command when its channel or connection closes.
+    if (result !== 'gone') channel.close();
+    await waitFor(closed, LINGER_MS);
+    const confirmed = result === 'gone' || (result === 'unknown' && exit !== undefined);
+    finish({ status, exitCode: null, ...(!confirmed && { unconfirmed: true }) });
+  }
+
+  channel.on('data', (bytes: Buffer) => receive(bytes, stdout.write));
+  channel.stderr.on('data', (bytes: Buffer) => receive(bytes, (it) => stderr.write(clixml?.write(it) ?? it)));
+  channel.on('error', () => lease.connection.socket.destroy());
+  channel.on('exit', (exitCode: number | null, signal?: string) => {
+    exit = { status: 'exited', exitCode, ...(signal && { signal: signal.replace(/\W/g, '').slice(0, 20) }) };
+    lingerAfter(exit);
+  });
+  void closed.then(() => killing || finish(exit ?? LOST));
+  channel.end(line.stdin);
+
+  return {
+    ended,
+    get ending() {
+      return ending;
+    },
+    get isEnding() {
+      return killing || exit !== undefined;
+    },
+    take: () => [stdout, stderr].flatMap((capture) => capture.take(ending !== undefined)),
+    stop: () => void kill('stopped'),
+  };
+}

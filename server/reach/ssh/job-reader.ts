@@ -1,0 +1,41 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Call } from '../../core/call.js';
+import { ReacherError } from '../../core/errors.js';
+import type { Ending, Job, JobStore } from '../../core/job.js';
+import type { Run } from '../../core/ports/ssh.js';
+import { printed } from './capture.js';
+import type { Targets } from './targets.js';
+
+const POLL_MS = 250;
+/** A stop is waited for however short `wait` is: its replica must notice, and the kill has its own grace. */
+const MIN_STOP_WAIT_MS = 20_000;
+const ANSWER_MARGIN_MS = 2_000;
+
+/** Follows a job through the store alone, so any replica can. */
+export async function followJob(
+  { store, targets }: { store: JobStore; targets: Targets },
+  call: Call,
+  { id, wait, stop }: { id: string; wait: number; stop: boolean },
+): Promise<Run> {
+  async function read(): Promise<Job & { ending?: Ending }> {
+    const job = await store.find(id, call.access.member.id);
+    if (job) return job;
+    throw new ReacherError('not_found', `You have no job ${id}`, { hint: 'A job is kept for 24 hours after it ends.' });
+  }
+
+  let job = await read();
+  const { hostname, user, command, shell } = job;
+  // A member may always stop their own command, but reads its output only while the host is open to them.
+  if (stop) await store.requestStop(id);
+  await targets.select({ hostname, user }, call.access);
+
+  const waitMs = Math.max(wait * 1000, stop ? MIN_STOP_WAIT_MS : 0);
+  const until = Math.min(Date.now() + waitMs, call.deadline - ANSWER_MARGIN_MS);
+  while (!job.ending && Date.now() < until && !call.signal.aborted) {
+    await sleep(POLL_MS);
+    job = await read();
+  }
+  // Taking the output removes it, so it stays for a caller who is there to get it.
+  call.signal.throwIfAborted();
+  return { hostname, user, command, shell, job: id, ending: job.ending, ...printed(await store.take(job)) };
+}

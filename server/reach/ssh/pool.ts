@@ -1,0 +1,132 @@
+import { ReacherError } from '../../core/errors.js';
+import type { PinStore } from '../../core/ports/ssh.js';
+import type { Connect, Connection, Login } from './connection.js';
+import { createTurns } from './waiting.js';
+
+const IDLE_MS = 5 * 60_000;
+const MAX_IDLE = 500;
+const MAX_IDLE_PER_LOGIN = 8;
+const MAX_RUNNING_PER_LOGIN = 32;
+const MAX_COMMANDS_PER_MEMBER = 256;
+/** sshd starts to drop connections at ten that have not logged in (MaxStartups), other replicas' included. */
+const HANDSHAKES_PER_ENDPOINT = 3;
+
+/**
+ * One command has a connection to itself. That is how its processes can be found and ended without adding anything to
+ * its command line, and why one command's flood of output holds up no other.
+ */
+export interface Lease {
+  connection: Connection;
+  reused: boolean;
+  release(options: { reusable: boolean }): void;
+}
+
+export interface Pool {
+  /** Once the signal has aborted it starts no new login. With `fresh` it takes no idle connection. */
+  lease(login: Login, signal: AbortSignal, fresh: boolean): Promise<Lease>;
+  close(): void;
+}
+
+export function createPool(connect: Connect, pins: PinStore): Pool {
+  const idle = new Map<Connection, { key: string; timer: NodeJS.Timeout }>();
+  const all = new Set<Connection>();
+  const commands = new Map<string, number>();
+  const running = createTurns(MAX_RUNNING_PER_LOGIN);
+  const handshakes = createTurns(HANDSHAKES_PER_ENDPOINT);
+  let closed = false;
+
+  const idleUnder = (key: string): Connection[] => [...idle].flatMap(([it, entry]) => (entry.key === key ? [it] : []));
+
+  function wake(connection: Connection): void {
+    clearTimeout(idle.get(connection)?.timer);
+    idle.delete(connection);
+  }
+
+  function drop(connection: Connection): void {
+    wake(connection);
+    if (all.delete(connection)) connection.close();
+  }
+
+  function park(connection: Connection, key: string): void {
+    idle.set(connection, { key, timer: setTimeout(() => drop(connection), IDLE_MS) });
+    const [oldest] = idle.keys();
+    if (oldest && idle.size > MAX_IDLE) drop(oldest);
+    for (const spare of idleUnder(key).slice(0, -MAX_IDLE_PER_LOGIN)) drop(spare);
+  }
+
+  /** The pin is read each time, so an admin's new pin holds on every replica at once. */
+  async function takeIdle(login: Login, key: string): Promise<Connection | undefined> {
+    if (idleUnder(key).length === 0) return undefined;
+    const pin = await pins.pinned(login.machine.id);
+    for (const stale of idleUnder(key).filter((it) => it.fingerprint !== pin?.fingerprint)) drop(stale);
+    const connection = idleUnder(key).at(-1);
+    if (connection) wake(connection);
+    return connection;
+  }
+
+  async function obtain(
+    login: Login,
+    key: string,
+    signal: AbortSignal,
+    fresh: boolean,
+  ): Promise<Omit<Lease, 'release'>> {
+    const waiting = fresh ? undefined : await takeIdle(login, key);
+    if (waiting) return { connection: waiting, reused: true };
+    const endTurn = await handshakes(`${login.machine.address}:${login.machine.port}`);
+    try {
+      signal.throwIfAborted();
+      const freed = fresh ? undefined : await takeIdle(login, key);
+      if (freed) return { connection: freed, reused: true };
+      const connection = await connect(login);
+      all.add(connection);
+      connection.socket.once('close', () => drop(connection));
+      if (closed) drop(connection);
+      return { connection, reused: false };
+    } finally {
+      endTurn();
+    }
+  }
+
+  function count({ member: { id } }: Login, change: 1 | -1): void {
+    const total = (commands.get(id) ?? 0) + change;
+    if (total > MAX_COMMANDS_PER_MEMBER) {
+      throw new ReacherError(
+        'busy',
+        `You have ${MAX_COMMANDS_PER_MEMBER} commands under way, so this one was not run`,
+        {
+          hint: 'Wait for some of them, or stop a job.',
+        },
+      );
+    }
+    if (total === 0) commands.delete(id);
+    else commands.set(id, total);
+  }
+
+  return {
+    async lease(login, signal, fresh) {
+      const { member, machine, keys } = login;
+      const offered = keys.map(({ fingerprint }) => fingerprint);
+      const key = JSON.stringify([member.id, machine.id, machine.address, machine.port, login.login, offered]);
+      count(login, 1);
+      const endTurn = await running(key);
+      const end = (): void => {
+        count(login, -1);
+        endTurn();
+      };
+      const { connection, reused } = await obtain(login, key, signal, fresh).catch((error: unknown) => {
+        end();
+        throw error;
+      });
+      const release: Lease['release'] = ({ reusable }) => {
+        if (reusable && all.has(connection) && !connection.socket.destroyed) park(connection, key);
+        else drop(connection);
+        end();
+      };
+      return { connection, reused, release };
+    },
+    close() {
+      closed = true;
+      for (const connection of all) drop(connection);
+    },
+  };
+}

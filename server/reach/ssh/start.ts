@@ -1,0 +1,76 @@
+import { CALL_DEADLINE_MS } from '../../core/call.js';
+import { ReacherError } from '../../core/errors.js';
+import type { CommandLine } from './command-line.js';
+import type { Login } from './connection.js';
+import { type Execution, type Limits, watch } from './execution.js';
+import type { Lease, Pool } from './pool.js';
+import { waitFor } from './waiting.js';
+
+/** An idle connection that says nothing for this long after we ask for a channel has died without notice. */
+const DEAD_AFTER_MS = 4_000;
+
+export interface Order extends Limits {
+  login: Login;
+  line: CommandLine;
+}
+
+/** Starts a command at most once. Only an attempt that provably sent nothing is made again, on a new connection. */
+export async function start(pool: Pool, order: Order, signal: AbortSignal): Promise<Execution> {
+  for (const fresh of [false, true]) {
+    const execution = await send(await leaseInTime(pool, order.login, signal, fresh), order, signal);
+    if (execution) return execution;
+  }
+  throw new ReacherError('unreachable', `${order.login.machine.host} accepted the login but opened no session`, {
+    hint: 'Nothing was run. Its SSH server may forbid commands for this login.',
+  });
+}
+
+async function leaseInTime(pool: Pool, login: Login, signal: AbortSignal, fresh: boolean): Promise<Lease> {
+  if (!signal.aborted) {
+    const leasing = pool.lease(login, signal, fresh);
+    await waitFor(leasing, CALL_DEADLINE_MS, signal);
+    if (!signal.aborted) return leasing;
+    leasing.then(
+      (late) => late.release({ reusable: true }),
+      () => {},
+    );
+  }
+  throw new ReacherError(
+    'timeout',
+    `No connection to ${login.machine.host} came free in time, so nothing was run there`,
+    {
+      hint: 'It may be slow to answer, or busy with your other commands. Try again.',
+    },
+  );
+}
+
+/** Resolves to undefined when no channel opened, so that the command was never sent. */
+function send(lease: Lease, { login, line, ...limits }: Order, signal: AbortSignal): Promise<Execution | undefined> {
+  const { client, socket } = lease.connection;
+  if (!socket.writable || socket.readableEnded) {
+    lease.release({ reusable: false });
+    return Promise.resolve(undefined);
+  }
+  const { bytesRead } = socket;
+  const giveUp = (): void => void socket.destroy();
+  const check = (): unknown => setImmediate(() => socket.bytesRead === bytesRead && giveUp());
+  const silence = lease.reused ? setTimeout(check, DEAD_AFTER_MS) : undefined;
+  signal.addEventListener('abort', giveUp);
+
+  return new Promise((resolve, reject) => {
+    client.exec(line.command, (error, channel) => {
+      clearTimeout(silence);
+      signal.removeEventListener('abort', giveUp);
+      if (!error) return resolve(watch(channel, lease, line, limits));
+      lease.release({ reusable: false });
+      if (failedToOpen(error)) return resolve(undefined);
+      const message = `${login.machine.host} did not confirm the start of the command, so its outcome is unknown`;
+      reject(new ReacherError('connection_lost', message, { hint: 'Check whether it ran before you run it again.' }));
+    });
+  });
+}
+
+/** ssh2 gives these two only while it waits for the channel, which is before it sends the command. */
+function failedToOpen(error: Error): boolean {
+  return 'reason' in error || error.message === 'No response from server';
+}

@@ -1,0 +1,113 @@
+import type { Access } from '../../core/access.js';
+import { ReacherError } from '../../core/errors.js';
+import { loginSchema } from '../../core/host.js';
+import { parseInput } from '../../core/input.js';
+import { listNames } from '../../core/ports/driver.js';
+import type { SshPlan } from '../../core/ports/ssh.js';
+import { describeRule, type Rule } from '../../core/rule.js';
+import type { Identity, Machine, Machines, View } from './machines.js';
+
+const MAX_HOSTS = 100;
+
+export interface Target {
+  machine: Machine;
+  login: string;
+}
+
+export interface Selection {
+  targets: Target[];
+  several: boolean;
+  warning?: string;
+}
+
+export interface HostPolicy {
+  mayReach(host: Identity, rules: readonly Rule[]): boolean;
+  /** The rule that denies a name outright, whether or not a host has that name. */
+  ruleBarring(name: string, rules: readonly Rule[]): Rule | undefined;
+}
+
+export interface Targets {
+  /** Turns a call's `hostname` and `user` into machines that are open to the member, each with its login. */
+  select(plan: Pick<SshPlan, 'hostname' | 'user'>, access: Access): Promise<Selection>;
+  describe(access: Access): string;
+}
+
+export function loginOn(machine: Machine, asked: string | undefined): string {
+  const login = asked ?? machine.defaultLogin;
+  if (login) return login;
+  throw new ReacherError('invalid_input', `No login is set for ${machine.host}`, {
+    hint: 'Pass user, or have an admin set a login on the host or SSH_DEFAULT_USER.',
+  });
+}
+
+export function createTargets(machines: Machines, policy: HostPolicy): Targets {
+  const viewOf = ({ hosts, rules }: Access): View => ({ hosts, sees: (machine) => policy.mayReach(machine, rules) });
+
+  function describe(access: Access): string {
+    const names = machines
+      .registered(viewOf(access))
+      .map(({ host, os }) => (os === 'windows' ? `${host} (Windows)` : host));
+    return names.length > 0
+      ? `Your hosts: ${listNames(names)}. tailscale_status lists all.`
+      : 'tailscale_status lists the devices open to you; an admin adds hosts with `reacher host add` and a rule.';
+  }
+
+  /** The same words whether the host is closed to the member or does not exist. */
+  function notOpen(name: string, access: Access): ReacherError {
+    const rule = policy.ruleBarring(name.toLowerCase(), access.rules);
+    const reason = rule ? describeRule(rule) : `No rule opens a host ${name} to you, or there is no such host`;
+    return new ReacherError('denied', `Blocked: ${reason}`, {
+      hint: describe(access),
+      fields: { blocked: true, reason, matched_rule: rule ? reason : null },
+    });
+  }
+
+  async function expand(name: string, view: View): Promise<{ found: Machine[]; warning?: string }> {
+    const tag = /^tag:(.*)/i.exec(name)?.[1]?.toLowerCase();
+    if (tag === undefined) return { found: [(await machines.named(name, view)) ?? []].flat() };
+    const hasTag = ({ tags }: Machine): boolean => tags.some((it) => it.toLowerCase() === tag);
+    const hosts = machines.registered(view).filter(hasTag);
+    try {
+      return { found: [...hosts, ...(await machines.devices(view)).filter(hasTag)] };
+    } catch (error) {
+      if (hosts.length === 0 || !(error instanceof ReacherError)) throw error;
+      return { found: hosts, warning: `Tailnet devices were left out: ${error.message}` };
+    }
+  }
+
+  async function select({ hostname, user }: Pick<SshPlan, 'hostname' | 'user'>, access: Access): Promise<Selection> {
+    const entries = hostname.split(/[,\n]/).flatMap((entry) => entry.trim() || []);
+    if (entries.length === 0) throw new ReacherError('invalid_input', 'hostname: required', { hint: describe(access) });
+    const targets = new Map<string, Target>();
+    let warning: string | undefined;
+    for (const entry of new Set(entries)) {
+      const { name, login: asked } = splitLogin(entry, user);
+      const expanded = await expand(name, viewOf(access));
+      if (expanded.found.length === 0) throw notOpen(name.slice(0, 300), access);
+      warning ??= expanded.warning;
+      for (const machine of expanded.found) {
+        const login = loginOn(machine, asked);
+        targets.set(JSON.stringify([machine.id, login]), { machine, login });
+      }
+      if (targets.size > MAX_HOSTS) {
+        throw new ReacherError('too_large', `One call runs on at most ${MAX_HOSTS} hosts`, {
+          hint: 'Nothing was run. Name the hosts in several calls.',
+        });
+      }
+    }
+    return { targets: [...targets.values()], several: entries.length > 1 || /(^|@)\s*tag:/i.test(hostname), warning };
+  }
+
+  return { select, describe };
+}
+
+/** `deploy@web`, as ssh takes it. */
+function splitLogin(entry: string, user: string | undefined): { name: string; login: string | undefined } {
+  const at = entry.lastIndexOf('@');
+  if (at < 0) return { name: entry, login: user };
+  const login = parseInput(loginSchema, entry.slice(0, at));
+  if (user && user !== login) {
+    throw new ReacherError('invalid_input', `hostname names the login ${login}, but user is ${user}`);
+  }
+  return { name: entry.slice(at + 1), login };
+}
