@@ -46,13 +46,14 @@ export async function createApp(services: Services, localToken: string, version:
     tools.map(({ name }) => name),
   );
   const sweeper = startSweeper(services.store, log);
+  const shaper = createShaper({ db, vault, log });
   const pipeline = createPipeline({
     tools,
     drivers: reach,
     currentAccess: access.byMember,
     limiter: createLimiter({ name: 'calls', what: 'calls', points: config.REACHER_RATE_LIMIT, seconds: 60 }),
     approvals: oversight.approvals,
-    shaper: createShaper({ db, vault }),
+    shaper,
     audit: metrics.audit,
     log,
     dryRun: config.DRY_RUN,
@@ -72,7 +73,7 @@ export async function createApp(services: Services, localToken: string, version:
     routes,
     ownerLink,
     async close() {
-      await Promise.all([oversight, sweeper, ...Object.values(reach)].map((part) => part.close?.()));
+      await Promise.all([oversight, shaper, sweeper, ...Object.values(reach)].map((part) => part.close?.()));
       await services.agents.close();
       await audit.flush();
     },

@@ -1,13 +1,18 @@
 import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
 import { parseInput } from '../core/input.js';
-import { nestsDeeperThan, parseJson } from '../core/json.js';
+import { Digits, isObject, nestsDeeperThan, parseJson } from '../core/json.js';
 import type { Arguments, Tool } from '../core/tool.js';
 import { type View, viewSchema } from './shape.js';
 
 const MAX_DEPTH = 64;
 
-const propertiesSchema = z.record(z.string(), z.record(z.string(), z.json()));
+/** What these say is checked on every call and explained on a failure; listing it would cost every conversation. */
+const UNLISTED = new Set(['minLength', 'maxLength', 'pattern', 'format', 'minItems', 'maxItems', 'propertyNames']);
+
+const propertySchema = z.record(z.string(), z.json());
+const propertiesSchema = z.record(z.string(), propertySchema);
+type Property = z.infer<typeof propertySchema>;
 
 export interface Parameters {
   /** JSON Schema 2020-12 of the tool's parameters and the pipeline's. */
@@ -43,7 +48,7 @@ export function parametersOf(tool: Tool): Parameters {
   return {
     jsonSchema: {
       type: 'object',
-      properties: Object.fromEntries(described),
+      properties: Object.fromEntries([...described].map(([name, property]) => [name, compact(property)])),
       required: required?.filter((name) => described.get(name)?.default === undefined),
     },
     parse(input) {
@@ -56,12 +61,26 @@ export function parametersOf(tool: Tool): Parameters {
   };
 }
 
+/** A parameter's schema without what tells a model nothing. */
+function compact(property: Property): Property {
+  const listed = Object.entries(property).filter(
+    ([keyword, value]) => !UNLISTED.has(keyword) && Math.abs(Number(value)) !== Number.MAX_SAFE_INTEGER,
+  );
+  const nests = (keyword: string): boolean => keyword === 'items' || keyword === 'additionalProperties';
+  return Object.fromEntries(
+    listed.map(([keyword, value]) => [keyword, nests(keyword) && isObject(value) ? compact(value) : value]),
+  );
+}
+
 /** Models often send a number, boolean, array or object as a string, and an empty string for "none". */
-function fromString(value: string, { type }: Record<string, unknown>): unknown {
+function fromString(value: string, { type }: Property): unknown {
   if (type === undefined || type === 'string') return value;
   if (value.trim() === '') return null;
   try {
-    return parseJson(type === 'boolean' ? value.toLowerCase() : value);
+    const parsed = parseJson(type === 'boolean' ? value.toLowerCase() : value);
+    if (parsed instanceof Digits) return Number(parsed.text);
+    // JSON.stringify spells out as a string each number that would otherwise lose digits.
+    return JSON.parse(JSON.stringify(parsed));
   } catch {
     return value;
   }

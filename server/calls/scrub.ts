@@ -2,10 +2,20 @@ import type { Scrubber } from '../core/call.js';
 import { isObject } from '../core/json.js';
 import type { Result } from '../core/tool.js';
 
-/** Scrubs every string of a result, keys included, before anything is cut or picked. */
-export function scrubResult({ success, image, ...fields }: Result, scrub: Scrubber): Result {
-  const scrubbed = Object.entries(fields).map(([name, value]) => [name, scrubValue(value, scrub)]);
-  return { success, ...Object.fromEntries(scrubbed), ...(image && { image }) };
+/** Scrubs every string of a result, keys included, and its image. A payload is scrubbed as it is decoded. */
+export function scrubResult({ success, image, payload, ...fields }: Result, scrub: Scrubber): Result {
+  const scrubbed: Result = { success };
+  for (const name of Object.keys(fields)) scrubbed[name] = scrubValue(fields[name], scrub);
+  if (image) scrubbed.image = { ...image, bytes: scrubBytes(Buffer.from(image.bytes), scrub) };
+  if (payload) scrubbed.payload = payload;
+  return scrubbed;
+}
+
+/** Latin-1 maps each byte to one character and back, so bytes that hold no secret stay exact. */
+export function scrubBytes(bytes: Buffer, scrub: Scrubber): Buffer {
+  const text = bytes.toString('latin1');
+  const scrubbed = scrub(text);
+  return scrubbed === text ? bytes : Buffer.from(scrubbed, 'latin1');
 }
 
 function scrubValue(value: unknown, scrub: Scrubber): unknown {

@@ -26,6 +26,7 @@ export type ErrorCode =
   | 'connection_refused'
   | 'connection_lost'
   | 'unreachable'
+  | 'http_error'
   | 'timeout'
   | 'cancelled'
   | 'unavailable'

@@ -6,10 +6,25 @@ export interface Picture {
   bytes: Uint8Array;
 }
 
-/** The fields of a result's JSON, except `image`, which becomes an image block. */
+/** Bytes from outside. Shaping decodes and scrubs them, and only then picks or converts. */
+export interface Payload {
+  kind: 'json' | 'html' | 'text' | 'bytes';
+  charset: string;
+  /** Several are the pages of one reply, to be joined. */
+  parts: Buffer[];
+}
+
+/** How the caller wants to see a payload. */
+export interface Lens {
+  pick?: string[];
+  format?: 'json' | 'yaml' | 'markdown';
+}
+
+/** The fields of a result's JSON, except that `image` becomes an image block, and `payload` the field `body`. */
 export interface Result {
   success: boolean;
   image?: Picture;
+  payload?: Payload;
   [field: string]: unknown;
 }
 
@@ -34,6 +49,10 @@ export interface Tool {
   /** Pure: names every target known beforehand. */
   plan(args: Arguments): Plan;
   handler(args: Arguments, ports: Ports): Promise<Result>;
+  /** Pure: how to show the payload. A call with a cursor may ask for another view of it. */
+  lens?(args: Arguments): Lens;
+  /** Text fields, at any depth, whose end matters as much as their start: over the budget they keep both. */
+  streams?: readonly string[];
   /** The arguments as the audit log may see them. They are raw: invalid calls are recorded too. */
   recorded?(input: Arguments): Arguments;
 }

@@ -1,26 +1,34 @@
-import iconv from 'iconv-lite';
-import { stringify as toYaml } from 'yaml';
 import { z } from 'zod';
+import type { ErrorCode } from '../core/errors.js';
 import { headersSchema } from '../core/headers.js';
 import { choice } from '../core/input.js';
-import { isObject, parseJson, stringifyJson } from '../core/json.js';
-import { type HttpReply, METHODS } from '../core/ports/http.js';
+import { stringifyJson } from '../core/json.js';
+import { payloadOf, pictureOf } from '../core/media-type.js';
+import { followPages, succeeded } from '../core/next-pages.js';
+import { pickSchema } from '../core/pick-path.js';
+import { type HttpReply, METHODS, type Method } from '../core/ports/http.js';
 import type { Plan, Ports } from '../core/ports/index.js';
-import type { Annotations, Result } from '../core/tool.js';
+import { encodeBody } from '../core/request-body.js';
+import type { Annotations, Lens, Result } from '../core/tool.js';
 
 export const name = 'fetch_external';
 
 export const description =
-  'Send an HTTP request to an allowed API. Your credential for it is added for you and never shown. ' +
-  'Returns status, headers and body (JSON parsed). Use pick to keep only the fields you need.';
+  'Send an HTTP request to an allowed API; your credential is added and never shown. Returns status, headers and ' +
+  'body: parsed JSON, text, an image or base64. Large JSON comes with an outline of paths: repeat with cursor and ' +
+  'pick to re-read it with no new request. Replies up to 25 MB.';
 
 export const schema = z.object({
   url: z.string(),
   method: choice(METHODS).default('GET'),
   headers: headersSchema.optional(),
-  body: z.unknown().optional().describe('An object or array is sent as JSON; a string as it is'),
-  pick: z.array(z.string()).optional().describe('Paths to keep: id, user.login, labels[].name'),
-  format: choice(['json', 'yaml']).default('json'),
+  body: z
+    .unknown()
+    .optional()
+    .describe('String: as is. Else JSON, or form/multipart by Content-Type (file: {filename,content})'),
+  pick: pickSchema.optional().describe('Paths to keep: id, user.login, labels[].name'),
+  format: choice(['json', 'yaml', 'markdown']).default('json').describe('markdown is for HTML'),
+  pages: z.int().min(0).max(20).optional().describe('Further Link rel=next pages to join'),
 });
 type Args = z.infer<typeof schema>;
 
@@ -34,42 +42,62 @@ export const annotations: Annotations = {
 
 export const needs = ['http'] as const;
 
+const COOKIES = /^set-cookie2?$/;
+const BROWSER_POLICY =
+  /^(access-control-|cross-origin-|(x-)?content-security-policy|(permissions|feature|referrer|document)-policy|report(-to|ing-endpoints)$|(strict-transport-security|timing-allow-origin|origin-agent-cluster|expect-ct|nel|p3p|alt-svc)$|x-(frame-options|xss-protection|content-type-options|download-options|dns-prefetch-control|permitted-cross-domain-policies)$)/;
+
+const HINTS: Record<number, string> = {
+  401: 'The API wants a valid credential: add or replace yours in the console.',
+  403: 'The credential may lack a permission, or a rate limit was reached: see body and headers.',
+  404: 'Check the path. Some APIs also answer 404 for what the credential may not see.',
+  429: 'Wait before trying again: the headers may say how long.',
+};
+
 export function plan({ method, url, headers = {} }: Args): Plan {
   return { http: { method, url, headers } };
 }
 
+export function lens({ pick, format }: Args): Lens {
+  return { pick, format };
+}
+
 export async function handler(args: Args, { http }: Pick<Ports, 'http'>): Promise<Result> {
-  const { method, url, pick, format } = args;
-  const asJson = args.body !== undefined && typeof args.body !== 'string';
-  const headers = { ...(asJson && { 'content-type': 'application/json' }), ...args.headers };
-  const sent = asJson ? stringifyJson(args.body) : z.string().optional().parse(args.body);
-  const reply = await http.send({ method, url, headers, body: sent });
-
-  const success = reply.status >= 200 && reply.status < 300;
-  const whole = read(reply);
-  const picked = success && pick?.length && typeof whole === 'object' ? pickFrom(whole, pick) : whole;
-  const body = format === 'yaml' && typeof picked === 'object' ? toYaml(picked, { lineWidth: 0 }) : picked;
-  const { 'set-cookie': _, ...shown } = reply.headers;
-  return { success, status: reply.status, statusText: reply.statusText, headers: shown, body, url: reply.url };
+  const { method, url, headers = {}, pages } = args;
+  const request = { method, url, ...encodeBody(bodyOf(args), headers) };
+  const first = await http.send(request);
+  const { status, statusText } = first;
+  const success = succeeded(first);
+  const follows = pages && success && method === 'GET';
+  const { replies, ...onward } = follows ? await followPages(http, request, first, pages) : { replies: [first] };
+  const image = pictureOf(first);
+  return {
+    success,
+    ...(!success && failureOf(first)),
+    status,
+    statusText,
+    headers: shownHeaders(replies.at(-1) ?? first, method),
+    url: first.url,
+    ...(follows && { pages_read: replies.length, ...onward }),
+    ...(image ? { image } : { payload: { ...payloadOf(first), parts: replies.map(({ body }) => body) } }),
+  };
 }
 
-function read({ headers, body }: HttpReply): unknown {
-  const text = iconv.decode(body, 'utf-8');
-  try {
-    return /json/i.test(headers['content-type'] ?? '') ? parseJson(text) : text;
-  } catch {
-    return text;
-  }
+/** Models fill in an empty body on a read, which some servers refuse. */
+function bodyOf({ method, body }: Args): unknown {
+  return (method === 'GET' || method === 'HEAD') && ['""', '{}', '"{}"'].includes(stringifyJson(body))
+    ? undefined
+    : body;
 }
 
-function pickFrom(value: unknown, paths: string[]): unknown {
-  if (Array.isArray(value)) return value.map((item) => pickFrom(item, paths));
-  return Object.fromEntries(paths.map((path) => [path, follow(value, path.match(/\[\d*\]|[^.[]+/g) ?? [])]));
+function failureOf({ status, statusText }: HttpReply): { error: string; code: ErrorCode; hint: string } {
+  const usual = status >= 500 ? 'The fault is at the API. Before repeating a write, check whether it took effect.' : '';
+  const hint = HINTS[status] ?? (usual || 'See body and headers for what the API expects.');
+  return { error: `The API answered ${status} ${statusText}`.trim(), code: 'http_error', hint };
 }
 
-function follow(value: unknown, [step, ...rest]: string[]): unknown {
-  if (step === undefined) return value;
-  if (!Array.isArray(value))
-    return isObject(value) && Object.hasOwn(value, step) ? follow(value[step], rest) : undefined;
-  return step === '[]' ? value.map((item) => follow(item, rest)) : follow(value[Number(step.slice(1, -1))], rest);
+function shownHeaders({ headers }: HttpReply, method: Method): HttpReply['headers'] {
+  const inspects = method === 'HEAD' || method === 'OPTIONS';
+  return Object.fromEntries(
+    Object.entries(headers).filter(([header]) => !COOKIES.test(header) && (inspects || !BROWSER_POLICY.test(header))),
+  );
 }

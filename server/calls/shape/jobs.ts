@@ -1,0 +1,44 @@
+import { isObject, parseJson, stringifyJson } from '../../core/json.js';
+import { type Page, type PageRequest, renderPage } from './render.js';
+
+interface Signatures {
+  compact: [input: string[], output: string | undefined];
+  markdown: [input: string, output: string];
+  page: [input: PageRequest, output: Page];
+}
+export type JobName = keyof Signatures;
+export type Input<Name extends JobName> = Signatures[Name][0];
+export type Output<Name extends JobName> = Signatures[Name][1];
+
+/** The pure, costly steps of shaping. Each runs on the main thread or on a worker, by the size of its input. */
+export const jobs: { [Name in JobName]: (input: Input<Name>) => Output<Name> | Promise<Output<Name>> } = {
+  compact,
+  markdown: async (html) => (await import('./markdown.js')).toMarkdown(html),
+  page: renderPage,
+};
+
+/** The pages of a reply as one compact JSON text, with no needless escape left; undefined unless all are JSON. */
+function compact(texts: string[]): string | undefined {
+  try {
+    return stringifyJson(join(texts.map((text) => parseJson(text))));
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+}
+
+/** Lists are joined, also inside objects, whose other fields are the last page's. Anything else is listed. */
+function join(pages: unknown[], isTop = true): unknown {
+  if (pages.length === 1) return pages[0];
+  const present = pages.filter((page) => page !== null);
+  if (present.length > 0 && present.every(Array.isArray)) return present.flat();
+  if (!pages.every(isObject)) return isTop ? pages : pages.at(-1);
+  const keys = [...new Set(pages.flatMap(Object.keys))];
+  const under = (key: string): unknown[] => pages.filter((page) => Object.hasOwn(page, key)).map((page) => page[key]);
+  const joined = Object.fromEntries(keys.map((key) => [key, join(under(key), false)]));
+  return isTop && !holdsList(joined) ? pages : joined;
+}
+
+function holdsList(value: unknown): boolean {
+  return Array.isArray(value) || (isObject(value) && Object.values(value).some(holdsList));
+}

@@ -1,0 +1,40 @@
+import { promisify } from 'node:util';
+import { deserialize, serialize } from 'node:v8';
+import { constants, deflate, inflate } from 'node:zlib';
+import { ReacherError } from '../../core/errors.js';
+import type { Vault } from '../../core/services.js';
+import type { Db } from '../../store/db.js';
+import { findKeptResult, keepResult } from '../../store/kept-results.js';
+import type { Source } from './source.js';
+
+/** A kept result opens only for the member and the tool that it was made for. */
+export interface Key {
+  id: string;
+  member: string;
+  tool: string;
+}
+
+export interface Kept {
+  put(key: Key, source: Source): Promise<void>;
+  get(key: Key): Promise<Source>;
+}
+
+export function createKept(db: Db, vault: Vault): Kept {
+  const rowId = ({ tool, id }: Key): string => `${tool}:${id}`;
+  const binding = (key: Key): string[] => ['kept result', key.member, rowId(key)];
+  return {
+    async put(key, source) {
+      const packed = await promisify(deflate)(serialize(source), { level: constants.Z_BEST_SPEED, chunkSize: 1 << 18 });
+      await keepResult(db, key.member, rowId(key), vault.seal(packed, binding(key)));
+    },
+    async get(key) {
+      const sealed = await findKeptResult(db, key.member, rowId(key));
+      if (!sealed) {
+        throw new ReacherError('cursor_expired', 'Nothing is kept under this cursor for you and this tool', {
+          hint: 'A result is kept for an hour, or until many newer ones replace it. Without cursor the call runs again.',
+        });
+      }
+      return deserialize(await promisify(inflate)(vault.open(sealed, binding(key)), { chunkSize: 1 << 18 }));
+    },
+  };
+}

@@ -1,0 +1,112 @@
+import { isObject } from '../../core/json.js';
+import { extendPath } from '../../core/pick-path.js';
+import { badCursor, type Position } from './cursor.js';
+import { boundary, largest, type SizeOf } from './measure.js';
+
+/** Fields up to this size keep their order, come before the larger ones, and are split only if they must be. */
+const SMALL = 200;
+
+type Entry = [key: string | number, value: unknown];
+
+/** A piece of a value, in the shape of the whole. */
+export interface Part {
+  value: unknown;
+  /** Where the next part starts; absent after the last. */
+  next?: Position;
+  /** A list is shown empty, because its first item fits only a page of its own. */
+  starved?: boolean;
+}
+
+export interface Room {
+  /** Characters left on this page. */
+  left: number;
+  /** Characters that the value would have at the top of a page. */
+  fresh: number;
+}
+
+export interface Pager {
+  /** As much as fits from `from` on: lists by items, text by characters. Undefined if nothing does. */
+  take(value: unknown, from: Position, room: Room): Part | undefined;
+  /** The path of the innermost value that `position` lies in, and how much follows it in the outermost list or text. */
+  locate(value: unknown, position: Position): { path: string; remaining?: string };
+}
+
+export function createPager(sizeOf: SizeOf): Pager {
+  const ordered = new WeakMap<object, Entry[]>();
+
+  /** Smallest first, so that a status or a total is never behind the bulk. The order does not depend on the budget. */
+  function entryAt(value: unknown, index: number): Entry | undefined {
+    if (Array.isArray(value)) return index < value.length ? [index, value[index]] : undefined;
+    if (!isObject(value)) return undefined;
+    if (!ordered.has(value)) {
+      const sized = Object.entries(value).map((entry) => ({ entry, size: Math.max(sizeOf(entry[1]), SMALL) }));
+      const entries = sized.sort((a, b) => a.size - b.size).map(({ entry }) => entry);
+      ordered.set(value, entries);
+    }
+    return ordered.get(value)?.[index];
+  }
+
+  function take(value: unknown, [start = 0, ...within]: Position, room: Room): Part | undefined {
+    if (typeof value === 'string') return takeText(value, start, room.left);
+    const isList = Array.isArray(value);
+    if ((!isList && !isObject(value)) || room.left < 2) return undefined;
+
+    const taken: Entry[] = [];
+    const part = (rest?: Omit<Part, 'value'>): Part => ({
+      value: isList ? taken.map(([, item]) => item) : Object.fromEntries(taken),
+      ...rest,
+    });
+    let used = 2;
+    for (let index = start; ; index++) {
+      const entry = entryAt(value, index);
+      if (!entry) return part();
+      const [key, item] = entry;
+      const label = isList ? 0 : sizeOf(key) + 1;
+      const inner = { left: room.left - used - label, fresh: room.fresh - 2 - label };
+      const from = index === start ? within : [];
+      const size = sizeOf(item);
+      const whole = from.length === 0 && size <= inner.left;
+      const splits =
+        from.length > 0 || (isList ? taken.length === 0 && size > inner.fresh : size > Math.min(SMALL, inner.fresh));
+      const piece: Part | undefined = whole ? { value: item } : splits ? take(item, from, inner) : undefined;
+
+      if (!piece) {
+        if (taken.length > 0) return part({ next: [index] });
+        return isList && !splits ? part({ next: [index], starved: true }) : undefined;
+      }
+      taken.push([key, piece.value]);
+      if (piece.next) return part({ next: [index, ...piece.next], starved: piece.starved });
+      used += label + (whole ? size : sizeOf(piece.value)) + 1;
+    }
+  }
+
+  function locate(root: unknown, position: Position): ReturnType<Pager['locate']> {
+    let [value, path] = [root, ''];
+    let remaining: string | undefined;
+    for (const [depth, index] of position.entries()) {
+      if (typeof value === 'string' || Array.isArray(value)) {
+        remaining ??= `${value.length - index} of ${value.length} ${Array.isArray(value) ? 'items' : 'characters'}`;
+      }
+      const last = depth === position.length - 1;
+      if (last && typeof value === 'string' && index < value.length) break;
+      const entry = entryAt(value, index);
+      if (!entry) throw badCursor();
+      if (!last) [value, path] = [entry[1], extendPath(path, entry[0])];
+    }
+    return { path, remaining };
+  }
+
+  return { take, locate };
+}
+
+/** Ends at a line's end where one is near. */
+function takeText(text: string, start: number, room: number): Part | undefined {
+  const fits = (end: number): boolean => JSON.stringify(text.slice(start, boundary(text, end))).length <= room;
+  const end = boundary(text, largest(start, Math.min(text.length, start + room), fits));
+  if (end <= start) return undefined;
+  const most = text.slice(start, end);
+  if (end === text.length) return { value: most };
+  const lines = most.lastIndexOf('\n') + 1;
+  const length = lines > most.length * 0.9 ? lines : most.length;
+  return { value: most.slice(0, length), next: [start + length] };
+}

@@ -1,0 +1,41 @@
+import iconv from 'iconv-lite';
+import type { Scrubber } from '../../core/call.js';
+import type { Lens, Payload } from '../../core/tool.js';
+import { scrubBytes } from '../scrub.js';
+import type { Input, JobName, Output } from './jobs.js';
+import type { Body } from './source.js';
+
+/** Runs a job where its weight, about the characters of JSON that would cost as much, says it should. */
+export type Run = <Name extends JobName>(name: Name, input: Input<Name>, weight: number) => Promise<Output<Name>>;
+
+/** Decodes a payload. Each step that can uncover a secret is followed by a scrub, and none cuts or picks. */
+export async function readPayload(
+  { kind, charset, parts }: Payload,
+  { pick = [], format }: Lens,
+  scrub: Scrubber,
+  run: Run,
+): Promise<{ body: Body; encoding?: 'base64' }> {
+  if (kind === 'bytes' || !iconv.encodingExists(charset)) {
+    const text = scrubBytes(Buffer.concat(parts), scrub).toString('base64');
+    return { body: { kind: 'text', text }, encoding: 'base64' };
+  }
+  // Read in the wrong charset, a secret would be unrecognisable to us and still recoverable.
+  const texts = parts.map((part) => iconv.decode(charset === 'utf-8' ? part : scrubBytes(part, scrub), charset));
+
+  // Whoever picks expects JSON, which file hosts label as plain text.
+  if (kind === 'json' || (kind === 'text' && pick.length > 0)) {
+    const weight = texts.reduce((sum, text) => sum + text.length, 0);
+    const json = await run('compact', texts, weight);
+    if (json !== undefined) {
+      const text = scrub(json);
+      // A mark in place of a number, say, leaves text that is no longer JSON.
+      const parses = text === json || (await run('compact', [text], weight)) !== undefined;
+      return { body: { kind: parses ? 'json' : 'text', text } };
+    }
+  }
+
+  const text = scrub(texts.join('\n'));
+  if (kind !== 'html') return { body: { kind: 'text', text } };
+  if (format !== 'markdown') return { body: { kind, text } };
+  return { body: { kind: 'markdown', text: scrub(await run('markdown', text, Number.POSITIVE_INFINITY)) } };
+}

@@ -1,0 +1,17 @@
+import { type ScalarTag, stringify } from 'yaml';
+import { Digits, type JsonObject } from '../../core/json.js';
+
+const digitsTag: ScalarTag = {
+  tag: 'tag:yaml.org,2002:float',
+  default: true,
+  identify: (value) => value instanceof Digits,
+  resolve: (text) => new Digits(text),
+  stringify: ({ value }) => String(value),
+};
+
+/** Only one page is ever converted, so the cost does not grow with the reply, and each page is valid YAML. */
+export function withYamlBody(page: JsonObject): JsonObject {
+  if (!('body' in page)) return page;
+  const options = { customTags: [digitsTag], lineWidth: 0, aliasDuplicateObjects: false, blockQuote: false };
+  return { ...page, body: stringify(page.body, options) };
+}

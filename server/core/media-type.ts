@@ -1,0 +1,42 @@
+import { isUtf8 } from 'node:buffer';
+import type { HttpReply } from './ports/http.js';
+import type { Payload, Picture } from './tool.js';
+
+/** Claude takes 5 MB of base64 for an image. */
+const MAX_PICTURE_BYTES = 3_750_000;
+
+const JSON_TYPE = /[/+-]json(?:-[\d.]+)?$/;
+const HTML_TYPE = /\/x?html(?:\+xml)?$/;
+const TEXT_TYPE =
+  /^(?:text|message)\/|[/+-](?:xml|ya?ml|toml|csv|sql|sh|graphql|(?:java|ecma)script|(?:nd)?jsonl?|json-seq|jsonlines|urlencoded|pem-file|jwt)$|^application\/vnd\.github\b/;
+
+/** A client that is handed anything else as an image fails the whole conversation, so the label is not enough. */
+const SIGNATURES = new Map([
+  ['image/png', /^\x89PNG/],
+  ['image/jpeg', /^\xff\xd8\xff/],
+  ['image/gif', /^GIF8/],
+  ['image/webp', /^RIFF.{4}WEBP/s],
+]);
+
+/** A Content-Type without its parameters, in lower case. */
+export function mediaTypeOf(contentType = ''): string {
+  return (contentType.split(/[;,]/, 1)[0] ?? '').trim().toLowerCase();
+}
+
+export function pictureOf({ headers, body }: HttpReply): Picture | undefined {
+  if (!mediaTypeOf(headers['content-type']).startsWith('image/') || body.length > MAX_PICTURE_BYTES) return undefined;
+  const start = body.toString('latin1', 0, 12);
+  const [mimeType] = [...SIGNATURES].find(([, signature]) => signature.test(start)) ?? [];
+  return mimeType ? { mimeType, bytes: body } : undefined;
+}
+
+export function payloadOf({ headers, body }: HttpReply): Payload {
+  const type = mediaTypeOf(headers['content-type']);
+  const declared = /;\s*charset\s*=\s*["']?([\w.:-]+)/i.exec(headers['content-type'] ?? '')?.[1]?.toLowerCase();
+  const payload = (kind: Payload['kind']): Payload => ({ kind, charset: declared ?? 'utf-8', parts: [body] });
+  if (JSON_TYPE.test(type)) return payload('json');
+  if (HTML_TYPE.test(type)) return payload('html');
+  if (TEXT_TYPE.test(type) || body.length === 0) return payload('text');
+  // Frameworks add a charset to any type, so here it proves nothing by itself.
+  return payload((type === '' || declared) && isUtf8(body) ? 'text' : 'bytes');
+}

@@ -1,0 +1,69 @@
+import { ReacherError } from './errors.js';
+import { payloadOf } from './media-type.js';
+import type { HttpPort, HttpReply, HttpRequest } from './ports/http.js';
+
+const MAX_JOINED_BYTES = 25 * 1024 * 1024;
+
+export interface Followed {
+  /** The first reply and each further page. */
+  replies: HttpReply[];
+  /** The page after those, if there is one. */
+  next?: string;
+  /** Why `next` was asked for and is not there. */
+  incomplete?: string;
+}
+
+export function succeeded({ status }: HttpReply): boolean {
+  return status >= 200 && status < 300;
+}
+
+/** Follows `Link: rel="next"` up to `times` times. A page that fails ends the walk and loses none before it. */
+export async function followPages(
+  http: HttpPort,
+  request: HttpRequest,
+  first: HttpReply,
+  times: number,
+): Promise<Followed> {
+  const replies = [first];
+  let next = nextLink(first);
+  while (next && replies.length <= times) {
+    const page = await readPage(http, { ...request, url: next }, first, replies);
+    if (typeof page === 'string') return { replies, next, incomplete: page };
+    replies.push(page);
+    next = nextLink(page);
+  }
+  return { replies, next };
+}
+
+/** The page, or the reason to stop. */
+async function readPage(
+  http: HttpPort,
+  request: HttpRequest,
+  first: HttpReply,
+  earlier: HttpReply[],
+): Promise<HttpReply | string> {
+  // The caller's headers go along, and were meant for one origin.
+  if (new URL(request.url).origin !== new URL(first.url).origin) return 'The next page is on another origin';
+  if (earlier.some(({ url }) => url === request.url)) return 'The next page is one that was already read';
+  try {
+    const page = await http.send(request);
+    if (!succeeded(page)) return `The next page answered ${page.status} ${page.statusText}`;
+    if (payloadOf(page).kind !== payloadOf(first).kind) return 'The next page is of another type';
+    const bytes = earlier.reduce((sum, { body }) => sum + body.length, page.body.length);
+    return bytes > MAX_JOINED_BYTES ? 'With the next page the reply would be larger than 25 MB' : page;
+  } catch (error) {
+    if (error instanceof ReacherError) return error.message;
+    throw error;
+  }
+}
+
+/** RFC 8288, section 3. */
+function nextLink({ headers, url }: HttpReply): string | undefined {
+  for (const [, target = '', parameters = ''] of (headers.link ?? '').matchAll(/<([^<>]*)>((?:"[^"]*"|[^"<])*)/g)) {
+    for (const [, name, quoted, bare] of parameters.matchAll(/;\s*([\w*-]+)\s*=\s*(?:"([^"]*)"|([^\s;,]*))/g)) {
+      const relations = name?.toLowerCase() === 'rel' ? (quoted ?? bare ?? '').toLowerCase().split(/\s+/) : [];
+      if (relations.includes('next')) return URL.parse(target, url)?.href;
+    }
+  }
+  return undefined;
+}

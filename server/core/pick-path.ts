@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { ReacherError } from './errors.js';
+import { parsedBy } from './input.js';
+
+const MAX_PATHS = 100;
+const MAX_PATH_CHARS = 500;
+const MAX_STEPS = 32;
+
+/** A key, an index, or every item of a list. */
+export type Step = string | number | typeof EACH;
+export const EACH = null;
+
+const STEP = /\.?\[\s*(?:(-?\d+)|("(?:[^"\\]|\\.)*")|'([^']*)'|\*?)\s*\]|(?:^|\.)([^.[\]]+)/y;
+
+/** Reads `user.login`, `labels[].name`, `items[0].id` and `["a.b"]`, also as jq and JSONPath spell them. */
+export function parsePath(path: string): Step[] {
+  const text = path.replace(/^\$(?=[.[])/, '');
+  const pattern = new RegExp(STEP);
+  const steps: Step[] = [];
+  do {
+    const match = pattern.exec(text);
+    if (!match) throw notAPath(path);
+    const [, index, doubleQuoted, singleQuoted, bare] = match;
+    if (doubleQuoted) steps.push(unquote(doubleQuoted, path));
+    else steps.push(index ? Number(index) : (singleQuoted ?? bare ?? EACH));
+  } while (pattern.lastIndex < text.length);
+  if (steps.length > MAX_STEPS) throw new ReacherError('invalid_input', `a path has at most ${MAX_STEPS} steps`);
+  return steps;
+}
+
+/** `path` and one more step, spelled so that `parsePath` reads it back. */
+export function extendPath(path: string, step: Step): string {
+  if (typeof step !== 'string') return `${path}[${step ?? ''}]`;
+  if (!/^[^.[\]\s,]+$/.test(step) || step === '$') return `${path}[${JSON.stringify(step)}]`;
+  return path ? `${path}.${step}` : step;
+}
+
+function unquote(quoted: string, path: string): string {
+  try {
+    return JSON.parse(quoted);
+  } catch {
+    throw notAPath(path);
+  }
+}
+
+function notAPath(path: string): ReacherError {
+  return new ReacherError('invalid_input', `"${path}" is not a path such as user.login, labels[].name or items[0].id`);
+}
+
+const pathSchema = z
+  .string()
+  .trim()
+  .max(MAX_PATH_CHARS)
+  .transform(parsedBy((path: string) => parsePath(path) && path))
+  .pipe(z.string());
+
+/** A list of paths, or one string of them with commas between. */
+export const pickSchema = z.preprocess(
+  (input) => (typeof input === 'string' ? input.split(',').filter((path) => path.trim()) : input),
+  z.array(pathSchema).max(MAX_PATHS),
+);
