@@ -2,11 +2,13 @@ import { createPublicKey } from 'node:crypto';
 import { errors, jwtVerify } from 'jose';
 import { z } from 'zod';
 import { resourcesOf } from './resource.js';
+import { remembering } from './verified-tokens.js';
 
 const claimsSchema = z.object({
   sub: z.string(),
   client_id: z.string(),
   grant: z.string(),
+  exp: z.number(),
   scope: z.string().default(''),
 });
 
@@ -25,12 +27,12 @@ export function createAccessTokenVerifier(publicUrl: string, signingKey: Buffer)
     typ: 'at+jwt',
     requiredClaims: ['exp'],
   };
-  return async (token) => {
+  return remembering(async (token) => {
     try {
       return claimsSchema.safeParse((await jwtVerify(token, key, checks)).payload).data;
     } catch (error) {
       if (error instanceof errors.JOSEError) return undefined;
       throw error;
     }
-  };
+  });
 }

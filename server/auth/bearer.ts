@@ -7,6 +7,13 @@ import { SCOPE } from './resource.js';
 /** RFC 6750, section 3.1. A request without a token gets a challenge with no error code. */
 export type Rejection = 'no_token' | 'invalid_token' | 'insufficient_scope';
 
+/** The one authorization server whose access tokens open /mcp. */
+export interface Issuer {
+  url: string;
+  scopes: readonly string[];
+  callerOf(token: string): Promise<Caller | 'insufficient_scope' | undefined>;
+}
+
 /** Who may use /mcp, and where a client signs in. */
 export interface ResourceServer {
   issuer: string;
@@ -18,35 +25,40 @@ export function bearerOf(authorization: string | undefined): string | undefined 
   return /^\s*bearer\s+(\S+)\s*$/i.exec(authorization ?? '')?.[1];
 }
 
+export function ownIssuer(publicUrl: string, access: AccessReader, verify: VerifyAccessToken): Issuer {
+  return {
+    url: publicUrl,
+    scopes: [SCOPE],
+    async callerOf(token) {
+      const claims = await verify(token);
+      if (!claims) return undefined;
+      if (!claims.scope.split(' ').includes(SCOPE)) return 'insufficient_scope';
+      // A JWT outlives its revocation, so its grant is looked up on every call.
+      const caller = await access.byGrant(claims.grant);
+      return caller?.access.member.id === claims.sub ? caller : undefined;
+    },
+  };
+}
+
 interface Dependencies {
-  publicUrl: string;
+  issuer: Issuer;
   access: AccessReader;
-  verifyAccessToken: VerifyAccessToken;
   ownerId: string;
   mcpSecret: string | undefined;
 }
 
-export function createResourceServer(dependencies: Dependencies): ResourceServer {
-  const { publicUrl, access, verifyAccessToken, ownerId, mcpSecret } = dependencies;
-
+export function createResourceServer({ issuer, access, ownerId, mcpSecret }: Dependencies): ResourceServer {
   async function callerOf(token: string): Promise<Caller | 'insufficient_scope' | undefined> {
     if (mcpSecret && sameSecret(token, mcpSecret)) {
       const owner = await access.byMember(ownerId);
       return owner && { access: owner, client: 'MCP_SECRET' };
     }
-    if (token.startsWith('rch_')) return access.byToken(hashToken(token));
-
-    const claims = await verifyAccessToken(token);
-    if (!claims) return undefined;
-    if (!claims.scope.split(' ').includes(SCOPE)) return 'insufficient_scope';
-    // A JWT outlives its revocation, so its grant is looked up on every call.
-    const caller = await access.byGrant(claims.grant);
-    return caller?.access.member.id === claims.sub ? caller : undefined;
+    return token.startsWith('rch_') ? access.byToken(hashToken(token)) : issuer.callerOf(token);
   }
 
   return {
-    issuer: publicUrl,
-    scopes: [SCOPE],
+    issuer: issuer.url,
+    scopes: issuer.scopes,
     async authenticate(authorization) {
       const token = bearerOf(authorization);
       return token ? ((await callerOf(token)) ?? 'invalid_token') : 'no_token';

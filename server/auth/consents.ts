@@ -7,7 +7,6 @@ import type { Member } from '../core/member.js';
 import type { Db } from '../store/db.js';
 import { updateOauth } from '../store/oauth.js';
 import { hashToken } from '../vault/tokens.js';
-import { GRANT_SECONDS } from './oauth-configuration.js';
 import { LOOPBACK_HOSTS, SCOPE } from './resource.js';
 
 interface Exchange {
@@ -61,7 +60,6 @@ export function createConsents({ provider, db, audit }: { provider: Provider; db
     for (const resource of [params.resource].flat()) granted.addResourceScope(String(resource), SCOPE);
     const grantId = await granted.save();
     await updateOauth(db, 'Grant', hashToken(grantId), { client });
-    await updateOauth(db, 'Client', hashToken(clientId), { expiresAt: new Date(Date.now() + GRANT_SECONDS * 1000) });
     return grantId;
   }
 

@@ -1,18 +1,16 @@
-import { type ClientMetadata, type Configuration, errors } from 'oidc-provider';
-import type { GuardedFetch, Vault } from '../core/services.js';
+import { type AdapterFactory, type ClientMetadata, type Configuration, errors } from 'oidc-provider';
+import type { GuardedFetch } from '../core/services.js';
 import type { Db } from '../store/db.js';
 import { memberById } from '../store/members.js';
 import type { Keyring } from '../vault/keyring.js';
 import { hashToken } from '../vault/tokens.js';
-import { createAdapter } from './oauth-adapter.js';
 import { LOOPBACK_HOSTS, resourcesOf, SCOPE } from './resource.js';
 
 const HOUR = 3600;
-export const GRANT_SECONDS = 365 * 24 * HOUR;
+const GRANT_SECONDS = 365 * 24 * HOUR;
 
 export interface OauthSettings {
   db: Db;
-  vault: Vault;
   keyring: Keyring;
   publicUrl: string;
   /** Fetches clients' metadata documents and keys. */
@@ -20,11 +18,12 @@ export interface OauthSettings {
   errorPage(message: string): Promise<string>;
 }
 
-export function oauthConfiguration({ db, vault, keyring, publicUrl, fetch, errorPage }: OauthSettings): Configuration {
+export function oauthConfiguration(settings: OauthSettings, adapter: AdapterFactory): Configuration {
+  const { db, keyring, publicUrl, fetch, errorPage } = settings;
   const resources = resourcesOf(publicUrl);
   const off = { enabled: false };
   return {
-    adapter: (kind) => createAdapter(db, vault, kind),
+    adapter,
     jwks: { keys: [JSON.parse(keyring.signing.toString())] },
     cookies: { keys: [keyring.cookies.toString('base64')] },
     fetch,
@@ -43,6 +42,8 @@ export function oauthConfiguration({ db, vault, keyring, publicUrl, fetch, error
     clientDefaults: { id_token_signed_response_alg: 'ES256' },
     // No endpoint here takes a cookie from a script, so any origin may call them.
     clientBasedCORS: () => true,
+    // Subjects are not pairwise, so a registration has no reason to make us fetch anything.
+    sectorIdentifierUriValidate: () => false,
     extraClientMetadata: { properties: ['reacher'], validator: (_, _key, _value, metadata) => fitClient(metadata) },
     features: {
       devInteractions: off,
@@ -82,6 +83,8 @@ export function oauthConfiguration({ db, vault, keyring, publicUrl, fetch, error
       Session: 60,
     },
     async renderError(context, { error, error_description }) {
+      // An error that the provider meant to redirect comes with a 303.
+      context.status = Math.max(context.status, 400);
       context.type = 'html';
       context.body = await errorPage(error_description ?? error);
     },

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { z } from 'zod';
 import { type Api, path } from './client.js';
 import { addList, addRemove, listed } from './nouns.js';
-import { print, tell } from './terminal.js';
+import { print, printTable, tell } from './terminal.js';
 
 const linkSchema = z.object({ email: z.string(), link: z.string(), clearedCredentials: z.number().default(0) });
 
@@ -45,10 +45,19 @@ export function memberCommands(program: Command, api: Api): void {
   member
     .command('reset <email>')
     .description('print a link where the member sets a new password')
-    .action(async (email: string) => {
-      const { link, clearedCredentials } = await api.call('POST', path`/members/${email}/reset`, {}, linkSchema);
+    .option('--second-factor', 'also remove their authenticator app and recovery codes')
+    .option('--identity', 'also forget which company account is theirs')
+    .action(async (email: string, options: Record<string, boolean>) => {
+      const { link, clearedCredentials } = await api.call('POST', path`/members/${email}/reset`, options, linkSchema);
       if (clearedCredentials > 0) tell(`Cleared ${clearedCredentials} of their own credentials.`);
       print(link);
+    });
+  member
+    .command('methods')
+    .description('show how each member signs in')
+    .action(async () => {
+      const rows = await api.call('GET', '/sign-in-methods', {}, z.array(z.record(z.string(), z.unknown())));
+      printTable(rows, ['email', 'password', 'secondFactor', 'recoveryCodes', 'issuers']);
     });
   addList(member, api, '/members', ['email', 'role', 'status', 'groups']);
   addRemove(member, api, '/members', 'email');

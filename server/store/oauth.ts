@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, isNull, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, gt, inArray, isNotNull, isNull, type SQL, sql } from 'drizzle-orm';
 import type { Db } from './db.js';
 import { oauth } from './schema/oauth.js';
 import { members } from './schema/team.js';
@@ -48,9 +48,32 @@ export async function deleteOauth(db: Db, kind: string, hash: string): Promise<v
   await db.delete(oauth).where(identified(kind, hash));
 }
 
-/** Deletes a grant with its codes and refresh tokens. Its access tokens die with it: each call looks for the grant. */
-export async function deleteGrant(db: Db, grantHash: string): Promise<void> {
-  await db.delete(oauth).where(eq(oauth.grantHash, grantHash));
+/** Keeps `keep` of the strangers' rows of one kind. The network that has most loses its oldest first. */
+export async function trimStrangers(db: Db, kind: string, keep: number): Promise<void> {
+  const rank = sql`row_number() over (partition by ${oauth.stranger} order by ${oauth.createdAt} desc)`;
+  const ofStrangers = and(eq(oauth.kind, kind), isNotNull(oauth.stranger));
+  const surplus = db
+    .select({ hash: oauth.hash })
+    .from(oauth)
+    .where(ofStrangers)
+    .orderBy(desc(live), rank, desc(oauth.createdAt))
+    .offset(keep);
+  await db.delete(oauth).where(and(ofStrangers, inArray(oauth.hash, surplus)));
+}
+
+/**
+ * Deletes a grant with its codes and refresh tokens. Its access tokens die with it: each call looks for the grant.
+ * Of several who delete one grant at once, only one gets it back.
+ */
+export async function deleteGrant(
+  db: Db,
+  grantHash: string,
+): Promise<Pick<OauthRow, 'memberId' | 'client'> | undefined> {
+  const rows = await db
+    .delete(oauth)
+    .where(eq(oauth.grantHash, grantHash))
+    .returning({ kind: oauth.kind, memberId: oauth.memberId, client: oauth.client });
+  return rows.find(({ kind }) => kind === 'Grant');
 }
 
 export async function deleteGrantsOf(db: Db, memberId: string): Promise<void> {

@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, inArray, sql } from 'drizzle-orm';
+import { and, desc, eq, gt, inArray, ne, sql } from 'drizzle-orm';
 import { type Db, only } from './db.js';
 import { members } from './schema/team.js';
 import { tokens } from './schema/tokens.js';
@@ -46,4 +46,23 @@ export async function deleteToken(db: Db, id: string): Promise<boolean> {
 
 export async function deleteTokensOf(db: Db, memberId: string, kinds?: TokenKind[]): Promise<void> {
   await db.delete(tokens).where(and(eq(tokens.memberId, memberId), kinds && inArray(tokens.kind, kinds)));
+}
+
+/** Ends every session of the member but one, and their links, which would start another. */
+export async function deleteOtherSessions(db: Db, memberId: string, keptId: string): Promise<void> {
+  await db
+    .delete(tokens)
+    .where(and(eq(tokens.memberId, memberId), inArray(tokens.kind, ['session', 'link']), ne(tokens.id, keptId)));
+}
+
+export async function deleteLinksMadeBy(db: Db, email: string): Promise<void> {
+  await db.delete(tokens).where(and(eq(tokens.kind, 'link'), eq(tokens.createdBy, email)));
+}
+
+export async function renameToken(db: Db, id: string, name: string): Promise<void> {
+  await db.update(tokens).set({ name }).where(eq(tokens.id, id));
+}
+
+export async function tokenExists(db: Db, id: string): Promise<boolean> {
+  return (await db.$count(tokens, and(eq(tokens.id, id), unexpired))) > 0;
 }

@@ -4,15 +4,17 @@ import { choice, flag, nameSchema } from '../core/input.js';
 import { actorName, emailSchema, type Member, memberSchema, ROLES } from '../core/member.js';
 import { deleteCredentials } from '../store/credentials.js';
 import type { Db } from '../store/db.js';
+import { deleteIdentitiesOf } from '../store/identities.js';
 import { allMembers, deleteMember, insertMember, memberByEmail, setGroups, updateMember } from '../store/members.js';
 import { deleteGrantsOf } from '../store/oauth.js';
-import { deleteTokensOf } from '../store/tokens.js';
+import { deleteSecondFactor } from '../store/second-factors.js';
+import { deleteLinksMadeBy, deleteTokensOf } from '../store/tokens.js';
 import { issueLink } from './links.js';
 import { change, query } from './operation.js';
 import { nothing, removed, subjectOf } from './subject.js';
 
 const named = z.object({ email: emailSchema });
-const groupsSchema = z.array(nameSchema).max(100);
+const groupsSchema = z.array(nameSchema).max(200);
 const withLink = memberSchema.extend({ link: z.string() });
 
 export const listMembers = query({
@@ -56,7 +58,7 @@ export const editMember = change({
   async change(context, { email, role, groups, disabled }) {
     const { db } = context;
     const member = await subjectOf(context, email);
-    if (disabled || role === 'member') await keepAnAdmin(db, member);
+    if (disabled || role === 'member') await stepDown(db, member);
     if (role) await updateMember(db, member.id, { role });
     if (groups) await setGroups(db, member.id, groups);
     if (disabled !== undefined) await updateMember(db, member.id, { disabledAt: disabled ? new Date() : null });
@@ -70,16 +72,22 @@ export const resetMember = change({
   summary: 'Make a link where a member sets a new password',
   route: 'POST /members/:email/reset',
   who: 'admin',
-  input: named,
+  input: named.extend({ secondFactor: flag.default(false), identity: flag.default(false) }).strict(),
   output: withLink.extend({ clearedCredentials: z.number() }),
-  async change(context, { email }) {
+  async change(context, { email, ...asked }) {
     const { db, actor } = context;
     const member = await subjectOf(context, email);
     if (member.status === 'disabled')
       throw new ReacherError('conflict', `${email} is disabled`, { hint: 'Enable them first.' });
     let clearedCredentials = 0;
+    const byAnother = actor.via !== 'local' && actor.member.id !== member.id;
+    if (actor.member?.id === member.id && (asked.secondFactor || asked.identity)) {
+      throw new ReacherError('forbidden', 'You cannot reset your own second factor or company identity', {
+        hint: 'Ask another admin, or run the command on the server itself.',
+      });
+    }
     // Whoever holds the link can become this member, so another admin gets it only to an emptied account.
-    if (actor.via !== 'local' && actor.member.id !== member.id) {
+    if (byAnother) {
       if (member.owner) {
         throw new ReacherError('forbidden', "The owner has the environment's credentials, which a reset cannot clear", {
           hint: `On the server itself, run: reacher member reset ${email}`,
@@ -89,9 +97,20 @@ export const resetMember = change({
       await updateMember(db, member.id, { passwordHash: null });
       await signOutEverywhere(db, member);
     }
+    const cleared = { secondFactor: byAnother || asked.secondFactor, identity: byAnother || asked.identity };
+    if (cleared.identity) await deleteIdentitiesOf(db, member.id);
+    if (cleared.secondFactor) {
+      await deleteSecondFactor(db, member.id);
+      // Among them may be one that has given the password and still owes a code.
+      await deleteTokensOf(db, member.id, ['session']);
+    }
     const name = member.status === 'invited' ? 'invite' : 'reset';
     const link = await issueLink(context, { memberId: member.id, name, createdBy: actorName(actor) });
-    return { result: { ...member, link, clearedCredentials }, target: email, detail: { clearedCredentials } };
+    return {
+      result: { ...member, link, clearedCredentials },
+      target: email,
+      detail: { clearedCredentials, ...cleared },
+    };
   },
 });
 
@@ -104,7 +123,7 @@ export const removeMember = change({
   output: removed,
   async change(context, { email }) {
     const member = await subjectOf(context, email);
-    await keepAnAdmin(context.db, member);
+    await stepDown(context.db, member);
     if (member.owner)
       throw new ReacherError('conflict', 'The owner cannot be removed', { hint: 'Disable them instead.' });
     await deleteMember(context.db, member.id);
@@ -117,7 +136,8 @@ async function signOutEverywhere(db: Db, { id }: Member): Promise<void> {
   await deleteGrantsOf(db, id);
 }
 
-async function keepAnAdmin(db: Db, leaving: Member): Promise<void> {
+/** Refuses the last admin. The links that an admin made go too: they may have kept one as a way back in. */
+async function stepDown(db: Db, leaving: Member): Promise<void> {
   // An admin who is only invited may never come, so cannot stand in for one who is here.
   const standsIn = ({ id, role, status }: Member): boolean =>
     id !== leaving.id && role === 'admin' && (status === 'active' || status === leaving.status);
@@ -126,4 +146,5 @@ async function keepAnAdmin(db: Db, leaving: Member): Promise<void> {
       hint: 'Make another member an admin first.',
     });
   }
+  await deleteLinksMadeBy(db, leaving.email);
 }

@@ -4,6 +4,7 @@ import type { ConsentRequest, Consents } from '../../auth/consents.js';
 import { formOf, type MemberEnv, signedIn } from '../context.js';
 import { Dialog } from '../document.js';
 import { Form } from '../forms.js';
+import { StartOver } from './steps.js';
 
 const ConsentPage: FC<{ request: ConsentRequest; email: string; path: string }> = ({ request, email, path }) => (
   <Dialog title={`Connect ${request.clientName}?`}>
@@ -29,12 +30,7 @@ const ConsentPage: FC<{ request: ConsentRequest; email: string; path: string }> 
         Deny
       </button>
     </Form>
-    <Form action="/signout">
-      <input type="hidden" name="next" value={path} />
-      <button type="submit" class="link">
-        Use another account
-      </button>
-    </Form>
+    <StartOver next={path} />
   </Dialog>
 );
 

@@ -1,18 +1,33 @@
 import { Hono } from 'hono';
+import type { CompanySignIn } from '../../auth/company-sign-in.js';
 import type { Consents } from '../../auth/consents.js';
 import type { Passwords } from '../../auth/passwords.js';
+import type { SecondFactors } from '../../auth/second-factors.js';
 import type { Sessions } from '../../auth/sessions.js';
 import type { PageEnv } from '../context.js';
+import { accountPages } from './account.js';
+import { companyPages } from './company.js';
 import { consentPages } from './consent.js';
+import { enrolmentPages } from './enrolment.js';
+import { entrancePages } from './entrance.js';
 import { passwordPages } from './password.js';
 
 export interface SignIn {
   sessions: Sessions;
-  passwords: Passwords;
-  consents: Consents;
+  secondFactors: SecondFactors;
+  /** Undefined when passwords are off. */
+  passwords: Passwords | undefined;
+  company: CompanySignIn | undefined;
+  /** Undefined when an outside issuer does the authorizing. */
+  consents: Consents | undefined;
 }
 
 /** The pages that lead to a session or a grant. Those that need a session say so themselves. */
 export function signInRoutes(signIn: SignIn): Hono<PageEnv> {
-  return new Hono<PageEnv>().route('/', passwordPages(signIn)).route('/', consentPages(signIn.consents));
+  const { passwords, company, consents } = signIn;
+  const app = new Hono<PageEnv>().route('/', entrancePages(signIn)).route('/', accountPages(signIn));
+  if (passwords) app.route('/', passwordPages(signIn, passwords)).route('/', enrolmentPages(signIn, passwords));
+  if (company) app.route('/', companyPages(signIn, company));
+  if (consents) app.route('/', consentPages(consents));
+  return app;
 }

@@ -1,3 +1,4 @@
+import { isNotNull } from 'drizzle-orm';
 import { index, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
 import { bytes, instant } from '../columns.js';
 import { memberColumn } from './team.js';
@@ -16,6 +17,8 @@ export const oauth = pgTable(
     memberId: memberColumn(),
     /** On a grant: the client, as people and the audit log name it. */
     client: text('client'),
+    /** On a row that a stranger wrote and no member has vouched for: the network it came from. */
+    stranger: text('stranger'),
     createdAt: instant('created_at').notNull().defaultNow(),
     consumedAt: instant('consumed_at'),
     expiresAt: instant('expires_at').notNull(),
@@ -24,5 +27,6 @@ export const oauth = pgTable(
     primaryKey({ columns: [t.kind, t.hash] }),
     index('oauth_by_grant').on(t.grantHash),
     index('oauth_by_member').on(t.memberId),
+    index('oauth_of_strangers').on(t.kind).where(isNotNull(t.stranger)),
   ],
 );

@@ -1,0 +1,137 @@
+import { ReacherError } from '../core/errors.js';
+import type { Member } from '../core/member.js';
+import type { CreateLimiter } from '../core/services.js';
+import type { AuditWriter } from '../store/audit-writer.js';
+import type { Db } from '../store/db.js';
+import { findIdentity, hasIdentityAt, type Identity, saveIdentity } from '../store/identities.js';
+import { insertMember, memberByEmail, memberById, passwordHashOf, setGroups, updateMember } from '../store/members.js';
+import { deleteGrantsOf } from '../store/oauth.js';
+import { inChange } from '../store/revision.js';
+import { deleteSecondFactor } from '../store/second-factors.js';
+import { deleteTokensOf } from '../store/tokens.js';
+import { type Claims, type Person, personOf } from './claims.js';
+
+/** Finds or creates the member whom an outside issuer vouches for, or throws `forbidden` with the reason. */
+export type Admit = (claims: Claims, address?: string) => Promise<Member>;
+
+interface Dependencies {
+  db: Db;
+  audit: AuditWriter;
+  createLimiter: CreateLimiter;
+  /** The audit log's name for this way in. */
+  action: string;
+  domains: readonly string[];
+  groupsClaim: string | undefined;
+  /** Whether this issuer also signs members in to the console, so that they need no password. */
+  replacesPassword: boolean;
+}
+
+interface Match {
+  email: string;
+  member?: Member;
+  identity?: Identity;
+}
+
+export function createAdmission(dependencies: Dependencies): Admit {
+  const { db, audit, createLimiter, action, domains, groupsClaim, replacesPassword } = dependencies;
+  // Anyone with an account at the issuer can be refused, and the log is never trimmed for them.
+  const logged = [
+    createLimiter({ name: `${action}-refused`, what: 'refusals', points: 5, seconds: 3600 }),
+    createLimiter({ name: `${action}-refusals`, what: 'refusals', points: 100, seconds: 3600 }),
+  ] as const;
+
+  async function match(tx: Db, { issuer, subject, email, verified, domain }: Person): Promise<Match> {
+    const identity = await findIdentity(tx, issuer, subject);
+    const pinned = identity && (await memberById(tx, identity.memberId));
+    if (pinned) return { email: pinned.email, member: enabled(pinned), identity };
+    if (!email) throw refusal('The provider sent no email address', 'An admin should have it send the email claim.');
+    if (!verified) throw refusal(`The provider has not verified ${email}`, 'Verify it there, and try again.');
+    const member = await memberByEmail(tx, email);
+    if (member && (await hasIdentityAt(tx, issuer, member.id))) {
+      throw refusal(
+        `${email} belongs to another account at the provider`,
+        'If it is yours now, ask an admin for a reset.',
+      );
+    }
+    if (member) return { email, member: enabled(member) };
+    if (domain && domains.includes(domain)) return { email };
+    throw refusal(`${email} is not a member`, 'Ask an admin for an invite.');
+  }
+
+  async function settle(tx: Db, person: Person): Promise<Member> {
+    const { email, member, identity } = await match(tx, person);
+    if (member && isCurrent(identity, person)) return member;
+    const memberId = member?.id ?? (await insertMember(tx, { email, role: 'member', joinedAt: new Date() }));
+    const passwordEnded = member && !identity && replacesPassword && (await endLocalAccess(tx, member));
+    const { issuer, subject, issuedAt, groups = [] } = person;
+    await saveIdentity(tx, { issuer, subject, memberId, groups, claimedAt: issuedAt });
+    const fromAdmins = member?.groups.filter((group) => !identity?.groups.includes(group)) ?? [];
+    await setGroups(tx, memberId, [...fromAdmins, ...groups]);
+    await audit.appendIn(tx, {
+      kind: 'admin',
+      action: identity ? 'member.groups' : member ? 'member.link' : 'member.join',
+      member: email,
+      client: issuer,
+      target: email,
+      outcome: 'ok',
+      detail: { subject, groups, passwordEnded },
+    });
+    const settled = await memberById(tx, memberId);
+    if (!settled) throw new Error('The member went missing within a change');
+    return settled;
+  }
+
+  async function recordRefusal({ iss, sub, email }: Claims, reason: string, address?: string): Promise<void> {
+    const [subject, claimed] = [sub, email].map((it) => (typeof it === 'string' ? it.slice(0, 255) : undefined));
+    const hasRoom = await logged[0]
+      .take(encodeURIComponent(subject?.toWellFormed() ?? '').slice(0, 200))
+      .then(() => logged[1].take('all'))
+      .then(
+        () => true,
+        () => false,
+      );
+    const detail = { reason, subject, email: claimed, address };
+    if (hasRoom) await audit.append({ kind: 'signin', action, client: String(iss), outcome: 'refused', detail });
+  }
+
+  return async (claims, address) => {
+    try {
+      const person = personOf(claims, groupsClaim);
+      // Changes take turns, so neither a refusal nor a member with nothing new waits for one.
+      const { member, identity } = await match(db, person);
+      return member && isCurrent(identity, person) ? member : await inChange(db, (tx) => settle(tx, person));
+    } catch (error) {
+      if (error instanceof ReacherError) await recordRefusal(claims, error.message, address);
+      throw error;
+    }
+  };
+}
+
+/** An older token that is still valid must not bring back a group that a newer one took away. */
+function isCurrent(identity: Identity | undefined, { groups, issuedAt }: Person): boolean {
+  if (!identity) return false;
+  return !groups || issuedAt < identity.claimedAt || groups.join() === identity.groups.join();
+}
+
+/**
+ * The admin who made an invite link could have opened it, and would then share the account with the person who now
+ * arrives. So whatever came of a password ends here. The owner's links come only from the server itself.
+ */
+async function endLocalAccess(tx: Db, { id, owner }: Member): Promise<boolean> {
+  await deleteTokensOf(tx, id, ['link']);
+  if (owner || (await passwordHashOf(tx, id)) === null) return false;
+  await updateMember(tx, id, { passwordHash: null });
+  await deleteSecondFactor(tx, id);
+  await deleteTokensOf(tx, id);
+  await deleteGrantsOf(tx, id);
+  return true;
+}
+
+function enabled(member: Member): Member {
+  if (member.status === 'disabled') throw refusal(`${member.email} is disabled`, 'Ask an admin.');
+  return member;
+}
+
+function refusal(message: string, hint: string): ReacherError {
+  return new ReacherError('forbidden', message, { hint });
+}

@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { ReacherError } from '../core/errors.js';
+import { line } from '../core/input.js';
+import { isObject } from '../core/json.js';
+import { emailSchema } from '../core/member.js';
+
+const MAX_GROUPS = 200;
+const GOOGLE = 'https://accounts.google.com';
+
+export type Claims = Record<string, unknown>;
+
+/** Someone, as an outside issuer describes them. */
+export interface Person {
+  issuer: string;
+  subject: string;
+  issuedAt: Date;
+  email: string | undefined;
+  verified: boolean;
+  /** The domain that the issuer vouches they belong to. */
+  domain: string | undefined;
+  /** Undefined when no claim is configured. */
+  groups: string[] | undefined;
+}
+
+// Not trimmed: subjects are compared exactly (OpenID Connect Core, section 5.7).
+const subjectSchema = z.string().refine((sub) => line(255).safeParse(sub).data === sub);
+const identitySchema = z.object({ iss: z.string(), sub: subjectSchema, iat: z.number().default(0) });
+
+/** Reads claims whose signature, issuer and audience have been checked. */
+export function personOf(claims: Claims, groupsClaim: string | undefined): Person {
+  const identity = identitySchema.safeParse(claims).data;
+  if (!identity) throw new ReacherError('forbidden', 'The provider sent no usable subject (sub)');
+  // Lower case turns the Kelvin sign into a plain k, and so one mailbox into another.
+  const lookalike = typeof claims.email === 'string' && claims.email.includes('\u212a');
+  const email = lookalike ? undefined : emailSchema.safeParse(claims.email).data;
+  const domain = email?.split('@')[1];
+  return {
+    issuer: identity.iss,
+    subject: identity.sub,
+    issuedAt: new Date(Math.min(identity.iat * 1000, Date.now())),
+    email,
+    // Some providers send a string. Microsoft Entra ID has a claim of its own.
+    verified: String(claims.email_verified ?? claims.xms_edov) === 'true',
+    // A private Google account can carry a company's address. Only a managed one has `hd`.
+    domain: identity.iss === GOOGLE && claims.hd === undefined ? undefined : domain,
+    groups: groupsClaim === undefined ? undefined : groupsOf(claims, groupsClaim),
+  };
+}
+
+/** A claim by its whole name, which may be a URL, or by a path such as `realm_access.roles`. */
+export function claimAt(claims: Claims, name: string): unknown {
+  return claims[name] ?? name.split('.').reduce<unknown>((at, key) => (isObject(at) ? at[key] : undefined), claims);
+}
+
+/** A list that we cannot read whole is refused: a deny rule may name the group that is missing. */
+function groupsOf(claims: Claims, name: string): string[] {
+  const listed = [claimAt(claims, name) ?? []].flat();
+  const keptElsewhere = isObject(claims._claim_names) && name in claims._claim_names;
+  if (keptElsewhere || listed.length > MAX_GROUPS) {
+    throw new ReacherError('forbidden', `The provider has more than ${MAX_GROUPS} groups for you`, {
+      hint: 'An admin can have it send only the groups that Reacher needs.',
+    });
+  }
+  const names = z.array(z.union([z.string(), z.number()])).safeParse(listed).data;
+  if (!names) throw new ReacherError('forbidden', `The provider's claim "${name}" is not a list of group names`);
+  return [...new Set(names.map((it) => groupName(String(it))).filter(Boolean))].sort();
+}
+
+/** "Platform Team" is `platform-team`, and "/eng/ops" is `eng-ops`. */
+function groupName(text: string): string {
+  return text
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .replace(/[^a-z0-9._-]+/g, '-')
+    .replace(/^[._-]+/, '')
+    .slice(0, 63)
+    .replace(/-+$/, '');
+}

@@ -1,0 +1,100 @@
+import { Hono } from 'hono';
+import type { FC } from 'hono/jsx';
+import type { ReacherError } from '../../core/errors.js';
+import { formOf, localPath, type PageEnv } from '../context.js';
+import { readCookie, writeCookie } from '../cookies.js';
+import { Dialog } from '../document.js';
+import { Field, Form, orAgain, Problem } from '../forms.js';
+import type { SignIn } from './routes.js';
+import { enter, nextOf, STEP_PATHS, StartOver, withNext } from './steps.js';
+
+export const CompanyButton: FC<{ name: string; next: string }> = ({ name, next }) => (
+  <Form action={withNext('/signin/sso', next)}>
+    <button type="submit">Continue with {name}</button>
+  </Form>
+);
+
+interface SignInProps {
+  signIn: SignIn;
+  next: string;
+  email?: string;
+  error?: ReacherError;
+}
+
+export const SignInPage: FC<SignInProps> = ({ signIn: { company, passwords }, next, email, error }) => (
+  <Dialog title="Sign in">
+    <Problem error={error} />
+    {company && <CompanyButton name={company.name} next={next} />}
+    {company && passwords && <p class="muted">Or with a password:</p>}
+    {passwords && (
+      <Form action={withNext('/signin', next)}>
+        <Field
+          label="Email"
+          name="email"
+          type="email"
+          value={email}
+          autocomplete="username"
+          required
+          autofocus={!company}
+        />
+        <Field label="Password" name="password" type="password" autocomplete="current-password" required />
+        <button type="submit" class={company && 'quiet'}>
+          Sign in
+        </button>
+      </Form>
+    )}
+    {passwords && <p class="muted">No account, or a forgotten password? Ask an admin for a link.</p>}
+  </Dialog>
+);
+
+const CodePage: FC<{ email: string; error?: ReacherError }> = ({ email, error }) => (
+  <Dialog title="Enter your code">
+    <Problem error={error} />
+    <p>
+      Open your authenticator app, and enter the code for <strong>{email}</strong>.
+    </p>
+    <Form>
+      <Field
+        label="Code"
+        name="code"
+        autocomplete="one-time-code"
+        help="No phone? A recovery code works too."
+        required
+        autofocus
+      />
+      <button type="submit">Continue</button>
+    </Form>
+    <StartOver />
+  </Dialog>
+);
+
+/** Where every sign-in starts and ends, and the step that asks for a code. */
+export function entrancePages(signIn: SignIn): Hono<PageEnv> {
+  const { sessions, secondFactors, passwords } = signIn;
+  const app = new Hono<PageEnv>();
+
+  app.get('/signin', async (c) => {
+    const owes = (await sessions.read(readCookie(c, 'session')))?.owes;
+    if (owes) return c.redirect(withNext(STEP_PATHS[owes], nextOf(c)), 303);
+    return c.render(<SignInPage signIn={signIn} next={nextOf(c)} />);
+  });
+
+  app.on(['GET', 'POST'], STEP_PATHS.code, async (c) => {
+    const session = await sessions.read(readCookie(c, 'session'));
+    if (session?.owes !== 'code') return c.redirect(c.var.visitor ? nextOf(c) : withNext('/signin', nextOf(c)), 303);
+    const page = (error?: ReacherError) => c.render(<CodePage email={session.member.email} error={error} />);
+    if (c.req.method !== 'POST') return page();
+    const { code = '' } = await formOf(c);
+    return orAgain(c, async () => enter(c, sessions, await secondFactors.check(session, code, c.var.address)), page);
+  });
+
+  app.post('/signout', async (c) => {
+    await sessions.end(readCookie(c, 'session') ?? '');
+    writeCookie(c, 'session', '', 0);
+    return c.redirect(withNext('/signin', localPath((await formOf(c)).next)), 303);
+  });
+
+  // Without passwords, an invite only says that the address may sign in.
+  if (!passwords) app.on('GET', ['/invite/:link', '/reset/:link'], (c) => c.redirect('/signin', 303));
+  return app;
+}

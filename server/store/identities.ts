@@ -1,0 +1,28 @@
+import { and, eq } from 'drizzle-orm';
+import type { Db } from './db.js';
+import { identities } from './schema/sign-in.js';
+
+export type Identity = typeof identities.$inferSelect;
+
+export async function findIdentity(db: Db, issuer: string, subject: string): Promise<Identity | undefined> {
+  const [identity] = await db
+    .select()
+    .from(identities)
+    .where(and(eq(identities.issuer, issuer), eq(identities.subject, subject)));
+  return identity;
+}
+
+export async function hasIdentityAt(db: Db, issuer: string, memberId: string): Promise<boolean> {
+  return (await db.$count(identities, and(eq(identities.issuer, issuer), eq(identities.memberId, memberId)))) > 0;
+}
+
+export async function saveIdentity(db: Db, row: Identity): Promise<void> {
+  await db
+    .insert(identities)
+    .values(row)
+    .onConflictDoUpdate({ target: [identities.issuer, identities.subject], set: row });
+}
+
+export async function deleteIdentitiesOf(db: Db, memberId: string): Promise<void> {
+  await db.delete(identities).where(eq(identities.memberId, memberId));
+}
