@@ -111,10 +111,28 @@ CREATE TABLE "oauth" (
 	"grant_hash" text,
 	"member_id" uuid,
 	"client" text,
+	"stranger" text,
 	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
 	"consumed_at" timestamp (3) with time zone,
 	"expires_at" timestamp (3) with time zone NOT NULL,
 	CONSTRAINT "oauth_kind_hash_pk" PRIMARY KEY("kind","hash")
+);
+--> statement-breakpoint
+CREATE TABLE "identities" (
+	"issuer" text NOT NULL,
+	"subject" text NOT NULL,
+	"member_id" uuid NOT NULL,
+	"groups" text[] NOT NULL,
+	"claimed_at" timestamp (3) with time zone NOT NULL,
+	CONSTRAINT "identities_issuer_subject_pk" PRIMARY KEY("issuer","subject"),
+	CONSTRAINT "identities_by_member" UNIQUE("member_id","issuer")
+);
+--> statement-breakpoint
+CREATE TABLE "second_factors" (
+	"member_id" uuid PRIMARY KEY NOT NULL,
+	"sealed" "bytea" NOT NULL,
+	"last_step" integer NOT NULL,
+	"recovery_hashes" text[] NOT NULL
 );
 --> statement-breakpoint
 CREATE TABLE "connections" (
@@ -209,6 +227,8 @@ ALTER TABLE "kept_results" ADD CONSTRAINT "kept_results_member_id_members_id_fk"
 ALTER TABLE "job_output" ADD CONSTRAINT "job_output_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "public"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "jobs" ADD CONSTRAINT "jobs_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "oauth" ADD CONSTRAINT "oauth_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "identities" ADD CONSTRAINT "identities_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "second_factors" ADD CONSTRAINT "second_factors_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "connections" ADD CONSTRAINT "connections_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "credentials" ADD CONSTRAINT "credentials_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "memberships" ADD CONSTRAINT "memberships_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
@@ -223,6 +243,7 @@ CREATE INDEX "kept_results_by_member" ON "kept_results" USING btree ("member_id"
 CREATE INDEX "jobs_by_member" ON "jobs" USING btree ("member_id");--> statement-breakpoint
 CREATE INDEX "oauth_by_grant" ON "oauth" USING btree ("grant_hash");--> statement-breakpoint
 CREATE INDEX "oauth_by_member" ON "oauth" USING btree ("member_id");--> statement-breakpoint
+CREATE INDEX "oauth_of_strangers" ON "oauth" USING btree ("kind") WHERE "oauth"."stranger" is not null;--> statement-breakpoint
 CREATE UNIQUE INDEX "members_one_owner" ON "members" USING btree ("owner") WHERE "members"."owner";--> statement-breakpoint
 CREATE INDEX "rules_by_audience" ON "rules" USING btree ("member_id","group_name");--> statement-breakpoint
 CREATE INDEX "tokens_by_member" ON "tokens" USING btree ("member_id");
