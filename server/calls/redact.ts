@@ -1,44 +1,76 @@
+import { isLosslessNumber } from 'lossless-json';
 import type { Scrubber } from '../core/call.js';
 import { isObject } from '../core/json.js';
 
 const HIDDEN = '[REDACTED]';
 const MAX_STRING_CHARS = 4_000;
-const MAX_TOTAL_CHARS = 16_000;
+/** Of a whole input, in strings of the longest kind. */
+const MAX_STRINGS = 4;
 const MAX_DEPTH = 8;
 
-const SECRET_NAME = /pass(?:word|wd|phrase)|secret|token|api[-_]?key|private[-_]?key|authorization|cookie|credential/i;
-const ASSIGNMENT = new RegExp(
-  `((?:${SECRET_NAME.source})[\\w-]{0,30}["']?\\s{0,3}[=:]\\s{0,3}["']?(?:(?:bearer|basic) )?)[^\\s"'&]+`,
-  'gi',
-);
+const SECRET_NAME =
+  /pass(?:word|wd|phrase|code)|[-_](?:pass|pwd)\b|secret|token|(?:api|access|private|signing)[-_]?key|authorization|cookie|credential|signature/i;
+const SHORT_NAME = /^(?:auth|pass|pwd|otp|pin)$/i;
+const NAME = `(?:${SECRET_NAME.source})[\\w-]{0,30}`;
 
-/** Hides what a text assigns to a name such as `password`. */
-export function redactText(text: string, scrub: Scrubber): string {
+// A value stops short of a substitution or a next command, which would otherwise go unrecorded with it.
+const QUOTED = /(?<=")(?:[^"\n\\`$]|\$(?!\()|\\[^"]){1,500}(?=\\?")|(?<=')[^'\n]{1,500}(?=')/;
+const BARE = /(?:[^\s"'&;|`$\\]|\$(?!\()|\\(?!"))+/;
+const VALUE = `(?:${QUOTED.source}|${BARE.source})`;
+const QUOTE = `(?:\\\\?["'])?`;
+
+/** In each, the first group stays and the rest is hidden. */
+const LIKELY_SECRETS = [
+  /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:[\w\s+/=:,]|\\n|-(?!-))+/g,
+  new RegExp(`(${NAME}${QUOTE}\\s{0,3}[=:]\\s{0,3}${QUOTE}(?:(?:bearer|basic|token) )?)${VALUE}`, 'gi'),
+  new RegExp(`(--[\\w-]{0,30}?${NAME} {1,3}(?!-)${QUOTE})${VALUE}`, 'gi'),
+  /([?&](?:key|sig|pass|pwd|auth)=)[^\s"'&;|`$]+/gi,
+  /(:\/\/[^\s/:@]{0,100}:)[^\s/@]{1,200}(?=@)/g,
+  /(\bcurl\b[^\n]{0,300}? (?:-u|--user) {0,3}["']?[^\s:]{1,100}:)[^\s"'&;|`]+/g,
+  /(\bBearer )[\w.~+/=-]{8,}/g,
+  /(?<![\w-])(gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k_(?:live|test)_|sk-|tskey-|eyJ)[\w.-]{20,}/g,
+];
+
+/** Hides what a text assigns to a name such as `password`, and what has the shape of a well-known key. */
+export function redactText(text: string, scrub: Scrubber, maxChars = MAX_STRING_CHARS): string {
   const scrubbed = scrub(text);
-  const kept = scrubbed.slice(0, MAX_STRING_CHARS).replace(ASSIGNMENT, `$1${HIDDEN}`);
-  return scrubbed.length > MAX_STRING_CHARS ? `${kept}… (${text.length} characters)` : kept;
+  let kept = scrubbed.slice(0, maxChars);
+  for (const pattern of LIKELY_SECRETS) kept = kept.replace(pattern, `$1${HIDDEN}`);
+  return scrubbed.length > maxChars ? `${kept}… (${text.length} characters)` : kept;
 }
 
 /** A caller's input as the audit log keeps it: without secrets, known or likely, and of bounded size. */
-export function redact(input: unknown, scrub: Scrubber): unknown {
-  let room = MAX_TOTAL_CHARS;
+export function redact(input: unknown, scrub: Scrubber, maxChars = MAX_STRING_CHARS): unknown {
+  let room = maxChars * MAX_STRINGS;
 
   function visit(value: unknown, depth: number): unknown {
     room -= 8;
     if (room <= 0 || depth > MAX_DEPTH) return '…';
-    if (typeof value === 'string') {
-      const text = redactText(value, scrub);
+    if (typeof value === 'string' || isLosslessNumber(value)) {
+      const text = redactText(typeof value === 'string' ? value : String(value.value), scrub, maxChars);
       room -= text.length;
       return text;
     }
-    if (!Array.isArray(value) && !isObject(value)) return value;
+    if (Array.isArray(value)) {
+      const items: unknown[] = [];
+      for (let index = 0; index < value.length && room > 0; index++) items.push(visit(value[index], depth + 1));
+      return items.length < value.length ? [...items, '…'] : items;
+    }
+    if (!isObject(value)) return value;
     const entries: [string, unknown][] = [];
+    // As in {"name": "DB_PASSWORD", "value": "…"}.
+    const namesSecret = isSecretName(value.name) || isSecretName(value.key);
     for (const [key, item] of Object.entries(value)) {
-      entries.push([String(visit(key, depth)), SECRET_NAME.test(key) ? HIDDEN : visit(item, depth + 1)]);
+      const secret = isSecretName(key) || (namesSecret && key === 'value');
+      entries.push([String(visit(key, depth)), secret ? HIDDEN : visit(item, depth + 1)]);
       if (room <= 0) break;
     }
-    return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
+    return Object.fromEntries(entries);
   }
 
   return visit(input, 0);
+}
+
+function isSecretName(name: unknown): boolean {
+  return typeof name === 'string' && (SECRET_NAME.test(name) || SHORT_NAME.test(name));
 }

@@ -8,6 +8,8 @@ import type { OpenCall } from './open-call.js';
 import { redact, redactText } from './redact.js';
 
 const MAX_FURTHER = 50;
+/** More than other text gets, so that a long script is on record. */
+const MAX_ACTION_CHARS = 16_000;
 
 /** What is known of a call so far. The pipeline fills it in as it goes. */
 export interface Facts {
@@ -31,7 +33,9 @@ export interface Trail {
 export function startTrail(call: OpenCall, facts: Facts, audit: AuditLog, log: Log): Trail {
   const startedAt = performance.now();
   const hide = (text: string): string => redactText(text, call.scrub);
-  let begun = false;
+  const listOf = (names: string[]): string | undefined => [...new Set(names)].map(hide).join(', ') || undefined;
+  const member = call.access.member.email;
+  let begunAt: Date | undefined;
 
   function callRow(): AuditEntry {
     const { name, client, input, tool, actions = [], judgement, approval } = facts;
@@ -39,16 +43,17 @@ export function startTrail(call: OpenCall, facts: Facts, audit: AuditLog, log: L
       kind: 'call',
       action: hide(name),
       callId: call.id,
-      member: call.access.member.email,
+      member,
       client,
-      target: hide([...new Set(actions.map(whereOf))].join(', ')) || undefined,
+      target: listOf(actions.map(whereOf)),
+      tags: listOf(actions.flatMap((action) => (action.kind === 'ssh' ? action.tags.map((tag) => `tag:${tag}`) : []))),
       verdict: judgement?.verdict,
       rule: judgement && hide(judgement.reason),
       detail: {
         // A tool knows which of its arguments are sensitive, so without the tool only their names are kept.
         input: redact(tool ? (tool.recorded?.(input) ?? input) : Object.keys(input), call.scrub),
         // The path and the command are the rules' view of it, which the input alone may not show.
-        action: judgement && redact(judgement.action, call.scrub),
+        action: judgement && redact(judgement.action, call.scrub, MAX_ACTION_CHARS),
         rule_id: judgement?.rule?.id,
         approval: approval?.id,
         approved_by: approval?.by,
@@ -58,17 +63,20 @@ export function startTrail(call: OpenCall, facts: Facts, audit: AuditLog, log: L
 
   return {
     async begin() {
-      await audit.append(callRow()).catch((cause: unknown) => {
+      const at = new Date();
+      await audit.append({ ...callRow(), at }).catch((cause: unknown) => {
         log.error({ err: cause, call: call.id }, 'the audit row could not be written');
         throw new ReacherError('unavailable', 'The audit log cannot be written, so nothing was run', {
           hint: 'Try again shortly. If it lasts, an admin should check the database.',
         });
       });
-      begun = true;
+      begunAt = at;
     },
     async end(outcome, { code, status, exitCode, approval_url }) {
       const durationMs = Math.round(performance.now() - startedAt);
-      const row: AuditEntry = begun ? { kind: 'outcome', action: facts.name, callId: call.id } : callRow();
+      const row: AuditEntry = begunAt
+        ? { at: begunAt, kind: 'outcome', action: facts.name, callId: call.id, member }
+        : callRow();
       const further = call.further.slice(0, MAX_FURTHER).map((action) => hide(whatOf(action)).slice(0, 300));
       const detail = {
         ...row.detail,

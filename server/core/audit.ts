@@ -4,7 +4,13 @@ export const AUDIT_KINDS = ['call', 'outcome', 'admin', 'signin', 'approval', 'c
 export const OUTCOMES = ['ok', 'failed', 'refused', 'invalid', 'pending', 'dry_run', 'crashed'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
+/** A call without an outcome is still running, or its process ended first. */
+export const SHOWN_OUTCOMES = [...OUTCOMES, 'unknown'] as const;
+export type ShownOutcome = (typeof SHOWN_OUTCOMES)[number];
+
 export interface AuditEntry {
+  /** Now, unless given. An outcome has the time of its call. */
+  at?: Date;
   kind: (typeof AUDIT_KINDS)[number];
   /** A tool's name, or an event such as `rule.add`. */
   action: string;
@@ -14,6 +20,8 @@ export interface AuditEntry {
   member?: string;
   client?: string;
   target?: string;
+  /** Of the hosts in `target`, as `tag:x`. */
+  tags?: string;
   verdict?: Effect;
   rule?: string;
   /** Absent on a call that is about to run: its outcome is a second row. */

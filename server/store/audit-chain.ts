@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { desc, eq } from 'drizzle-orm';
 import type { AuditEntry } from '../core/audit.js';
+import { wordsOfEntry } from './audit-words.js';
 import type { Db } from './db.js';
 import { audit } from './schema/audit.js';
 
@@ -9,8 +10,33 @@ export type Head = Pick<AuditRow, 'chain' | 'seq' | 'hash'>;
 
 /** Administrative changes, and the opening of every other chain, so that none can vanish whole. */
 export const TEAM_CHAIN = 'team';
+export const OPENING = 'chain.open';
 
-const MAX_FIELD_CHARS = 2_000;
+/** An entry of a B-tree holds 2,704 bytes, and one that is longer would cost its whole batch. */
+const MAX_NAME_CHARS = 300;
+const MAX_RULE_CHARS = 2_000;
+/** Room for every host of a fan-out. */
+const MAX_TARGET_CHARS = 65_536;
+
+/** The order of these is part of the stored format. */
+const HASHED = [
+  'chain',
+  'seq',
+  'at',
+  'kind',
+  'action',
+  'callId',
+  'member',
+  'client',
+  'target',
+  'tags',
+  'verdict',
+  'rule',
+  'outcome',
+  'durationMs',
+  'detail',
+  'words',
+] as const satisfies (keyof AuditRow)[];
 
 export async function headOf(db: Db, chain: string): Promise<Head> {
   const [head] = await db
@@ -19,7 +45,12 @@ export async function headOf(db: Db, chain: string): Promise<Head> {
     .where(eq(audit.chain, chain))
     .orderBy(desc(audit.seq))
     .limit(1);
-  return head ?? { chain, seq: 0, hash: '' };
+  return head ?? startOf(chain);
+}
+
+/** What comes before a chain's first row. */
+export function startOf(chain: string): Head {
+  return { chain, seq: 0, hash: '' };
 }
 
 /** Only inside a change (see `inChange`), whose lock makes the team's chain one line. */
@@ -29,49 +60,36 @@ export async function appendToTeamChain(tx: Db, key: Uint8Array, entry: AuditEnt
 
 /** The row that follows `head` in its chain. */
 export function nextRow(key: Uint8Array, head: Head, entry: AuditEntry): AuditRow {
-  const row = {
+  const at = entry.at ?? new Date();
+  const row: AuditRow = {
     chain: head.chain,
     seq: head.seq + 1,
-    at: new Date(),
+    at,
     kind: entry.kind,
-    action: storable(entry.action) ?? '',
-    callId: entry.callId ?? null,
-    member: storable(entry.member),
-    client: storable(entry.client),
-    target: storable(entry.target),
+    action: storable(entry.action, MAX_NAME_CHARS) ?? '',
+    callId: storable(entry.callId, MAX_NAME_CHARS),
+    member: storable(entry.member, MAX_NAME_CHARS),
+    client: storable(entry.client, MAX_NAME_CHARS),
+    target: storable(entry.target, MAX_TARGET_CHARS),
+    tags: storable(entry.tags, MAX_TARGET_CHARS),
     verdict: entry.verdict ?? null,
-    rule: storable(entry.rule),
+    rule: storable(entry.rule, MAX_RULE_CHARS),
     outcome: entry.outcome ?? null,
     durationMs: entry.durationMs ?? null,
     detail: entry.detail ? JSON.stringify(entry.detail) : null,
+    words: entry.kind === 'outcome' ? null : wordsOfEntry(entry, at),
+    hash: '',
   };
-  return { ...row, hash: hashRow(key, head.hash, row) };
+  row.hash = hashRow(key, head.hash, row);
+  return row;
 }
 
-/** The order of these fields is part of the stored format. */
 export function hashRow(key: Uint8Array, previousHash: string, row: Omit<AuditRow, 'hash'>): string {
-  const { chain, seq, at, kind, action, callId, member, client, target, verdict, rule, outcome, durationMs, detail } =
-    row;
-  const fields = [
-    chain,
-    seq,
-    at,
-    kind,
-    action,
-    callId,
-    member,
-    client,
-    target,
-    verdict,
-    rule,
-    outcome,
-    durationMs,
-    detail,
-  ];
-  return createHmac('sha256', key).update(previousHash).update(JSON.stringify(fields)).digest('base64url');
+  const fields = JSON.stringify(HASHED.map((name) => row[name]));
+  return createHmac('sha256', key).update(previousHash).update(fields).digest('base64url');
 }
 
 /** Postgres refuses NUL and rewrites a lone surrogate; either would cost a whole batch, or its hash. */
-function storable(text: string | undefined): string | null {
-  return text?.slice(0, MAX_FIELD_CHARS).replaceAll('\0', '\ufffd').toWellFormed() ?? null;
+function storable(text: string | undefined, maxChars: number): string | null {
+  return text?.slice(0, maxChars).replaceAll('\0', '\ufffd').toWellFormed() ?? null;
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { AuditEntry, AuditLog } from '../core/audit.js';
-import { type AuditRow, appendToTeamChain, type Head, headOf, nextRow } from './audit-chain.js';
+import { type AuditRow, appendToTeamChain, type Head, headOf, nextRow, OPENING, startOf } from './audit-chain.js';
+import { prepareInsert } from './audit-insert.js';
 import type { Db } from './db.js';
 import { inChange } from './revision.js';
 import { audit } from './schema/audit.js';
@@ -25,7 +26,8 @@ interface Waiting {
  * under way share the next.
  */
 export function createAuditWriter(db: Db, key: Uint8Array): AuditWriter {
-  const chain = randomUUID();
+  const insert = prepareInsert(db);
+  let chain = randomUUID();
   const queue: Waiting[] = [];
   let head: Head | undefined;
   let writing: Promise<void> | undefined;
@@ -37,8 +39,10 @@ export function createAuditWriter(db: Db, key: Uint8Array): AuditWriter {
     return inChange(db, async (tx) => {
       const stored = await headOf(tx, chain);
       if (stored.seq > 0) return stored;
-      const opening: AuditEntry = { kind: 'chain', action: 'chain.open', target: chain };
-      const first = nextRow(key, stored, opening);
+      // Under a new name: the rows of the old one may all have been pruned.
+      chain = randomUUID();
+      const opening: AuditEntry = { kind: 'chain', action: OPENING, target: chain, outcome: 'ok' };
+      const first = nextRow(key, startOf(chain), opening);
       await appendIn(tx, opening);
       await tx.insert(audit).values(first);
       return first;
@@ -50,7 +54,7 @@ export function createAuditWriter(db: Db, key: Uint8Array): AuditWriter {
     const rows: AuditRow[] = [];
     for (const entry of entries) rows.push(nextRow(key, rows.at(-1) ?? start, entry));
     head = undefined;
-    await db.insert(audit).values(rows);
+    await insert(rows);
     head = rows.at(-1);
   }
 

@@ -1,3 +1,4 @@
+import { sql } from 'drizzle-orm';
 import { bigint, bigserial, index, integer, pgTable, text, uniqueIndex } from 'drizzle-orm/pg-core';
 import { AUDIT_KINDS, OUTCOMES } from '../../core/audit.js';
 import { EFFECTS } from '../../core/rule.js';
@@ -17,13 +18,32 @@ export const audit = pgTable(
     member: text('member'),
     client: text('client'),
     target: text('target'),
+    tags: text('tags'),
     verdict: text('verdict', { enum: EFFECTS }),
     rule: text('rule'),
     outcome: text('outcome', { enum: OUTCOMES }),
     durationMs: integer('duration_ms'),
     /** JSON, as text: jsonb would reorder what was hashed, and refuses NUL. */
     detail: text('detail'),
+    /** What a search finds the row by, separated by spaces: see audit-words.ts. */
+    words: text('words'),
     hash: text('hash').notNull(),
   },
-  (t) => [uniqueIndex('audit_by_chain').on(t.chain, t.seq), index('audit_by_call').on(t.callId)],
+  // A search reads one of these in its own order, newest first. Those that are partial leave out the commonest
+  // value, which audit_by_time finds at once, so an allowed call that went well is never written to them.
+  (t) => [
+    uniqueIndex('audit_by_chain').on(t.chain, t.seq),
+    index('audit_by_call').on(t.callId),
+    index('audit_by_time').on(t.at, t.id),
+    index('audit_by_member').on(t.member, t.at, t.id),
+    index('audit_by_action').on(t.action, t.at, t.id).where(sql`${t.kind} <> 'outcome'`),
+    index('audit_by_kind').on(t.kind, t.at, t.id).where(sql`${t.kind} not in ('call', 'outcome')`),
+    index('audit_by_verdict').on(t.verdict, t.at, t.id).where(sql`${t.verdict} <> 'allow'`),
+    index('audit_by_outcome').on(t.outcome, t.at).where(sql`${t.outcome} <> 'ok'`),
+    // Every search reads the whole list of pending entries, so that is kept short (in kB).
+    index('audit_by_word')
+      .using('gin', sql`string_to_array(${t.words}, ' ')`)
+      .with({ gin_pending_list_limit: 256 })
+      .where(sql`${t.words} is not null`),
+  ],
 );
