@@ -27,11 +27,13 @@ CREATE TABLE "audit" (
 	"member" text,
 	"client" text,
 	"target" text,
+	"tags" text,
 	"verdict" text,
 	"rule" text,
 	"outcome" text,
 	"duration_ms" integer,
 	"detail" text,
+	"words" text,
 	"hash" text NOT NULL
 );
 --> statement-breakpoint
@@ -239,6 +241,13 @@ ALTER TABLE "tokens" ADD CONSTRAINT "tokens_member_id_members_id_fk" FOREIGN KEY
 CREATE INDEX "approvals_by_call" ON "approvals" USING btree ("member_id","fingerprint");--> statement-breakpoint
 CREATE UNIQUE INDEX "audit_by_chain" ON "audit" USING btree ("chain","seq");--> statement-breakpoint
 CREATE INDEX "audit_by_call" ON "audit" USING btree ("call_id");--> statement-breakpoint
+CREATE INDEX "audit_by_time" ON "audit" USING btree ("at","id");--> statement-breakpoint
+CREATE INDEX "audit_by_member" ON "audit" USING btree ("member","at","id");--> statement-breakpoint
+CREATE INDEX "audit_by_action" ON "audit" USING btree ("action","at","id") WHERE "audit"."kind" <> 'outcome';--> statement-breakpoint
+CREATE INDEX "audit_by_kind" ON "audit" USING btree ("kind","at","id") WHERE "audit"."kind" not in ('call', 'outcome');--> statement-breakpoint
+CREATE INDEX "audit_by_verdict" ON "audit" USING btree ("verdict","at","id") WHERE "audit"."verdict" <> 'allow';--> statement-breakpoint
+CREATE INDEX "audit_by_outcome" ON "audit" USING btree ("outcome","at") WHERE "audit"."outcome" <> 'ok';--> statement-breakpoint
+CREATE INDEX "audit_by_word" ON "audit" USING gin (string_to_array("words", ' ')) WITH (gin_pending_list_limit=256) WHERE "audit"."words" is not null;--> statement-breakpoint
 CREATE INDEX "kept_results_by_member" ON "kept_results" USING btree ("member_id");--> statement-breakpoint
 CREATE INDEX "jobs_by_member" ON "jobs" USING btree ("member_id");--> statement-breakpoint
 CREATE INDEX "oauth_by_grant" ON "oauth" USING btree ("grant_hash");--> statement-breakpoint
