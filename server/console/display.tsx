@@ -62,7 +62,7 @@ export const Facts: FC<{ of: Record<string, Child> }> = ({ of }) => (
 );
 
 const TONES = {
-  good: ['allow', 'ok', 'active', 'approved', 'used', 'done', 'yours', 'shared', 'running'],
+  good: ['allow', 'ok', 'active', 'approved', 'used', 'done', 'stored', 'yours', 'shared', 'environment', 'running'],
   warn: ['ask', 'pending', 'invited', 'unknown', 'to do', 'missing', 'failed'],
   bad: ['deny', 'denied', 'refused', 'crashed', 'disabled'],
 };

@@ -1,8 +1,16 @@
 import { Hono } from 'hono';
 import { adminOnly, type MemberEnv, signedIn } from '../context.js';
 import { accessPages } from './access.js';
+import { approvalsPages } from './approvals.js';
+import { auditPages } from './audit.js';
+import { auditRowPages } from './audit-row.js';
 import { clientsPages } from './clients.js';
+import { connectionsPages } from './connections.js';
+import { credentialPages } from './credential.js';
+import { credentialsPages } from './credentials.js';
 import { homePages } from './home.js';
+import { hostsPages } from './hosts.js';
+import { jobsPages } from './jobs.js';
 import { memberPages } from './member.js';
 import { membersPages } from './members.js';
 import { rulesPages } from './rules.js';
@@ -13,7 +21,15 @@ export const pages = new Hono<MemberEnv>()
   .route('/', homePages)
   .route('/access', accessPages)
   .route('/clients', clientsPages)
+  .route('/approvals', approvalsPages)
+  .route('/audit', auditPages)
+  .route('/audit', auditRowPages)
+  .route('/', credentialsPages)
+  .route('/', credentialPages)
+  .route('/jobs', jobsPages)
   .on('ALL', ['/members/*', '/connections/*', '/hosts/*', '/rules/*'], adminOnly)
   .route('/members', membersPages)
   .route('/members', memberPages)
+  .route('/connections', connectionsPages)
+  .route('/hosts', hostsPages)
   .route('/rules', rulesPages);

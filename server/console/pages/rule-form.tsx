@@ -1,6 +1,7 @@
 import type { FC } from 'hono/jsx';
 import { listGroups } from '../../team/groups.js';
 import { listMembers } from '../../team/members.js';
+import { addRule } from '../../team/rules.js';
 import type { Visit } from '../context.js';
 import { Tabs } from '../display.js';
 import { Field, Form, itemsOf, Select } from '../forms.js';
@@ -26,7 +27,7 @@ export async function audienceOptions({ var: { run } }: Visit): Promise<Options>
 }
 
 /** The fields that name a rule's audience, from one of `audienceOptions`. */
-export function audienceOf(option = ''): Values {
+function audienceOf(option = ''): Values {
   return Object.fromEntries([option.split(/:(.*)/, 2)]);
 }
 
@@ -114,3 +115,45 @@ export const RuleForm: FC<{ values: Values; audiences: Options; connections: str
     </>
   );
 };
+
+const LEVELS: Options = [
+  ['allow', 'Anything'],
+  ['ask', 'Anything, approving each call'],
+];
+const READS: Options = [
+  ['read-ask', 'Read, and approve each write'],
+  ['read', 'Read only (GET and HEAD)'],
+];
+
+/** Offers, in the form that adds a connection or host, the rule that opens it. */
+export const FirstRule: FC<{ audiences: Options; values: Values; reads?: boolean }> = ({
+  audiences,
+  values,
+  reads,
+}) => (
+  <div class="fields">
+    <Select
+      label="Who may use it"
+      name="audience"
+      options={[['', 'Nobody yet'], ...audiences]}
+      value={values.audience}
+    />
+    <Select
+      label="To do what"
+      name="level"
+      options={reads ? [...READS, ...LEVELS] : LEVELS.toReversed()}
+      value={values.level}
+    />
+  </div>
+);
+
+/** Adds what `FirstRule` asked for, and says so. */
+export async function firstRule(c: Visit, { audience, level = '' }: Values, target: object): Promise<string> {
+  if (!audience) return 'Nobody can use it until a rule says so.';
+  const read = { effect: 'allow', methods: ['GET', 'HEAD'] };
+  const rules = { read: [read], 'read-ask': [read, { effect: 'ask' }] }[level] ?? [{ effect: level }];
+  const sentences: string[] = [];
+  for (const rule of rules)
+    sentences.push((await c.var.run(addRule, { ...rule, ...audienceOf(audience), ...target })).sentence);
+  return `${sentences.join('. ')}.`;
+}

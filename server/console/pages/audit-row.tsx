@@ -1,0 +1,93 @@
+import { Hono } from 'hono';
+import { z } from 'zod';
+import { showAudit } from '../../team/audit.js';
+import type { AuditEvent } from '../../team/audit-event.js';
+import { href, type MemberEnv } from '../context.js';
+import { Badge, Exact, Facts, Sentence, When } from '../display.js';
+import { Card, Page } from '../shell.js';
+
+/** The judged action, as far as the log kept it. */
+const actionSchema = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('http'),
+    connection: z.string().nullable(),
+    method: z.string(),
+    path: z.string(),
+    url: z.string(),
+  }),
+  z.object({
+    kind: z.literal('ssh'),
+    host: z.string(),
+    login: z.string(),
+    isDefaultLogin: z.boolean(),
+    command: z.string(),
+  }),
+  z.object({ kind: z.literal('site'), origin: z.string(), summary: z.string() }),
+]);
+
+export function summaryOf({ detail }: AuditEvent): string {
+  const { data: action } = actionSchema.safeParse(detail.action);
+  if (!action) return typeof detail.summary === 'string' ? detail.summary : '';
+  if (action.kind === 'http') return `${action.method} ${action.path}`;
+  return action.kind === 'ssh' ? action.command : action.summary;
+}
+
+/** The form that would open what was refused, filled in. */
+function remedyOf({ detail, member }: AuditEvent): { label: string; link: string } | undefined {
+  const { data: action } = actionSchema.safeParse(detail.action);
+  if (!action) return undefined;
+  const audience = `member:${member}`;
+  const rule = (target: Record<string, string>): { label: string; link: string } => ({
+    label: 'Make a rule that allows this',
+    link: `/rules?${new URLSearchParams({ audience, ...target })}#add`,
+  });
+  if (action.kind === 'site') return rule({ site: action.origin });
+  if (action.kind === 'ssh')
+    return rule({ host: action.host, login: action.isDefaultLogin ? '' : action.login, command: action.command });
+  if (action.connection) return rule({ connection: action.connection, methods: action.method, path: action.path });
+  const origin = URL.parse(action.url)?.origin ?? '';
+  return {
+    label: 'Add a connection for it',
+    link: href`/connections?preset=&origin=${origin}&audience=${audience}#add`,
+  };
+}
+
+export const auditRowPages = new Hono<MemberEnv>().get('/:id{\\d+}', async (c) => {
+  const row = await c.var.run(showAudit, c.req.param());
+  const exact = (text: string | null) => text && <Exact text={text} />;
+  const remedy = c.var.member.role === 'admin' && row.outcome === 'refused' && remedyOf(row);
+  return c.render(
+    <Page title="Audit row" lead={<When at={row.at} seconds />}>
+      <Card>
+        <Facts
+          of={{
+            Who: exact(row.member),
+            Client: exact(row.client),
+            What: exact(`${row.action} ${summaryOf(row)}`),
+            Where: exact(row.target),
+            Verdict: row.verdict && <Badge word={row.verdict} />,
+            Why: row.rule && <Sentence text={row.rule} />,
+            Outcome: <Badge word={row.outcome} />,
+            Took: row.durationMs !== null && `${row.durationMs} ms`,
+            'Call id': row.callId && <code>{row.callId}</code>,
+          }}
+        />
+        {remedy &&
+          (row.verdict === 'deny' && row.detail.rule_id ? (
+            <p class="notice">
+              A deny always wins, so that rule would have to go first: see <a href="/rules">the rules</a>.
+            </p>
+          ) : (
+            <a class="button" href={remedy.link}>
+              {remedy.label}
+            </a>
+          ))}
+      </Card>
+      <Card title="Details" help="Inputs are redacted, and replies are never kept.">
+        <pre>
+          <Exact text={JSON.stringify(row.detail, null, 2)} />
+        </pre>
+      </Card>
+    </Page>,
+  );
+});

@@ -1,0 +1,122 @@
+import { Hono } from 'hono';
+import type { FC } from 'hono/jsx';
+import { SHOWN_OUTCOMES } from '../../core/audit.js';
+import { exportAudit, listAudit } from '../../team/audit.js';
+import { verifyAudit } from '../../team/audit-chain.js';
+import type { AuditEvent } from '../../team/audit-event.js';
+import { href, type MemberEnv, type Visit } from '../context.js';
+import { Badge, Exact, Table, When } from '../display.js';
+import { Action, type Failed, Field, orAgain, Select } from '../forms.js';
+import { done } from '../notice.js';
+import { Card, Page } from '../shell.js';
+import { summaryOf } from './audit-row.js';
+
+const PAGE_ROWS = 50;
+const KINDS = { '': 'Everything', call: 'Calls', approval: 'Approvals', signin: 'Sign-ins', admin: 'Changes' };
+const OUTCOMES = [['', 'Any'], ...SHOWN_OUTCOMES.map((it) => [it, it.replace('_', ' ')] as const)] as const;
+
+const Filters: FC<{ asked: Record<string, string>; admin: boolean }> = ({ asked, admin }) => (
+  <form action="/audit">
+    <div class="fields">
+      <Field label="Words" type="search" name="text" value={asked.text} placeholder="restart nginx, or a call id" />
+      <Field label="Where" name="target" value={asked.target} placeholder="a host, tag or connection" />
+      <Field label="When" name="during" value={asked.during} placeholder="last night, 24h, 2026-03-14" />
+      {admin && <Field label="Who" name="member" value={asked.member} placeholder="an email address" />}
+      <Select label="Kind" name="kind" options={Object.entries(KINDS)} value={asked.kind} />
+      <Select label="Outcome" name="outcome" options={OUTCOMES} value={asked.outcome} />
+      <Field label="Time zone of When" name="timeZone" value={asked.timeZone} placeholder="UTC" />
+    </div>
+    <div class="row">
+      <button type="submit">Search</button>
+      <button type="submit" class="quiet" formaction="/audit/export" name="format" value="csv">
+        Export CSV
+      </button>
+      <button type="submit" class="quiet" formaction="/audit/export" name="format" value="jsonl">
+        Export JSON Lines
+      </button>
+    </div>
+  </form>
+);
+
+function page(c: Visit, rows: AuditEvent[], { error }: Failed = {}): Response | Promise<Response> {
+  const asked = c.req.query();
+  const admin = c.var.member.role === 'admin';
+  const older = rows.length === PAGE_ROWS && new URLSearchParams({ ...asked, before: String(rows.at(-1)?.id) });
+  return c.render(
+    <Page
+      title="Audit log"
+      lead={
+        admin
+          ? 'Every call, sign-in, approval and change, newest first.'
+          : 'Your calls, sign-ins and changes, newest first.'
+      }
+      error={error}
+    >
+      <Card>
+        <Filters asked={asked} admin={admin} />
+      </Card>
+      <Card>
+        <Table
+          rows={rows}
+          empty="Nothing matches."
+          columns={{
+            When: ({ id, at }) => (
+              <a href={href`/audit/${id}`}>
+                <When at={at} seconds />
+              </a>
+            ),
+            Who: ({ member, client }) => <Exact text={member ?? client ?? ''} />,
+            What: (row) => (
+              <>
+                <Exact text={row.action} /> <Exact text={row.target ? `· ${row.target}` : ''} />
+                <small>
+                  <Exact text={summaryOf(row).slice(0, 140)} />
+                </small>
+              </>
+            ),
+            Outcome: ({ outcome }) => <Badge word={outcome} />,
+          }}
+        />
+        {older && <a href={`/audit?${older}`}>Older rows</a>}
+      </Card>
+      {admin && (
+        <div class="row">
+          <Action to="/audit/verify">Verify the chain</Action>
+          <span class="muted">Looks for a row that was edited, removed or moved.</span>
+        </div>
+      )}
+    </Page>,
+  );
+}
+
+export const auditPages = new Hono<MemberEnv>()
+  .get('/', (c) =>
+    orAgain(
+      c,
+      async () => page(c, await c.var.run(listAudit, { ...c.req.query(), limit: PAGE_ROWS })),
+      (error) => page(c, [], { error }),
+    ),
+  )
+  .get('/export', async (c) => {
+    const file = await c.var.run(exportAudit, c.req.query());
+    return c.newResponse(file.body, file);
+  })
+  .post('/verify', async (c) => {
+    const { ok, rows, breaks } = await c.var.run(verifyAudit);
+    if (ok) return done(c, '/audit', `The chain is whole: ${rows} rows checked.`);
+    return c.render(
+      <Page title="The audit log has been tampered with" lead="Someone with access to the database changed it.">
+        <Card>
+          <Table
+            rows={breaks}
+            empty=""
+            columns={{
+              Chain: ({ chain }) => chain,
+              Position: ({ seq }) => String(seq),
+              Problem: ({ problem }) => problem,
+            }}
+          />
+        </Card>
+      </Page>,
+    );
+  });

@@ -1,0 +1,150 @@
+import { Hono } from 'hono';
+import type { FC } from 'hono/jsx';
+import type { z } from 'zod';
+import { beginConnect, finishConnect } from '../../team/connect.js';
+import { testConnection } from '../../team/connection-test.js';
+import { describeCredential, removeCredential, setCredential } from '../../team/credentials.js';
+import { href, type MemberEnv, type Visit } from '../context.js';
+import { Badge, Copy, Exact } from '../display.js';
+import { Action, type Failed, Field, Form, submits } from '../forms.js';
+import { done } from '../notice.js';
+import { Card, Page } from '../shell.js';
+
+type Described = z.infer<typeof describeCredential.output>;
+type Tested = z.infer<typeof testConnection.output>;
+
+const FIELD = 'field:';
+const pathOf = (connection: string): string => href`/credentials/${connection}`;
+
+const SecretForm: FC<{ credential: Described; shared: boolean }> = ({
+  credential: { connection, fields, stored },
+  shared,
+}) => (
+  <Form action={pathOf(connection)}>
+    <input type="hidden" name="shared" value={String(shared)} />
+    <div class="fields">
+      {fields.map(({ name, label, secret, optional }) => (
+        <Field
+          label={optional ? `${label} (optional)` : label}
+          name={FIELD + name}
+          type={secret ? 'password' : 'text'}
+          autocomplete="off"
+          required={!optional}
+        />
+      ))}
+    </div>
+    <button type="submit">{stored[shared ? 'shared' : 'own'] ? 'Replace' : 'Save'}</button>
+  </Form>
+);
+
+const Holding: FC<{ credential: Described; shared: boolean }> = ({ credential: { connection, stored }, shared }) =>
+  stored[shared ? 'shared' : 'own'] ? (
+    <div class="row">
+      <Badge word="stored" />
+      <span class="muted">It cannot be read back.</span>
+      <Action to={`${pathOf(connection)}/remove`} fields={{ shared: String(shared) }} danger>
+        Delete
+      </Action>
+    </div>
+  ) : null;
+
+async function page(c: Visit, { error, sent }: Failed = {}, tested?: Tested): Promise<Response> {
+  const credential = await c.var.run(describeCredential, c.req.param());
+  const { connection, base, connect, help, helpUrl, redirectUri, stored } = credential;
+  const needed = credential.fields.length > 0;
+  const standIn = stored.environment ? 'the one from the environment' : stored.shared && !connect && 'the shared one';
+  return c.render(
+    <Page
+      title={`Credential for ${connection}`}
+      lead={`Sealed, sent only to ${base}, and never shown to Claude.`}
+      error={error}
+    >
+      {tested && (
+        <p class={tested.ok ? 'notice good' : 'notice bad'} role="status">
+          <Exact
+            text={
+              tested.ok
+                ? `It works: ${tested.request} answered ${tested.status}.`
+                : `${tested.request} failed: ${tested.error} ${tested.hint ?? ''}`
+            }
+          />
+        </p>
+      )}
+      {needed && (
+        <Card title="Yours" help={!stored.own && standIn && `Without one of your own, you use ${standIn}.`}>
+          <Holding credential={credential} shared={false} />
+          {help && !connect && (
+            <p>
+              {help} {helpUrl && <a href={helpUrl}>Get one</a>}
+            </p>
+          )}
+          {connect ? (
+            <Form action={`${pathOf(connection)}/connect`}>
+              <button type="submit">{stored.own ? 'Reconnect' : 'Connect'}</button>
+            </Form>
+          ) : (
+            <SecretForm credential={credential} shared={false} />
+          )}
+        </Card>
+      )}
+      <Card title="Test" help="Sends one harmless request as you, under your rules.">
+        <Form action={`${pathOf(connection)}/test`}>
+          <Field
+            label="Path to GET (optional)"
+            name="path"
+            value={sent?.path}
+            placeholder="the preset's own check, or /"
+          />
+          <button type="submit" class="quiet">
+            Test
+          </button>
+        </Form>
+      </Card>
+      {needed && c.var.member.role === 'admin' && (
+        <Card
+          title={connect ? "The team's OAuth app" : 'Shared'}
+          help={connect ? help : 'For every member who has a rule for it but no credential of their own.'}
+        >
+          {redirectUri && (
+            <div class="stack">
+              <p>Register this redirect URI with the app:</p>
+              <Copy text={redirectUri} />
+            </div>
+          )}
+          <Holding credential={credential} shared />
+          <SecretForm credential={credential} shared />
+        </Card>
+      )}
+    </Page>,
+  );
+}
+
+export const credentialPages = new Hono<MemberEnv>()
+  .get('/connect/callback', async (c) =>
+    done(c, pathOf((await c.var.run(finishConnect, c.req.query())).connection), 'Connected.'),
+  )
+  .get('/credentials/:connection', (c) => page(c))
+  .post(
+    '/credentials/:connection',
+    submits(page, async (c, { shared, ...sent }) => {
+      const fields = Object.fromEntries(Object.entries(sent).map(([name, value]) => [name.slice(FIELD.length), value]));
+      const { connection } = await c.var.run(setCredential, { ...c.req.param(), shared, fields });
+      return done(c, pathOf(connection), 'Stored. Press Test to try it.');
+    }),
+  )
+  .post(
+    '/credentials/:connection/remove',
+    submits(page, async (c, { shared }) =>
+      done(c, pathOf((await c.var.run(removeCredential, { ...c.req.param(), shared })).removed), 'Deleted.'),
+    ),
+  )
+  .post(
+    '/credentials/:connection/connect',
+    submits(page, async (c) => c.redirect((await c.var.run(beginConnect, c.req.param())).url, 303)),
+  )
+  .post(
+    '/credentials/:connection/test',
+    submits(page, async (c, sent) =>
+      page(c, { sent }, await c.var.run(testConnection, { name: c.req.param('connection'), path: sent.path })),
+    ),
+  );

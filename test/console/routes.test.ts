@@ -1,0 +1,103 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { pages } from '../../server/console/pages/index.ts';
+import { operations } from '../../server/team/operations.ts';
+import { OWNER } from '../support/reacher.ts';
+import { createVisitor } from '../support/visitor.ts';
+import { furnishedTeam } from './furnished.ts';
+
+const MARK = 'the-owners-own';
+let team;
+
+beforeAll(async () => {
+  team = await furnishedTeam(MARK);
+});
+afterAll(() => team.stop());
+
+/** Fills a route's parameters with things of the owner's or the team's. */
+function filled(path) {
+  const { approval, rule, token, grant, ownersRow } = team.ids;
+  const ids = {
+    approvals: approval.id,
+    rules: rule.id,
+    tokens: token.id,
+    grants: grant.id,
+    audit: ownersRow.id,
+    rows: ownersRow.id,
+  };
+  const names = { ...ids, members: OWNER, groups: 'dev', hosts: 'web-1', 'site-logins': 'wiki' };
+  return path.replace(/([\w-]+)\/:[^/]+/g, (_, noun) => `${noun}/${names[noun] ?? 'tracker'}`);
+}
+
+const consoleRoutes = () => [
+  ...pages.routes.filter(({ method }) => method !== 'ALL').map(({ method, path }) => [method, filled(path)]),
+  ['GET', '/account'],
+];
+const apiRoutes = () => operations.flatMap(({ route }) => (route ? [filled(route).split(' ')] : []));
+
+async function visit(visitor, [method, path], fields = {}) {
+  return method === 'GET' ? visitor.go(path) : visitor.submit(await visitor.go('/clients'), fields, path);
+}
+
+const changes = async () =>
+  (await team.reacher.api('GET', '/audit?outcome=ok')).filter(({ kind }) => kind === 'admin' || kind === 'approval');
+
+test('a stranger, and a token for /mcp, get only the sign-in page', async () => {
+  const before = await changes();
+  const withToken = createVisitor(team.reacher.url);
+  withToken.cookies.set('reacher_session', team.owner.token);
+  const bearing = {
+    ...withToken,
+    go: (path) => withToken.go(path, { headers: { authorization: `Bearer ${team.owner.token}` } }),
+  };
+  expect(consoleRoutes().length).toBeGreaterThan(50);
+  for (const visitor of [createVisitor(team.reacher.url), bearing]) {
+    for (const route of consoleRoutes()) {
+      expect((await visit(visitor, route, { decision: 'approve' })).url.pathname, route.join(' ')).toBe('/signin');
+    }
+  }
+  expect(await changes()).toEqual(before);
+});
+
+test('the admin API refuses a stranger, a token for /mcp and a console session', async () => {
+  const cookie = `reacher_session=${team.admin.cookies.get('reacher_session')}`;
+  for (const headers of [{}, { authorization: `Bearer ${team.owner.token}` }, { cookie }]) {
+    for (const [method, path] of apiRoutes()) {
+      expect((await fetch(`${team.reacher.url}/api/v1${path}`, { method, headers })).status, `${method} ${path}`).toBe(
+        401,
+      );
+    }
+  }
+});
+
+test("another member sees nothing of the owner's, and changes nothing but their own", async () => {
+  const before = await changes();
+  const fields = {
+    decision: 'approve',
+    shared: 'true',
+    'field:token': 'theirs',
+    member: OWNER,
+    name: 'x',
+    disabled: 'true',
+  };
+  for (const [method, path] of consoleRoutes()) {
+    const { status, html } = await visit(
+      team.colleague,
+      [method, method === 'GET' ? `${path}?member=${OWNER}` : path],
+      fields,
+    );
+    expect(status, path).toBeLessThan(500);
+    if (/^\/(members|connections|hosts|rules)/.test(path)) expect(status, path).toBe(403);
+    expect(html, path).not.toMatch(new RegExp(`restart|wiki}}|token: ${MARK}|${MARK} \\(localhost|&quot;title&quot;`));
+  }
+  const made = (await changes()).slice(0, -before.length).map(({ action, target }) => `${action} ${target}`);
+  expect(made.filter((it) => !/^(ssh_key\.remove dev@example\.com|audit\.export null)$/.test(it))).toEqual([]);
+});
+
+test('every form of an admin needs its CSRF token', async () => {
+  for (const [, path] of consoleRoutes().filter(([method]) => method === 'POST')) {
+    expect(
+      (await team.admin.go(path, { method: 'POST', body: new URLSearchParams({ decision: 'approve' }) })).status,
+      path,
+    ).toBe(403);
+  }
+});
