@@ -8,6 +8,7 @@ import { machineSettings } from './setup/settings/machines.js';
 import { oversightSettings } from './setup/settings/oversight.js';
 import { cliSettings, serverSettings } from './setup/settings/server.js';
 import { signInSettings } from './setup/settings/sign-in.js';
+import { readSingleUserFile } from './setup/settings/single-user.js';
 import { tailnetSettings } from './setup/settings/tailnet.js';
 
 const cliSchema = z.object(cliSettings);
@@ -26,17 +27,31 @@ type Variables = Record<string, string>;
 export type Config = z.infer<typeof schema> & {
   /** Any variable by name, for the settings that refer to one. */
   variable(name: string): string | undefined;
+  /** Settings that were given, but have no effect. */
+  unused: string[];
 };
 
 export function readConfig(): Config {
   const variables = withFiles(readVariables());
-  const settings = parseSettings(schema, variables);
+  const file = readSingleUserFile();
+  const settings = parseSettings(schema, { ...file.settings, ...variables });
   if (settings.DATABASE_URL && !settings.REACHER_MASTER_KEY) {
     throw new ReacherError('invalid_setting', 'REACHER_MASTER_KEY is required with DATABASE_URL', {
       hint: 'Make one with "openssl rand -base64 32", and keep a copy: nothing sealed opens without it.',
     });
   }
-  return { ...settings, variable: (name) => variables[name] };
+  const unused = [...unusedVariables(variables, Object.values(settings.FETCH_EXTERNAL_TOKEN_MAP)), ...file.unused];
+  return { ...settings, unused, variable: (name) => variables[name] };
+}
+
+/** What `.env` sets to no effect, and names elsewhere that look like ours. Compose and tailscaled read some too. */
+function unusedVariables(variables: Variables, referredTo: string[]): string[] {
+  const inFile = readDotenv('.env');
+  const known = (name: string): boolean =>
+    name.replace(/_FILE$/, '') in schema.shape || referredTo.includes(name) || /^(TS|COMPOSE)_|^NODE_ENV$/.test(name);
+  return Object.keys(variables).filter(
+    (name) => !known(name) && (name in inFile || /^(REACHER_|AUDIT_(ENABLED|LOG_PATH)$)/.test(name)),
+  );
 }
 
 export function readCliConfig(): z.infer<typeof cliSchema> {
@@ -78,7 +93,7 @@ function readDotenv(path: string): Variables {
   return variables;
 }
 
-function parseSettings<T>(settings: z.ZodType<T>, variables: Variables): T {
+function parseSettings<T>(settings: z.ZodType<T>, variables: Record<string, unknown>): T {
   const parsed = settings.safeParse(variables);
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`);

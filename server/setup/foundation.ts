@@ -24,6 +24,7 @@ export interface Foundation {
 }
 
 export async function openFoundation(config: Config, log: Log): Promise<Foundation> {
+  if (config.unused.length > 0) log.warn({ settings: config.unused }, 'these settings have no effect');
   const store = await openStore(config, log);
   try {
     const { db } = store;

@@ -3,12 +3,12 @@ import { ReacherError } from '../../core/errors.js';
 import { parsedBy } from '../../core/input.js';
 import { isWildcard, parseBase } from '../../core/url.js';
 
-/** A list separated by commas or line ends. */
-export function listOf<T>(item: z.ZodType<T, string>): z.ZodType<T[], string | undefined> {
+/** A list separated by commas or line ends, or one that YAML has split already. */
+export function listOf<T>(item: z.ZodType<T, string>): z.ZodType<T[]> {
   return z
-    .string()
-    .default('')
-    .transform((text) => text.split(/[,\n]/).flatMap((part) => part.trim() || []))
+    .union([z.string().transform((text) => text.split(/[,\n]/)), z.array(z.string())])
+    .default([])
+    .transform((parts) => parts.flatMap((part) => part.trim() || []))
     .pipe(z.array(item));
 }
 
