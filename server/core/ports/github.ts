@@ -1,3 +1,61 @@
-export type GithubErrorCode = 'credential_rejected';
-export type GithubPlan = never;
-export type GithubPort = never;
+export type GithubErrorCode = 'credential_rejected' | 'github_refused' | 'holds_secret';
+
+export const NOTE_PREFIX = 'cc--';
+export const SEARCH_TYPES = ['prs', 'commits', 'issues'] as const;
+export const SEARCH_STATES = ['open', 'closed', 'merged'] as const;
+
+export interface Search {
+  type: (typeof SEARCH_TYPES)[number];
+  /** `owner/name`, or the name alone beside `org`. */
+  repo?: string;
+  org?: string;
+  author?: string;
+  state?: (typeof SEARCH_STATES)[number];
+  query?: string;
+  /** Both bounds are inclusive, and are days or instants in UTC. */
+  created_after?: string;
+  created_before?: string;
+  page: number;
+  per_page: number;
+}
+
+export type Hit = { url: string; repo: string; author: string | null } & (
+  | { number: number; title: string; state: string; draft: boolean; merged: boolean; created_at: string }
+  | { sha: string; message: string; date: string }
+);
+
+export interface Hits {
+  total: number;
+  incomplete: boolean;
+  items: Hit[];
+  /** Says so when GitHub will not show every hit. */
+  note?: string;
+}
+
+/** An entry, by its gist's id or its file's name. */
+export type NoteName = { id: string; title?: string } | { id?: undefined; title: string };
+
+export type NoteEdit = NoteName & { content?: string; description?: string; revision?: string };
+
+export type NoteRequest =
+  | { action: 'list' }
+  | { action: 'search'; query: string }
+  | { action: 'create'; title: string; content: string; description?: string }
+  | ({ action: 'get' } & NoteName)
+  | ({ action: 'update' | 'append' } & NoteEdit)
+  | ({ action: 'delete'; revision?: string } & NoteName);
+
+export type GithubPlan = { search: Search } | { notes: NoteRequest };
+
+export interface GithubPort {
+  search(search: Search): Promise<Hits>;
+  /** Resolves to the fields that the action's result has. */
+  notes(request: NoteRequest): Promise<Record<string, unknown>>;
+}
+
+/** Locks that hold across replicas, and end by themselves should their holder die. */
+export interface Leases {
+  /** False while another holder has the key. */
+  take(key: string, holder: string, ms: number): Promise<boolean>;
+  release(key: string, holder: string, afterMs: number): Promise<void>;
+}

@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import { ReacherError } from './errors.js';
+import { line, parsedBy } from './input.js';
+import { NOTE_PREFIX } from './ports/github.js';
+
+/** A parameter that may be left out, which models also do by sending it blank. */
+export function omissible<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
+  return z.preprocess((value) => (typeof value === 'string' && !value.trim() ? undefined : value), schema.optional());
+}
+
+/** One line, as `parse` reads it. */
+export function lineAs(parse: (text: string) => string): z.ZodType<string> {
+  return line(255).transform(parsedBy(parse)).pipe(z.string());
+}
+
+// Each of these ends up in a path or after a search qualifier, so none lets a space, colon or quote through.
+
+export function parseRepo(text: string): string {
+  const path = /^(?:https?:\/\/[^/]+\/|github\.com\/|git@[^:]+:)([^/]+\/[^/?#]+)/i.exec(text)?.[1] ?? text;
+  const repo = path.replace(/ *\/ */g, '/').replace(/(?:\.git)?\/?$/i, '');
+  return matching(/^(?:\w[\w-]*\/)?[\w.-]+$/, repo, 'expected owner/name');
+}
+
+export function parseOrg(text: string): string {
+  return matching(/^\w[\w-]*$/, text.replace(/^@/, ''), "expected an organization's or user's login");
+}
+
+export function parseAuthor(text: string): string {
+  if (text.toLowerCase() === '@me') return '@me';
+  const author = /^(?:(?:app\/)?\w[\w-]*(?:\[bot\])?|[\w.+-]+@[\w.-]+)$/i;
+  return matching(author, text.replace(/^@/, ''), 'expected a GitHub login, or for commits an email address');
+}
+
+export function parseGistId(text: string): string {
+  const id = /^https?:\/\/[^?#]+\/([\da-f]{20,32})\/?(?:#.*)?$/i.exec(text)?.[1] ?? text;
+  // `/gists/public` and `/gists/starred` are lists.
+  return matching(/^(?!public$|starred$)[\w-]{1,64}$/, id.toLowerCase(), "expected a gist's id, as list gives it");
+}
+
+/** A title as its file's name. */
+export function parseTitle(text: string): string {
+  const bare = text.replace(new RegExp(`^${NOTE_PREFIX}`, 'i'), '').trim();
+  return NOTE_PREFIX + matching(/^[^/\\]{1,250}$/, bare, 'expected up to 250 characters, without a slash');
+}
+
+function matching(pattern: RegExp, text: string, expected: string): string {
+  if (!pattern.test(text)) throw new ReacherError('invalid_input', expected);
+  return text;
+}

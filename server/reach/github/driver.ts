@@ -1,0 +1,87 @@
+import type { Access } from '../../core/access.js';
+import type { Call } from '../../core/call.js';
+import type { Connection } from '../../core/connection.js';
+import { ReacherError } from '../../core/errors.js';
+import type { Leases, NoteRequest } from '../../core/ports/github.js';
+import type { Drivers } from '../../core/ports/index.js';
+import type { Log } from '../../core/services.js';
+import type { Agents } from '../../net/agents.js';
+import { type Api, type ApiDependencies, openApi } from './api.js';
+import { createCache } from './cache.js';
+import { githubConnection } from './connection.js';
+import { plannedFor } from './endpoints.js';
+import { exclusivelyFor } from './lease.js';
+import { answerNotes } from './notes.js';
+import { searchGithub } from './search.js';
+import { searchEndpoint } from './search-query.js';
+import { openShelf, type ShelfDependencies } from './shelf.js';
+import type { StoredSecrets } from './stored-secrets.js';
+
+const SET_UP = 'An admin adds a connection with the github preset and a rule for it, or sets GITHUB_TOKEN.';
+
+interface Dependencies extends ApiDependencies {
+  apiUrl: string;
+  agents: Agents;
+  leases: Leases;
+  log: Log;
+  storedSecrets: StoredSecrets;
+  isSigned(access: Access, connection: Connection): boolean;
+}
+
+export function createGithubDriver(dependencies: Dependencies): Drivers['github'] {
+  const { apiUrl, agents, storedSecrets, isSigned } = dependencies;
+  const shelves: ShelfDependencies = { agents, pages: createCache(4_000_000), contents: createCache(12_000_000) };
+
+  function apiFor(call: Call): Api {
+    const github = githubConnection(call.access, apiUrl);
+    if (!github) throw new ReacherError('not_configured', 'You have no GitHub connection', { hint: SET_UP });
+    return openApi(dependencies, github, call);
+  }
+
+  /** Conceals first, so that the audit row of a refused call does not hold the secret either. */
+  function refuseSecrets(request: NoteRequest, call: Call): void {
+    const scrubbers = storedSecrets(call.access);
+    for (const scrubber of scrubbers) call.conceal(scrubber);
+    for (const [field, text] of Object.entries(request)) {
+      if (typeof text !== 'string' || scrubbers.every((scrub) => scrub(text) === text)) continue;
+      throw new ReacherError('holds_secret', `The ${field} holds one of your stored secrets, so nothing was sent`, {
+        hint: "Leave the secret out: anyone who has a gist's URL can read it.",
+      });
+    }
+  }
+
+  /** Unsigned, GitHub would answer with everyone's public gists. */
+  function signedApiFor(call: Call): Api {
+    const api = apiFor(call);
+    if (!api.open || isSigned(call.access, api.connection)) return api;
+    throw new ReacherError('credential_missing', `You have no credential for ${api.connection.name}`, {
+      hint: `Add a token that may read and write gists at ${api.credentialUrl}`,
+    });
+  }
+
+  return {
+    resolve(planned, call) {
+      if ('search' in planned) {
+        const endpoint = searchEndpoint(planned.search);
+        return [apiFor(call).actionOf(endpoint)];
+      }
+      refuseSecrets(planned.notes, call);
+      return plannedFor(planned.notes).map(signedApiFor(call).actionOf);
+    },
+    open: (call) => ({
+      search: (search) => searchGithub(apiFor(call), search),
+      notes(request) {
+        refuseSecrets(request, call);
+        const api = signedApiFor(call);
+        return answerNotes(
+          { api, shelf: openShelf(shelves, api), exclusively: exclusivelyFor(dependencies, call) },
+          request,
+        );
+      },
+    }),
+    describe(access) {
+      const github = githubConnection(access, apiUrl);
+      return github?.open ? `Uses ${github.connection.name}.` : 'Not set up: needs a GitHub connection and a rule.';
+    },
+  };
+}

@@ -1,0 +1,111 @@
+import { ReacherError } from '../../core/errors.js';
+import { listNames } from '../../core/ports/driver.js';
+import type { NoteRequest } from '../../core/ports/github.js';
+import type { Api } from './api.js';
+import { CREATE, onGist } from './endpoints.js';
+import { foldTitle, type Gist, gistSchema, MAX_NOTE_BYTES, type Note, revisionOf, titlesOf } from './gist.js';
+import type { Exclusively } from './lease.js';
+import { readReply } from './replies.js';
+import type { Shelf } from './shelf.js';
+
+type Asked<Action> = NoteRequest & { action: Action };
+type Fields = Record<string, unknown>;
+
+export interface Desk {
+  api: Api;
+  shelf: Shelf;
+  exclusively: Exclusively;
+}
+
+export function createNote(desk: Desk, { title, content, description = '' }: Asked<'create'>): Promise<Fields> {
+  return claimingTitle(desk, title, async () => {
+    const json = { description, public: false, files: { [title]: { content } } };
+    const gist = readReply(gistSchema, await desk.api.send(CREATE, { json }));
+    return { id: gist.id, description: gist.description, file: title, created_at: gist.created_at };
+  });
+}
+
+export async function editNote(desk: Desk, asked: Asked<'update' | 'append'>): Promise<Fields> {
+  const { api, shelf, exclusively } = desk;
+  const id = await shelf.idOf(asked);
+  // GitHub has no conditional update, so the read and the write are kept together by a lease.
+  return exclusively(`gist ${api.base} ${id}`, async () => {
+    const note = await shelf.whole(await shelf.gist(id, asked), asked);
+    checkRevision(note, asked.revision);
+    const { file, renamed } = fileMeant(note.gist, asked);
+    const { [file]: before = '', ...others } = note.files;
+    const content = asked.action === 'append' && asked.content ? appended(before, asked.content) : asked.content;
+    if (Buffer.byteLength([content ?? before, ...Object.values(others)].join('')) > MAX_NOTE_BYTES) {
+      throw new ReacherError('too_large', 'The entry would be larger than 10 MB', { hint: 'Create another.' });
+    }
+
+    async function write(): Promise<Fields> {
+      // A file that is named with no change is deleted.
+      const files = content || renamed ? { [file]: { content, filename: renamed } } : undefined;
+      const reply = await api.send(onGist('PATCH', id, asked), { json: { description: asked.description, files } });
+      shelf.forget(id);
+      const { updated_at, description } = readReply(gistSchema, reply);
+      const revision = revisionOf(description, { ...others, [renamed ?? file]: content ?? before });
+      return { id, updated_at, file: renamed ?? file, revision };
+    }
+    return renamed ? claimingTitle(desk, renamed, write) : write();
+  });
+}
+
+export async function deleteNote({ api, shelf, exclusively }: Desk, asked: Asked<'delete'>): Promise<Fields> {
+  const id = await shelf.idOf(asked);
+  return exclusively(`gist ${api.base} ${id}`, async () => {
+    const gist = await shelf.gist(id, asked);
+    const meant = asked.title ? [fileMeant(gist, asked).file] : titlesOf(gist);
+    const others = Object.keys(gist.files).filter((name) => !meant.includes(name));
+    if (others.length > 0 || gist.truncated) {
+      throw new ReacherError('conflict', `Deleting the gist would also delete ${listNames(others)}`, {
+        hint: 'Its id alone deletes a gist that holds only entries. Delete any other on GitHub.',
+      });
+    }
+    if (asked.revision) checkRevision(await shelf.whole(gist, asked), asked.revision);
+    await api.send(onGist('DELETE', id, asked));
+    shelf.forget(id);
+    return { id, deleted: true };
+  });
+}
+
+function claimingTitle(
+  { api, shelf, exclusively }: Desk,
+  title: string,
+  write: () => Promise<Fields>,
+): Promise<Fields> {
+  return exclusively(`title ${api.base} ${foldTitle(title)}`, async () => {
+    const [taken] = await shelf.titled(title);
+    if (!taken) return write();
+    throw new ReacherError('conflict', `An entry titled ${title} already exists`, {
+      hint: 'Use update or append on it, or choose another title.',
+      fields: { id: taken.id },
+    });
+  });
+}
+
+function checkRevision({ gist, files }: Note, expected: string | undefined): void {
+  if (expected === undefined || expected === revisionOf(gist.description, files)) return;
+  throw new ReacherError('conflict', `The entry has changed since revision ${expected}`, {
+    hint: 'Get it again, and make the change to what it says now.',
+  });
+}
+
+/** An update that gives an id and a title which the gist lacks renames its one entry. */
+function fileMeant(gist: Gist, asked: Asked<'update' | 'append' | 'delete'>): { file: string; renamed?: string } {
+  const { action, id, title } = asked;
+  const titles = titlesOf(gist);
+  const exact = titles.filter((name) => name === title);
+  const alike = titles.filter((name) => title === undefined || foldTitle(name) === foldTitle(title));
+  const [file, another] = exact.length > 0 ? exact : alike;
+  if (file && !another) return { file };
+  if (action === 'update' && id && titles[0] && titles.length === 1) return { file: titles[0], renamed: title };
+  const hint = `Give one of its titles: ${listNames(titles, 400)}.`;
+  if (another) throw new ReacherError('invalid_input', `The gist ${gist.id} holds several entries`, { hint });
+  throw new ReacherError('not_found', `The gist ${gist.id} has no entry titled ${title}`, { hint });
+}
+
+function appended(before: string, more: string): string {
+  return before === '' || before.endsWith('\n') || /^\r?\n/.test(more) ? before + more : `${before}\n${more}`;
+}

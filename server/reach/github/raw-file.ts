@@ -1,0 +1,39 @@
+import { isUtf8 } from 'node:buffer';
+import { reachesPrivate } from '../../core/connection.js';
+import { ReacherError } from '../../core/errors.js';
+import type { Agents } from '../../net/agents.js';
+import { exchange } from '../http/exchange.js';
+import type { Api, Endpoint } from './api.js';
+import type { GistFile } from './gist.js';
+
+/** Whether `url` is where the GitHub at `api` keeps large files: its own host, one beside it, or github.com's store. */
+export function isRawUrl(url: URL, api: URL): boolean {
+  if (url.protocol !== api.protocol) return false;
+  if (api.hostname === 'api.github.com') return url.host === 'gist.githubusercontent.com';
+  return url.hostname === api.hostname || url.hostname === `gist.${api.hostname.replace(/^api\./, '')}`;
+}
+
+/** The whole of a file that the API cut short. The read is unsigned, and is judged as the read of its gist. */
+export async function readRawFile(agents: Agents, api: Api, gist: Endpoint, file: GistFile): Promise<string> {
+  const { size = 0, raw_url = '' } = file;
+  const [url, base] = [URL.parse(raw_url), new URL(api.base)];
+  if (!url || !isRawUrl(url, base)) throw unread('it is kept on a host that is not part of this GitHub');
+  api.permit(gist, url);
+
+  const mayBePrivate = url.hostname === base.hostname ? reachesPrivate(api.connection) : api.connection.private;
+  const { status, body } = await exchange(agents.dispatcher(mayBePrivate), {
+    origin: url.origin,
+    target: url.pathname + url.search,
+    method: 'GET',
+    headers: { 'user-agent': 'reacher' },
+    signal: api.call.signal,
+  });
+  if (status !== 200) throw unread(`${url.host} answered ${status}`);
+  if (body.length !== size) throw unread(`${body.length} bytes came, not ${size}`);
+  if (!isUtf8(body)) throw unread('it is not UTF-8 text');
+  return body.toString();
+}
+
+function unread(why: string): ReacherError {
+  return new ReacherError('bad_reply', `The entry could not be read in full, and nothing was changed: ${why}`);
+}

@@ -1,0 +1,118 @@
+import { z } from 'zod';
+import { ReacherError } from '../../core/errors.js';
+import { listNames } from '../../core/ports/driver.js';
+import { NOTE_PREFIX, type NoteName } from '../../core/ports/github.js';
+import type { Agents } from '../../net/agents.js';
+import type { Api } from './api.js';
+import type { Cache } from './cache.js';
+import { listPage, onGist } from './endpoints.js';
+import { foldTitle, type Gist, gistSchema, MAX_NOTE_BYTES, type Note, titlesOf } from './gist.js';
+import { readRawFile } from './raw-file.js';
+import { readReply } from './replies.js';
+
+const MAX_PAGES = 30;
+const listSchema = z.array(gistSchema);
+
+export interface ShelfDependencies {
+  agents: Agents;
+  pages: Cache<{ etag?: string; gists: Gist[]; more: boolean }>;
+  contents: Cache<{ stamp: string; files: Note['files'] }>;
+}
+
+/** Reads one member's entries. */
+export interface Shelf {
+  /** Most recently changed first. */
+  list(): Promise<Gist[]>;
+  titled(title: string): Promise<Gist[]>;
+  idOf(name: NoteName): Promise<string>;
+  /** Afresh, with contents as the API gives them. */
+  gist(id: string, asked: Partial<NoteName>): Promise<Gist>;
+  whole(gist: Gist, asked: Partial<NoteName>): Promise<Note>;
+  /** From memory while the list shows the gist unchanged. */
+  contentsOf(listed: Gist): Promise<Note['files']>;
+  forget(id: string): void;
+}
+
+export function openShelf({ agents, pages, contents }: ShelfDependencies, api: Api): Shelf {
+  const keyOf = (part: string | number): string => `${api.call.access.member.id} ${api.base} ${part}`;
+
+  async function list(): Promise<Gist[]> {
+    const gists = new Map<string, Gist>();
+    for (let number = 1; number <= MAX_PAGES; number++) {
+      let page = pages.get(keyOf(number));
+      const reply = await api.send(listPage(number), { etag: page?.etag });
+      if (!page || reply.status !== 304) {
+        const entries = readReply(listSchema, reply).filter((gist) => titlesOf(gist).length > 0);
+        page = { etag: reply.headers.etag, gists: entries, more: /rel="next"/.test(reply.headers.link ?? '') };
+        pages.set(keyOf(number), page, JSON.stringify(page).length);
+      }
+      for (const gist of page.gists) gists.set(gist.id, gist);
+      if (!page.more) return [...gists.values()].sort((a, b) => b.updated_at.localeCompare(a.updated_at));
+    }
+    throw new ReacherError('too_large', 'The account has more than 3,000 gists', { hint: 'Name an entry by its id.' });
+  }
+
+  const having = (gists: Gist[], title: string): Gist[] =>
+    gists.filter((gist) => titlesOf(gist).some((name) => foldTitle(name) === foldTitle(title)));
+
+  async function idOf(name: NoteName): Promise<string> {
+    if (name.id !== undefined) return name.id;
+    const all = await list();
+    const found = having(all, name.title).map(({ id }) => id);
+    if (found.length > 1) {
+      const hint = `Name one by its id: ${listNames(found, 400)}.`;
+      throw new ReacherError('conflict', `${found.length} entries are titled ${name.title}`, { hint });
+    }
+    if (found[0]) return found[0];
+    const stem = foldTitle(name.title)
+      .slice(NOTE_PREFIX.length)
+      .replace(/\.\w+$/, '');
+    const alike = all.flatMap(titlesOf).filter((title) => foldTitle(title).includes(stem));
+    const hint = alike.length > 0 ? `Similar titles: ${listNames(alike, 400)}.` : 'Use list or search, or create it.';
+    throw new ReacherError('not_found', `No entry is titled ${name.title}`, { hint });
+  }
+
+  async function gist(id: string, asked: Partial<NoteName>): Promise<Gist> {
+    const read = readReply(gistSchema, await api.send(onGist('GET', id, asked)));
+    if (titlesOf(read).length > 0) return read;
+    throw new ReacherError('not_found', `The gist ${id} is not an entry, and is left alone`, {
+      hint: `Entries are secret gists with a file whose name starts with ${NOTE_PREFIX}.`,
+    });
+  }
+
+  async function whole(gist: Gist, asked: Partial<NoteName>): Promise<Note> {
+    const files: Note['files'] = {};
+    let bytes = 0;
+    for (const title of titlesOf(gist)) {
+      const file = gist.files[title] ?? {};
+      bytes += file.size ?? 0;
+      if (bytes > MAX_NOTE_BYTES) throw new ReacherError('too_large', 'The entry is larger than 10 MB');
+      const content = file.truncated ? undefined : file.content;
+      files[title] = content ?? (await readRawFile(agents, api, onGist('GET', gist.id, asked), file));
+    }
+    return { gist, files };
+  }
+
+  async function contentsOf(listed: Gist): Promise<Note['files']> {
+    // `updated_at` counts whole seconds, but a file's raw URL changes with its content.
+    const stamp = JSON.stringify([listed.updated_at, listed.files]);
+    const known = contents.get(keyOf(listed.id));
+    if (known?.stamp === stamp) {
+      api.permit(onGist('GET', listed.id, {}));
+      return known.files;
+    }
+    const { files } = await whole(await gist(listed.id, {}), {});
+    contents.set(keyOf(listed.id), { stamp, files }, stamp.length + Object.values(files).join('').length);
+    return files;
+  }
+
+  return {
+    list,
+    titled: async (title) => having(await list(), title),
+    idOf,
+    gist,
+    whole,
+    contentsOf,
+    forget: (id) => contents.delete(keyOf(id)),
+  };
+}

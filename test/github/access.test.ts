@@ -1,0 +1,107 @@
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { OTHER_TOKEN, startGithub, TOKEN } from '../support/github.ts';
+import { OWNER, startReacher } from '../support/reacher.ts';
+
+let reacher, github, owner;
+let members = 0;
+
+/** A new member with a GitHub token of their own, and the given rules on the connection. */
+async function memberWith(rules, secret = OTHER_TOKEN) {
+  const { email, call } = await reacher.member(`member${members++}@example.com`);
+  const { connection } = github;
+  for (const [effect, fields] of rules) await reacher.rule(effect, { member: email, connection, ...fields });
+  if (secret) await reacher.api('PUT', `/credentials/${connection}`, { member: email, secret });
+  return { email, kb: (action, args) => call('gist_kb', { action, ...args }) };
+}
+const theirs = (files) => github.add(files, { token: OTHER_TOKEN });
+
+beforeAll(async () => {
+  github = await startGithub();
+  reacher = await startReacher({ env: { ...github.env, REACHER_APPROVAL_WAIT_SECONDS: '0' } });
+  owner = await reacher.member(OWNER);
+});
+beforeEach(() => github.reset());
+afterAll(() => Promise.all([reacher.stop(), github.stop()]));
+
+test('without a credential, gists are never asked for', async () => {
+  const { kb } = await memberWith([['allow']], null);
+  expect(await kb('list')).toMatchObject({
+    code: 'credential_missing',
+    hint: expect.stringContaining('/credentials/'),
+  });
+  expect(github.requests).toEqual([]);
+});
+
+test("a member never finds the owner's entries, cached or not", async () => {
+  github.add({ 'cc--owners': 'needle' });
+  expect(await owner.call('gist_kb', { action: 'search', query: 'needle' })).toMatchObject({ total: 1 });
+  expect(await (await memberWith([['allow']])).kb('search', { query: 'needle' })).toMatchObject({ matches: [] });
+});
+
+test('a member who may only read is refused each write before any request', async () => {
+  const { kb } = await memberWith([['allow', { methods: ['GET'] }]]);
+  theirs({ 'cc--a': 'x' });
+  for (const action of ['create', 'update', 'append', 'delete']) {
+    expect(await kb(action, { title: 'a', content: 'y' })).toMatchObject({ blocked: true });
+  }
+  expect(github.requests).toEqual([]);
+  expect(await kb('get', { title: 'a' })).toMatchObject({ files: { 'cc--a': 'x' } });
+});
+
+test('one approval covers an append by title, with every read that it takes', async () => {
+  const { kb } = await memberWith([['ask']]);
+  const gist = theirs({ 'cc--a': 'x' });
+  for (let i = 0; i < 100; i++) theirs({ other: 'x' });
+  const append = () => kb('append', { title: 'a', content: 'y' });
+  const { code, approval_url } = await append();
+  expect([code, github.requests]).toEqual(['approval_required', []]);
+  await reacher.api('POST', `/approvals/${approval_url.split('/').pop()}`, { decision: 'approve' });
+  expect(await append()).toMatchObject({ success: true });
+  expect(await append()).toMatchObject({ code: 'approval_required' });
+  expect(gist.files).toEqual({ 'cc--a': 'x\ny' });
+});
+
+test.each(['deny', 'ask'])("a title or the cache is no way around a rule to %s on a gist's id", async (effect) => {
+  const { kb, email } = await memberWith([['allow']]);
+  const { id } = theirs({ 'cc--a': 'needle' });
+  expect(await kb('search', { query: 'needle' })).toMatchObject({ total: 1 });
+  await reacher.rule(effect, { member: email, connection: github.connection, path: `/gists/${id}` });
+  expect(await kb('delete', { title: 'a' })).toMatchObject({ blocked: true });
+  expect(await kb('search', { query: 'needle' })).toMatchObject({ matches: [], incomplete: true });
+  expect(github.writes()).toEqual([]);
+});
+
+test('a stored secret is refused in any field and encoding, and stays out of the audit log', async () => {
+  const { kb, email } = await memberWith([['allow']]);
+  const password = 'other-service-password';
+  await reacher.api('POST', '/connections', { name: 'other', origin: 'https://other.invalid', auth: 'basic' });
+  await reacher.api('PUT', '/credentials/other', { member: email, secret: `login@example.com:${password}` });
+  const results = [
+    await kb('create', { title: 'a', content: `use ${password}` }),
+    await kb('append', { title: 'a', content: btoa(`x${OTHER_TOKEN}`) }),
+    await kb('update', { title: 'a', description: OTHER_TOKEN }),
+    await owner.call('gist_kb', { action: 'create', title: TOKEN, content: 'x' }),
+  ];
+  expect(results.map(({ code }) => code)).toEqual(Array(4).fill('holds_secret'));
+  expect(github.requests).toEqual([]);
+  const recorded = JSON.stringify([results, await reacher.api('GET', '/audit?limit=4')]);
+  expect([password, TOKEN, OTHER_TOKEN].filter((secret) => recorded.includes(secret))).toEqual([]);
+  expect(await kb('create', { title: 'a', content: 'login@example.com' })).toMatchObject({ success: true });
+});
+
+test('DRY_RUN stops every write, also by title, and leaves reads alone', async () => {
+  const dry = await startReacher({ env: { ...github.env, DRY_RUN: 'true' } });
+  onTestFinished(() => dry.stop());
+  const { call } = await dry.member(OWNER);
+  const { id } = github.add({ 'cc--a': 'x' });
+  for (const [args, would_execute] of [
+    [{ action: 'create', title: 'b' }, `POST ${github.url}/gists`],
+    [{ action: 'update', id }, `PATCH ${github.url}/gists/${id}`],
+    [{ action: 'append', title: 'a' }, `PATCH ${github.url}/gists/{id}?title=cc--a`],
+    [{ action: 'delete', title: 'a' }, `DELETE ${github.url}/gists/{id}?title=cc--a`],
+  ]) {
+    expect(await call('gist_kb', { ...args, content: 'y' })).toEqual({ success: true, dry_run: true, would_execute });
+  }
+  expect(github.requests).toEqual([]);
+  expect(await call('gist_kb', { action: 'list' })).toMatchObject({ count: 1 });
+});
