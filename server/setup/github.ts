@@ -2,13 +2,11 @@ import type { Drivers } from '../core/ports/index.js';
 import { createGithubDriver } from '../reach/github/driver.js';
 import { createStoredSecrets } from '../reach/github/stored-secrets.js';
 import type { HttpClient } from '../reach/http/client.js';
-import { createSigners } from '../reach/http/signer.js';
 import { createNoteLeases } from '../store/note-leases.js';
 import type { Services } from './services.js';
 
 export function setUpGithub(services: Services, client: HttpClient): Drivers['github'] {
   const { config, db, vault, agents, ownerSecrets, decide, publicUrl, log } = services;
-  const findSigner = createSigners(vault, ownerSecrets);
   const fromSettings = [
     ...[...ownerSecrets.values()].flatMap((secrets) => Object.values(secrets)),
     config.TAILSCALE_API_KEY,
@@ -24,6 +22,5 @@ export function setUpGithub(services: Services, client: HttpClient): Drivers['gi
     log,
     leases: createNoteLeases(db),
     storedSecrets: createStoredSecrets(vault, fromSettings),
-    isSigned: (access, connection) => findSigner(access, connection, 'github') !== undefined,
   });
 }

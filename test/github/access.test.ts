@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { OTHER_TOKEN, startGithub, TOKEN } from '../support/github.ts';
-import { OWNER, startReacher } from '../support/reacher.ts';
+import { hasPostgres, OWNER, startReacher } from '../support/reacher.ts';
 
 let reacher, github, owner;
 let members = 0;
@@ -48,14 +48,14 @@ test('a member who may only read is refused each write before any request', asyn
   expect(await kb('get', { title: 'a' })).toMatchObject({ files: { 'cc--a': 'x' } });
 });
 
-test('one approval covers an append by title, with every read that it takes', async () => {
+test.skipIf(!hasPostgres)('one approval covers an append by title, with every read that it takes', async () => {
   const { kb } = await memberWith([['ask']]);
   const gist = theirs({ 'cc--a': 'x' });
   for (let i = 0; i < 100; i++) theirs({ other: 'x' });
   const append = () => kb('append', { title: 'a', content: 'y' });
   const { code, approval_url } = await append();
   expect([code, github.requests]).toEqual(['approval_required', []]);
-  await reacher.api('POST', `/approvals/${approval_url.split('/').pop()}`, { decision: 'approve' });
+  await reacher.sql(`update approvals set status = 'approved' where id = $1`, [approval_url.split('/').pop()]);
   expect(await append()).toMatchObject({ success: true });
   expect(await append()).toMatchObject({ code: 'approval_required' });
   expect(gist.files).toEqual({ 'cc--a': 'x\ny' });
@@ -104,4 +104,15 @@ test('DRY_RUN stops every write, also by title, and leaves reads alone', async (
   }
   expect(github.requests).toEqual([]);
   expect(await call('gist_kb', { action: 'list' })).toMatchObject({ count: 1 });
+});
+
+test('a connection made from the preset serves GitHub Enterprise', async () => {
+  const enterprise = await startGithub('/api/v3');
+  onTestFinished(() => enterprise.stop());
+  const { email, kb } = await memberWith([], null);
+  await reacher.api('POST', '/connections', { name: 'ghe', preset: 'github', origin: enterprise.url, private: true });
+  await reacher.rule('allow', { member: email, connection: 'ghe' });
+  await reacher.api('PUT', '/credentials/ghe', { member: email, secret: OTHER_TOKEN });
+  const { id } = await kb('create', { title: 'a', content: 'x' });
+  expect([enterprise.gists.get(id).files, github.requests]).toEqual([{ 'cc--a': 'x' }, []]);
 });

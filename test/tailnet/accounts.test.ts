@@ -48,9 +48,11 @@ test("Headscale's nodes are listed, without the tags that a node only claims", a
   ]);
 });
 
-test('without a tailnet it says how to set one up', async () => {
-  const { status } = await ownerWith({});
+test('without a tailnet it says how to set one up, and lists the hosts', async () => {
+  const { reacher, status } = await ownerWith({});
   expect(await status()).toMatchObject({ code: 'not_configured', hint: expect.stringContaining('TAILSCALE_API_KEY') });
+  await reacher.api('POST', '/hosts', { name: 'box', address: 'box.invalid' });
+  expect(await status()).toMatchObject({ success: true, hosts: [{ name: 'box', ssh: false }], devices: [] });
 });
 
 test.each([

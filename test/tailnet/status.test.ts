@@ -103,3 +103,27 @@ test('the key is scrubbed from the list', async () => {
   api.devices = [device('odd', { hostname: API_KEY })];
   expect((await status()).devices[0].hostname).toBe('[REDACTED]');
 });
+
+test('5,000 devices give their summary, and pages that join to the whole', async () => {
+  api.devices = Array.from({ length: 5_000 }, (_, i) => device(`node-${i}`, { connectedToControl: i % 5 > 0 }));
+  api.requests.length = 0;
+  const pages = [await status({ max_chars: 120_000 })];
+  expect(pages[0].summary).toEqual({ total: 5_000, online: 4_000, offline: 1_000 });
+  while (pages.at(-1).cursor && pages.length < 20) {
+    pages.push(await status({ max_chars: 120_000, cursor: pages.at(-1).cursor }));
+  }
+  expect(new Set(pages.flatMap(({ devices }) => devices.map(({ name }) => name))).size).toBe(5_000);
+  expect(api.requests).toHaveLength(1);
+});
+
+test("a member's registered hosts are listed, apart from devices of the same name, also while the API is down", async () => {
+  const member = await reacher.member('hosts@example.com');
+  for (const name of ['mine', 'theirs']) await reacher.api('POST', '/hosts', { name, address: `${name}.invalid` });
+  await reacher.rule('allow', { member: member.email, host: 'mine' });
+  const hosts = [{ name: 'mine', address: 'mine.invalid', ssh: true }];
+  api.devices = [device('mine')];
+  expect(await status({}, member)).toMatchObject({ success: true, hosts, devices: [] });
+  expect(await names()).toEqual(['mine.tail0000.ts.net']);
+  api.outage = 503;
+  expect(await status({}, member)).toMatchObject({ success: false, hosts });
+});

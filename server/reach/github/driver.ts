@@ -1,6 +1,4 @@
-import type { Access } from '../../core/access.js';
 import type { Call } from '../../core/call.js';
-import type { Connection } from '../../core/connection.js';
 import { ReacherError } from '../../core/errors.js';
 import type { Leases, NoteRequest } from '../../core/ports/github.js';
 import type { Drivers } from '../../core/ports/index.js';
@@ -25,11 +23,10 @@ interface Dependencies extends ApiDependencies {
   leases: Leases;
   log: Log;
   storedSecrets: StoredSecrets;
-  isSigned(access: Access, connection: Connection): boolean;
 }
 
 export function createGithubDriver(dependencies: Dependencies): Drivers['github'] {
-  const { apiUrl, agents, storedSecrets, isSigned } = dependencies;
+  const { apiUrl, agents, storedSecrets, client } = dependencies;
   const shelves: ShelfDependencies = { agents, pages: createCache(4_000_000), contents: createCache(12_000_000) };
 
   function apiFor(call: Call): Api {
@@ -53,7 +50,7 @@ export function createGithubDriver(dependencies: Dependencies): Drivers['github'
   /** Unsigned, GitHub would answer with everyone's public gists. */
   function signedApiFor(call: Call): Api {
     const api = apiFor(call);
-    if (!api.open || isSigned(call.access, api.connection)) return api;
+    if (!api.open || client.signs(api.connection, call, 'github')) return api;
     throw new ReacherError('credential_missing', `You have no credential for ${api.connection.name}`, {
       hint: `Add a token that may read and write gists at ${api.credentialUrl}`,
     });

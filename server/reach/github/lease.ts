@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CALL_DEADLINE_MS, type Call } from '../../core/call.js';
-import { type ErrorCode, loggable, ReacherError } from '../../core/errors.js';
+import { loggable, ReacherError } from '../../core/errors.js';
 import type { Leases } from '../../core/ports/github.js';
 import type { Log } from '../../core/services.js';
 
@@ -9,7 +9,6 @@ import type { Log } from '../../core/services.js';
 const SETTLE_MS = 10_000;
 /** A lease outlasts its call, and so needs no renewal. */
 const LEASE_MS = CALL_DEADLINE_MS + SETTLE_MS;
-const UNANSWERED = new Set<ErrorCode>(['timeout', 'cancelled', 'connection_lost']);
 
 /** Runs `work` while no other call, on any replica, runs work under the same name. */
 export type Exclusively = <T>(name: string, work: () => Promise<T>) => Promise<T>;
@@ -30,7 +29,7 @@ export function exclusivelyFor({ leases, log }: { leases: Leases; log: Log }, ca
     try {
       return await work();
     } catch (error) {
-      if (error instanceof ReacherError && UNANSWERED.has(error.code)) settleMs = SETTLE_MS;
+      if (error instanceof ReacherError && error.fields.outcome === 'unknown') settleMs = SETTLE_MS;
       throw error;
     } finally {
       // A write that went through must not read as failed; the lease ends by itself.

@@ -27,9 +27,16 @@ export function createTailnetDriver({ tailnet, mayReach }: Dependencies): Driver
         if (!tailnet) return undefined;
         call.conceal(tailnet.scrub);
         const devices = await tailnet.directory.devices({ fresh: true });
-        return visible(devices, call.access, ({ name, fullName, hostname, ips, tags }) => ({
+        // A device names itself, and must not pass for a registered host. ssh_exec knows it by its whole name too.
+        const taken = new Set(call.access.hosts.map(({ name }) => name));
+        const named = devices.map((it) => ({
+          ...it,
+          label: it.name,
+          name: taken.has(it.name) ? it.fullName : it.name,
+        }));
+        return visible(named, call.access, ({ name, label, fullName, hostname, ips, tags }) => ({
           host: name,
-          aliases: [fullName, hostname, ...ips],
+          aliases: [label, fullName, hostname, ...ips],
           tags,
           via: 'tailnet',
         }));
