@@ -106,6 +106,12 @@ CREATE TABLE "jobs" (
 	"expires_at" timestamp (3) with time zone NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "note_leases" (
+	"key" text PRIMARY KEY NOT NULL,
+	"holder" text NOT NULL,
+	"expires_at" timestamp (3) with time zone NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "oauth" (
 	"kind" text NOT NULL,
 	"hash" text NOT NULL,
