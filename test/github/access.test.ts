@@ -1,17 +1,18 @@
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { OTHER_TOKEN, startGithub, TOKEN } from '../support/github.ts';
-import { hasPostgres, OWNER, startReacher } from '../support/reacher.ts';
+import { OWNER, startReacher } from '../support/reacher.ts';
+import { createVisitor } from '../support/visitor.ts';
 
 let reacher, github, owner;
 let members = 0;
 
 /** A new member with a GitHub token of their own, and the given rules on the connection. */
 async function memberWith(rules, secret = OTHER_TOKEN) {
-  const { email, call } = await reacher.member(`member${members++}@example.com`);
+  const { email, link, call } = await reacher.member(`member${members++}@example.com`);
   const { connection } = github;
   for (const [effect, fields] of rules) await reacher.rule(effect, { member: email, connection, ...fields });
   if (secret) await reacher.api('PUT', `/credentials/${connection}`, { member: email, secret });
-  return { email, kb: (action, args) => call('gist_kb', { action, ...args }) };
+  return { email, link, kb: (action, args) => call('gist_kb', { action, ...args }) };
 }
 const theirs = (files) => github.add(files, { token: OTHER_TOKEN });
 
@@ -48,14 +49,16 @@ test('a member who may only read is refused each write before any request', asyn
   expect(await kb('get', { title: 'a' })).toMatchObject({ files: { 'cc--a': 'x' } });
 });
 
-test.skipIf(!hasPostgres)('one approval covers an append by title, with every read that it takes', async () => {
-  const { kb } = await memberWith([['ask']]);
+test('one approval covers an append by title, with every read that it takes', async () => {
+  const { kb, link } = await memberWith([['ask']]);
   const gist = theirs({ 'cc--a': 'x' });
   for (let i = 0; i < 100; i++) theirs({ other: 'x' });
   const append = () => kb('append', { title: 'a', content: 'y' });
   const { code, approval_url } = await append();
   expect([code, github.requests]).toEqual(['approval_required', []]);
-  await reacher.sql(`update approvals set status = 'approved' where id = $1`, [approval_url.split('/').pop()]);
+  const person = createVisitor(reacher.url);
+  await person.join(link);
+  await person.submit(await person.go(approval_url), { decision: 'approve' });
   expect(await append()).toMatchObject({ success: true });
   expect(await append()).toMatchObject({ code: 'approval_required' });
   expect(gist.files).toEqual({ 'cc--a': 'x\ny' });
