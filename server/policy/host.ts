@@ -1,7 +1,9 @@
 import type { Decision, SshAction } from '../core/action.js';
+import { ReacherError } from '../core/errors.js';
 import { type Rule, type RuleOn, rulesOn } from '../core/rule.js';
+import { judgeCommands } from './command/judge.js';
 import { matchesGlob } from './glob.js';
-import { settle } from './precedence.js';
+import { isNarrow, settle } from './precedence.js';
 
 export type HostIdentity = Pick<SshAction, 'host' | 'aliases' | 'tags' | 'via'>;
 
@@ -12,12 +14,22 @@ export function mayReachHost(host: HostIdentity, rules: readonly Rule[]): boolea
   return !barred && onHost.some(({ effect }) => effect !== 'deny');
 }
 
+/** The command line is read only where a rule on commands or a directory limit can change the verdict. */
 export function decideSsh(action: SshAction, allRules: readonly Rule[]): Decision {
   const rules = rulesOn('host', allRules).filter((rule) => matchesHost(rule, action) && matchesLogin(rule, action));
-  if (action.allowedDirs.length > 0 || rules.some(({ target }) => target.command || target.dirs)) {
-    return { verdict: 'deny', reason: 'Rules on commands and directories cannot be judged' };
+  const onWholeHost = settle(
+    rules.filter((rule) => !isNarrow(rule)),
+    `No rule allows commands on ${action.host} as ${action.login}`,
+  );
+  const barred = onWholeHost.rule?.effect === 'deny' || rules.every(({ effect }) => effect === 'deny');
+  const limited = action.allowedDirs.length > 0 || rules.some(({ target }) => target.command || target.dirs);
+  if (barred || !limited) return onWholeHost;
+  try {
+    return judgeCommands(action, rules);
+  } catch (error) {
+    if (!(error instanceof ReacherError)) throw error;
+    return { verdict: 'deny', reason: error.message };
   }
-  return settle(rules, `No rule allows commands on ${action.host} as ${action.login}`);
 }
 
 function matchesHost({ effect, target }: RuleOn<'host'>, { host, aliases, tags, via }: HostIdentity): boolean {

@@ -5,6 +5,7 @@ import { emailSchema } from '../core/member.js';
 import { METHODS } from '../core/ports/http.js';
 import { type Audience, EFFECTS, type Rule, type Target } from '../core/rule.js';
 import { parseBase } from '../core/url.js';
+import { parsePattern } from '../policy/command/pattern.js';
 
 const pathGlob = line(1_000)
   .refine((glob) => !/[?#]|:\/\//.test(glob), 'give only a path, such as /repos/*/issues/**')
@@ -29,7 +30,11 @@ const fields = z.strictObject({
   login: line(100).optional(),
   command: line(1_000).optional(),
   dirs: z
-    .array(line(1_000).regex(/^(\/|[a-z]:[\\/])/i, 'must be an absolute path'))
+    .array(
+      line(1_000)
+        .regex(/^(\/|[a-z]:[\\/])/i, 'must be an absolute path')
+        .regex(/^[^*]*$/, 'takes no wildcard: a directory covers everything below it'),
+    )
     .max(50)
     .optional(),
   site: line(300).transform(parsedBy(parseSite)).optional(),
@@ -45,6 +50,7 @@ export const ruleInputSchema = fields.transform(
     const { effect, adminApproval } = input;
     if (adminApproval && effect !== 'ask') throw invalid("only an ask rule can demand an admin's approval");
     if (effect === 'deny' && input.dirs?.length) throw invalid('directories limit an allow or an ask, not a deny');
+    if (input.command) parsePattern(input.command, effect);
     return { effect, adminApproval, audience: audienceOf(input), target: targetOf(input) };
   }),
 );

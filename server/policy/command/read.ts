@@ -1,0 +1,26 @@
+import type { SshAction } from '../../core/action.js';
+import { type Command, construct } from './command.js';
+import { checkLimit, createBudget } from './limits.js';
+import { foldWindowsPath, HOME, resolvePath } from './paths.js';
+import { readPosix } from './posix.js';
+import { readWindows } from './windows.js';
+
+/** Every command that an action may run; at least one. Throws `too_large` over a limit. */
+export function readCommands({ command, cwd, os, shell }: SshAction): Command[] {
+  checkLimit('characters', command.length);
+  const windows = os === 'windows';
+  const place = startOf(cwd, windows);
+  const asWords = (dialect: 'cmd' | 'powershell'): Command[] =>
+    readWindows(command, dialect, [place], windows, createBudget());
+
+  let commands: Command[];
+  if (shell === 'powershell') commands = asWords('powershell');
+  // A Windows sshd hands the line to its default shell, which may be either.
+  else if (windows) commands = [...asWords('cmd'), ...asWords('powershell')];
+  else commands = readPosix(command, place, createBudget());
+  return commands.length > 0 ? commands : [construct(command, [place])];
+}
+
+function startOf(cwd: string | undefined, windows: boolean): string {
+  return resolvePath(HOME, windows ? foldWindowsPath(cwd ?? '') : (cwd ?? ''), windows);
+}

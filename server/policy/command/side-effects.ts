@@ -1,0 +1,38 @@
+import type { SyntaxNode } from 'unbash';
+
+/** Bash runs the substitution in a quoted `a[$(…)]` wherever that text is later taken for a number or a name. */
+const SUBSCRIPT_CODE = /\w\[(\$\(|`)/;
+
+/** Whether syntax can set a variable or run code without naming a program; `opaque` if that code is out of sight. */
+export function actsByItself(node: SyntaxNode): boolean | 'opaque' {
+  switch (node.type) {
+    case 'Script':
+      return node.errors?.length ? 'opaque' : false;
+    case 'CommandExpansion':
+    case 'ProcessSubstitution':
+    case 'ArithmeticCommandExpansion':
+      return node.script ? false : 'opaque';
+    case 'ParameterExpansion':
+      if (node.text.endsWith('@P}') || node.operation?.type === 'Unknown') return 'opaque';
+      return Boolean(node.operation || node.index || node.prefix);
+    case 'SingleQuoted':
+    case 'AnsiCQuoted':
+    case 'Literal':
+      return SUBSCRIPT_CODE.test(node.value) && 'opaque';
+    case 'For':
+    case 'Select':
+      // The variables that steer a shell or a program have capitals, but for zsh's paths and the proxy settings.
+      return /[A-Z]|path$|_proxy$/.test(node.name.value);
+    case 'ArithmeticExpansion':
+    case 'ArithmeticCommand':
+    case 'ArithmeticFor':
+    case 'TestCommand':
+    case 'Function':
+    case 'Coproc':
+    case 'ExtendedGlob':
+    case 'FileDescriptorVariable':
+      return true;
+    default:
+      return false;
+  }
+}
