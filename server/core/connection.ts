@@ -35,6 +35,11 @@ export function destinationOf({ origin, pathPrefix, auth }: Connection): string 
   return `${origin}${pathPrefix} ${describeAuth(auth)}${'tokenUrl' in auth ? ` ${auth.tokenUrl}` : ''}`;
 }
 
+/** Everywhere that a connection sends requests. */
+export function originsOf({ origin, auth }: Connection): string[] {
+  return 'tokenUrl' in auth ? [origin, new URL(auth.tokenUrl).origin] : [origin];
+}
+
 /** The team's connection on the host of a member's own. Scheme and port do not count: they may lead to the same API. */
 export function teamConnectionOn(origin: string, connections: readonly Connection[]): Connection | undefined {
   const hostOf = (url: string): string => new URL(url).hostname;

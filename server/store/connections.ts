@@ -1,6 +1,6 @@
 import { eq } from 'drizzle-orm';
 import type { Access, Environment } from '../core/access.js';
-import { type Connection, teamConnectionOn } from '../core/connection.js';
+import { type Connection, originsOf, teamConnectionOn } from '../core/connection.js';
 import type { Db } from './db.js';
 import { connections } from './schema/team.js';
 import { readSwitches } from './switches.js';
@@ -18,7 +18,8 @@ export async function allConnections(db: Db, environment: Environment): Promise<
 export async function usableConnections(db: Db, environment: Environment): Promise<Access['connections']> {
   const all = await allConnections(db, environment);
   const { ownConnections } = await readSwitches(db);
-  return all.filter(({ memberId, origin }) => memberId === null || (ownConnections && !teamConnectionOn(origin, all)));
+  const isTaken = (own: Connection): boolean => originsOf(own).some((origin) => teamConnectionOn(origin, all));
+  return all.filter((it) => it.memberId === null || (ownConnections && !isTaken(it)));
 }
 
 export async function saveConnection(db: Db, { source: _, ...row }: Connection): Promise<void> {

@@ -4,7 +4,7 @@ import type { HttpAction } from '../core/action.js';
 import type { Connection } from '../core/connection.js';
 import { ReacherError } from '../core/errors.js';
 import { line } from '../core/input.js';
-import { emailSchema, type Member } from '../core/member.js';
+import { actorName, emailSchema, type Member } from '../core/member.js';
 import type { HttpRequest, Probed } from '../core/ports/http.js';
 import { presetNamed } from '../core/presets.js';
 import { isWildcard, originMatches } from '../core/url.js';
@@ -51,9 +51,18 @@ export const testConnection = query({
     const admit = async (action: HttpAction): Promise<void> => {
       if (action.connection !== name) throw new ReacherError('invalid_input', `${what} does not go through ${name}`);
       const { verdict, reason } = decide(action, access.rules);
-      const detail = { for: member.email, request: `${action.method} ${action.path}`, verdict, reason };
+      const detail = { request: `${action.method} ${action.path}`, by: actorName(context.actor) };
       const outcome = verdict === 'allow' ? undefined : 'refused';
-      await context.record({ kind: 'call', callId, target: name, outcome, detail });
+      await context.record({
+        kind: 'call',
+        callId,
+        member: member.email,
+        target: name,
+        verdict,
+        rule: reason,
+        outcome,
+        detail,
+      });
       if (outcome) {
         throw new ReacherError('denied', `Blocked: ${reason}`, {
           hint: 'A test needs a rule that allows its request.',

@@ -23,7 +23,9 @@ export interface Context {
 }
 
 /** What the audit log says of an operation. The actor and the operation's name are added to it. */
-export type Note = Partial<Pick<AuditEntry, 'kind' | 'action' | 'callId' | 'target' | 'outcome' | 'detail'>>;
+export type Note = Partial<
+  Pick<AuditEntry, 'kind' | 'action' | 'callId' | 'member' | 'target' | 'verdict' | 'rule' | 'outcome' | 'detail'>
+>;
 
 interface Description<Input, Output> {
   /** `noun.verb`: the audit log's action, and the API's operation id. */

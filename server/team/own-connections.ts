@@ -1,4 +1,4 @@
-import { type Connection, teamConnectionOn } from '../core/connection.js';
+import { type Connection, originsOf, teamConnectionOn } from '../core/connection.js';
 import { ReacherError } from '../core/errors.js';
 import type { Member } from '../core/member.js';
 import { isWildcard } from '../core/url.js';
@@ -27,8 +27,9 @@ export async function checkOwn({ db }: Context, own: Connection, others: readonl
       "oauth-code needs the team's OAuth app, so an admin adds such a connection",
     );
   }
-  if (teamConnectionOn(own.origin, others)) {
-    throw new ReacherError('conflict', `The team has a connection on the host of ${own.origin}`, {
+  const taken = originsOf(own).find((origin) => teamConnectionOn(origin, others));
+  if (taken) {
+    throw new ReacherError('conflict', `The team has a connection on the host of ${taken}`, {
       hint: 'Ask an admin for a rule that opens it to you.',
     });
   }

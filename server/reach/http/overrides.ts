@@ -4,8 +4,9 @@ import type { HttpRequest } from '../../core/ports/http.js';
 const HEADER = /^x[-_](http[-_]method([-_]override)?|method[-_]override)$/;
 /** PHP reads a leading `.` as `_`; `$httpMethod` is Google's. */
 const PARAMETER = /^\s*([_.]method|\$httpmethod)(\[.*)?$/i;
-const JSON_FIELD = /"_method"\s{0,20}:\s{0,20}"([a-z]{1,20})"/gi;
-const MULTIPART_FIELD = /name="?_method"?\r?\n(?:[^\r\n]{1,200}\r?\n){0,5}\r?\n([a-z]{1,20})/gi;
+const JSON_FIELD = /[{,]\s*"_method"\s*:\s*"([a-z]{1,20})"/gi;
+const ESCAPED_LETTER = /\\u00([4-7][\da-f])/gi;
+const MULTIPART_FIELD = /\bname=["']?_method\b.{0,1000}?\n\r?\n([a-z]{1,20})/gis;
 
 /** The methods that a request asks the upstream to use instead of its own. */
 export function overridesOf({ method, headers, body }: Omit<HttpRequest, 'url'>, query: string): string[] {
@@ -33,6 +34,9 @@ function inParameters(encoded: string): string[] {
 function inBodyOf(type: string, body: string | Uint8Array): string[] {
   const text = typeof body === 'string' ? body : Buffer.from(body).toString('latin1');
   if (!type || /urlencoded/i.test(type)) return inParameters(text);
-  const field = /multipart/i.test(type) ? MULTIPART_FIELD : /json/i.test(type) ? JSON_FIELD : undefined;
-  return field ? [...text.matchAll(field)].map(([, method = '']) => method) : [];
+  const captured = (found: Iterable<string[]>): string[] => [...found].map(([, method = '']) => method);
+  if (/multipart/i.test(type)) return captured(text.matchAll(MULTIPART_FIELD));
+  if (!/json/i.test(type)) return [];
+  const plain = text.replace(ESCAPED_LETTER, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
+  return captured(plain.matchAll(JSON_FIELD));
 }
