@@ -8,15 +8,26 @@ const bearer = { authorization: 'Bearer the-key' };
 const SERVICES = {
   anthropic: ['GET /v1/models', { 'x-api-key': 'the-key', 'anthropic-version': '2023-06-01' }],
   cloudflare: ['GET /client/v4/user/tokens/verify', bearer],
-  datadog: ['GET /api/v2/validate_keys', { 'dd-api-key': 'the-key', 'dd-application-key': 'app-key' }, 'the-key\napp-key'],
+  datadog: [
+    'GET /api/v2/validate_keys',
+    { 'dd-api-key': 'the-key', 'dd-application-key': 'app-key' },
+    'the-key\napp-key',
+  ],
   github: ['GET /user', { ...bearer, 'user-agent': 'reacher', 'x-github-api-version': '2022-11-28' }],
   gitlab: ['GET /api/v4/user', { 'private-token': 'the-key' }],
   grafana: ['GET /api/org', bearer],
-  jira: ['GET /rest/api/3/myself', { authorization: `Basic ${btoa('a@example.com:the-key')}` }, 'a@example.com:the-key'],
+  jira: [
+    'GET /rest/api/3/myself',
+    { authorization: `Basic ${btoa('a@example.com:the-key')}` },
+    'a@example.com:the-key',
+  ],
   linear: ['POST /graphql', { authorization: 'the-key', 'content-type': 'application/json' }],
   notion: ['GET /v1/users/me', { ...bearer, 'notion-version': '2025-09-03' }],
   openai: ['GET /v1/models', bearer],
-  pagerduty: ['GET /abilities', { authorization: 'Token token=the-key', accept: 'application/vnd.pagerduty+json;version=2' }],
+  pagerduty: [
+    'GET /abilities',
+    { authorization: 'Token token=the-key', accept: 'application/vnd.pagerduty+json;version=2' },
+  ],
   sentry: ['GET /api/0/organizations/', bearer],
   slack: ['POST /api/auth.test', bearer],
   stripe: ['GET /v1/balance', bearer],
@@ -38,10 +49,13 @@ beforeAll(async () => {
 afterAll(() => Promise.all([reacher.stop(), api.stop()]));
 
 describe('presets', () => {
-  test.each(Object.entries(SERVICES))('%s passes its test at another origin', async (name, [, , secret = 'the-key']) => {
-    await openConnection(reacher, name, { preset: name, origin: `${api.origin}/${name}`, private: true }, secret);
-    expect(await testOf(name)).toMatchObject({ ok: true, status: 200 });
-  });
+  test.each(Object.entries(SERVICES))(
+    '%s passes its test at another origin',
+    async (name, [, , secret = 'the-key']) => {
+      await openConnection(reacher, name, { preset: name, origin: `${api.origin}/${name}`, private: true }, secret);
+      expect(await testOf(name)).toMatchObject({ ok: true, status: 200 });
+    },
+  );
 
   test('a failure with status 200 is a failure, and is scrubbed', async () => {
     await reacher.api('PUT', '/credentials/slack', { shared: true, secret: 'a-wrong-key' });
@@ -50,7 +64,10 @@ describe('presets', () => {
 
   test('one reaches a private address only when marked, and says so', async () => {
     await reacher.api('PATCH', '/connections/openai', { private: false });
-    expect(await testOf('openai')).toMatchObject({ code: 'address_refused', hint: expect.stringContaining('--private') });
+    expect(await testOf('openai')).toMatchObject({
+      code: 'address_refused',
+      hint: expect.stringContaining('--private'),
+    });
   });
 
   test('the console is told the fields, and where to get them', async () => {
@@ -59,7 +76,10 @@ describe('presets', () => {
       base: 'https://www.googleapis.com',
       connect: true,
       redirectUri: `${reacher.url}/connect/callback`,
-      fields: [{ name: 'client_id', secret: false }, { name: 'client_secret', secret: true }],
+      fields: [
+        { name: 'client_id', secret: false },
+        { name: 'client_secret', secret: true },
+      ],
       helpUrl: expect.stringMatching(/^https:/),
       stored: { shared: false },
     });
@@ -113,7 +133,9 @@ test('an edit keeps credentials unless it changes where they would go', async ()
 test('an origin changed in the database itself is sent no credential', async ({ skip }) => {
   skip(!reacher.env.DATABASE_URL);
   await reacher.sql(`update connections set path_prefix = '/elsewhere' where name = 'sentry'`);
-  expect(await owner.call('fetch_external', { url: `${api.origin}/elsewhere` })).toMatchObject({ code: 'credential_missing' });
+  expect(await owner.call('fetch_external', { url: `${api.origin}/elsewhere` })).toMatchObject({
+    code: 'credential_missing',
+  });
 });
 
 test('the CLI goes from a preset to a passed test', async () => {
@@ -122,9 +144,15 @@ test('the CLI goes from a preset to a passed test', async () => {
   expect((await run('preset list')).stdout).toMatch(/datadog +https:\S+ +header:dd-api-key,dd-application-key/);
   await run(`connection add dd --preset datadog --origin ${api.origin}/datadog --private --header X-A:1`);
   await reacher.rule('allow', { everyone: true, connection: 'dd' });
-  expect(await run('connection test dd')).toMatchObject({ code: 1, stderr: expect.stringContaining('/credentials/dd') });
+  expect(await run('connection test dd')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('/credentials/dd'),
+  });
   await run('credential set dd --shared', 'DD_APPLICATION_KEY=app-key\nDD_API_KEY=the-key\n');
   await run('connection edit dd --header X-B:2');
-  expect(await run('connection test dd')).toMatchObject({ code: 0, stdout: expect.stringMatching(/validate_keys: 200/) });
+  expect(await run('connection test dd')).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/validate_keys: 200/),
+  });
   expect([api.requests.at(-1).headers['x-a'], api.requests.at(-1).headers['x-b']]).toEqual([undefined, '2']);
 });

@@ -75,3 +75,7 @@ test('text that only mentions an override is none', () => {
     [],
   );
 });
+
+test('a request cannot ask for endless other methods', () => {
+  expect(() => overridesOf({ method: 'GET', headers: {} }, '?_method=a,b,c,d,e,f,g,h,i')).toThrow('more than 8');
+});

@@ -1,40 +1,45 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
-import { readConfig } from '../../server/config.ts';
-import { openFoundation } from '../../server/setup/foundation.ts';
-import { setUpHttp } from '../../server/setup/http.ts';
-import { createServices } from '../../server/setup/services.ts';
 import { beginConnect, finishConnect } from '../../server/team/connect.ts';
-import { createTeam } from '../../server/team/team.ts';
 import { hasPostgres, STORES, startReacher } from '../support/reacher.ts';
 import { CLIENT, openConnection, startProvider } from './support.ts';
+import { openTeam } from './team.ts';
 
 let provider;
 beforeAll(async () => {
   provider = await startProvider();
 });
 beforeEach(() => {
-  Object.assign(provider, { grants: [], lifetime: 3600, beforeToken: () => {} });
+  Object.assign(provider, { grants: [], lifetime: 3600, refreshes: true, beforeToken: () => {} });
 });
 afterAll(() => provider.stop());
 
-const settingsOf = (name, auth, more) => ({ origin: `${provider.origin}/${name}`, auth, tokenUrl: `${provider.origin}/token`, ...more });
+const settingsOf = (name, auth, more) => ({
+  origin: `${provider.origin}/${name}`,
+  auth,
+  tokenUrl: `${provider.origin}/token`,
+  ...more,
+});
 
 describe.each(STORES)('client credentials on the %s store', (store) => {
   let reacher, member;
   const get = (path, more) => member.call('fetch_external', { url: `${provider.origin}/${path}`, ...more });
-  const add = (name, more, client = CLIENT) => openConnection(reacher, name, settingsOf(name, 'oauth-client', more), JSON.stringify(client));
+  const add = (name, more, client = CLIENT) =>
+    openConnection(reacher, name, settingsOf(name, 'oauth-client', more), JSON.stringify(client));
   beforeAll(async () => {
     reacher = await startReacher({ store });
     member = await reacher.member('first@example.com');
   });
   afterAll(() => reacher.stop());
 
-  test.each(['basic', 'body'])('with the client in %s, many calls share one token, which is redacted', async (clientAuth) => {
-    await add(clientAuth, { clientAuth, scope: 'a b', parameters: { audience: 'api' } });
-    const results = [...(await Promise.all(Array.from({ length: 5 }, () => get(clientAuth)))), await get(clientAuth)];
-    for (const result of results) expect(result).toMatchObject({ status: 200, body: { seen: 'Bearer [REDACTED]' } });
-    expect(provider.grants).toMatchObject([{ scope: 'a b', audience: 'api', inHeader: clientAuth === 'basic' }]);
-  });
+  test.each(['basic', 'body'])(
+    'with the client in %s, many calls share one token, which is redacted',
+    async (clientAuth) => {
+      await add(clientAuth, { clientAuth, scope: 'a b', parameters: { audience: 'api' } });
+      const results = [...(await Promise.all(Array.from({ length: 5 }, () => get(clientAuth)))), await get(clientAuth)];
+      for (const result of results) expect(result).toMatchObject({ status: 200, body: { seen: 'Bearer [REDACTED]' } });
+      expect(provider.grants).toMatchObject([{ scope: 'a b', audience: 'api', inHeader: clientAuth === 'basic' }]);
+    },
+  );
 
   test('a revoked token is replaced; a read goes again and a write does not', async () => {
     provider.accessTokens.clear();
@@ -52,13 +57,16 @@ describe.each(STORES)('client credentials on the %s store', (store) => {
     expect(provider.grants).toHaveLength(2);
   });
 
-  test.each(['basic', 'body'])("a wrong secret in %s gives the provider's reason without the secret", async (clientAuth) => {
-    await add(`wrong-${clientAuth}`, { clientAuth }, { ...CLIENT, client_secret: 'hunter2/is wrong' });
-    const result = await get(`wrong-${clientAuth}`);
-    expect(result).toMatchObject({ code: 'token_refused', error: expect.stringMatching(/invalid_client.*REDACTED/) });
-    expect(result.hint).toContain(`/credentials/wrong-${clientAuth}`);
-    expect(JSON.stringify(result)).not.toContain('hunter2');
-  });
+  test.each(['basic', 'body'])(
+    "a wrong secret in %s gives the provider's reason without the secret",
+    async (clientAuth) => {
+      await add(`wrong-${clientAuth}`, { clientAuth }, { ...CLIENT, client_secret: 'hunter2/is wrong' });
+      const result = await get(`wrong-${clientAuth}`);
+      expect(result).toMatchObject({ code: 'token_refused', error: expect.stringMatching(/invalid_client.*REDACTED/) });
+      expect(result.hint).toContain(`/credentials/wrong-${clientAuth}`);
+      expect(JSON.stringify(result)).not.toContain('hunter2');
+    },
+  );
 
   test('a changed token URL is never sent the stored secret', async () => {
     const edited = await reacher.api('PATCH', '/connections/basic', { tokenUrl: `${provider.origin}/token-elsewhere` });
@@ -68,37 +76,38 @@ describe.each(STORES)('client credentials on the %s store', (store) => {
 });
 
 describe.skipIf(!hasPostgres)('Connect', () => {
-  let reacher, replica, services, team, first, second;
-  const get = (member, server = reacher) => server.call(member.token, 'fetch_external', { url: `${provider.origin}/drive` });
+  let reacher, replica, team, first, second;
+  const get = (member, server = reacher) =>
+    server.call(member.token, 'fetch_external', { url: `${provider.origin}/drive` });
 
-  /** These operations have no API route, so they run here as the console runs them, on the servers' database. */
-  async function run({ email }, operation, input) {
-    const member = (await reacher.api('GET', '/members')).find((it) => it.email === email);
-    return team.run({ via: 'console', member }, operation, input);
-  }
+  const run = (...asked) => team.run(...asked);
   const begin = async (member) => (await run(member, beginConnect, { connection: 'drive' })).url;
   const connect = async (member) => run(member, finishConnect, provider.consent(await begin(member)));
 
   beforeAll(async () => {
     reacher = await startReacher();
     replica = await startReacher({ env: reacher.env });
-    for (const [name, value] of Object.entries({ ...reacher.env, REACHER_DATA_DIR: reacher.dir })) vi.stubEnv(name, value);
-    services = createServices(await openFoundation(readConfig(), console), reacher.url);
-    team = createTeam({ ...services, reach: { http: setUpHttp(services).driver } });
+    team = await openTeam(reacher);
     [first, second] = [await reacher.member('first@example.com'), await reacher.member('second@example.com')];
     const authorizeUrl = `${provider.origin}/authorize?tenant=a`;
-    await openConnection(reacher, 'drive', settingsOf('drive', 'oauth-code', { authorizeUrl, scope: 'read', parameters: { prompt: 'consent' } }));
+    await openConnection(
+      reacher,
+      'drive',
+      settingsOf('drive', 'oauth-code', { authorizeUrl, scope: 'read', parameters: { prompt: 'consent' } }),
+    );
   });
-  afterAll(async () => {
-    vi.unstubAllEnvs();
-    await Promise.all([services.agents.close(), services.store.close(), replica.stop(), reacher.stop()]);
-  });
+  afterAll(() => Promise.all([team.close(), replica.stop(), reacher.stop()]));
 
   test("it needs the team's app, which alone signs nothing", async () => {
     await expect(begin(first)).rejects.toThrow('no OAuth app');
     await reacher.api('PUT', '/credentials/drive', { shared: true, fields: CLIENT });
-    await expect(reacher.api('PUT', '/credentials/drive', { member: first.email, fields: CLIENT })).rejects.toThrow('Connect');
-    expect(await get(first)).toMatchObject({ code: 'credential_missing', hint: `Press Connect at ${reacher.url}/credentials/drive` });
+    await expect(reacher.api('PUT', '/credentials/drive', { member: first.email, fields: CLIENT })).rejects.toThrow(
+      'Connect',
+    );
+    expect(await get(first)).toMatchObject({
+      code: 'credential_missing',
+      hint: `Press Connect at ${reacher.url}/credentials/drive`,
+    });
   });
 
   test('a state works once, for the member who began, and connects only them', async () => {
@@ -116,12 +125,16 @@ describe.skipIf(!hasPostgres)('Connect', () => {
     expect(await get(first)).toMatchObject({ status: 200, body: { seen: 'Bearer [REDACTED]' } });
     expect(await get(second)).toMatchObject({ code: 'credential_missing' });
     expect(provider.grants).toHaveLength(1);
-    expect(await reacher.api('GET', '/audit')).toContainEqual(expect.objectContaining({ action: 'connect.finish', member: first.email, outcome: 'ok' }));
+    expect(await reacher.api('GET', '/audit')).toContainEqual(
+      expect.objectContaining({ action: 'connect.finish', member: first.email, outcome: 'ok' }),
+    );
   });
 
   test("another attempt's code, a refusal and a late return connect nothing", async () => {
     const { code } = provider.consent(await begin(first));
-    await expect(run(second, finishConnect, { ...provider.consent(await begin(second)), code })).rejects.toThrow('invalid_grant');
+    await expect(run(second, finishConnect, { ...provider.consent(await begin(second)), code })).rejects.toThrow(
+      'invalid_grant',
+    );
     const { state } = provider.consent(await begin(second));
     await expect(run(second, finishConnect, { state, error: 'access_denied' })).rejects.toThrow('access_denied');
     const late = provider.consent(await begin(second));
@@ -146,7 +159,9 @@ describe.skipIf(!hasPostgres)('Connect', () => {
   test("a dead replica's lease is taken over", async () => {
     provider.lifetime = 0;
     await connect(first);
-    await reacher.sql(`insert into renewal_leases select 'drive ' || id, id, now() + interval '0.3 seconds' from members`);
+    await reacher.sql(
+      `insert into renewal_leases select 'drive ' || id, id, now() + interval '0.3 seconds' from members`,
+    );
     expect(await get(first)).toMatchObject({ status: 200 });
   });
 
@@ -157,9 +172,21 @@ describe.skipIf(!hasPostgres)('Connect', () => {
     expect(await get(first)).toMatchObject({ status: 200 });
     provider.refreshTokens.clear();
     const result = await get(first);
-    expect(result).toMatchObject({ code: 'reconnect_required', hint: `To go on, reconnect at ${reacher.url}/credentials/drive` });
+    expect(result).toMatchObject({
+      code: 'reconnect_required',
+      hint: `To go on, reconnect at ${reacher.url}/credentials/drive`,
+    });
     expect(result.error).not.toContain('refresh-');
     await connect(first);
+    expect(await get(first)).toMatchObject({ status: 200 });
+  });
+
+  test('a 401 does not end a grant that has no refresh token', async () => {
+    Object.assign(provider, { lifetime: undefined, refreshes: false });
+    await connect(first);
+    expect(await first.call('fetch_external', { url: `${provider.origin}/drive/never` })).toMatchObject({
+      status: 401,
+    });
     expect(await get(first)).toMatchObject({ status: 200 });
   });
 

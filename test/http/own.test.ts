@@ -1,6 +1,9 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { addOwnConnection, editConnection, listConnections, removeConnection } from '../../server/team/connections.ts';
+import { describeCredential } from '../../server/team/credentials.ts';
 import { startUpstream } from '../support/loopback.ts';
 import { startReacher } from '../support/reacher.ts';
+import { openTeam } from './team.ts';
 
 let reacher, api, first, second, own;
 const get = (member) => member.call('fetch_external', { url: api.origin });
@@ -37,7 +40,9 @@ test.each([
 
 test("it takes only its member's credential", async () => {
   for (const whose of [{ shared: true }, { member: second.email }]) {
-    await expect(reacher.api('PUT', `/credentials/${own.name}`, { ...whose, secret: 'x' })).rejects.toThrow("one member's own");
+    await expect(reacher.api('PUT', `/credentials/${own.name}`, { ...whose, secret: 'x' })).rejects.toThrow(
+      "one member's own",
+    );
   }
   expect(await get(first)).toMatchObject({ code: 'credential_missing' });
   await reacher.api('PUT', `/credentials/${own.name}`, { secret: 'my-own-key' }, first.adminToken);
@@ -59,7 +64,10 @@ test('past the guard it is signed like any other', async ({ skip }) => {
 });
 
 test('it is unusable while the switch is off, or the team has its host', async () => {
-  const state = async () => [(await get(first)).code, (await reacher.api('GET', '/connections')).find(({ member }) => member).usable];
+  const state = async () => [
+    (await get(first)).code,
+    (await reacher.api('GET', '/connections')).find(({ member }) => member).usable,
+  ];
   await allowOwn(false);
   expect(await state()).toEqual(['domain_not_allowed', false]);
   await allowOwn(true);
@@ -72,4 +80,30 @@ test('it is unusable while the switch is off, or the team has its host', async (
 test("an admin's deny wins over it", async () => {
   await reacher.rule('deny', { everyone: true, connection: own.name });
   expect(await get(first)).toMatchObject({ blocked: true });
+});
+
+test("a member sees and changes their own connections, but not a colleague's or the team's", async ({
+  skip,
+  onTestFinished,
+}) => {
+  skip(!reacher.env.DATABASE_URL);
+  const team = await openTeam(reacher);
+  onTestFinished(team.close);
+  await reacher.api('POST', '/connections', { name: 'closed', origin: 'closed.example' });
+  const { name } = await team.run(second, addOwnConnection, { name: 'mine', origin: api.origin });
+  expect((await team.run(second, listConnections)).map((it) => it.name)).toEqual([
+    name,
+    'team.example',
+    '*.wild.example',
+  ]);
+  await expect(team.run(second, describeCredential, { connection: own.name })).rejects.toThrow('There is no');
+  for (const operation of [editConnection, removeConnection]) {
+    await expect(team.run(second, operation, { name: own.name })).rejects.toThrow('There is no');
+    await expect(team.run(second, operation, { name: 'closed' })).rejects.toThrow('Only an admin');
+  }
+
+  await reacher.rule('deny', { everyone: true, connection: name });
+  await team.run(second, removeConnection, { name });
+  await team.run(second, addOwnConnection, { name: 'mine', origin: api.origin });
+  expect(await get(second)).toMatchObject({ blocked: true });
 });

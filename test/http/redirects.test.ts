@@ -147,3 +147,13 @@ test("a method override is judged, in a connection's default headers and in a bo
   });
   expect(open.requests).toHaveLength(before);
 });
+
+test("a credential in a next page's link stays with its own origin", async ({ onTestFinished }) => {
+  const paged = await startUpstream(({ url }, response) =>
+    sendJson(response, [1], 200, { link: `<${open.origin}${url}>; rel="next"` }),
+  );
+  onTestFinished(paged.stop);
+  await openConnection(reacher, 'paged', { origin: paged.origin, auth: 'query:key' }, 'secret-of-paged');
+  expect(await owner.call('fetch_external', { url: paged.origin, pages: 1 })).toMatchObject({ status: 200 });
+  expect(JSON.stringify(open.requests)).not.toContain('secret-of-paged');
+});

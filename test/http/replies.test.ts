@@ -54,7 +54,7 @@ describe('bodies', () => {
     ['HEAD', 200],
   ])('an empty reply to %s, %i, labelled gzip keeps its status', async (method, status) => {
     const result = await callWith(packed('gzip', '', status), { method });
-    expect([result.status, result.code]).toEqual([status, undefined]);
+    expect([result.status, result.headers['content-type']]).toEqual([status, 'application/json']);
   });
 
   test.each([

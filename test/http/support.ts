@@ -12,7 +12,7 @@ export const CLIENT = { client_id: 'the client', client_secret: 'client/secret+w
 
 /**
  * An authorization server with an API, after RFC 6749 and RFC 7636. It checks the client, the redirect URI and PKCE;
- * codes and refresh tokens work once. `lifetime` and `beforeToken` may be changed at any time.
+ * codes and refresh tokens work once. `lifetime`, `refreshes` and `beforeToken` may be changed at any time.
  */
 export async function startProvider() {
   const [codes, refreshTokens, accessTokens] = [new Map(), new Set(), new Set()];
@@ -44,7 +44,7 @@ export async function startProvider() {
     if (error) return sendJson(response, { error, error_description: `got ${headers.authorization} ${body}` }, 400);
     const issued = { access_token: `access-${randomUUID()}`, token_type: 'Bearer', expires_in: provider.lifetime };
     accessTokens.add(issued.access_token);
-    if (form.grant_type === 'client_credentials') return sendJson(response, issued);
+    if (form.grant_type === 'client_credentials' || !provider.refreshes) return sendJson(response, issued);
     const refresh_token = `refresh-${randomUUID()}`;
     refreshTokens.add(refresh_token);
     return sendJson(response, { ...issued, refresh_token });
@@ -61,6 +61,7 @@ export async function startProvider() {
     ...server,
     grants: [],
     lifetime: 3600,
+    refreshes: true,
     beforeToken: () => {},
     accessTokens,
     refreshTokens,

@@ -6,6 +6,7 @@ import { ReacherError } from '../../core/errors.js';
 import type { HttpPlan, HttpReply, HttpRequest } from '../../core/ports/http.js';
 import { parseUrl } from '../../core/url.js';
 import type { Deliver, Hop } from './deliver.js';
+import type { Answer } from './exchange.js';
 import { overridesOf } from './overrides.js';
 import { afterRedirect, redirected } from './redirects.js';
 import type { FindSigner } from './signer.js';
@@ -67,10 +68,10 @@ export function createHttpClient(dependencies: {
     let answer = await deliver(hop, call);
     let hasLeft = false;
     for (let redirects = 0; ; redirects++) {
-      const { status, headers, body } = answer;
+      const { status, headers } = answer;
       // A Location may repeat a credential from the query, which must not travel on with it.
       const next = headers.location && redirected(hop.request, hop.url, status, call.scrub(headers.location));
-      if (!next) return { ...answer, body: via === 'fetch' ? scrubBytes(body, call.scrub) : body, url: hop.url.href };
+      if (!next) return { ...(via === 'fetch' ? scrubbed(answer, call.scrub) : answer), url: hop.url.href };
       if (redirects === MAX_REDIRECTS) {
         throw new ReacherError('too_many_redirects', `Gave up after ${MAX_REDIRECTS} redirects`, {
           fields: { status },
@@ -109,9 +110,14 @@ function checkUnsigned({ name, auth, source }: Connection, publicUrl: string): v
   });
 }
 
-/** Latin-1 maps bytes to characters one to one, so whatever is not a secret stays exact. */
-function scrubBytes(body: Buffer, scrub: Scrubber): Buffer {
+/** Scrubs what the pipeline cannot: bytes that will be encoded, and a link that will be followed. */
+function scrubbed({ headers, body, ...rest }: Answer, scrub: Scrubber): Answer {
+  // Latin-1 maps bytes to characters one to one, so whatever is not a secret stays exact.
   const text = body.toString('latin1');
-  const scrubbed = scrub(text);
-  return scrubbed === text ? body : Buffer.from(scrubbed, 'latin1');
+  const clean = scrub(text);
+  return {
+    ...rest,
+    headers: headers.link ? { ...headers, link: scrub(headers.link) } : headers,
+    body: clean === text ? body : Buffer.from(clean, 'latin1'),
+  };
 }

@@ -7,7 +7,7 @@ import type { TypedUrl } from '../../core/url.js';
 import type { Agents } from '../../net/agents.js';
 import { ACCEPTED_CODINGS } from './decompress.js';
 import { type Answer, type Exchange, exchange } from './exchange.js';
-import { isExpired, type Renew, type Staleness, wasJustRejected } from './renewal.js';
+import { isExpired, mayRenewEarly, type Renew, type Staleness } from './renewal.js';
 import { withRetries } from './retry.js';
 import { sign } from './sign.js';
 import type { Signer } from './signer.js';
@@ -47,7 +47,7 @@ export function createDeliver(agents: Agents, renew: Renew): Deliver {
     }
     if (isExpired(first.parts)) return send(await renewed(first, 'expired'));
     const answer = await send(first);
-    if (answer.status !== 401 || wasJustRejected(first.parts)) return answer;
+    if (answer.status !== 401 || !mayRenewEarly(connection, first.parts)) return answer;
     const second = await renewed(first, 'rejected').catch((error: unknown) => {
       if (!(error instanceof ReacherError)) throw error;
       throw new ReacherError(error.code, error.message, { hint: error.hint, fields: { status: answer.status } });

@@ -1,5 +1,7 @@
+import { ReacherError } from '../../core/errors.js';
 import type { HttpRequest } from '../../core/ports/http.js';
 
+const MAX_OVERRIDES = 8;
 /** CGI and its heirs read `_` in a header's name as `-`. */
 const HEADER = /^x[-_](http[-_]method([-_]override)?|method[-_]override)$/;
 /** PHP reads a leading `.` as `_`; `$httpMethod` is Google's. */
@@ -13,16 +15,17 @@ export function overridesOf({ method, headers, body }: Omit<HttpRequest, 'url'>,
   const asked = Object.keys(headers).flatMap((name) => (HEADER.test(name) ? (headers[name] ?? []) : []));
   const inBody = method === 'POST' && body ? inBodyOf(headers['content-type'] ?? '', body) : [];
   const all = [...asked, ...inParameters(query), ...inBody];
-  return all.length === 0
-    ? all
-    : [
-        ...new Set(
-          all
-            .join()
-            .split(',')
-            .map((it) => it.trim().toUpperCase()),
-        ),
-      ].filter(Boolean);
+  if (all.length === 0) return all;
+  const methods = new Set(
+    all
+      .join()
+      .toUpperCase()
+      .match(/[^\s,]+/g),
+  );
+  if (methods.size > MAX_OVERRIDES) {
+    throw new ReacherError('invalid_input', `The request asks for more than ${MAX_OVERRIDES} other methods`);
+  }
+  return [...methods];
 }
 
 function inParameters(encoded: string): string[] {

@@ -27,8 +27,10 @@ export function isExpired({ access_token, renew_at }: Parts): boolean {
   return !access_token || Number(renew_at) <= Date.now();
 }
 
-export function wasJustRejected({ rejected_at }: Parts): boolean {
-  return Date.now() - Number(rejected_at) < REJECTION_PAUSE_MS;
+/** Whether a 401 is reason to ask for another token. */
+export function mayRenewEarly({ auth }: Connection, { refresh_token, rejected_at }: Parts): boolean {
+  const canRenew = auth.type === 'oauth-client' || refresh_token !== undefined;
+  return canRenew && Date.now() - Number(rejected_at ?? 0) >= REJECTION_PAUSE_MS;
 }
 
 export function createRenewer(dependencies: {

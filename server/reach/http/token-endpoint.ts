@@ -54,7 +54,13 @@ export async function requestTokens(
     return { access_token, ...(refresh_token && { refresh_token }), renew_at: renewAt?.toString() };
   }
   const { data: refusal } = refusalSchema.safeParse(reply);
-  const scrub = createScrubber([client_secret, grant.refresh_token ?? '', grant.code ?? '']);
+  // In the header the secret is percent-encoded first, which gives its base64 another spelling.
+  const scrub = createScrubber([
+    client_secret,
+    encodeURIComponent(client_secret),
+    grant.refresh_token ?? '',
+    grant.code ?? '',
+  ]);
   const why = scrub(refusal ? `${refusal.error} ${refusal.error_description}` : `status ${status}`);
   const isDead =
     grant.grant_type === 'refresh_token' && /^(invalid_grant|bad_refresh_token)$/.test(refusal?.error ?? '');
