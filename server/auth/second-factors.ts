@@ -48,7 +48,7 @@ interface Dependencies {
 }
 
 export function createSecondFactors({ db, vault, audit, createLimiter }: Dependencies): SecondFactors {
-  // By member, from anywhere: only someone who has the password gets this far.
+  // From anywhere, since only someone who has the password gets this far. A new enrolment starts a new count.
   const limiters = [
     createLimiter({ name: 'totp-burst', what: 'wrong codes', points: 5, seconds: 300 }),
     createLimiter({ name: 'totp-day', what: 'wrong codes', points: 30, seconds: 24 * 3600 }),
@@ -59,22 +59,24 @@ export function createSecondFactors({ db, vault, audit, createLimiter }: Depende
     return hex === undefined ? undefined : Buffer.from(hex, 'hex');
   }
 
-  async function spend(member: Member, code: string): Promise<'totp' | 'recovery' | undefined> {
-    const factor = await secondFactorOf(db, member.id);
-    const step = factor && stepOf(vault.open(factor.sealed, ['totp', member.id]), tidy(code), Date.now());
+  async function spend(member: Member, sealed: Uint8Array, code: string): Promise<'totp' | 'recovery' | undefined> {
+    const step = stepOf(vault.open(sealed, ['totp', member.id]), tidy(code), Date.now());
     if (step !== undefined) return (await spendStep(db, member.id, step)) ? 'totp' : undefined;
     return (await spendRecoveryCode(db, member.id, recoveryHash(member, code))) ? 'recovery' : undefined;
   }
 
   async function check({ id, member }: Session, code: string, address: string): Promise<Proof> {
-    for (const limiter of limiters) await limiter.take(member.id);
-    const how = await spend(member, code);
+    const factor = await secondFactorOf(db, member.id);
+    if (!factor) throw new ReacherError('conflict', 'You have no second factor');
+    const enrolment = hashToken(Buffer.from(factor.sealed).toString('hex'));
+    for (const limiter of limiters) await limiter.take(enrolment);
+    const how = await spend(member, factor.sealed, code);
     if (!how) {
       const refused = { kind: 'signin', action: 'signin.totp', outcome: 'refused' } as const;
       await audit.append({ ...refused, member: member.email, detail: { address } });
       throw wrongCode();
     }
-    for (const limiter of limiters) await limiter.refund(member.id);
+    for (const limiter of limiters) await limiter.refund(enrolment);
     return { member, how, holds: (tx) => deleteToken(tx, id) };
   }
 

@@ -71,12 +71,19 @@ describe.skipIf(!hasPostgres)('local accounts', () => {
     }
   });
 
-  test('guesses are throttled, in parallel and across sessions', async () => {
+  test('guesses are throttled, in parallel and across sessions, until a new enrolment', async () => {
     const { email, app } = await enrolled('guessed@example.com');
     const give = await halfway(email);
     const statuses = await Promise.all(Array.from({ length: 7 }, (_, i) => give(app.code(5 + i))));
     expect(statuses.sort()).toEqual([401, 401, 401, 401, 401, 429, 429]);
     expect(await (await halfway(email))(app.code(1))).toBe(429);
+
+    const visitor = stranger();
+    await visitor.join((await reacher.api('POST', `/members/${email}/reset`, { secondFactor: true })).link);
+    const page = await visitor.go(ENROL);
+    const replaced = authenticator(page.html);
+    await visitor.submit(page, { code: replaced.code() });
+    expect(await (await halfway(email))(replaced.code(1))).toBe('/');
   });
 
   test('the password alone can neither enrol another app nor remove this one', async () => {

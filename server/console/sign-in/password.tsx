@@ -66,8 +66,10 @@ export function passwordPages(signIn: SignIn, passwords: Passwords): Hono<PageEn
     app.on(['GET', 'POST'], path, async (c) => {
       const link = c.req.param('link');
       const member = await passwords.readLink(link);
+      // No provider vouches for the default owner's address.
+      const offered = member.email.endsWith('@localhost') ? undefined : company?.name;
       const page = (error?: ReacherError) =>
-        c.render(<SetPasswordPage member={member} company={company?.name} error={error} />);
+        c.render(<SetPasswordPage member={member} company={offered} error={error} />);
       if (c.req.method !== 'POST') return page();
       const form = await formOf(c);
       return orAgain(c, async () => enter(c, sessions, await passwords.setByLink(link, newPasswordIn(form))), page);
