@@ -6,7 +6,6 @@ import { hasIdentityAt } from '../store/identities.js';
 import type { Admit } from './admission.js';
 import { type Claims, claimAt } from './claims.js';
 import { causeOf, discover } from './discovery.js';
-import { networkOf } from './network.js';
 import { openCookie, sealCookie } from './sealed-cookie.js';
 import type { Proof } from './sessions.js';
 
@@ -48,7 +47,7 @@ export function createCompanySignIn(dependencies: Dependencies): CompanySignIn {
 
   /** Reads the provider's configuration and keys afresh, so that a rotation never fails a sign-in. */
   async function withProvider<T>(address: string, use: (provider: oidc.Configuration) => T | Promise<T>): Promise<T> {
-    await steps.take(networkOf(address));
+    await steps.take(address);
     try {
       return await use(await discover(dependencies, client.id, authentication));
     } catch (error) {

@@ -4,7 +4,6 @@ import type { CreateLimiter, Limiter } from '../core/services.js';
 import type { Db } from '../store/db.js';
 import { findOauth } from '../store/oauth.js';
 import { hashToken } from '../vault/tokens.js';
-import { networkOf } from './network.js';
 
 /** What the provider stores for someone who has proved nothing. */
 const STRANGERS_KINDS = ['Client', 'Interaction', 'ReplayDetection'];
@@ -19,7 +18,7 @@ type Request = KoaContextWithOIDC | undefined;
 export interface OauthLimits {
   /** Every request but a registration starts by finding its client, which may mean fetching a document. */
   beforeClient(request: Request): Promise<void>;
-  /** Returns the writer's network if the row is a stranger's. */
+  /** Returns the writer's address if the row is a stranger's. */
   beforeWrite(request: Request, kind: string, text: string): Promise<string | undefined>;
 }
 
@@ -43,19 +42,18 @@ export function createOauthLimits(db: Db, createLimiter: CreateLimiter): OauthLi
     async beforeClient(request) {
       if (!request) return;
       const { route } = request.oidc;
-      if (route === 'authorization') await take(request, authorizations, networkOf(request.ip));
+      if (route === 'authorization') await take(request, authorizations, request.ip);
       if (route !== 'token' && route !== 'revocation') return;
       // All of Claude.ai comes from a few addresses, so whoever holds a real token is not counted by address.
       const grant = await grantHeldBy(request);
-      if (!grant) await take(request, guesses, networkOf(request.ip));
+      if (!grant) await take(request, guesses, request.ip);
       else if (route === 'token') await take(request, renewals, grant);
     },
     async beforeWrite(request, kind, text) {
       // Without a request of the provider's own, the writer is the consent page, and so a member.
       if (!request || !STRANGERS_KINDS.includes(kind)) return undefined;
-      const network = networkOf(request.ip);
-      if (kind === 'Client') await take(request, registrations, network);
-      if (Buffer.byteLength(text) <= STRANGERS_BYTES) return network;
+      if (kind === 'Client') await take(request, registrations, request.ip);
+      if (Buffer.byteLength(text) <= STRANGERS_BYTES) return request.ip;
       const TooLarge = kind === 'Client' ? errors.InvalidClientMetadata : errors.InvalidRequest;
       throw new TooLarge('the request is larger than 8 KiB');
     },

@@ -8,7 +8,6 @@ import { inChange } from '../store/revision.js';
 import { deleteOtherSessions, deleteToken, deleteTokensOf, findToken } from '../store/tokens.js';
 import { hashPassword, verifyPassword } from '../vault/passwords.js';
 import { hashToken } from '../vault/tokens.js';
-import { networkOf } from './network.js';
 import { changeAccount, type Proof, type Session } from './sessions.js';
 
 export const PASSWORD_LENGTH = { min: 12, max: 1024 };
@@ -26,16 +25,15 @@ export interface Passwords {
 
 export function createPasswords(db: Db, audit: AuditWriter, createLimiter: CreateLimiter): Passwords {
   const what = 'failed sign-ins';
-  // The tightest limit is on one account from one network, so a stranger cannot cheaply lock a member out.
+  // The tightest limit is on one account from one address, so a stranger cannot cheaply lock a member out.
   const byPair = createLimiter({ name: 'signin-pair', what, points: 5, seconds: 300 });
-  const byNetwork = createLimiter({ name: 'signin-address', what, points: 50, seconds: 300 });
+  const byAddress = createLimiter({ name: 'signin-address', what, points: 50, seconds: 300 });
   const byAccount = createLimiter({ name: 'signin-account', what, points: 100, seconds: 3600 });
 
   async function attempt(email: string, password: string, address: string): Promise<Proof | undefined> {
-    const network = networkOf(address);
     const counts = [
-      [byNetwork, network],
-      [byPair, hashToken(`${email} ${network}`)],
+      [byAddress, address],
+      [byPair, hashToken(`${email} ${address}`)],
       [byAccount, hashToken(email)],
     ] as const;
     // Counted before the check and given back after, so that parallel guesses are limited too.

@@ -48,7 +48,7 @@ export async function deleteOauth(db: Db, kind: string, hash: string): Promise<v
   await db.delete(oauth).where(identified(kind, hash));
 }
 
-/** Keeps `keep` of the strangers' rows of one kind. The network that has most loses its oldest first. */
+/** Keeps `keep` of the strangers' rows of one kind. The address that has most loses its oldest first. */
 export async function trimStrangers(db: Db, kind: string, keep: number): Promise<void> {
   const rank = sql`row_number() over (partition by ${oauth.stranger} order by ${oauth.createdAt} desc)`;
   const ofStrangers = and(eq(oauth.kind, kind), isNotNull(oauth.stranger));

@@ -2,7 +2,6 @@ import fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { personOf } from '../../server/auth/claims.ts';
-import { networkOf } from '../../server/auth/network.ts';
 import { openCookie, STEP_SECONDS, sealCookie } from '../../server/auth/sealed-cookie.ts';
 import { base32, stepOf } from '../../server/auth/totp.ts';
 import { remembering } from '../../server/auth/verified-tokens.ts';
@@ -52,11 +51,6 @@ test('a sealed cookie opens only for its purpose, and not for long', () => {
   expect([openCookie(vault, cookie, ['a']), openCookie(vault, cookie, ['b'])]).toEqual(['some state', undefined]);
   vi.advanceTimersByTime(STEP_SECONDS * 1000);
   expect(openCookie(vault, cookie, ['a'])).toBeUndefined();
-});
-
-test('limits count an IPv4 address however it is written, and an IPv6 /64 as one', () => {
-  const addresses = ['::ffff:192.0.2.1', '192.0.2.1', '2001:db8:0:1::5', '2001:db8:0:1:ffff::6'];
-  expect(addresses.map(networkOf)).toEqual(['192.0.2.1', '192.0.2.1', '2001:db8:0:1::/64', '2001:db8:0:1::/64']);
 });
 
 describe('claims', () => {

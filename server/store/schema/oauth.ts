@@ -17,7 +17,7 @@ export const oauth = pgTable(
     memberId: memberColumn(),
     /** On a grant: the client, as people and the audit log name it. */
     client: text('client'),
-    /** On a row that a stranger wrote and no member has vouched for: the network it came from. */
+    /** On a row that a stranger wrote and no member has vouched for: the address it came from. */
     stranger: text('stranger'),
     createdAt: instant('created_at').notNull().defaultNow(),
     consumedAt: instant('consumed_at'),
