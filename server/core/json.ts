@@ -28,12 +28,12 @@ export function parseJson(text: string): unknown {
   const spans = fragileNumbers(text);
   if (spans.length === 0) return JSON.parse(text);
 
-  // An object is valid exactly where a number is, and the text cannot know this key.
-  const mark = randomUUID().slice(-12);
+  // These numbers pass through as strings, under a prefix that the text cannot know.
+  const mark = newMark();
   let marked = '';
   let done = 0;
   for (const [start, end] of spans) {
-    marked += `${text.slice(done, start)}{"${mark}":"${text.slice(start, end)}"}`;
+    marked += `${text.slice(done, start)}"${mark}${text.slice(start, end)}"`;
     done = end;
   }
   return unmark(JSON.parse(marked + text.slice(done)), mark);
@@ -42,7 +42,7 @@ export function parseJson(text: string): unknown {
 /** JSON.stringify, with `Digits` as numbers. */
 export function stringifyJson(value: unknown): string {
   if (!holdsDigits(value)) return JSON.stringify(value) ?? 'null';
-  const mark = randomUUID().slice(-12);
+  const mark = newMark();
   function marking(this: JsonObject, key: string, item: unknown): unknown {
     return this[key] instanceof Digits ? `${mark}${item}` : item;
   }
@@ -59,6 +59,7 @@ const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const EXACT_DIGITS = 15;
 const [QUOTE, BACKSLASH, MINUS, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\-[]{}');
 
+const newMark = (): string => `#${randomUUID().slice(-12)}`;
 const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39;
 
 /** Finds the numbers that would not survive JSON.parse, and checks the depth. Syntax is left to JSON.parse. */
@@ -80,10 +81,18 @@ function fragileNumbers(text: string): [start: number, end: number][] {
       while (at + 1 < text.length && '0123456789.eE+-'.includes(text.charAt(at + 1))) at++;
       if (at === wholeEnd && code !== MINUS && at - start < EXACT_DIGITS) continue;
       const token = text.slice(start, at + 1);
-      if (String(Number(token)) !== token && NUMBER.test(token)) spans.push([start, at + 1]);
+      const isFragile = NUMBER.test(token) && String(Number(token)) !== token;
+      if (isFragile && !precedesColon(text, at + 1)) spans.push([start, at + 1]);
     }
   }
   return spans;
+}
+
+/** Only as a key is a string valid where a number is not. */
+function precedesColon(text: string, from: number): boolean {
+  let at = from;
+  while (text.charCodeAt(at) <= 0x20) at++;
+  return text[at] === ':';
 }
 
 function closingQuote(text: string, opening: number): number {
@@ -96,10 +105,9 @@ function closingQuote(text: string, opening: number): number {
 }
 
 function unmark(value: unknown, mark: string): unknown {
+  if (typeof value === 'string') return value.startsWith(mark) ? new Digits(value.slice(mark.length)) : value;
   if (Array.isArray(value)) return value.map((item) => unmark(item, mark));
   if (!isObject(value)) return value;
-  const digits = value[mark];
-  if (typeof digits === 'string') return new Digits(digits);
   // JSON.parse made `__proto__` an own property, so this assignment never reaches the prototype.
   for (const key of Object.keys(value)) value[key] = unmark(value[key], mark);
   return value;

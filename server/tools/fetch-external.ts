@@ -67,9 +67,9 @@ export async function handler(args: Args, { http }: Pick<Ports, 'http'>): Promis
   const first = await http.send(request);
   const { status, statusText } = first;
   const success = succeeded(first);
-  const follows = pages && success && method === 'GET';
-  const { replies, ...onward } = follows ? await followPages(http, request, first, pages) : { replies: [first] };
   const image = pictureOf(first);
+  const follows = pages && success && method === 'GET' && !image;
+  const { replies, ...onward } = follows ? await followPages(http, request, first, pages) : { replies: [first] };
   return {
     success,
     ...(!success && failureOf(first)),

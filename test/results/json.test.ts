@@ -30,6 +30,13 @@ test.each([
   if (isObject(parseJson(text))) expect(Object.getPrototypeOf(parseJson(text))).toBe(Object.prototype);
 });
 
+test.each(['{1.0:2}', '{"a":1,1.0 \n:2}', '[01.0]', '[1.0.0]', '[1.0 1.0]', '[+1.0]', '[1.]'])(
+  '%j is not JSON',
+  (text) => {
+    expect(() => parseJson(text)).toThrow(SyntaxError);
+  },
+);
+
 test('nesting is refused past the limit, and brackets in strings do not count', () => {
   const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
   expect(again(nested(MAX_JSON_DEPTH))).toBe(nested(MAX_JSON_DEPTH));

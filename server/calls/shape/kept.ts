@@ -1,5 +1,4 @@
 import { promisify } from 'node:util';
-import { deserialize, serialize } from 'node:v8';
 import { constants, deflate, inflate } from 'node:zlib';
 import { ReacherError } from '../../core/errors.js';
 import type { Vault } from '../../core/services.js';
@@ -24,7 +23,7 @@ export function createKept(db: Db, vault: Vault): Kept {
   const binding = (key: Key): string[] => ['kept result', key.member, rowId(key)];
   return {
     async put(key, source) {
-      const packed = await promisify(deflate)(serialize(source), { level: constants.Z_BEST_SPEED, chunkSize: 1 << 18 });
+      const packed = await promisify(deflate)(pack(source), { level: constants.Z_BEST_SPEED, chunkSize: 1 << 18 });
       await keepResult(db, key.member, rowId(key), vault.seal(packed, binding(key)));
     },
     async get(key) {
@@ -34,7 +33,19 @@ export function createKept(db: Db, vault: Vault): Kept {
           hint: 'A result is kept for an hour, or until many newer ones replace it. Without cursor the call runs again.',
         });
       }
-      return deserialize(await promisify(inflate)(vault.open(sealed, binding(key)), { chunkSize: 1 << 18 }));
+      return unpack(await promisify(inflate)(vault.open(sealed, binding(key)), { chunkSize: 1 << 18 }));
     },
   };
+}
+
+/** JSON, which has no line end, and then the body as it is: escaping a large one would hold up the main thread. */
+function pack({ body, ...rest }: Source): string {
+  return `${JSON.stringify({ ...rest, kind: body?.kind })}\n${body?.text ?? ''}`;
+}
+
+/** The seal vouches for the shape. */
+function unpack(bytes: Buffer): Source {
+  const end = bytes.indexOf('\n');
+  const { kind, ...rest } = JSON.parse(bytes.toString('utf8', 0, end));
+  return { ...rest, body: kind && { kind, text: bytes.toString('utf8', end + 1) } };
 }

@@ -5,6 +5,8 @@ const SAMPLE = 100;
 const MAX_KEYS = 200;
 const MAX_LEVELS = 8;
 const MAX_PATH_CHARS = 200;
+/** With MAX_LEVELS, this keeps every path within the steps that `pick` takes. */
+const MAX_LISTS_IN_LISTS = 2;
 
 /** A path, and a sample of the values found there. */
 type Branch = [path: string, values: unknown[]];
@@ -31,7 +33,7 @@ export function outline(value: unknown, room: number): string[] {
   return branches.map(([path]) => path);
 }
 
-function branchesOf([path, values]: Branch): Branch[] {
+function branchesOf([path, values]: Branch, lists = 0): Branch[] {
   const byKey = new Map<string, unknown[]>();
   for (const object of values.filter(isObject)) {
     for (const key of Object.keys(object).slice(0, MAX_KEYS)) {
@@ -40,7 +42,8 @@ function branchesOf([path, values]: Branch): Branch[] {
     }
   }
   const items = values.flatMap((value) => (Array.isArray(value) ? value.slice(0, SAMPLE) : [])).slice(0, SAMPLE);
-  const inLists = items.length > 0 && path.length < MAX_LEVELS * 8 ? branchesOf([extendPath(path, EACH), items]) : [];
+  const descends = items.length > 0 && lists < MAX_LISTS_IN_LISTS;
+  const inLists = descends ? branchesOf([extendPath(path, EACH), items], lists + 1) : [];
   const own = [...byKey].map(([key, found]): Branch => [extendPath(path, key), found]);
   return [...own, ...inLists].filter(([child]) => child.length <= MAX_PATH_CHARS);
 }

@@ -43,7 +43,8 @@ export async function viewOf(
   const whole = body.kind === 'json' ? parseJson(body.text) : body.text;
   const picks = success && paths.length > 0;
   if (!Array.isArray(whole) && !isObject(whole)) {
-    const note = picks && whole !== '' && { note: 'pick was not applied: the body is not a JSON object or list' };
+    const note = picks &&
+      whole !== '' && { note: 'pick was not applied: the body was not read as a JSON object or list' };
     return { fields: { ...fields, ...note, body: whole }, present: asItIs };
   }
 
