@@ -1,6 +1,68 @@
+import type { ErrorCode } from '../errors.js';
+import type { Picture } from '../tool.js';
 import type { Driver } from './driver.js';
 
-export type BrowserErrorCode = never;
-export type BrowserPlan = never;
-export type BrowserPort = never;
+export type BrowserErrorCode = 'command_failed' | 'page_gone' | 'browser_failed' | 'secret_refused';
+
+export interface BrowserPlan {
+  session: string;
+  /** One or more commands, as the caller wrote them. */
+  command: string;
+}
+
+export interface BrowserOutcome {
+  /** What the commands printed, up to the first that failed. */
+  stdout: string;
+  notes: string[];
+  url?: string;
+  /** Origins that pages wanted since the last call, and were refused. */
+  refused: string[];
+  image?: Picture;
+  failure?: { code: ErrorCode; message: string; hint?: string };
+}
+
+export interface BrowserPort {
+  run(plan: BrowserPlan): Promise<BrowserOutcome>;
+}
+
 export type BrowserDriver = Driver<BrowserPlan, BrowserPort>;
+
+export interface SessionKey {
+  memberId: string;
+  name: string;
+}
+
+export type Claim =
+  /** `lost` says what became of an earlier browser of that name. */
+  { kind: 'granted'; lost?: string } | { kind: 'held'; holder: string } | { kind: 'full'; open: string[] };
+
+/** Which process holds which session. A hold lapses unless it is renewed. Each registry speaks for one process. */
+export interface SessionRegistry {
+  claim(key: SessionKey, maxPerMember: number): Promise<Claim>;
+  /** Undefined unless the session is held. */
+  find(key: SessionKey): Promise<{ holder: string; origin: string | null } | undefined>;
+  setOrigin(key: SessionKey, origin: string): Promise<void>;
+  /** With a reason, the next claim is told of it. */
+  release(key: SessionKey, reason?: string): Promise<void>;
+  /** Renews these holds, and returns the ones that are still this process's. */
+  renew(keys: readonly SessionKey[]): Promise<SessionKey[]>;
+}
+
+export interface Letter {
+  id: string;
+  memberId: string;
+  request: Uint8Array;
+}
+
+/** Carries sealed calls to the process that holds their session, and the replies back. */
+export interface Mailbox {
+  post(holder: string, letter: Letter): Promise<void>;
+  /** `abandoned`: it was taken, and its taker has stopped renewing it. */
+  check(id: string): Promise<Uint8Array | 'waiting' | 'taken' | 'abandoned'>;
+  /** Deletes a letter, and says whether that was before anyone took it. */
+  withdraw(id: string): Promise<boolean>;
+  /** The letters for this process, oldest first, each only once. */
+  take(): Promise<Letter[]>;
+  renew(ids: readonly string[]): Promise<void>;
+  answer(id: string, reply: Uint8Array): Promise<void>;
+}

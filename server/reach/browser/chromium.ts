@@ -1,0 +1,106 @@
+import { spawn } from 'node:child_process';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ReacherError } from '../../core/errors.js';
+import type { Workspace } from './workspace.js';
+
+/** Chromium's own services cannot all be turned off. They are sent to this reserved name (RFC 2606), and refused. */
+export const NOWHERE = 'nowhere.invalid';
+
+const CONFINED = [
+  '--proxy-bypass-list=<-loopback>',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+  '--webrtc-ip-handling-policy=disable_non_proxied_udp',
+  '--disable-quic',
+];
+
+const UNWANTED_FEATURES = [
+  'AimEnabled',
+  'AutofillServerCommunication',
+  'HttpsFirstBalancedModeAutoEnable',
+  'HttpsUpgrades',
+  'MediaRouter',
+  'NetworkTimeServiceQuerying',
+  'OptimizationHints',
+  'PreconnectToSearch',
+  'Translate',
+];
+
+const QUIET = [
+  '--headless=new',
+  '--window-size=1280,800',
+  '--no-first-run',
+  '--disable-auto-reload',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-crash-reporter',
+  '--disable-dev-shm-usage',
+  '--disable-extensions',
+  '--disable-gpu',
+  '--disable-sync',
+  '--password-store=basic',
+  '--use-mock-keychain',
+  `--disable-features=${UNWANTED_FEATURES.join(',')}`,
+  ...['gaia-url', 'gcm-checkin-url', 'component-updater=url-source'].map((flag) => `--${flag}=http://${NOWHERE}`),
+];
+
+const PREFERENCES = {
+  // 3 blocks every download; 2 never predicts.
+  download_restrictions: 3,
+  net: { network_prediction_options: 2 },
+  credentials_enable_service: false,
+  profile: { password_manager_leak_detection: false },
+  autofill: { profile_enabled: false, credit_card_enabled: false },
+  alternate_error_pages: { enabled: false },
+  browser: { enable_spellchecking: false },
+  safebrowsing: { enabled: false },
+  search: { suggest_enabled: false },
+  signin: { allowed: false },
+};
+
+/** Starts a Chromium whose only way out is the proxy. Resolves to its DevTools WebSocket URL. */
+export async function startChromium(
+  executable: string,
+  { dir, env, adopt }: Workspace,
+  proxyPort: number,
+  signal: AbortSignal,
+): Promise<string> {
+  const profile = join(dir, 'profile');
+  await mkdir(join(profile, 'Default'), { recursive: true });
+  await writeFile(join(profile, 'Default', 'Preferences'), JSON.stringify(PREFERENCES));
+  const args = [
+    `--user-data-dir=${profile}`,
+    `--proxy-server=socks5://127.0.0.1:${proxyPort}`,
+    '--remote-debugging-port=0',
+    ...CONFINED,
+    ...QUIET,
+    // Chromium refuses to run its sandbox as root.
+    ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
+    'about:blank',
+  ];
+  signal.throwIfAborted();
+  const child = spawn(executable, args, { cwd: dir, env, detached: true, stdio: ['ignore', 'ignore', 'pipe'] });
+  if (child.pid) adopt(child.pid);
+
+  return new Promise((resolve, reject) => {
+    let said = '';
+    child.stderr.setEncoding('utf8').on('data', (text: string) => {
+      said = (said + text).slice(-4_000);
+      const url = /^DevTools listening on (ws:\S+)\n/m.exec(said)?.[1];
+      if (url) resolve(url);
+    });
+    child.on('error', (error) => reject(notStarted(error.message)));
+    child.on('close', () => reject(notStarted(said)));
+    signal.addEventListener('abort', () => reject(signal.reason));
+  });
+}
+
+function notStarted(said: string): ReacherError {
+  const lines = said.trim().split('\n');
+  const sandbox = lines.find((line) => /sandbox|namespace/i.test(line));
+  return new ReacherError('browser_failed', `Chromium did not start: ${(sandbox ?? lines.at(-1))?.slice(0, 400)}`, {
+    hint: sandbox
+      ? 'Its sandbox needs user namespaces. An admin can find how to allow them in docs/browser.md.'
+      : 'An admin should check the Chromium on the server, and BROWSER_EXECUTABLE.',
+  });
+}

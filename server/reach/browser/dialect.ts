@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import type { BrowserCommand } from '../../core/browser/command.js';
+
+const messagesSchema = z.array(z.object({ type: z.string().default('error'), text: z.string() }));
+
+/** The field of a reply that holds what a command was asked for. */
+const ANSWERS: Record<string, string> = {
+  snapshot: 'snapshot',
+  read: 'content',
+  eval: 'result',
+  find: 'text',
+  'find nth': 'text',
+  'get text': 'text',
+  'get html': 'html',
+  'get value': 'value',
+  'get attr': 'value',
+  'get count': 'count',
+  'get styles': 'styles',
+  'get title': 'title',
+};
+
+/** A command as agent-browser must be given it: one or two commands of its own. */
+export function stepsOf({ verb, args, flags, url, secret }: BrowserCommand, picturePath: string): string[][] {
+  const [first = '', second = ''] = args;
+  if (secret) return [['focus', first]];
+  if (verb === 'eval') return [['eval', '--base64', Buffer.from(first).toString('base64')]];
+  if (verb === 'screenshot') return [['screenshot', ...flags, ...args, picturePath]];
+  // Its `tab new URL` does not report a failed navigation.
+  if (verb === 'tab new') return [['tab', 'new', ...flags], ...(url ? [['open', url]] : [])];
+  // Its `type` obeys a text of `--clear` or `--delay`.
+  if (verb === 'type' && /^--[a-z]/.test(second)) return ['-', second.slice(1)].map((part) => [verb, first, part]);
+  // Its `get url` hangs while a dialog is open.
+  if (verb === 'get url' || verb === 'tab list') return [];
+  return [[...verb.split(' '), ...args, ...flags]];
+}
+
+/** What a command prints, as readable text. */
+export function textOf({ verb, args }: BrowserCommand, result: Record<string, unknown>): string {
+  const { lifecycle: _, ...fields } = result;
+  const answer = fields[verb === 'is' ? String(args[0]) : (ANSWERS[verb] ?? '')];
+  if (typeof fields.unserializable === 'string') return fields.unserializable;
+  if (answer !== undefined) return typeof answer === 'string' ? answer : JSON.stringify(answer);
+  if (verb === 'get box' || verb === 'dialog status') return JSON.stringify(fields);
+  const messages = messagesSchema.safeParse(fields.messages ?? fields.errors).data;
+  return messages ? messages.map(({ type, text }) => `[${type}] ${text}`).join('\n') : 'Done';
+}

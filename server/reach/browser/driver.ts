@@ -1,0 +1,101 @@
+import type { Access } from '../../core/access.js';
+import type { SiteAction } from '../../core/action.js';
+import { type BrowserCommand, describeCommand, parseCommands } from '../../core/browser/command.js';
+import type { Call } from '../../core/call.js';
+import { ReacherError } from '../../core/errors.js';
+import type { BrowserDriver, BrowserOutcome, BrowserPlan } from '../../core/ports/browser.js';
+import { listNames } from '../../core/ports/driver.js';
+import { rulesOn } from '../../core/rule.js';
+import { createDispatcher, type Dispatcher, type DispatchServices } from './dispatch.js';
+import type { Source } from './launch.js';
+import { webOrigin } from './page.js';
+import { HOW_TO_INSTALL } from './programs.js';
+import { siteLogins } from './secrets.js';
+
+interface Dependencies extends Omit<DispatchServices, 'sourceFor'> {
+  findExecutable(): string | undefined;
+  /** The owner's own browser. */
+  attach?: { host: string; port: number };
+  dryRun: boolean;
+}
+
+export function createBrowserDriver({ findExecutable, attach, dryRun, ...services }: Dependencies): BrowserDriver {
+  const planned = new WeakMap<Call, SiteAction[]>();
+  let dispatcher: Dispatcher | undefined;
+
+  function dispatch(): Dispatcher {
+    dispatcher ??= createDispatcher({ ...services, sourceFor });
+    return dispatcher;
+  }
+
+  function findSource({ member }: Access): Source | undefined {
+    if (attach && member.owner) return attach;
+    const executable = findExecutable();
+    return executable ? { executable } : undefined;
+  }
+
+  function sourceFor(access: Access): Source {
+    const source = findSource(access);
+    if (!source) throw new ReacherError('not_configured', 'No Chromium or Chrome was found', { hint: HOW_TO_INSTALL });
+    return source;
+  }
+
+  async function run({ command, session }: BrowserPlan, call: Call): Promise<BrowserOutcome> {
+    const { access, deadline, signal } = call;
+    // On a blank page a command has no site, so the pipeline had no action to hold back.
+    if (dryRun && parseCommands(command).some(({ effect }) => effect === 'acts')) {
+      throw new ReacherError('denied', 'DRY_RUN is on, so the browser only opens and reads pages');
+    }
+    const approvals = (planned.get(call) ?? []).flatMap((action) => {
+      call.permit(action);
+      const { verdict, rule } = services.decide(action, access.rules);
+      return verdict === 'ask' && rule ? [{ origin: action.origin, ruleId: rule.id }] : [];
+    });
+    const key = { memberId: access.member.id, name: session };
+    return new Promise((resolve, reject) => {
+      signal.addEventListener('abort', () => reject(cutShort(signal.reason)));
+      dispatch().run({ key, command, approvals, deadline }, signal).then(resolve, reject);
+    });
+  }
+
+  return {
+    async resolve({ command, session }, call) {
+      const commands = parseCommands(command);
+      sourceFor(call.access);
+      const actsHere = commands.find(({ url, effect }) => url || effect === 'acts')?.effect === 'acts';
+      const key = { memberId: call.access.member.id, name: session };
+      const actions = actionsOf(commands, actsHere ? await dispatch().originOf(key) : undefined);
+      planned.set(call, actions);
+      return actions;
+    },
+    open: (call) => ({ run: (plan) => run(plan, call) }),
+    describe(access) {
+      if (!findSource(access)) return `Not set up. ${HOW_TO_INSTALL}`;
+      const sites = rulesOn('site', access.rules)
+        .filter(({ effect }) => effect !== 'deny')
+        .map(({ target }) => (target.site === '*' ? 'any public site' : target.site));
+      if (sites.length === 0) return 'No site is open to you yet; an admin can add a rule.';
+      const logins = siteLogins(access).map(({ name, destination }) => `${name} (${destination})`);
+      return `Sites: ${listNames([...new Set(sites)])}.${logins.length > 0 ? ` Secrets: ${listNames(logins)}.` : ''}`;
+    },
+    close: async () => dispatcher?.close(),
+  };
+}
+
+/** Each navigation, and each command that may change something, on the site where the session will then be. */
+function actionsOf(commands: readonly BrowserCommand[], start: string | undefined): SiteAction[] {
+  let origin = start;
+  return commands.flatMap((command): SiteAction[] => {
+    origin = webOrigin(command.url) ?? origin;
+    const writes = command.effect === 'acts';
+    if (!origin || !(writes || webOrigin(command.url))) return [];
+    return [{ kind: 'site', origin, summary: describeCommand(command), writes }];
+  });
+}
+
+function cutShort(reason: unknown): unknown {
+  if (!(reason instanceof ReacherError)) return reason;
+  return new ReacherError(reason.code, `${reason.message}, so the outcome of its commands is unknown`, {
+    hint: 'Take a snapshot to see where the page stands.',
+  });
+}

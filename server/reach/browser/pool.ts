@@ -1,0 +1,163 @@
+import type { Access } from '../../core/access.js';
+import { ReacherError } from '../../core/errors.js';
+import type { BrowserOutcome, SessionKey, SessionRegistry } from '../../core/ports/browser.js';
+import type { Log } from '../../core/services.js';
+import type { Source } from './launch.js';
+import { webOrigin } from './page.js';
+import { installAgentBrowser } from './programs.js';
+import { failedWith, type Job, pageGone, type Session, type SessionServices, startSession } from './session.js';
+
+export interface PoolServices extends SessionServices {
+  registry: SessionRegistry;
+  log: Log;
+  /** Throws when the member has no browser to use. */
+  sourceFor(access: Access): Source;
+  /** Where agent-browser's binary is put. */
+  programDir: string;
+  maxSessions: number;
+  maxPerMember: number;
+  idleMs: number;
+}
+
+/** The sessions that this process holds. */
+export interface Pool {
+  /** Runs a job here, or names the process that holds its session. One job at a time for each key. */
+  run(key: SessionKey, job: Job): Promise<BrowserOutcome | { holder: string }>;
+  /** The site that a session was last on, wherever it is held. */
+  originOf(key: SessionKey): Promise<string | undefined>;
+  /** Renews the holds, applies changed rules, and ends the sessions that are idle or whose member is gone. */
+  tend(): Promise<void>;
+  size(): number;
+  close(): Promise<void>;
+}
+
+interface Held {
+  key: SessionKey;
+  session: Session;
+  origin?: string;
+  /** Undefined while a job runs. */
+  idleSince?: number;
+  ending?: Promise<void>;
+}
+
+export const idOf = ({ memberId, name }: SessionKey): string => `${memberId}/${name}`;
+
+export function createPool(services: PoolServices): Pool {
+  const { registry, log, currentAccess, maxSessions, maxPerMember, idleMs } = services;
+  const held = new Map<string, Held>();
+  let binary: Promise<string> | undefined;
+  let closed = false;
+
+  /** Without a reason, the next command is not told: its caller knows already. */
+  function end(entry: Held, reason?: string): Promise<void> {
+    entry.ending ??= Promise.resolve().then(async () => {
+      await entry.session.end(reason ?? 'it was closed');
+      await registry.release(entry.key, reason).catch((err) => log.warn({ err }, 'a browser session was not released'));
+      held.delete(idOf(entry.key));
+    });
+    return entry.ending;
+  }
+
+  async function start(key: SessionKey, access: Access): Promise<Held> {
+    const source = services.sourceFor(access);
+    binary ??= installAgentBrowser(services.programDir).catch((error: unknown) => {
+      binary = undefined;
+      throw error;
+    });
+    const path = await binary;
+    if (closed) throw new ReacherError('unavailable', 'The server is stopping');
+    if (held.size >= maxSessions) {
+      throw new ReacherError('busy', `This server is running its limit of ${maxSessions} browsers`, {
+        hint: 'Close a session of yours, or try again later. An admin can raise BROWSER_MAX_SESSIONS.',
+      });
+    }
+    const entry: Held = { key, session: startSession(services, key.memberId, source, path) };
+    held.set(idOf(key), entry);
+    entry.session.ended.addEventListener('abort', () => {
+      if (entry.idleSince !== undefined) void end(entry, 'the browser crashed');
+    });
+    return entry;
+  }
+
+  async function use(entry: Held, job: Job): Promise<BrowserOutcome> {
+    const commands = job.commands.filter(({ verb }) => verb !== 'close');
+    entry.idleSince = undefined;
+    try {
+      const outcome = await entry.session.run({ ...job, commands });
+      if (commands.length < job.commands.length && !outcome.failure) {
+        await end(entry);
+        return { ...outcome, stdout: `${outcome.stdout}\nClosed`.trimStart(), url: undefined };
+      }
+      const origin = webOrigin(outcome.url);
+      if (origin && origin !== entry.origin) {
+        entry.origin = origin;
+        await registry.setOrigin(entry.key, origin).catch((err) => log.warn({ err }, "a session's site was not saved"));
+      }
+      return outcome;
+    } finally {
+      entry.idleSince = Date.now();
+      if (entry.session.ended.aborted) await end(entry);
+    }
+  }
+
+  async function run(key: SessionKey, job: Job): Promise<BrowserOutcome | { holder: string }> {
+    const entry = held.get(idOf(key));
+    if (entry && !entry.ending) return use(entry, job);
+    await entry?.ending;
+
+    const [first] = job.commands;
+    const claim = await registry.claim(key, first?.verb === 'close' ? Number.POSITIVE_INFINITY : maxPerMember);
+    if (claim.kind === 'held') return claim;
+    if (claim.kind === 'full') {
+      throw new ReacherError('busy', `You have your limit of ${maxPerMember} browser sessions open`, {
+        hint: `Use or close one of them: ${claim.open.join(', ')}.`,
+      });
+    }
+    if (first?.verb === 'close' || (claim.lost && !first?.url)) {
+      await registry.release(key);
+      return claim.lost && first?.verb !== 'close'
+        ? failedWith(pageGone(claim.lost))
+        : { stdout: 'Closed', notes: [], refused: [] };
+    }
+    const started = await start(key, job.access).catch(async (error: unknown) => {
+      await registry.release(key, claim.lost);
+      throw error;
+    });
+    const outcome = await use(started, job);
+    if (claim.lost) outcome.notes.unshift(`This is a new browser. ${pageGone(claim.lost).message}`);
+    return outcome;
+  }
+
+  async function tend(): Promise<void> {
+    const entries = [...held.values()];
+    for (const entry of entries) {
+      if (Date.now() - (entry.idleSince ?? Date.now()) > idleMs) void end(entry, `it was idle for ${idleMs / 1000} s`);
+    }
+    try {
+      const ours = new Set((await registry.renew(entries.map(({ key }) => key))).map(idOf));
+      for (const entry of entries) {
+        const access = await currentAccess(entry.key.memberId);
+        if (!access) void end(entry, 'its member was disabled');
+        else if (!ours.has(idOf(entry.key))) void end(entry, 'another server took the session over');
+        entry.session.enforce(access);
+      }
+    } catch (error) {
+      for (const { session } of entries) session.enforce(undefined);
+      throw error;
+    }
+  }
+
+  return {
+    run,
+    tend,
+    size: () => held.size,
+    async originOf(key) {
+      const entry = held.get(idOf(key));
+      return entry && !entry.ending ? entry.origin : ((await registry.find(key))?.origin ?? undefined);
+    },
+    async close() {
+      closed = true;
+      await Promise.all([...held.values()].map((entry) => end(entry, 'the server was restarted')));
+    },
+  };
+}

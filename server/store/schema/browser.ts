@@ -1,0 +1,34 @@
+import { index, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
+import { bytes, instant } from '../columns.js';
+import { memberColumn } from './team.js';
+
+/** A row outlives its browser, so that the next command can be told why its page is gone. */
+export const browserSessions = pgTable(
+  'browser_sessions',
+  {
+    memberId: memberColumn().notNull(),
+    name: text('name').notNull(),
+    holder: uuid('holder').notNull(),
+    heldUntil: instant('held_until').notNull(),
+    origin: text('origin'),
+    ended: text('ended'),
+    expiresAt: instant('expires_at').notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.memberId, t.name] })],
+);
+
+export const browserLetters = pgTable(
+  'browser_letters',
+  {
+    id: uuid('id').primaryKey(),
+    holder: uuid('holder').notNull(),
+    memberId: memberColumn().notNull(),
+    request: bytes('request').notNull(),
+    reply: bytes('reply'),
+    postedAt: instant('posted_at').notNull().defaultNow(),
+    takenUntil: instant('taken_until'),
+    expiresAt: instant('expires_at').notNull(),
+  },
+  // For the holder's poll.
+  (t) => [index('browser_letters_by_holder').on(t.holder)],
+);

@@ -1,0 +1,58 @@
+import { execFileSync } from 'node:child_process';
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { startUpstream } from '../support/loopback.ts';
+
+/** A site whose pages are HTML, or functions that answer for themselves. */
+export function startSite(pages, tls = undefined) {
+  return startUpstream((request, response) => {
+    const page = pages[request.url.split('?')[0]] ?? '<title>Empty</title>';
+    const html = typeof page === 'function' ? page(request, response) : page;
+    if (typeof html === 'string') response.setHeader('content-type', 'text/html; charset=utf-8').end(html);
+  }, tls);
+}
+
+/** Counts whatever arrives at one port, over TCP or UDP. */
+export async function startTrap() {
+  const tcp = createServer((socket) => {
+    trap.hits++;
+    socket.destroy();
+  });
+  await once(tcp.listen(0, '127.0.0.1'), 'listening');
+  const { port } = tcp.address();
+  const udp = createSocket('udp4', () => trap.hits++).bind(port, '127.0.0.1');
+  await once(udp, 'listening');
+  const trap = { port, hits: 0, stop: () => [tcp.close(), udp.close()] };
+  return trap;
+}
+
+/** Adds a member, whose `browse` runs commands in one of their sessions. */
+export async function browsingMember(reacher, email) {
+  const member = await reacher.member(email);
+  return { ...member, browse: (command, session) => member.call('browser', { command, session }) };
+}
+
+export function refOf({ stdout }, name) {
+  return `@${new RegExp(`"${name}" \\[.*?ref=(e\\d+)`).exec(stdout)[1]}`;
+}
+
+export function processes() {
+  return execFileSync('ps', ['-eww', '-o', 'pid=,ppid=,pgid=,stat=,args='], { encoding: 'utf8', maxBuffer: 2 ** 26 })
+    .split('\n')
+    .map((line) => /^\s*(\d+)\s+(\d+)\s+(\d+) (\S+)\s+(.*)/s.exec(line))
+    .filter((fields) => fields && !fields[4].startsWith('Z'))
+    .map(([, pid, parent, group, , args]) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      args,
+    }));
+}
+
+/** The Chromiums that one server started. */
+export function browsersOf({ pid }) {
+  return processes()
+    .filter(({ parent, args }) => parent === pid && args.includes('--user-data-dir='))
+    .map((it) => ({ ...it, dir: /--user-data-dir=(\S+)\/profile/.exec(it.args)[1] }));
+}
