@@ -37,6 +37,28 @@ CREATE TABLE "audit" (
 	"hash" text NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "browser_letters" (
+	"id" uuid PRIMARY KEY NOT NULL,
+	"holder" uuid NOT NULL,
+	"member_id" uuid NOT NULL,
+	"request" "bytea" NOT NULL,
+	"reply" "bytea",
+	"posted_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	"taken_until" timestamp (3) with time zone,
+	"expires_at" timestamp (3) with time zone NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "browser_sessions" (
+	"member_id" uuid NOT NULL,
+	"name" text NOT NULL,
+	"holder" uuid NOT NULL,
+	"held_until" timestamp (3) with time zone NOT NULL,
+	"origin" text,
+	"ended" text,
+	"expires_at" timestamp (3) with time zone NOT NULL,
+	CONSTRAINT "browser_sessions_member_id_name_pk" PRIMARY KEY("member_id","name")
+);
+--> statement-breakpoint
 CREATE TABLE "connect_attempts" (
 	"member_id" uuid NOT NULL,
 	"connection" text NOT NULL,
@@ -230,6 +252,8 @@ CREATE TABLE "tokens" (
 );
 --> statement-breakpoint
 ALTER TABLE "approvals" ADD CONSTRAINT "approvals_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "browser_letters" ADD CONSTRAINT "browser_letters_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "browser_sessions" ADD CONSTRAINT "browser_sessions_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "connect_attempts" ADD CONSTRAINT "connect_attempts_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "kept_results" ADD CONSTRAINT "kept_results_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "job_output" ADD CONSTRAINT "job_output_job_id_jobs_id_fk" FOREIGN KEY ("job_id") REFERENCES "public"."jobs"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
@@ -254,6 +278,7 @@ CREATE INDEX "audit_by_kind" ON "audit" USING btree ("kind","at","id") WHERE "au
 CREATE INDEX "audit_by_verdict" ON "audit" USING btree ("verdict","at","id") WHERE "audit"."verdict" <> 'allow';--> statement-breakpoint
 CREATE INDEX "audit_by_outcome" ON "audit" USING btree ("outcome","at") WHERE "audit"."outcome" <> 'ok';--> statement-breakpoint
 CREATE INDEX "audit_by_word" ON "audit" USING gin (string_to_array("words", ' ')) WITH (gin_pending_list_limit=256) WHERE "audit"."words" is not null;--> statement-breakpoint
+CREATE INDEX "browser_letters_by_holder" ON "browser_letters" USING btree ("holder");--> statement-breakpoint
 CREATE INDEX "kept_results_by_member" ON "kept_results" USING btree ("member_id");--> statement-breakpoint
 CREATE INDEX "jobs_by_member" ON "jobs" USING btree ("member_id");--> statement-breakpoint
 CREATE INDEX "oauth_by_grant" ON "oauth" USING btree ("grant_hash");--> statement-breakpoint
