@@ -2,6 +2,7 @@ import { and, eq, gte, lt, type SQL, sql } from 'drizzle-orm';
 import type { AuditEntry, ShownOutcome } from '../core/audit.js';
 import type { Effect } from '../core/rule.js';
 import { placeWord, wordsOf } from './audit-words.js';
+import type { Db } from './db.js';
 import { audit } from './schema/audit.js';
 
 export interface AuditFilter {
@@ -78,4 +79,10 @@ export function byPhrases({ target = '', text = '' }: AuditFilter): SQL | undefi
     ...within(sql`audit.target, audit.tags`, target),
     ...within(sql`audit.action, audit.member, audit.client, audit.target, audit.tags, audit.rule, audit.detail`, text),
   );
+}
+
+export const NEWEST = sql`order by audit.at desc, audit.id desc`;
+
+export async function idsOf(db: Db, statement: SQL): Promise<number[]> {
+  return (await db.execute<{ id: string | number }>(statement)).rows.map(({ id }) => Number(id));
 }

@@ -74,7 +74,7 @@ describe.skipIf(!hasPostgres)('searching the audit log', () => {
     expect(await search({ text: row.callId.toUpperCase() })).toEqual([row]);
   });
 
-  test('pages neither repeat nor skip a row, across ties and stretches of days', async () => {
+  test('pages neither repeat nor skip a row, across ties', async () => {
     const now = Date.now();
     const ages = [900, 341, 340, 90, 90, 90, 20, 5, 4, 3, 1, 0];
     for (const [n, age] of ages.entries()) await call(n, now - age * DAY, ANA, 'paged', 'crashed');
@@ -93,6 +93,20 @@ describe.skipIf(!hasPostgres)('searching the audit log', () => {
       } while (page.length > 0);
       expect(seen).toEqual([...ages.keys()].reverse());
     }
+  });
+
+  test('a word that was common long ago is found in order, wherever its days fall', async () => {
+    const now = Date.now();
+    const ages = [2_000, 1_365, 1_364, 400, ...Array(30).fill(50), 30, 22, 21, 20, 6, 5, 4];
+    const rows = ages.map((age, label) => ({ at: new Date(now - age * DAY), detail: { label } }));
+    await Promise.all(rows.map((row) => writer.append({ ...row, kind: 'admin', action: 'x', target: 'retired' })));
+    const seen = [];
+    let page = [];
+    do {
+      page = await search({ target: 'retired', limit: 1, before: page.at(-1)?.id ?? '' });
+      seen.push(...page.map(({ detail }) => detail.label));
+    } while (page.length > 0);
+    expect(seen).toEqual([...ages.keys()].reverse());
   });
 
   test('calls are counted once each, by outcome', async () => {
