@@ -1,9 +1,8 @@
 import { createHmac } from 'node:crypto';
-import { stringify } from 'lossless-json';
 import { type Action, whatOf } from '../core/action.js';
 import type { ApprovalRequest } from '../core/approval.js';
 import type { Call } from '../core/call.js';
-import { isObject } from '../core/json.js';
+import { isObject, stringifyJson } from '../core/json.js';
 import type { Arguments, Tool } from '../core/tool.js';
 import type { Judgement } from '../policy/decide.js';
 import { redactText } from './redact.js';
@@ -22,17 +21,24 @@ export interface Question {
 
 /** The same for the same call on the same targets, in whatever order its keys were written. */
 export function fingerprintOf(key: Uint8Array, { tool, args, actions }: Question): string {
-  const sorted = (_: string, value: unknown): unknown =>
-    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
   return createHmac('sha256', key)
-    .update(JSON.stringify([tool.name, args, actions], sorted))
+    .update(stringifyJson(sorted([tool.name, args, actions])))
     .digest('base64url');
+}
+
+function sorted(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(sorted);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.keys(value)
+      .sort()
+      .map((name) => [name, sorted(value[name])]),
+  );
 }
 
 /** Nothing is cut, and nothing hidden for only looking like a secret: a command could hide behind that. */
 export function requestOf({ call: { scrub }, args, actions }: Question): ApprovalRequest {
-  const shown = (value: unknown): string =>
-    scrub(typeof value === 'string' ? value : (stringify(value, null, 2) ?? ''));
+  const shown = (value: unknown): string => scrub(typeof value === 'string' ? value : stringifyJson(value));
   const given = Object.entries(args).filter(([, value]) => value !== undefined);
   return {
     actions: JSON.parse(JSON.stringify(actions, (_, value) => (typeof value === 'string' ? scrub(value) : value))),

@@ -47,9 +47,12 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
     let asked: Asked = {};
 
     async function answer(result: Result, outcome: Outcome): Promise<Shaped> {
-      const shaped = await shaper.fit(scrubResult(result, call.scrub), asked, call);
-      await trail.end(outcome, result);
-      return shaped;
+      try {
+        return await shaper.fit(scrubResult(result, call.scrub), asked, call);
+      } finally {
+        // What happened at the target stays on record, even if its result cannot be shaped.
+        await trail.end(outcome, result);
+      }
     }
 
     try {

@@ -1,6 +1,5 @@
-import { isLosslessNumber } from 'lossless-json';
 import type { Scrubber } from '../core/call.js';
-import { isObject } from '../core/json.js';
+import { Digits, isObject } from '../core/json.js';
 
 const HIDDEN = '[REDACTED]';
 const MAX_STRING_CHARS = 4_000;
@@ -46,8 +45,8 @@ export function redact(input: unknown, scrub: Scrubber, maxChars = MAX_STRING_CH
   function visit(value: unknown, depth: number): unknown {
     room -= 8;
     if (room <= 0 || depth > MAX_DEPTH) return '…';
-    if (typeof value === 'string' || isLosslessNumber(value)) {
-      const text = redactText(typeof value === 'string' ? value : String(value.value), scrub, maxChars);
+    if (typeof value === 'string' || value instanceof Digits) {
+      const text = redactText(String(value), scrub, maxChars);
       room -= text.length;
       return text;
     }

@@ -26,7 +26,7 @@ export interface Facts {
 export interface Trail {
   /** Throws when the row cannot be written, and then nothing may run. */
   begin(): Promise<void>;
-  /** Never throws: without this row the call reads "outcome unknown". */
+  /** Only the first counts. Never throws: without this row the call reads "outcome unknown". */
   end(outcome: Outcome, result: Result): Promise<void>;
 }
 
@@ -36,6 +36,7 @@ export function startTrail(call: OpenCall, facts: Facts, audit: AuditLog, log: L
   const listOf = (names: string[]): string | undefined => [...new Set(names)].map(hide).join(', ') || undefined;
   const member = call.access.member.email;
   let begunAt: Date | undefined;
+  let ended = false;
 
   function callRow(): AuditEntry {
     const { name, client, input, tool, actions = [], judgement, approval } = facts;
@@ -73,6 +74,8 @@ export function startTrail(call: OpenCall, facts: Facts, audit: AuditLog, log: L
       begunAt = at;
     },
     async end(outcome, { code, status, exitCode, approval_url }) {
+      if (ended) return;
+      ended = true;
       const durationMs = Math.round(performance.now() - startedAt);
       const row: AuditEntry = begunAt
         ? { at: begunAt, kind: 'outcome', action: facts.name, callId: call.id, member }

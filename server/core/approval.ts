@@ -6,7 +6,7 @@ export const APPROVAL_STATUSES = ['pending', 'approved', 'denied', 'used'] as co
 /** What a person is asked to approve, with stored secrets scrubbed. */
 export interface ApprovalRequest {
   actions: Action[];
-  /** A string as it is, and anything else as indented JSON. */
+  /** A string as it is, and anything else as JSON. */
   arguments: Record<string, string>;
   /** Whether an action holds what may be a secret, which must not end up in a rule. */
   sensitive: boolean;

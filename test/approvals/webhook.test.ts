@@ -5,7 +5,6 @@ import { OWNER } from '../support/reacher.ts';
 import { startTeam } from './team.ts';
 
 const SECRET = 'a signing secret of some length';
-const PATIENTLY = { timeout: 20_000 };
 let team, slack;
 let answer = (response) => response.end('ok');
 
@@ -13,7 +12,7 @@ beforeAll(async () => {
   slack = await startUpstream((_, response) => answer(response));
   const env = { REACHER_APPROVAL_WEBHOOK_URL: `${slack.origin}/hook/s3cret`, REACHER_APPROVAL_WEBHOOK_SECRET: SECRET };
   team = await startTeam({ env, store: 'embedded' });
-}, 120_000);
+});
 afterAll(() => Promise.all([team.stop(), slack.stop()]));
 
 test("a request is announced once, signed, with the user's text inert and secrets left out", async () => {
@@ -21,7 +20,7 @@ test("a request is announced once, signed, with the user's text inert and secret
   const asked = await team.admin.post(path, { body: 'the-body' });
   await team.admin.post(path, { body: 'the-body' });
   await team.admin.post('/next');
-  await expect.poll(() => slack.requests.some(({ body }) => body.includes('/next')), PATIENTLY).toBe(true);
+  await expect.poll(() => slack.requests.some(({ body }) => body.includes('/next'))).toBe(true);
   expect(slack.requests).toHaveLength(2);
 
   const { url, headers, body } = slack.requests.find((request) => request.body.includes('channel'));
@@ -41,8 +40,8 @@ test('a call is asked, approved and run while the webhook hangs, and its failure
   answer = (response) => void held.push(response);
   await team.admin.decide(await team.admin.post('/hung'), 'approve');
   expect(await team.admin.post('/hung')).toMatchObject({ success: true });
-  await expect.poll(() => held.length, PATIENTLY).toBe(1);
+  await expect.poll(() => held.length).toBe(1);
   held[0].destroy();
-  await expect.poll(team.reacher.output, PATIENTLY).toContain('webhook could not be reached');
+  await expect.poll(team.reacher.output).toContain('webhook could not be reached');
   expect(team.reacher.output()).not.toContain('s3cret');
 });

@@ -52,3 +52,20 @@ test("a fan-out's row names every host and tag", async () => {
   await startTrail(call, { name: 'ssh_exec', client: 'c', input: {}, actions }, audit, quiet).begin();
   expect(rows).toMatchObject([{ target: hosts.join(', '), tags: 'tag:prod' }]);
 });
+
+test('a call has one outcome, and nothing of its response but the status', async () => {
+  const call = { id: 'id', access: { member: { email: 'ana@example.com' } }, scrub: same, further: [] };
+  const rows = [];
+  const trail = startTrail(
+    call,
+    { name: 'x', client: 'c', input: {} },
+    { append: async (row) => rows.push(row) },
+    quiet,
+  );
+  await trail.begin();
+  await trail.end('ok', { success: true, status: 200, body: 'a-reply', stdout: 'a-reply' });
+  await trail.end('crashed', { success: false });
+  expect(rows.slice(1).map(({ outcome, detail }) => ({ outcome, detail }))).toEqual([
+    { outcome: 'ok', detail: { status: 200 } },
+  ]);
+});

@@ -76,9 +76,7 @@ describe.skipIf(!hasPostgres)('on Postgres', () => {
     }
     vi.useRealTimers();
     const second = await start({ env: { ...first.env, REACHER_AUDIT_RETENTION_DAYS: '30' } });
-    await expect
-      .poll(() => second.api('GET', '/audit?action=aged'), { timeout: 20_000 })
-      .toMatchObject([{ target: '29' }]);
+    await expect.poll(() => second.api('GET', '/audit?action=aged')).toMatchObject([{ target: '29' }]);
     expect(await first.api('POST', '/audit/verify')).toMatchObject({ ok: true });
   });
 });
