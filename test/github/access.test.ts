@@ -100,8 +100,8 @@ test('DRY_RUN stops every write, also by title, and leaves reads alone', async (
   for (const [args, would_execute] of [
     [{ action: 'create', title: 'b' }, `POST ${github.url}/gists`],
     [{ action: 'update', id }, `PATCH ${github.url}/gists/${id}`],
-    [{ action: 'append', title: 'a' }, `PATCH ${github.url}/gists/{id}?title=cc--a`],
-    [{ action: 'delete', title: 'a' }, `DELETE ${github.url}/gists/{id}?title=cc--a`],
+    [{ action: 'append', title: 'a' }, `PATCH ${github.url}/gists/*?title=cc--a`],
+    [{ action: 'delete', title: 'a' }, `DELETE ${github.url}/gists/*?title=cc--a`],
   ]) {
     expect(await call('gist_kb', { ...args, content: 'y' })).toEqual({ success: true, dry_run: true, would_execute });
   }

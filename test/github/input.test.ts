@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseDate } from '../../server/core/dates.ts';
 import { createCache } from '../../server/reach/github/cache.ts';
+import { githubConnection } from '../../server/reach/github/connection.ts';
 import { isRawUrl } from '../../server/reach/github/raw-file.ts';
 import { searchEndpoint } from '../../server/reach/github/search-query.ts';
 import * as githubSearch from '../../server/tools/github-search.ts';
@@ -61,4 +62,12 @@ test('a full cache drops what was used longest ago', () => {
   cache.get('a');
   cache.set('c', 3, 1);
   expect(['a', 'b', 'c'].map(cache.get)).toEqual([1, undefined, 3]);
+});
+
+test("a preset connection's address is the API's base, however it is signed", () => {
+  const base = { origin: 'https://ghe.example', pathPrefix: '/api/v3' };
+  const connections = [{ name: 'ghe', preset: 'github', auth: { type: 'basic' }, memberId: null, ...base }];
+  expect(githubConnection({ connections, rules: [] }, 'https://api.github.com').base).toBe(
+    'https://ghe.example/api/v3',
+  );
 });

@@ -58,6 +58,7 @@ test('what would lose or duplicate something is refused, and nothing is written'
     ['update', { id, content: '' }, 'invalid_input'],
     ['update', { id, content: ' \n', description: 'd' }, 'invalid_input'],
     ['update', { id }, 'invalid_input'],
+    ['update', { id, title: 'A' }, 'invalid_input'],
     ['update', { content: 'y' }, 'invalid_input'],
     ['delete', { id: '../repos/o/r' }, 'invalid_input'],
     ['get', { id: 'Public' }, 'invalid_input'],

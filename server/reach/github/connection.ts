@@ -1,5 +1,5 @@
 import type { Access } from '../../core/access.js';
-import { type Connection, connectionFor, destinationOf } from '../../core/connection.js';
+import { type Connection, connectionFor } from '../../core/connection.js';
 import { rulesOn } from '../../core/rule.js';
 import { isWildcard, parseUrl } from '../../core/url.js';
 
@@ -21,7 +21,7 @@ export function githubConnection({ connections, rules }: Access, apiUrl: string)
     ...(covering ? [{ connection: covering, base: apiUrl }] : []),
     ...connections
       .filter(({ preset, origin }) => preset === 'github' && !isWildcard(origin))
-      .map((connection) => ({ connection, base: destinationOf(connection) })),
+      .map((connection) => ({ connection, base: connection.origin + connection.pathPrefix })),
   ].map((candidate) => ({ ...candidate, open: opened.has(candidate.connection.name) }));
   return candidates.find(({ open }) => open) ?? candidates[0];
 }

@@ -14,9 +14,13 @@ export function onGist(method: Method, id: string, asked: Partial<NoteName>): En
   return { method, path: `/gists/${id}`, planned: asPlanned(method, asked) };
 }
 
-/** A title's gist is not known before the list is read, and nothing is read before the call is judged. */
+/**
+ * A title's gist is not known before the list is read, and nothing is read before the call is judged. The `*` also
+ * keeps "always allow" from making a rule of a path that no request has.
+ */
 function asPlanned(method: Method, { id, title }: Partial<NoteName>): Endpoint {
-  return { method, path: `/gists/${id ?? `{id}${title ? `?${new URLSearchParams({ title })}` : ''}`}` };
+  if (id) return { method, path: `/gists/${id}` };
+  return { method, path: title ? `/gists/*?${new URLSearchParams({ title })}` : '/gists/*' };
 }
 
 /** Everything that a request will send, with its write first. */

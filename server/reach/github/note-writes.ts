@@ -33,6 +33,9 @@ export async function editNote(desk: Desk, asked: Asked<'update' | 'append'>): P
     const note = await shelf.whole(await shelf.gist(id, asked), asked);
     checkRevision(note, asked.revision);
     const { file, renamed } = fileMeant(note.gist, asked);
+    if (!asked.content && !asked.description && !renamed) {
+      throw new ReacherError('invalid_input', `The entry is already titled ${file}; give content or a description`);
+    }
     const { [file]: before = '', ...others } = note.files;
     const content = asked.action === 'append' && asked.content ? appended(before, asked.content) : asked.content;
     if (Buffer.byteLength([content ?? before, ...Object.values(others)].join('')) > MAX_NOTE_BYTES) {

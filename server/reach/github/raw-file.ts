@@ -29,7 +29,7 @@ export async function readRawFile(agents: Agents, api: Api, gist: Endpoint, file
     signal: api.call.signal,
   });
   if (status !== 200) throw unread(`${url.host} answered ${status}`);
-  if (body.length !== size) throw unread(`${body.length} bytes came, not ${size}`);
+  if (body.length < size) throw unread(`${body.length} bytes came, not ${size}`);
   if (!isUtf8(body)) throw unread('it is not UTF-8 text');
   return body.toString();
 }

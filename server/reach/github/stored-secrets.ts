@@ -13,13 +13,14 @@ export type StoredSecrets = (access: Access) => Scrubber[];
 
 export function createStoredSecrets(vault: Vault, ownerSecrets: readonly string[]): StoredSecrets {
   const known = new WeakMap<SealedCredential, Scrubber>();
-  const owners = createScrubber(ownerSecrets);
+  const scrubberOf = (secrets: readonly string[]): Scrubber =>
+    createScrubber(secrets.filter(({ length }) => length >= MIN_SECRET_CHARS));
+  const owners = scrubberOf(ownerSecrets);
 
   function open(credential: SealedCredential, { connections }: Access): Scrubber {
     const connection = credential.kind === 'connection' && connections.find(({ name }) => name === credential.name);
     if (connection) return openSigner(vault, credential, connection.auth).scrubber;
-    const secret = vault.open(credential.sealed, credentialBinding(credential)).toString().trim();
-    return createScrubber(secret.length >= MIN_SECRET_CHARS ? [secret] : []);
+    return scrubberOf([vault.open(credential.sealed, credentialBinding(credential)).toString().trim()]);
   }
 
   return (access) => {
