@@ -6,6 +6,8 @@ import { delimiter, join } from 'node:path';
 const PROGRAMS = {
   postgres: { binaries: ['initdb'], packages: ['postgresql'], service: 'postgresql', suites: 'those on Postgres' },
   sshd: { binaries: ['sshd'], packages: ['openssh-server', 'openssh-client'], service: 'ssh', suites: 'ssh' },
+  // libnss-wrapper gives one sshd accounts of its own, each with one of these shells.
+  shells: { binaries: ['tcsh'], packages: ['tcsh', 'zsh', 'fish', 'libnss-wrapper'], suites: 'login shells' },
   chromium: {
     binaries: ['chromium', 'chromium-browser', 'google-chrome'],
     packages: ['chromium', 'fonts-liberation'],

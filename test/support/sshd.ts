@@ -48,9 +48,9 @@ function privateAccounts(dir, accounts) {
 
 /**
  * A real sshd on loopback. `login` is the current user, who gets an empty home directory at `home`.
- * `accounts` maps further logins to their shells, and `config` adds lines to its configuration.
+ * `accounts` maps further logins to their shells, `config` adds lines to its configuration, and `env` variables to commands.
  */
-export async function startSshd({ accounts = undefined, config = [], path = '/usr/local/bin:/usr/bin:/bin' } = {}) {
+export async function startSshd({ accounts = undefined, config = [], env: given = {} } = {}) {
   const dir = scratchDir();
   chmodSync(dir, 0o755);
   const [home, authorizedKeys] = [join(dir, 'home'), join(dir, 'authorized_keys')];
@@ -60,13 +60,17 @@ export async function startSshd({ accounts = undefined, config = [], path = '/us
   // sshd insists on this empty directory when it runs as root; its package's service would make it.
   if (isRoot) mkdirSync('/run/sshd', { recursive: true });
   const env = accounts ? privateAccounts(dir, { root: '/bin/bash', ...accounts }) : {};
+  // Commands look their account up too.
+  const variables = { PATH: '/usr/local/bin:/usr/bin:/bin', ...(accounts ? env : { HOME: home }), ...given };
   const port = await freePort();
   const settings = [
     ...config,
     `ListenAddress 127.0.0.1:${port}`,
     `HostKey ${join(dir, 'host_key')}`,
     `AuthorizedKeysFile ${authorizedKeys}`,
-    `SetEnv PATH=${path}${accounts ? '' : ` HOME=${home}`}`,
+    `SetEnv ${Object.entries(variables)
+      .map(([name, value]) => `${name}=${value}`)
+      .join(' ')}`,
     ...['PidFile none', 'StrictModes no', 'UsePAM no', 'PasswordAuthentication no', 'PermitUserRC no'],
   ];
   writeFileSync(join(dir, 'config'), `${settings.join('\n')}\n`);

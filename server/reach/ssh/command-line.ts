@@ -21,8 +21,9 @@ export function commandLine(plan: SshPlan, os: Host['os']): CommandLine {
   return { os, powershell: false, command, stdin: plan.stdin };
 }
 
+/** tcsh goes on after `exit` in a `-c` string, and a restricted shell after `exec`. */
 function forLoginShell({ command, cwd }: SshPlan): string {
-  return cwd === undefined ? command : `cd ${directoryWord(cwd)} || exit 1; ${command}`;
+  return cwd === undefined ? command : `cd ${directoryWord(cwd)} || exec false || exit 1; ${command}`;
 }
 
 /** One word that sh, zsh, fish and csh all read alike. `./` keeps a relative path from CDPATH and from being a flag. */

@@ -27,7 +27,10 @@ export async function followJob(
   const { hostname, user, command, shell } = job;
   // A member may always stop their own command, but reads its output only while the host is open to them.
   if (stop) await store.requestStop(id);
-  await targets.select({ hostname, user }, call.access);
+  const isOpen = await targets.select({ hostname, user }, call.access).then(
+    () => true,
+    (error: unknown) => (stop ? false : Promise.reject(error)),
+  );
 
   const waitMs = Math.max(wait * 1000, stop ? MIN_STOP_WAIT_MS : 0);
   const until = Math.min(Date.now() + waitMs, call.deadline - ANSWER_MARGIN_MS);
@@ -37,5 +40,13 @@ export async function followJob(
   }
   // Taking the output removes it, so it stays for a caller who is there to get it.
   call.signal.throwIfAborted();
-  return { hostname, user, command, shell, job: id, ending: job.ending, ...printed(await store.take(job)) };
+  return {
+    hostname,
+    user,
+    command,
+    shell,
+    job: id,
+    ending: job.ending,
+    ...printed(isOpen ? await store.take(job) : []),
+  };
 }

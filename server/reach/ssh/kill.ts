@@ -19,14 +19,16 @@ else
   server=$(ps -o comm= -p $PPID)
   processes() { ps -A -o pid= -o ppid= -o pgid=; }
 fi
-case $server in sshd*|*/sshd*|dropbear*) ;; *) exit 3 ;; esac
+case $server in sshd|sshd-session|sshd:*|sshd-session:*|*/sshd|dropbear) ;; *) exit 3 ;; esac
 leaders=$(processes | while read -r pid parent session; do
-  [ "$parent" = $PPID ] && [ "$pid" != $$ ] && printf ' %s ' "$pid"
+  [ "$parent" = $PPID ] && [ "$pid" != $$ ] && echo "$pid"
 done)
-[ -n "$leaders" ] || exit 2
+set -- $leaders
+[ $# = 1 ] || exit 2
+leader=$1
 for signal in TERM 0 0 KILL KILL 0; do
   left=$(processes | while read -r pid parent session; do
-    case $leaders in *" $session "*|*" $pid "*) echo "$pid" ;; esac
+    case $leader in "$session"|"$pid") echo "$pid" ;; esac
   done)
   [ -n "$left" ] || exit 0
   kill -$signal $left 2>/dev/null

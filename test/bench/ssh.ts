@@ -1,0 +1,86 @@
+// A warm `true` through /mcp, with its audit rows on a durable Postgres, against OpenSSH's client over ControlMaster
+// to the same sshd. Then the same call while another member's command prints a gigabyte.
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startPostgres } from '../support/postgres.ts';
+import { OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
+import { keyPair, startSshd } from '../support/sshd.ts';
+
+const [WARM_UP, ROUNDS] = [100, 300];
+
+async function time(action) {
+  const startedAt = performance.now();
+  await action();
+  return performance.now() - startedAt;
+}
+
+const quantile = (times, q) => times.toSorted((a, b) => a - b)[Math.floor(times.length * q)];
+
+function report(name, times, base) {
+  const figures = [0.5, 0.95].map((q) => {
+    const ratio = (quantile(times, q) / quantile(base, q)).toFixed(2);
+    return `p${q * 100} ${quantile(times, q).toFixed(1)} ms (ratio ${ratio})`;
+  });
+  console.log(`${name.padEnd(28)} ${figures.join('  ')}`);
+}
+
+const cleanUp = [];
+try {
+  const postgres = await startPostgres({ durable: true });
+  cleanUp.push(postgres.remove);
+  const sshd = await startSshd();
+  cleanUp.push(sshd.stop);
+  const env = { ...(await postgresSettings(postgres.url)), REACHER_RATE_LIMIT: '1000000' };
+  const reacher = await startReacher({ env });
+  cleanUp.push(reacher.stop);
+  const [owner, other] = [await reacher.member(OWNER), await reacher.member('other@example.com')];
+  await sshd.register(reacher, 'web', [owner, other]);
+  await reacher.rule('allow', { everyone: true, host: 'web' });
+
+  const key = keyPair(join(sshd.dir, 'client'));
+  sshd.authorize(key.publicKey);
+  const control = join(sshd.dir, 'control');
+  const options = ['StrictHostKeyChecking=no', 'UserKnownHostsFile=/dev/null', 'BatchMode=yes'].map((it) => `-o${it}`);
+  const ssh = ['-F', 'none', '-S', control, '-i', key.path, '-p', sshd.port, ...options, `${sshd.login}@127.0.0.1`];
+  const master = spawn('ssh', ['-M', '-N', ...ssh], { stdio: 'ignore' });
+  cleanUp.push(() => master.kill() && once(master, 'exit'));
+  while (!existsSync(control) && master.exitCode === null) await sleep(50);
+  execFileSync('ssh', ['-O', 'check', ...ssh], { stdio: 'ignore' });
+
+  // A shell starts the client and times nothing else, so that Node's slower spawn does not count against OpenSSH.
+  const shell = spawn('sh', ['-c', 'while read -r _; do ssh -n "$@" true; echo $?; done', 'sh', ...ssh]);
+  cleanUp.push(() => shell.stdin.end());
+  async function openSsh() {
+    shell.stdin.write('\n');
+    if (String(await once(shell.stdout, 'data')) !== '0\n') throw new Error('ssh failed');
+  }
+  async function sshExec(member, command) {
+    const result = await member.call('ssh_exec', { hostname: 'web', command, wait: 45 });
+    if (result.exitCode !== 0) throw new Error(JSON.stringify(result).slice(0, 500));
+  }
+
+  const [theirs, ours, beside] = [[], [], []];
+  for (let round = 0; round < WARM_UP + ROUNDS; round++) {
+    theirs.push(await time(openSsh));
+    ours.push(await time(() => sshExec(owner, 'true')));
+  }
+  const [base, warm] = [theirs.slice(WARM_UP), ours.slice(WARM_UP)];
+  report('OpenSSH over ControlMaster', base, base);
+  report('ssh_exec', warm, base);
+
+  let flooding = true;
+  const flood = sshExec(other, 'yes | head -c 1000000000').finally(() => {
+    flooding = false;
+  });
+  const measure = async () => {
+    while (flooding) beside.push(await time(() => sshExec(owner, 'true')));
+  };
+  await Promise.all([flood, measure()]);
+  console.log('Against ssh_exec alone:');
+  report('ssh_exec beside a gigabyte', beside, warm);
+} finally {
+  for (const step of cleanUp.reverse()) await step();
+}
