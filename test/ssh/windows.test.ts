@@ -99,6 +99,7 @@ describe.skipIf(!hasSshd || !process.env.TEST_PWSH)('real PowerShell behind sshd
     ['Write-Output "你好 😀 it’s"; Write-Host é # comment', { stdout: '你好 😀 it’s\né\n', stderr: '', exitCode: 0 }],
     ['Write-Progress -Activity a -Status b; "done"', { stdout: 'done\n', stderr: '' }],
     ['[pscustomobject]@{Name="row"}; exit 5', { stdout: expect.stringContaining('row'), exitCode: 5 }],
+    ['"a" * 500; 1..2', { stdout: `${'a'.repeat(500)}\n1\n2\n`, exitCode: 0 }],
     ['sh -c "exit 7"', { exitCode: 7 }],
     ['sh -c "exit 7"; "recovered"', { exitCode: 0 }],
     ['using namespace System.Text\nparam($a = 2)\n[StringBuilder]::new("x").Length + $a', { stdout: '3\n' }],
@@ -108,6 +109,7 @@ describe.skipIf(!hasSshd || !process.env.TEST_PWSH)('real PowerShell behind sshd
     ['Write-Error oops', 'oops'],
     ['throw "坏了 <b>"', '坏了 <b>'],
     ['if (', 'Missing'],
+    ['Get-Nothing', 'Get-Nothing'],
   ])('%s fails in plain text', async (command, text) => {
     const { exitCode, stderr } = await run(command);
     expect(exitCode).toBe(1);
@@ -118,7 +120,7 @@ describe.skipIf(!hasSshd || !process.env.TEST_PWSH)('real PowerShell behind sshd
   test.each([0, 50_000])('a script with %i characters of padding gets its stdin and cwd', async (padding) => {
     const cwd = join(sshd.home, `it's [${padding}] ’`);
     mkdirSync(cwd);
-    const command = `# ${'x'.repeat(padding)}\n$input -join '|'; [Console]::In.ReadToEnd().Length; /bin/pwd`;
+    const command = `# ${'x'.repeat(padding)}\n@($input) -join '|'; [Console]::In.ReadToEnd().Length; /bin/pwd`;
     expect(await run(command, { cwd, stdin: '一\n二\n' })).toMatchObject({ stdout: `一|二\n4\n${cwd}\n`, stderr: '' });
   });
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { loginSchema } from '../../core/host.js';
-import { line } from '../../core/input.js';
+import { line, parsedBy } from '../../core/input.js';
+import { parsePattern } from '../../policy/command/pattern.js';
 import { listOf, wholeNumber } from './kinds.js';
 import { filePath } from './server.js';
 
@@ -11,10 +12,15 @@ const proxyAddress = z
   .refine((match) => match && Number(match[2]) >= 1 && Number(match[2]) <= 65_535, 'expected host:port')
   .transform((match) => ({ host: match?.[1] || 'localhost', port: Number(match?.[2]) }));
 
+function denyPattern(text: string): string {
+  parsePattern(text, 'deny');
+  return text;
+}
+
 export const machineSettings = {
   SSH_DEFAULT_USER: loginSchema.optional(),
   SSH_KEY_PATH: filePath.optional(),
-  SSH_BLOCKED_COMMANDS: listOf(line(1_000)),
+  SSH_BLOCKED_COMMANDS: listOf(line(1_000).transform(parsedBy(denyPattern))),
   SSH_ALLOWED_DIRS: listOf(z.string().regex(/^(\/|[a-z]:[\\/])/i, 'expected absolute paths')),
   SSH_TAILNET_PORT: wholeNumber(1, 65_535).default(22),
   TS_SOCKS5_SERVER: proxyAddress.optional(),
