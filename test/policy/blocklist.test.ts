@@ -151,6 +151,9 @@ const UNRESOLVED = lines`
   echo $\{x@P}
   echo "unclosed
   echo $(if)
+  ls &> /dev/null reboot
+  ls $'\' ; reboot ; ls \''
+  cd /tmp && sudo -i rm -rf *
   pwsh -enc cgBlAGIAbwBvAHQA
 `;
 
@@ -194,6 +197,10 @@ test.each([
 test('a relative operand is read from cwd', () => {
   expect(verdict(TYPICAL, 'rm -rf .', { cwd: '/' })).toBe('deny');
   expect(verdict(TYPICAL, 'rm -rf .', { cwd: '/srv/build' })).toBe('allow');
+});
+
+test('a long command is quoted up to a whole word', () => {
+  expect(judge(TYPICAL, `reboot --key ${'k'.repeat(300)}`).reason).toMatch(/covers `reboot --key …`$/);
 });
 
 test('a refusal names the rule and the offending command alone', () => {

@@ -19,6 +19,7 @@ test.each(lines`
   find /srv/app -name '*.log' -exec wc {} +
   find /srv/app/logs -type f -exec rm {} \;
   sh -c 'cat /srv/app/f'
+  cd /srv/app && su app -c uptime && cat x
   diff <(cat /srv/app/a) /srv/app/b
   dd if=/dev/zero of=/srv/app/f
 `)('within /srv/app: %s', (command) => expect(judge(APP, command)).toMatchObject({ verdict: 'allow' }));
@@ -56,6 +57,9 @@ test.each(lines`
   cd a; cat ../x
   cd /srv/app/a/b || cat ../x
   env -C /etc cat x
+  sudo -i cat x
+  su - app -c 'cat x'
+  pushd a && cd /srv/app/a/b && popd && cat ../x
   xargs cat
   sh
 `)('not within /srv/app, even from there: %s', (command) => {

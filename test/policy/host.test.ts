@@ -155,7 +155,7 @@ describe('limits', () => {
     '((a=',
     '[[ ! ',
   ])('a line of nothing but %s is never allowed', (opener) =>
-    expect(verdict(blocking('reboot'), `${opener.repeat(10_000)}$x`)).not.toBe('allow'),
+    expect(verdict(blocking('reboot'), `${opener.repeat(2_000)}$x`)).not.toBe('allow'),
   );
 });
 

@@ -133,6 +133,7 @@ describe.each([CMD, POWERSHELL])('with shell $shell', (action) => {
     dir /Windows
     gc C:\inetpub\a,C:\b
     gc -Path:C:\a
+    'C:\a' | gc
     gc $env:windir\a
     gci HKLM:\Software
     echo a >C:\a

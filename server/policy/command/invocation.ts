@@ -2,7 +2,7 @@ import { ANY, baseName, type Command, construct, isKnown, programOf, type Word }
 import { checkLimit, type Spend } from './limits.js';
 import { destinations, mergePlaces } from './paths.js';
 import { concat } from './posix-words.js';
-import { type Inner, unwrap } from './unwrap.js';
+import { type Inner, movesAway, unwrap } from './unwrap.js';
 import { readWindows } from './windows.js';
 
 /** The reading of one command line, as far as it has come. */
@@ -10,6 +10,8 @@ export interface Reading {
   commands: Command[];
   /** The directories that the shell may be in by now. */
   places: readonly string[];
+  /** The directories that `popd` may return to. */
+  pushed: readonly string[];
   /** The shape of `~`. */
   home: string;
   spend: Spend;
@@ -44,7 +46,14 @@ export function invoke(reading: Reading, given: Command, scope: Scope): void {
 
   const name = programOf(command);
   if (name === 'cd' || name === 'pushd') reading.places = mergePlaces(reading.places, destinations(given.places, args));
-  for (const inner of inners) runInner(reading, command, inner, { ...scope, depth: scope.depth + 1 });
+  if (name === 'popd') reading.places = mergePlaces(reading.places, reading.pushed);
+  if (name === 'pushd') reading.pushed = mergePlaces(given.places, reading.pushed);
+
+  const before = reading.places;
+  const moves = movesAway(given.words);
+  const from = moves ? { ...command, places: mergePlaces(command.places, [ANY]) } : command;
+  for (const inner of inners) runInner(reading, from, inner, { ...scope, depth: scope.depth + 1 });
+  if (moves) reading.places = before;
 }
 
 function wordsOf(inner: Inner): Word[] {

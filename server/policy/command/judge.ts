@@ -84,6 +84,7 @@ function describeTrespass({ path, why }: Trespass): string {
 
 function quoted(text: string): string {
   const [line = ''] = text.trim().split('\n', 1);
-  const shown = line.slice(0, MAX_QUOTED).toWellFormed();
+  // Only whole words: half of a secret would escape the scrubber.
+  const shown = line.length > MAX_QUOTED ? line.slice(0, line.lastIndexOf(' ', MAX_QUOTED) + 1) : line;
   return `\`${visible(shown)}${shown.length < text.trim().length ? '…' : ''}\``;
 }

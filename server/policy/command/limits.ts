@@ -7,7 +7,7 @@ export const LIMITS = {
   commands: 2_000,
   words: 20_000,
   'levels of wrappers': 16,
-  'levels of syntax': 200,
+  'levels of syntax': 100,
 } as const;
 type Limit = keyof typeof LIMITS;
 

@@ -18,6 +18,7 @@ export function readPosix(line: string, place: string, spend: Spend): Command[] 
   const reading: Reading = {
     commands: [],
     places: [place],
+    pushed: [],
     home: /\bHOME\+?=|(read|for|unset|-\w+)\s+HOME\b/.test(line) ? ANY : HOME,
     spend,
     readScript(source, scope, repeats) {

@@ -15,8 +15,15 @@ export function actsByItself(node: SyntaxNode): boolean | 'opaque' {
     case 'ParameterExpansion':
       if (node.text.endsWith('@P}') || node.operation?.type === 'Unknown') return 'opaque';
       return Boolean(node.operation || node.index || node.prefix);
-    case 'SingleQuoted':
+    case 'Command': {
+      // To dash, `a &> f b` is `a &` and then the command `> f b`.
+      const both = node.redirects.find(({ operator }) => operator.startsWith('&'));
+      return both !== undefined && node.args.some(({ pos }) => pos > both.pos) && 'opaque';
+    }
     case 'AnsiCQuoted':
+      // A shell without `$'…'` ends the string at `\'`, and reads the rest as code.
+      return (node.text.slice(0, -1).includes("\\'") || SUBSCRIPT_CODE.test(node.value)) && 'opaque';
+    case 'SingleQuoted':
     case 'Literal':
       return SUBSCRIPT_CODE.test(node.value) && 'opaque';
     case 'For':

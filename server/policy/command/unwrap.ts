@@ -49,6 +49,16 @@ export function unwrap(words: readonly Word[]): Inner[] {
   }
 }
 
+/** Whether a wrapper leaves the current directory for one that the line does not name, as `sudo -i` does. */
+export function movesAway(words: readonly Word[]): boolean {
+  const wrapper = WRAPPERS.get(programOf({ words: words.slice(0, 1) }));
+  if (!wrapper?.moves) return false;
+  const { moves } = wrapper;
+  return (
+    moves === true || readOptions(words.slice(1), wrapper).options.some(({ name }) => moves.split(' ').includes(name))
+  );
+}
+
 function unwrapWrapper(program: string, wrapper: Wrapper, args: Word[]): Inner[] {
   const { options, rest } = readOptions(args, wrapper);
   const given = (list = ''): Option[] => options.filter(({ name }) => list.split(' ').includes(name));

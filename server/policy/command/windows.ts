@@ -115,7 +115,10 @@ function commandOf(
   const computed = dialect === 'cmd' || after === '&' ? !isKnown(baseName(words[0]?.shape ?? '')) : false;
   const opaque = computed || launchesUnknown(LAUNCHERS.has(program) ? [...pieces, ...words.slice(-1)] : words, program);
   const lists = words.slice(1).flatMap((word) => (word.text.includes(',') ? piecesOf(word, dialect, windows) : [word]));
-  const operands = LAUNCHERS.has(program) ? pieces.slice(1) : lists;
+  // In `'C:\a' | Remove-Item` the first word is a value, not a program.
+  const piped =
+    dialect === 'powershell' && before === '|' && after !== '&' && /^['"$]/.test(text) ? words.slice(0, 1) : [];
+  const operands = LAUNCHERS.has(program) ? pieces.slice(1) : [...piped, ...lists];
   return construct(text, places, { words, operands, files, mentions, windows, opaque, plain: plain && !opaque });
 }
 

@@ -10,6 +10,8 @@ export interface Wrapper extends OptionSyntax {
   inert?: string;
   /** Options with which it starts a shell when given no command; `true` if it always does. */
   shell?: string | true;
+  /** Options with which it starts in a directory of its own choosing; `true` if it may always do so. */
+  moves?: string | true;
   /** Whether it joins the command's words and hands them to a shell. */
   joins?: boolean;
 }
@@ -18,6 +20,7 @@ const SWITCH_USER: Wrapper = {
   short: 'cgGsuw',
   long: 'command session-command group supp-group shell user whitelist-environment',
   script: 'c --command --session-command',
+  moves: true,
   shell: true,
 };
 
@@ -30,9 +33,10 @@ export const WRAPPERS: ReadonlyMap<string, Wrapper> = new Map(
       chdir: 'D --chdir',
       inert: 'l --list e --edit',
       shell: 'i s --login --shell',
+      moves: 'i R --login --chroot',
     },
     doas: { short: 'aCu', shell: 's' },
-    pkexec: { long: 'user', shell: true },
+    pkexec: { long: 'user', moves: true, shell: true },
     su: { ...SWITCH_USER, operands: 1 },
     runuser: SWITCH_USER,
     sg: { short: 'c', script: 'c', operands: 1, joins: true, shell: true },
@@ -58,9 +62,14 @@ export const WRAPPERS: ReadonlyMap<string, Wrapper> = new Map(
     prlimit: { short: 'op', long: 'output pid' },
     stdbuf: { short: 'eio', long: 'error input output' },
     flock: { short: 'cEw', long: 'command conflict-exit-code timeout wait', operands: 1, script: 'c --command' },
-    chroot: { long: 'groups userspec', operands: 1, shell: true },
-    nsenter: { short: 'GStW', attached: 'CimnprTUuw', long: 'setgid setuid target', shell: true },
-    unshare: { short: 'GRSw', long: 'map-group map-user propagation root setgid setgroups setuid wd', shell: true },
+    chroot: { long: 'groups userspec', operands: 1, moves: true, shell: true },
+    nsenter: { short: 'GStW', attached: 'CimnprTUuw', long: 'setgid setuid target', moves: true, shell: true },
+    unshare: {
+      short: 'GRSw',
+      long: 'map-group map-user propagation root setgid setgroups setuid wd',
+      moves: true,
+      shell: true,
+    },
     strace: { short: 'abEeIOoPpSsUuX', long: 'attach env output signal string-limit trace user' },
     ltrace: { short: 'aADeFlnopsuwx', long: 'library output' },
     'systemd-run': {
@@ -68,11 +77,12 @@ export const WRAPPERS: ReadonlyMap<string, Wrapper> = new Map(
       long: `description gid host machine nice on-active on-boot on-calendar on-startup on-unit-active on-unit-inactive
         property service-type setenv slice timer-property uid unit working-directory`.replace(/\s+/g, ' '),
       chdir: '--working-directory',
+      moves: true,
       shell: 'S --shell',
     },
     script: { short: 'BcEIOoTm', long: 'command', operands: 1, script: 'c --command', shell: true },
     watch: { short: 'nq', attached: 'd', long: 'interval equexit', joins: true },
-    ssh: { short: 'BbcDEeFIiJLlmOoPpQRSWw', operands: 1, joins: true, shell: true, inert: 'G N O Q V' },
+    ssh: { short: 'BbcDEeFIiJLlmOoPpQRSWw', operands: 1, joins: true, moves: true, shell: true, inert: 'G N O Q V' },
     at: { short: 'fqt', operands: Number.POSITIVE_INFINITY, shell: true, inert: 'c d l r' },
     batch: { shell: true },
     xargs: {
