@@ -3,10 +3,9 @@ import { expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
 import { readCursor } from '../../server/calls/shape/cursor.ts';
 import { renderPage } from '../../server/calls/shape/render.ts';
-import { content, joinPages, readAll } from './support.ts';
+import { content, joinPages, MARKER, readAll } from './support.ts';
 
 const id = '0123456789abcdef';
-const MARKER = /\n\[… (\d+) characters: read them with cursor …\]\n/;
 
 /** Reads a whole result, with the budgets in turn, and checks each page against its own. */
 function pagesOf({ body, ...fields }, budgets, { lens = {}, streams = [] } = {}) {

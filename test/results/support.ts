@@ -1,6 +1,9 @@
 import { expect } from 'vitest';
 import { parsePath } from '../../server/core/pick-path.ts';
 
+/** What stands between the head and the tail of a stream. */
+export const MARKER = /\n\[… \d+ characters: read them with cursor …\]\n/;
+
 /** A page without the fields that paging adds. */
 export function content({ truncated, cursor, continues, remaining, outline, ...fields }) {
   return fields;
