@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
 import { beginConnect, finishConnect } from '../../server/team/connect.ts';
 import { hasPostgres, STORES, startReacher } from '../support/reacher.ts';
+import { createVisitor } from '../support/visitor.ts';
 import { CLIENT, openConnection, startProvider } from './support.ts';
 import { openTeam } from './team.ts';
 
@@ -141,6 +142,16 @@ describe.skipIf(!hasPostgres)('Connect', () => {
     await reacher.sql('update connect_attempts set expires_at = now()');
     await expect(run(second, finishConnect, late)).rejects.toThrow('expired');
     expect(await get(second)).toMatchObject({ code: 'credential_missing' });
+  });
+
+  test('a member connects from the page that a call links to', async () => {
+    const member = await reacher.member('third@example.com');
+    const visitor = createVisitor(reacher.url);
+    await visitor.join(member.link);
+    const page = await visitor.go(/http\S+/.exec((await get(member)).hint)[0]);
+    const away = await visitor.submit(page, {}, /action="([^"]*\/connect)"/.exec(page.html)[1]);
+    await visitor.go(`/connect/callback?${new URLSearchParams(provider.consent(away.url))}`);
+    expect(await get(member)).toMatchObject({ status: 200 });
   });
 
   test('calls on two replicas refresh once between them, and the rotated token is kept', async () => {

@@ -148,12 +148,18 @@ test("a method override is judged, in a connection's default headers and in a bo
   expect(open.requests).toHaveLength(before);
 });
 
-test("a credential in a next page's link stays with its own origin", async ({ onTestFinished }) => {
-  const paged = await startUpstream(({ url }, response) =>
-    sendJson(response, [1], 200, { link: `<${open.origin}${url}>; rel="next"` }),
-  );
+test("a credential in a next page's link stays with its own connection", async ({ onTestFinished }) => {
+  const paged = await startUpstream(({ url }, response) => {
+    const next = url.includes('/1') ? url.replace('/1', '/2') : url.replace('/keyed/', '/keyless/');
+    sendJson(response, [1], 200, { link: `<${next}>; rel="next"` });
+  });
   onTestFinished(paged.stop);
-  await openConnection(reacher, 'paged', { origin: paged.origin, auth: 'query:key' }, 'secret-of-paged');
-  expect(await owner.call('fetch_external', { url: paged.origin, pages: 1 })).toMatchObject({ status: 200 });
-  expect(JSON.stringify(open.requests)).not.toContain('secret-of-paged');
+  await openConnection(reacher, 'keyed', { origin: `${paged.origin}/keyed`, auth: 'query:key' }, 'secret-of-keyed');
+  await openConnection(reacher, 'keyless', { origin: `${paged.origin}/keyless`, auth: 'none' });
+  await owner.call('fetch_external', { url: `${paged.origin}/keyed/1`, pages: 2 });
+  expect(paged.requests.map(({ url }) => url)).toEqual([
+    '/keyed/1?key=secret-of-keyed',
+    '/keyed/2?key=secret-of-keyed',
+    '/keyless/2?key=[REDACTED]',
+  ]);
 });

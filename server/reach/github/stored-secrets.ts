@@ -1,5 +1,6 @@
 import type { Access } from '../../core/access.js';
 import type { Scrubber } from '../../core/call.js';
+import { destinationOf } from '../../core/connection.js';
 import { credentialBinding, type SealedCredential } from '../../core/credential.js';
 import type { Vault } from '../../core/services.js';
 import { createScrubber } from '../../vault/scrubber.js';
@@ -19,7 +20,9 @@ export function createStoredSecrets(vault: Vault, ownerSecrets: readonly string[
 
   function open(credential: SealedCredential, { connections }: Access): Scrubber {
     const connection = credential.kind === 'connection' && connections.find(({ name }) => name === credential.name);
-    if (connection) return openSigner(vault, credential, connection.auth).scrubber;
+    // One left over from an earlier connection of that name may be of another shape.
+    if (connection && credential.destination === destinationOf(connection))
+      return openSigner(vault, credential, connection.auth).scrubber;
     return scrubberOf([vault.open(credential.sealed, credentialBinding(credential)).toString().trim()]);
   }
 
