@@ -79,8 +79,18 @@ describe.skipIf(!hasPostgres)('the routes open to strangers', () => {
     await reacher.sql(`delete from oauth where stranger = '192.0.2.1'`);
   });
 
-  test('floods are limited by address, while real codes and tokens from that address still work', async () => {
+  test('guessed tokens are limited by address, while real codes and tokens from that address still work', async () => {
     const [{ refresh_token }, code] = [await client.connect(visitor), await client.code(visitor)];
+    expect(
+      await flood(
+        () => client.refresh('guess'),
+        ({ status }) => status === 429,
+      ),
+    ).toBeDefined();
+    expect([(await client.refresh(refresh_token)).status, (await client.redeem(code)).status]).toEqual([200, 200]);
+  });
+
+  test('authorizations and registrations are limited by address, whatever a header claims', async () => {
     const unknown = oauthClient(reacher.url, 'unknown');
     const forged = (n) => ({ headers: { 'x-forwarded-for': `192.0.2.${n}` } });
     const page = await flood(
@@ -93,13 +103,6 @@ describe.skipIf(!hasPostgres)('the routes open to strangers', () => {
       (it) => it.registered.error,
     );
     expect(registered.error_description).toContain('Too many registrations');
-    expect(
-      await flood(
-        () => client.refresh('guess'),
-        ({ status }) => status === 429,
-      ),
-    ).toBeDefined();
-    expect([(await client.refresh(refresh_token)).status, (await client.redeem(code)).status]).toEqual([200, 200]);
   });
 
   test('none of that printed anything on stdout', async () => {
