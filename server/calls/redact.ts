@@ -12,19 +12,23 @@ const SECRET_NAME =
 const SHORT_NAME = /^(?:auth|pass|pwd|otp|pin)$/i;
 const NAME = `(?:${SECRET_NAME.source})[\\w-]{0,30}`;
 
-// A value stops short of a substitution or a next command, which would otherwise go unrecorded with it.
-const QUOTED = /(?<=")(?:[^"\n\\`$]|\$(?!\()|\\[^"]){1,500}(?=\\?")|(?<=')[^'\n]{1,500}(?=')/;
+// A value stops short of a substitution or a next command, which would otherwise go unrecorded with it. So between
+// quotes it may have spaces or separators, but not both: in `grep "token=" a; b "c"` the quotes are not a pair.
+const inQuotes = (barred: string): string =>
+  String.raw`(?<=")(?:[^"\n\\\x60$${barred}]|\$(?!\()|\\[^"]){1,500}(?=\\?")|(?<=')[^'\n${barred}]{1,500}(?=')`;
 const BARE = /(?:[^\s"'&;|`$\\]|\$(?!\()|\\(?!"))+/;
-const VALUE = `(?:${QUOTED.source}|${BARE.source})`;
+const VALUE = `(?![ ;|&])(?:${inQuotes(' ')}|${inQuotes(';|&')}|${BARE.source})`;
+/** Not `name= word`, where a shell runs the word. */
+const ASSIGNS = '(?: {1,3}= {0,3}|=| {0,3}: {0,3})';
 const QUOTE = `(?:\\\\?["'])?`;
 
 /** In each, the first group stays and the rest is hidden. */
 const LIKELY_SECRETS = [
-  /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:[\w\s+/=:,]|\\n|-(?!-))+/g,
-  new RegExp(`(${NAME}${QUOTE}\\s{0,3}[=:]\\s{0,3}${QUOTE}(?:(?:bearer|basic|token) )?)${VALUE}`, 'gi'),
+  /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:(?:\s|\\[rn]){0,20}[\w+/=]{32,})+(?:[\w\s+/=\\]{0,60}(?=-----END))?/g,
+  new RegExp(`(${NAME}${QUOTE}${ASSIGNS}${QUOTE}(?:(?:bearer|basic|token) )?)${VALUE}`, 'gi'),
   new RegExp(`(--[\\w-]{0,30}?${NAME} {1,3}(?!-)${QUOTE})${VALUE}`, 'gi'),
   /([?&](?:key|sig|pass|pwd|auth)=)[^\s"'&;|`$]+/gi,
-  /(:\/\/[^\s/:@]{0,100}:)[^\s/@]{1,200}(?=@)/g,
+  /(:\/\/[^\s/:@]{0,100}:)[^\s/@;|`(]{1,200}(?=@)/g,
   /(\bcurl\b[^\n]{0,300}? (?:-u|--user) {0,3}["']?[^\s:]{1,100}:)[^\s"'&;|`]+/g,
   /(\bBearer )[\w.~+/=-]{8,}/g,
   /(?<![\w-])(gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k_(?:live|test)_|sk-|tskey-|eyJ)[\w.-]{20,}/g,

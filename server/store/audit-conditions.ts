@@ -51,7 +51,8 @@ export function byColumns(filter: AuditFilter): SQL | undefined {
 }
 
 export function byOutcome({ outcome }: AuditFilter): SQL | undefined {
-  return outcome && sql`${OUTCOME} = ${outcome}`;
+  // The planner takes `=` on an expression to be rarely true, and would prepare for a long scan.
+  return outcome && sql`case ${OUTCOME} when ${outcome} then true else false end`;
 }
 
 export function wantedWords({ target = '', text = '' }: AuditFilter): string[] {
