@@ -87,7 +87,9 @@ test("another member sees nothing of the owner's, and changes nothing but their 
     );
     expect(status, path).toBeLessThan(500);
     if (/^\/(members|connections|hosts|rules)/.test(path)) expect(status, path).toBe(403);
-    expect(html, path).not.toMatch(new RegExp(`systemctl restart|wiki}}|token: ${MARK}|${MARK} \\(localhost|&quot;title&quot;`));
+    expect(html, path).not.toMatch(
+      new RegExp(`systemctl restart|wiki}}|token: ${MARK}|${MARK} \\(localhost|&quot;title&quot;`),
+    );
   }
   const made = (await changes()).slice(0, -before.length).map(({ action, target }) => `${action} ${target}`);
   expect(made.filter((it) => !/^(ssh_key\.remove dev@example\.com|audit\.export null)$/.test(it))).toEqual([]);
