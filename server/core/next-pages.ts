@@ -1,6 +1,7 @@
 import { ReacherError } from './errors.js';
 import { payloadOf } from './media-type.js';
 import type { HttpPort, HttpReply, HttpRequest } from './ports/http.js';
+import { parseUrl } from './url.js';
 
 const MAX_JOINED_BYTES = 25 * 1024 * 1024;
 
@@ -27,7 +28,7 @@ export async function followPages(
   const replies = [first];
   let next = nextLink(first);
   while (next && replies.length <= times) {
-    const page = await readPage(http, { ...request, url: next }, first, replies);
+    const page = await readPage(http, request, next, first, replies);
     if (typeof page === 'string') return { replies, next, incomplete: page };
     replies.push(page);
     next = nextLink(page);
@@ -39,14 +40,15 @@ export async function followPages(
 async function readPage(
   http: HttpPort,
   request: HttpRequest,
+  next: string,
   first: HttpReply,
   earlier: HttpReply[],
 ): Promise<HttpReply | string> {
-  // The caller's headers go along, and were meant for one origin.
-  if (new URL(request.url).origin !== new URL(first.url).origin) return 'The next page is on another origin';
-  if (earlier.some(({ url }) => url === request.url)) return 'The next page is one that was already read';
+  // The caller's headers go along, and were meant for the origin it named, wherever that redirected.
+  if (new URL(next).origin !== parseUrl(request.url).origin) return 'The next page is on another origin';
+  if (earlier.some(({ url }) => url === next)) return 'The next page is one that was already read';
   try {
-    const page = await http.send(request);
+    const page = await http.send({ ...request, url: next });
     if (!succeeded(page)) return `The next page answered ${page.status} ${page.statusText}`;
     if (payloadOf(page).kind !== payloadOf(first).kind) return 'The next page is of another type';
     const bytes = earlier.reduce((sum, { body }) => sum + body.length, page.body.length);

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { sendJson, startUpstream } from '../support/loopback.ts';
 import { useService } from './service.ts';
 
 const service = useService();
@@ -214,10 +215,21 @@ describe('pages', () => {
     });
   });
 
+  test("after a redirect to another origin, no next page takes the caller's headers there", async () => {
+    const other = await startUpstream((_, response) => sendJson(response, [1], 200, { link: '</2>; rel=next' }));
+    await service.reacher.api('POST', '/connections', { name: 'other', origin: other.origin, auth: 'none' });
+    await service.reacher.rule('allow', { everyone: true, connection: 'other' });
+    const url = serve('', null, { status: 302, headers: { location: `${other.origin}/1` } });
+    const result = await fetch(url, { pages: 1, headers: { 'x-private': 'mine' } }).finally(other.stop);
+    expect(result).toMatchObject({ body: [1], incomplete: 'The next page is on another origin' });
+    expect(other.requests.map(({ url, headers }) => [url, headers['x-private']])).toEqual([['/1', undefined]]);
+  });
+
   test('a next page that a rule denies is not requested', async () => {
     await service.reacher.rule('deny', {
       everyone: true,
-      connection: (await service.reacher.api('GET', '/connections'))[0].name,
+      connection: (await service.reacher.api('GET', '/connections')).find(({ origin }) => origin === service.api.origin)
+        .name,
       path: '/closed',
     });
     expect(await fetch(linked([1], '/closed'), { pages: 1 })).toMatchObject({
