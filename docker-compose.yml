@@ -77,6 +77,7 @@ services:
     environment:
       TS_AUTHKEY: ${TS_AUTHKEY:-}
       TS_AUTH_ONCE: "true"
+      # Reacher knows its own device by this name, and never offers it as a host.
       TS_HOSTNAME: reacher
       TS_SOCKS5_SERVER: ":1055"
       TS_STATE_DIR: /state

@@ -57,6 +57,7 @@ export function namesMember(audience: Audience, member: Member): boolean {
 
 /** A rule as a plain sentence. */
 export function describeRule({ effect, audience, target, adminApproval }: Omit<Rule, 'id' | 'source'>): string {
+  if (effect === 'deny' && audience.kind === 'everyone') return `Nobody may ${describeTarget(target)}`;
   const may = { allow: 'may', ask: `must ask ${adminApproval ? 'an admin ' : ''}to`, deny: 'may not' }[effect];
   return `${describeAudience(audience)} ${may} ${describeTarget(target)}`;
 }

@@ -205,9 +205,9 @@ test('a long command is quoted up to a whole word', () => {
 
 test('a refusal names the rule and the offending command alone', () => {
   expect(judge(TYPICAL, 'uptime && sudo /sbin/reboot -f; ls').reason).toBe(
-    'Everyone may not run `reboot` on any host, which covers `/sbin/reboot -f`',
+    'Nobody may run `reboot` on any host, which covers `/sbin/reboot -f`',
   );
   expect(judge(blocking('rm -rf /'), 'ls; rm -rf $d').reason).toBe(
-    'Everyone may not run `rm -rf /` on any host, and only running `rm -rf $d` would tell whether it does that',
+    'Nobody may run `rm -rf /` on any host, and only running `rm -rf $d` would tell whether it does that',
   );
 });

@@ -20,7 +20,7 @@ const Filters: FC<{ asked: Record<string, string>; admin: boolean }> = ({ asked,
     <div class="fields">
       <Field label="Words" type="search" name="text" value={asked.text} placeholder="restart nginx, or a call id" />
       <Field label="Where" name="target" value={asked.target} placeholder="a host, tag or connection" />
-      <Field label="When" name="during" value={asked.during} placeholder="last night, 24h, 2026-03-14" />
+      <Field label="When" name="during" value={asked.during} placeholder="last night, or 24h" />
       {admin && <Field label="Who" name="member" value={asked.member} placeholder="an email address" />}
       <Select label="Kind" name="kind" options={Object.entries(KINDS)} value={asked.kind} />
       <Select label="Outcome" name="outcome" options={OUTCOMES} value={asked.outcome} />

@@ -1,5 +1,6 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
+import { rulesOn } from '../../core/rule.js';
 import { listApprovals } from '../../team/approvals.js';
 import { countCalls } from '../../team/audit.js';
 import { listConnections } from '../../team/connections.js';
@@ -28,6 +29,7 @@ async function stepsOf(c: Visit): Promise<Step[]> {
     run(listTokens, own),
     ownCredentials(c),
   ]);
+  const open = rulesOn('connection', rules).filter(({ effect }) => effect !== 'deny');
   const opened = rules.some(({ effect }) => effect !== 'deny');
   const forAdmins = async (): Promise<Step[]> => [
     { text: 'Add an API or a host', link: '/connections#add', done: opened || (await run(listConnections)).length > 0 },
@@ -39,7 +41,7 @@ async function stepsOf(c: Visit): Promise<Step[]> {
       ? await forAdmins()
       : [{ text: 'Have an admin open something to you', link: '/access', done: opened }]),
     ...credentials
-      .filter(({ status }) => status === 'missing')
+      .filter(({ name, status }) => status === 'missing' && open.some(({ target }) => target.connection === name))
       .map(({ name }) => ({ text: `Add your credential for ${name}`, link: href`/credentials/${name}`, done: false })),
     { text: 'Connect Claude', link: '#connect', done: grants.length + tokens.length > 0 },
   ];

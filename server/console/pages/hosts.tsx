@@ -50,7 +50,7 @@ const HostKey: FC<{ name: string; fingerprint: string | null; offered: string | 
   offered,
 }) => (
   <div class="stack">
-    <span>{fingerprint ? <code>{fingerprint}</code> : <span class="muted">Pinned at first use</span>}</span>
+    <span>{fingerprint ? <code>{fingerprint}</code> : <span class="muted">Not yet: pinned at first use</span>}</span>
     {offered && (
       <div class="notice bad stack">
         <p>

@@ -23,7 +23,7 @@ export async function siteLoginsCard(c: Visit, sent: Record<string, string>): Pr
       />
       <Form action="/site-logins">
         <div class="fields">
-          <Field label="Login name" name="login" value={sent.login} placeholder="wiki" required />
+          <Field label="A name for it" name="login" value={sent.login} placeholder="wiki" required />
           <Field label="Site" name="site" value={sent.site} placeholder="https://wiki.example.com" required />
           <Field label="Password" name="secret" type="password" autocomplete="off" required />
         </div>
