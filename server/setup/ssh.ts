@@ -2,8 +2,6 @@ import { readFile } from 'node:fs/promises';
 import { messageOf, ReacherError } from '../core/errors.js';
 import type { SshDriver } from '../core/ports/ssh.js';
 import type { DeviceDirectory } from '../core/ports/tailnet.js';
-import { rulesOn } from '../core/rule.js';
-import { matchesGlob } from '../policy/glob.js';
 import { mayReachHost } from '../policy/host.js';
 import { createConnect } from '../reach/ssh/connection.js';
 import { createSshDriver } from '../reach/ssh/driver.js';
@@ -13,19 +11,11 @@ import { createMemberKeys } from '../reach/ssh/member-keys.js';
 import { createPool } from '../reach/ssh/pool.js';
 import { type PrivateKey, parsePrivateKey } from '../reach/ssh/private-key.js';
 import { createRunner } from '../reach/ssh/runner.js';
-import { createTargets, type HostPolicy } from '../reach/ssh/targets.js';
+import { createTargets } from '../reach/ssh/targets.js';
 import { createPinStore } from '../store/host-keys.js';
 import { createJobStore } from '../store/jobs.js';
 import { ensureSshKey, storedSshKey } from '../store/ssh-keys.js';
 import type { Services } from './services.js';
-
-const policy: HostPolicy = {
-  mayReach: mayReachHost,
-  ruleBarring: (name, rules) =>
-    rulesOn('host', rules).find(
-      ({ effect, target }) => effect === 'deny' && !target.command && !target.login && matchesGlob(target.host, name),
-    ),
-};
 
 export async function setUpSsh(services: Services, directory: DeviceDirectory): Promise<SshDriver> {
   const { config, db, vault, audit, guard, log, owner } = services;
@@ -47,7 +37,7 @@ export async function setUpSsh(services: Services, directory: DeviceDirectory): 
   const keeper = createJobKeeper(store, log);
   const driver = createSshDriver({
     machines,
-    targets: createTargets(machines, policy),
+    targets: createTargets(machines, mayReachHost),
     keysOf,
     connect,
     runner: createRunner({ pool, store, keeper, log }),

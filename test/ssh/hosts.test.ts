@@ -77,10 +77,22 @@ describe.skipIf(!hasSshd)('hosts and their keys', () => {
     const [closed, missing] = [await run('vault', {}, member), await run('nowhere', {}, member)];
     expect(closed).toMatchObject({ success: false, blocked: true, hint: expect.stringContaining('open') });
     expect(JSON.stringify(closed).replaceAll('vault', 'nowhere')).toBe(JSON.stringify(missing));
+    expect(await reacher.api('GET', '/audit?limit=1')).toMatchObject([{ verdict: 'deny', target: 'nowhere' }]);
     expect((await run('tag:all', {}, member)).results).toMatchObject([{ hostname: 'open', success: true }]);
     const listing = await (await reacher.rpc(member.token, 'tools/list')).text();
     expect(listing).toContain('Your hosts: open.');
     expect(listing).not.toContain('vault');
+    const tool = JSON.parse(listing).result.tools.find(({ name }) => name === 'ssh_exec');
+    expect(tool.inputSchema.required).toEqual(['hostname']);
+  });
+
+  test('nor when a wildcard opens every host but those with a denied tag', async () => {
+    const member = await reacher.member('wide@example.com');
+    await reacher.rule('allow', { member: member.email, host: '*' });
+    await reacher.rule('deny', { member: member.email, host: 'tag:all' });
+    const [closed, missing] = [await run('vault', {}, member), await run('nowhere', {}, member)];
+    expect(closed).toMatchObject({ blocked: true, hint: expect.stringContaining('Your hosts: two-keys, web.') });
+    expect(JSON.stringify(closed).replaceAll('vault', 'nowhere')).toBe(JSON.stringify(missing));
   });
 
   test('an open connection serves neither another member nor a call that the rules now deny', async () => {

@@ -7,13 +7,15 @@ import type { SshDriver, SshPlan, SshPort } from '../../core/ports/ssh.js';
 import { commandLine } from './command-line.js';
 import type { Connect } from './connection.js';
 import { followJob } from './job-reader.js';
-import type { Machine, Machines } from './machines.js';
+import type { Identity, Machine, Machines } from './machines.js';
 import type { Keys, KeysOf } from './member-keys.js';
 import { parsePrivateKey } from './private-key.js';
 import type { Runner } from './runner.js';
-import { loginOn, type Selection, type Target, type Targets } from './targets.js';
+import { loginOn, NotOpen, type Selection, type Target, type Targets } from './targets.js';
 
 const PROGRESS_MS = 2_000;
+
+type Place = Identity & Pick<SshAction, 'endpoint' | 'os' | 'login' | 'isDefaultLogin'>;
 
 interface Dependencies {
   machines: Machines;
@@ -30,11 +32,25 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
   /** A tag runs on the hosts that were judged, even if the tailnet has changed since. */
   const selections = new WeakMap<Call, Selection>();
 
-  function actionOn({ machine, login }: Target, { shell, command, cwd, stdin }: SshPlan): SshAction {
-    const { host, aliases, tags, via, os, address, port, defaultLogin } = machine;
-    const where = { host, aliases, tags, via, os, endpoint: `${address}:${port}` };
-    const what = { shell, command, cwd, hasStdin: stdin !== undefined, allowedDirs };
-    return { kind: 'ssh', writes: true, ...where, login, isDefaultLogin: login === defaultLogin, ...what };
+  function whatRuns({ shell, command, cwd, stdin }: SshPlan): Omit<SshAction, keyof Place> {
+    return { kind: 'ssh', writes: true, shell, command, cwd, hasStdin: stdin !== undefined, allowedDirs };
+  }
+
+  const actionOn = (target: Target, plan: SshPlan): SshAction => ({ ...placeOf(target), ...whatRuns(plan) });
+
+  async function resolve(plan: SshPlan, call: Call): Promise<SshAction[]> {
+    try {
+      const selection = await targets.select(plan, call.access);
+      // What one host cannot take is refused before anything runs on the others.
+      for (const os of new Set(selection.targets.map(({ machine }) => machine.os))) commandLine(plan, os);
+      selections.set(call, selection);
+      return selection.targets.map((target) => actionOn(target, plan));
+    } catch (error) {
+      if (!(error instanceof NotOpen && error.refused)) throw error;
+      // The rules refuse the bare name, so the refusal and its audit row can name the rule and the host.
+      const login = { login: plan.user ?? 'its default login', isDefaultLogin: !plan.user };
+      return [{ ...error.refused, endpoint: '', os: 'posix', ...login, ...whatRuns(plan) }];
+    }
   }
 
   async function concealedKeys(call: Call): Promise<Keys> {
@@ -65,13 +81,7 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
   return {
     open,
     describe: targets.describe,
-    async resolve(plan, call) {
-      const selection = await targets.select(plan, call.access);
-      // What one host cannot take is refused before anything runs on the others.
-      for (const os of new Set(selection.targets.map(({ machine }) => machine.os))) commandLine(plan, os);
-      selections.set(call, selection);
-      return selection.targets.map((target) => actionOn(target, plan));
-    },
+    resolve,
     async keyOf(member) {
       const [{ publicKey, fingerprint, source }] = await keysOf(member);
       return { publicKey, fingerprint, source };
@@ -88,6 +98,20 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
       (await connect({ machine, login, member, keys: await keysOf(member) })).close();
       return login;
     },
+  };
+}
+
+function placeOf({ machine, login }: Target): Place {
+  const { host, aliases, tags, via, os, address, port, defaultLogin } = machine;
+  return {
+    host,
+    aliases,
+    tags,
+    via,
+    os,
+    endpoint: `${address}:${port}`,
+    login,
+    isDefaultLogin: login === defaultLogin,
   };
 }
 

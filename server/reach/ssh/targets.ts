@@ -4,7 +4,7 @@ import { loginSchema } from '../../core/host.js';
 import { parseInput } from '../../core/input.js';
 import { listNames } from '../../core/ports/driver.js';
 import type { SshPlan } from '../../core/ports/ssh.js';
-import { describeRule, type Rule } from '../../core/rule.js';
+import type { Rule } from '../../core/rule.js';
 import type { Identity, Machine, Machines, View } from './machines.js';
 
 const MAX_HOSTS = 100;
@@ -20,10 +20,18 @@ export interface Selection {
   warning?: string;
 }
 
-export interface HostPolicy {
-  mayReach(host: Identity, rules: readonly Rule[]): boolean;
-  /** The rule that denies a name outright, whether or not a host has that name. */
-  ruleBarring(name: string, rules: readonly Rule[]): Rule | undefined;
+export type MayReach = (host: Identity, rules: readonly Rule[]) => boolean;
+
+/** A name that leads to no machine for this member. Nothing in it depends on whether such a machine exists. */
+export class NotOpen extends ReacherError {
+  /** A host known by that name alone, if the rules would refuse one. */
+  readonly refused: Identity | undefined;
+
+  constructor(name: string, refused: Identity | undefined, hint: string) {
+    const reason = `There is no host ${name}, or no rule opens it to you`;
+    super('denied', reason, { hint, fields: { blocked: true, reason, matched_rule: null } });
+    this.refused = refused;
+  }
 }
 
 export interface Targets {
@@ -40,8 +48,8 @@ export function loginOn(machine: Machine, asked: string | undefined): string {
   });
 }
 
-export function createTargets(machines: Machines, policy: HostPolicy): Targets {
-  const viewOf = ({ hosts, rules }: Access): View => ({ hosts, sees: (machine) => policy.mayReach(machine, rules) });
+export function createTargets(machines: Machines, mayReach: MayReach): Targets {
+  const viewOf = ({ hosts, rules }: Access): View => ({ hosts, sees: (machine) => mayReach(machine, rules) });
 
   function describe(access: Access): string {
     const names = machines
@@ -52,14 +60,10 @@ export function createTargets(machines: Machines, policy: HostPolicy): Targets {
       : 'tailscale_status lists the devices open to you; an admin adds hosts with `reacher host add` and a rule.';
   }
 
-  /** The same words whether the host is closed to the member or does not exist. */
-  function notOpen(name: string, access: Access): ReacherError {
-    const rule = policy.ruleBarring(name.toLowerCase(), access.rules);
-    const reason = rule ? describeRule(rule) : `No rule opens a host ${name} to you, or there is no such host`;
-    return new ReacherError('denied', `Blocked: ${reason}`, {
-      hint: describe(access),
-      fields: { blocked: true, reason, matched_rule: rule ? reason : null },
-    });
+  function notOpen(name: string, access: Access): NotOpen {
+    const host: Identity = { host: name.toLowerCase(), aliases: [], tags: [], via: 'registered' };
+    const couldBeOpen = /^tag:/i.test(name) || [host, { ...host, via: 'tailnet' } as const].some(viewOf(access).sees);
+    return new NotOpen(name, couldBeOpen ? undefined : host, describe(access));
   }
 
   async function expand(name: string, view: View): Promise<{ found: Machine[]; warning?: string }> {
