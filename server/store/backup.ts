@@ -43,11 +43,16 @@ async function* linesOf(tx: Db): AsyncGenerator<string> {
     );
     for (let more = true; more; ) {
       const { rows } = await tx.execute<{ json: string }>(sql.raw(`fetch ${batch} from backup`));
-      yield rows.map(({ json }) => `["${name}",${json}]\n`).join('');
+      yield rows.map(({ json }) => `["${name}",${oneLine(json)}]\n`).join('');
       total += rows.length;
       more = rows.length === batch;
     }
     await tx.execute(sql`close backup`);
   }
   yield `["end",${total}]\n`;
+}
+
+/** JSON may hold these two as they are, but Node's reader of lines breaks at them. */
+function oneLine(json: string): string {
+  return json.replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029');
 }

@@ -3,6 +3,7 @@ import { createInterface } from 'node:readline';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { sql } from 'drizzle-orm';
+import type { z } from 'zod';
 import { messageOf, ReacherError } from '../core/errors.js';
 import { FORMAT_VERSION, headerSchema } from './backup.js';
 import type { Db } from './db.js';
@@ -44,9 +45,16 @@ async function* linesOf(path: string): AsyncGenerator<string, undefined> {
   }
 }
 
+function headerOf(line: string): z.infer<typeof headerSchema> {
+  try {
+    return headerSchema.parse(JSON.parse(line));
+  } catch {
+    throw damaged('it has no header');
+  }
+}
+
 function schemaOf(firstLine: string): number {
-  const { data: header } = headerSchema.safeParse(firstLine.startsWith('{"format"') && JSON.parse(firstLine));
-  if (!header) throw damaged('it has no header');
+  const header = headerOf(firstLine);
   if (header.version > FORMAT_VERSION || header.schema > latestVersion()) {
     throw new ReacherError('conflict', 'This backup was made by a newer release of Reacher', {
       hint: 'Upgrade Reacher first.',

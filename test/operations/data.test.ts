@@ -15,6 +15,9 @@ describe.skipIf(!hasPostgres)('backups and the master key', () => {
   async function expectWhole(reacher) {
     expect(await reacher.call(member.token, 'fetch_external', { url: api.origin })).toMatchObject({ success: true });
     expect(api.requests.at(-1).headers.authorization).toBe('Bearer kept-through-it-all');
+    expect(await reacher.api('GET', `/tokens?member=${OWNER}`)).toMatchObject([
+      { name: 'line\u2028and\u2029paragraph' },
+    ]);
     expect(await reacher.cli('audit verify')).toMatchObject({ code: 0 });
   }
 
@@ -32,6 +35,8 @@ describe.skipIf(!hasPostgres)('backups and the master key', () => {
     await embedded.api('PUT', '/credentials/api', { member: member.email, secret: 'kept-through-it-all' });
     await embedded.rule('allow', { group: 'dev', connection: 'api' });
     await member.call('fetch_external', { url: `${api.origin}/\u2028é\0` });
+
+    await embedded.api('POST', '/tokens', { member: OWNER, name: 'line\u2028and\u2029paragraph' });
 
     const keyFile = join(embedded.dir, 'master.key');
     const before = readFileSync(keyFile, 'utf8');
@@ -78,6 +83,7 @@ describe.skipIf(!hasPostgres)('backups and the master key', () => {
       [whole.subarray(0, -40), 'not a whole Reacher backup'],
       [gzipSync(text.replace(/\["end",.*\n$/, '')), 'cut short'],
       [gzipSync(text.replace('"version":1', '"version":2')), 'newer release'],
+      [gzipSync(text.slice(0, 20)), 'no header'],
       ['plain text', 'not a whole Reacher backup'],
     ];
     const path = join(scratchDir(), 'broken.gz');
