@@ -37,6 +37,10 @@ CREATE TABLE "audit" (
 	"hash" text NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "audit_unfinished" (
+	"id" bigint PRIMARY KEY NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "browser_letters" (
 	"id" uuid PRIMARY KEY NOT NULL,
 	"holder" uuid NOT NULL,

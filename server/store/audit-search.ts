@@ -1,5 +1,6 @@
 import { and, desc, eq, inArray, ne, sql } from 'drizzle-orm';
 import { type AuditFilter, byColumns, byOutcome, idsOf, NEWEST, wantedWords, whoAndWhen } from './audit-conditions.js';
+import { findUnfinished } from './audit-unfinished.js';
 import { findByWords } from './audit-word-search.js';
 import type { Db } from './db.js';
 import { audit } from './schema/audit.js';
@@ -17,10 +18,13 @@ export interface Found {
  * choose, it reads the whole table in order for a rare value that it took for a common one.
  */
 export async function searchAudit(db: Db, filter: AuditFilter, limit: number): Promise<Found[]> {
-  const { outcome, call } = filter;
-  const indexedOutcome = outcome && outcome !== 'ok' && outcome !== 'unknown' && !call;
-  const find = wantedWords(filter).length > 0 ? findByWords : indexedOutcome ? findByOutcome : findInOrder;
-  return load(db, await find(db, filter, limit));
+  return load(db, await wayFor(filter)(db, filter, limit));
+}
+
+function wayFor(filter: AuditFilter): typeof findInOrder {
+  if (wantedWords(filter).length > 0) return findByWords;
+  if (filter.call || !filter.outcome || filter.outcome === 'ok') return findInOrder;
+  return filter.outcome === 'unknown' ? findUnfinished : findByOutcome;
 }
 
 export async function auditRow(db: Db, id: number): Promise<Found | undefined> {

@@ -30,7 +30,8 @@ export function createAuditWriter(db: Db, key: Uint8Array): AuditWriter {
   let chain = randomUUID();
   const queue: Waiting[] = [];
   let head: Head | undefined;
-  let writing: Promise<void> | undefined;
+  let writing = false;
+  let newest: Promise<void> | undefined;
 
   const appendIn = (tx: Db, entry: AuditEntry): Promise<void> => appendToTeamChain(tx, key, entry);
 
@@ -59,6 +60,7 @@ export function createAuditWriter(db: Db, key: Uint8Array): AuditWriter {
   }
 
   async function drain(): Promise<void> {
+    writing = true;
     while (queue.length > 0) {
       const batch = queue.splice(0, MAX_BATCH);
       try {
@@ -68,16 +70,19 @@ export function createAuditWriter(db: Db, key: Uint8Array): AuditWriter {
         for (const { reject } of batch) reject(error);
       }
     }
-    writing = undefined;
+    writing = false;
   }
 
   return {
     appendIn,
-    append: (entry) =>
-      new Promise((resolve, reject) => {
+    append(entry) {
+      newest = new Promise((resolve, reject) => {
         queue.push({ entry, resolve, reject });
-        writing ??= drain();
-      }),
-    flush: async () => writing,
+        if (!writing) void drain();
+      });
+      return newest;
+    },
+    // Rows settle in order. Under steady load the queue itself is never empty.
+    flush: async () => newest?.catch(() => {}),
   };
 }

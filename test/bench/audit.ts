@@ -2,6 +2,7 @@
 // indexes for searching add to an insert. Usage: npx tsx test/bench/audit.ts [rows, default 1000000]
 import { randomBytes, randomUUID } from 'node:crypto';
 import { searchAudit } from '../../server/store/audit-search.ts';
+import { listUnfinished } from '../../server/store/audit-unfinished.ts';
 import { verifyChains } from '../../server/store/audit-verify.ts';
 import { createAuditWriter } from '../../server/store/audit-writer.ts';
 import { DAY, openStore } from '../audit/log.ts';
@@ -14,7 +15,7 @@ const SPAN = 90 * DAY;
 const now = Date.now();
 const key = randomBytes(32);
 
-// Each rare value is in the oldest sixty calls only, which is the worst place for a search that starts at the newest.
+// Each rare value is in sixty of the oldest calls only, the worst place for a search that starts at the newest.
 const FILTERS = {
   none: {},
   'member, common': { member: 'member3@example.com' },
@@ -52,7 +53,7 @@ function rowsOfCall(n, calls) {
   return [
     { ...both, ...judged, kind: 'call', client: 'Claude', target: host, detail },
     { ...both, kind: 'outcome', outcome: rare ? 'crashed' : n % 7 ? 'ok' : 'failed', durationMs: 9, detail: {} },
-  ];
+  ].slice(0, n >= 60 && n < 120 ? 1 : 2);
 }
 
 async function timed(work) {
@@ -72,7 +73,9 @@ async function filled(cluster, rows, preparation = 'select') {
       await Promise.all(batch.flat().map(writer.append));
     }
   });
-  await sql(store.url, 'vacuum analyze audit');
+  // As a running server does every five minutes.
+  while (await listUnfinished(store.db));
+  await sql(store.url, 'vacuum analyze');
   return { ...store, ms };
 }
 

@@ -47,3 +47,6 @@ export const audit = pgTable(
       .where(sql`${t.words} is not null`),
   ],
 );
+
+/** Rows of calls that had no outcome when last looked at. Only an aid to searching: see audit-unfinished.ts. */
+export const auditUnfinished = pgTable('audit_unfinished', { id: bigint('id', { mode: 'number' }).primaryKey() });
