@@ -60,7 +60,7 @@ export function createAdmission(dependencies: Dependencies): Admit {
 
   async function settle(tx: Db, person: Person): Promise<Member> {
     const { email, member, identity } = await match(tx, person);
-    if (member && isCurrent(identity, person)) return member;
+    if (member && isCurrent(member, identity, person)) return member;
     const memberId = member?.id ?? (await insertMember(tx, { email, role: 'member', joinedAt: new Date() }));
     const passwordEnded = member && !identity && replacesPassword && (await endLocalAccess(tx, member));
     const { issuer, subject, issuedAt, groups = [] } = person;
@@ -99,7 +99,7 @@ export function createAdmission(dependencies: Dependencies): Admit {
       const person = personOf(claims, groupsClaim);
       // Changes take turns, so neither a refusal nor a member with nothing new waits for one.
       const { member, identity } = await match(db, person);
-      return member && isCurrent(identity, person) ? member : await inChange(db, (tx) => settle(tx, person));
+      return member && isCurrent(member, identity, person) ? member : await inChange(db, (tx) => settle(tx, person));
     } catch (error) {
       if (error instanceof ReacherError) await recordRefusal(claims, error.message, address);
       throw error;
@@ -108,9 +108,11 @@ export function createAdmission(dependencies: Dependencies): Admit {
 }
 
 /** An older token that is still valid must not bring back a group that a newer one took away. */
-function isCurrent(identity: Identity | undefined, { groups, issuedAt }: Person): boolean {
+function isCurrent(member: Member, identity: Identity | undefined, { groups, issuedAt }: Person): boolean {
   if (!identity) return false;
-  return !groups || issuedAt < identity.claimedAt || groups.join() === identity.groups.join();
+  if (!groups || issuedAt < identity.claimedAt) return true;
+  // An admin may have taken away one that the claim still gives, and a deny rule may name it.
+  return groups.join() === identity.groups.join() && groups.every((group) => member.groups.includes(group));
 }
 
 /**

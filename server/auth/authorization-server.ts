@@ -24,6 +24,7 @@ interface Dependencies extends OauthSettings {
   vault: Vault;
   createLimiter: CreateLimiter;
   audit: AuditLog;
+  companyDays: number | undefined;
   log: Log;
 }
 
@@ -64,7 +65,7 @@ export function createAuthorizationServer(dependencies: Dependencies): Authoriza
 
   const callback = provider.callback();
   return {
-    consents: createConsents({ provider, db, audit }),
+    consents: createConsents({ ...dependencies, provider }),
     handle(request, response, address) {
       // The provider builds its URLs from these. They come from PUBLIC_URL, never from the client.
       request.headers['x-forwarded-host'] = host;

@@ -5,6 +5,7 @@ import type { AuditLog } from '../core/audit.js';
 import { ReacherError } from '../core/errors.js';
 import type { Member } from '../core/member.js';
 import type { Db } from '../store/db.js';
+import { vouchedUntil } from '../store/identities.js';
 import { updateOauth } from '../store/oauth.js';
 import { hashToken } from '../vault/tokens.js';
 import { LOOPBACK_HOSTS, SCOPE } from './resource.js';
@@ -31,7 +32,14 @@ export interface Consents {
   answer(exchange: Exchange, member: Member, allowed: boolean): Promise<string>;
 }
 
-export function createConsents({ provider, db, audit }: { provider: Provider; db: Db; audit: AuditLog }): Consents {
+interface Dependencies {
+  provider: Provider;
+  db: Db;
+  audit: AuditLog;
+  companyDays: number | undefined;
+}
+
+export function createConsents({ provider, db, audit, companyDays }: Dependencies): Consents {
   async function interactionOf({ incoming, outgoing }: Exchange): Promise<Interaction> {
     return provider.interactionDetails(incoming, outgoing).catch((error: unknown) => {
       if (!(error instanceof errors.SessionNotFound)) throw error;
@@ -58,8 +66,9 @@ export function createConsents({ provider, db, audit }: { provider: Provider; db
     const granted = new provider.Grant({ accountId: member.id, clientId });
     granted.addOIDCScope(String(params.scope));
     for (const resource of [params.resource].flat()) granted.addResourceScope(String(resource), SCOPE);
+    const expiresAt = await vouchedUntil(db, member.id, companyDays);
     const grantId = await granted.save();
-    await updateOauth(db, 'Grant', hashToken(grantId), { client });
+    await updateOauth(db, 'Grant', hashToken(grantId), { client, expiresAt });
     return grantId;
   }
 

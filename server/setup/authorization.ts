@@ -8,6 +8,7 @@ import { resourcesOf } from '../auth/resource.js';
 import { problemPage } from '../console/problem.js';
 import type { EdgeEnv } from './edge.js';
 import type { Services } from './services.js';
+import { companyDaysOf } from './settings/sign-in.js';
 
 const PATHS = ['/oauth/*', '/.well-known/oauth-authorization-server', '/.well-known/openid-configuration'];
 
@@ -36,6 +37,7 @@ async function builtIn(services: Services): Promise<Authorization> {
     createLimiter,
     audit,
     log,
+    companyDays: companyDaysOf(config),
     fetch: agents.fetch(config.REACHER_CIMD_PRIVATE_ORIGINS),
     errorPage: (message) => problemPage('This app cannot connect', message),
   });

@@ -1,4 +1,5 @@
 import { and, eq } from 'drizzle-orm';
+import { DAY_MS } from '../core/wall-clock.js';
 import type { Db } from './db.js';
 import { identities } from './schema/sign-in.js';
 
@@ -25,4 +26,13 @@ export async function saveIdentity(db: Db, row: Identity): Promise<void> {
 
 export async function deleteIdentitiesOf(db: Db, memberId: string): Promise<void> {
   await db.delete(identities).where(eq(identities.memberId, memberId));
+}
+
+/**
+ * When a grant or token that the member makes now must end, if they came through the company's provider. It does not
+ * tell us who leaves, so they have to pass it again every `days`.
+ */
+export async function vouchedUntil(db: Db, memberId: string, days: number | undefined): Promise<Date | undefined> {
+  if (!days || (await db.$count(identities, eq(identities.memberId, memberId))) === 0) return undefined;
+  return new Date(Date.now() + days * DAY_MS);
 }

@@ -10,6 +10,7 @@ export interface StoredGrant {
   member: string;
   client: string | null;
   createdAt: Date;
+  expiresAt: Date;
 }
 
 const live = gt(oauth.expiresAt, sql`now()`);
@@ -82,7 +83,13 @@ export async function deleteGrantsOf(db: Db, memberId: string): Promise<void> {
 
 export function allGrants(db: Db, memberId?: string): Promise<StoredGrant[]> {
   return db
-    .select({ id: oauth.hash, member: members.email, client: oauth.client, createdAt: oauth.createdAt })
+    .select({
+      id: oauth.hash,
+      member: members.email,
+      client: oauth.client,
+      createdAt: oauth.createdAt,
+      expiresAt: oauth.expiresAt,
+    })
     .from(oauth)
     .innerJoin(members, eq(members.id, oauth.memberId))
     .where(and(eq(oauth.kind, 'Grant'), live, memberId ? eq(oauth.memberId, memberId) : undefined))

@@ -20,11 +20,16 @@ export interface Context {
   reach: Reach;
   explain: Explain;
   publicUrl: string;
+  /** The longest life of a company member's token. Undefined without company sign-in. */
+  companyDays: number | undefined;
 }
 
 /** What the audit log says of an operation. The actor and the operation's name are added to it. */
 export type Note = Partial<
-  Pick<AuditEntry, 'kind' | 'action' | 'callId' | 'member' | 'target' | 'verdict' | 'rule' | 'outcome' | 'detail'>
+  Pick<
+    AuditEntry,
+    'at' | 'kind' | 'action' | 'callId' | 'member' | 'target' | 'verdict' | 'rule' | 'outcome' | 'detail'
+  >
 >;
 
 interface Description<Input, Output> {

@@ -2,10 +2,12 @@ import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
 import { flag, line } from '../core/input.js';
 import { actorName, emailSchema } from '../core/member.js';
+import { DAY_MS } from '../core/wall-clock.js';
+import { vouchedUntil } from '../store/identities.js';
 import { allGrants, deleteGrant } from '../store/oauth.js';
 import { deleteToken, insertToken, personalTokens, type Token } from '../store/tokens.js';
 import { hashToken, newToken } from '../vault/tokens.js';
-import { change, query } from './operation.js';
+import { type Context, change, query } from './operation.js';
 import { notFound, removed, scopeOf, subjectOf } from './subject.js';
 
 const MAX_TOKENS = 100;
@@ -29,6 +31,17 @@ function shown(
   member: string,
 ): z.infer<typeof tokenSchema> {
   return { id, member, name, admin: kind === 'admin', createdBy, createdAt, expiresAt, lastUsedAt };
+}
+
+async function expiryOf({ db, actor, companyDays }: Context, days: number): Promise<Date> {
+  const asked = new Date(Date.now() + days * DAY_MS);
+  const latest = actor.member && (await vouchedUntil(db, actor.member.id, companyDays));
+  if (latest && actor.via === 'api') {
+    throw new ReacherError('forbidden', 'With company sign-in an admin token cannot make another token', {
+      hint: 'Make it in the console, under Clients and tokens.',
+    });
+  }
+  return latest && latest < asked ? latest : asked;
 }
 
 export const listTokens = query({
@@ -70,7 +83,7 @@ export const createToken = change({
     }
     const kind = admin ? 'admin' : 'mcp';
     const token = newToken(kind);
-    const expiresAt = new Date(Date.now() + days * 24 * 3600_000);
+    const expiresAt = await expiryOf(context, days);
     const row = await insertToken(db, {
       memberId: member.id,
       kind,
@@ -110,7 +123,15 @@ export const listGrants = query({
   route: 'GET /grants',
   who: 'member',
   input: ofMember,
-  output: z.array(z.object({ id: z.string(), member: z.string(), client: z.string().nullable(), createdAt: z.date() })),
+  output: z.array(
+    z.object({
+      id: z.string(),
+      member: z.string(),
+      client: z.string().nullable(),
+      createdAt: z.date(),
+      expiresAt: z.date(),
+    }),
+  ),
   read: async (context, { member }) => allGrants(context.db, (await scopeOf(context, member))?.id),
 });
 

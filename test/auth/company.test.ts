@@ -81,6 +81,29 @@ describe('beside passwords', () => {
     expect((await memberOf(email)).groups).toEqual(['oncall']);
   });
 
+  test('a group that an admin took away comes back while the claim has it', async () => {
+    const claims = { email: 'contractor@example.com', groups: ['contractors'] };
+    await signIn('contractor', claims);
+    await reacher.api('DELETE', '/groups/contractors');
+    await signIn('contractor', claims);
+    expect((await memberOf(claims.email)).groups).toEqual(['contractors']);
+  });
+
+  test('no grant or token outlasts the days for which the provider is believed', async () => {
+    const { email } = await reacher.member('leaver@example.com', { role: 'admin' });
+    const { visitor } = await signIn('leaver', { email });
+    await (await registerClient(reacher.url)).connect(visitor);
+    const page = await visitor.submit(await visitor.go('/clients'), { name: 'long', days: '365', admin: 'true' });
+    await visitor.submit(page, { name: 'short', days: '7' });
+    const daysLeft = async (path) =>
+      (await reacher.api('GET', `${path}?member=${email}`)).map(({ expiresAt }) =>
+        Math.round((new Date(expiresAt) - Date.now()) / 86_400_000),
+      );
+    expect([await daysLeft('/grants'), await daysLeft('/tokens')]).toEqual([[30], [7, 30, 90]]);
+    const [token] = /rch_admin_[\w-]+/.exec(page.html);
+    await expect(reacher.api('POST', '/tokens', { admin: true }, token)).rejects.toThrow('another token');
+  });
+
   test('whoever opened the invite first is out once the real person arrives', async () => {
     const { email, link, token } = await reacher.member('awaited@example.com');
     const squatter = createVisitor(reacher.url);

@@ -30,6 +30,7 @@ async function page(c: Visit, { error, sent = {} }: Failed = {}, newToken?: stri
           columns={{
             Client: ({ client }) => <Exact text={client ?? ''} />,
             Connected: ({ createdAt }) => <When at={createdAt} />,
+            Expires: ({ expiresAt }) => <When at={expiresAt} />,
           }}
           actions={({ id }) => (
             <Action to={href`/clients/grants/${id}/revoke`} danger>

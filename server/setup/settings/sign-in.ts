@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { LOOPBACK_HOSTS } from '../../auth/resource.js';
 import { choice, flag, line } from '../../core/input.js';
-import { exactOrigin, listOf } from './kinds.js';
+import { exactOrigin, listOf, wholeNumber } from './kinds.js';
 
 const secureUrl = z.string().refine((text) => {
   const url = URL.parse(text);
@@ -41,6 +41,7 @@ export const signInSettings = {
   REACHER_OIDC_NAME: line(40).optional(),
   REACHER_OIDC_SCOPES: scopes.prefault('profile'),
   REACHER_OIDC_GROUPS_CLAIM: line(200).optional(),
+  REACHER_OIDC_ACCESS_DAYS: wholeNumber(1, 365).default(30),
 
   REACHER_OAUTH_ISSUER: issuer.optional(),
   REACHER_OAUTH_JWKS_URL: secureUrl.optional(),
@@ -81,4 +82,8 @@ export function signInConflicts(settings: Settings): string[] {
     conflicts.push('REACHER_SIGNIN_DOMAINS needs REACHER_OIDC_ISSUER or REACHER_OAUTH_ISSUER');
   }
   return conflicts;
+}
+
+export function companyDaysOf(settings: Settings): number | undefined {
+  return settings.REACHER_OIDC_ISSUER ? settings.REACHER_OIDC_ACCESS_DAYS : undefined;
 }
