@@ -14,6 +14,7 @@ import { setUpHttp } from './setup/http.js';
 import { setUpMetrics } from './setup/metrics.js';
 import { setUpOversight } from './setup/oversight.js';
 import type { Services } from './setup/services.js';
+import { companyDaysOf } from './setup/settings/sign-in.js';
 import { setUpSignIn } from './setup/sign-in.js';
 import { setUpSsh } from './setup/ssh.js';
 import { setUpTailnet } from './setup/tailnet.js';
@@ -59,7 +60,19 @@ export async function createApp(services: Services, localToken: string, version:
     dryRun: config.DRY_RUN,
   });
   const explain = createExplainer(tools, reach);
-  const team = createTeam({ db, vault, masterKey, keyring, audit, environment, reach, explain, publicUrl });
+  const companyDays = companyDaysOf(config);
+  const team = createTeam({
+    db,
+    vault,
+    masterKey,
+    keyring,
+    audit,
+    environment,
+    reach,
+    explain,
+    publicUrl,
+    companyDays,
+  });
   const { resourceServer, signIn, oauthRoutes, ownerLink } = await setUpSignIn(services);
   const authenticate = createAdminAuthenticator(db, localToken);
 
@@ -67,7 +80,7 @@ export async function createApp(services: Services, localToken: string, version:
     .route('/', mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }))
     .route('/', oauthRoutes)
     .route('/api/v1', apiRoutes({ team, authenticate, publicUrl, version, log }))
-    .route('/', consoleRoutes({ team, signIn, publicUrl, formKey: keyring.cookies, log }));
+    .route('/', consoleRoutes({ team, signIn, publicUrl, formKey: keyring.cookies, createLimiter, log }));
 
   return {
     routes,

@@ -41,7 +41,9 @@ export function apiRoutes({ team, authenticate, publicUrl, version, log }: Depen
     if (!method || !path) continue;
     app.on(method, path, limit, async (c) => {
       const input = { ...c.req.query(), ...(await bodyOf(c)), ...c.req.param() };
-      const output = await team.run(c.var.actor, operation, input);
+      // A body can be held back for minutes, and the token revoked meanwhile.
+      const actor = method === 'GET' ? c.var.actor : await authenticate(c.req.header('authorization'));
+      const output = await team.run(actor, operation, input);
       // An operation with more to say than fits in memory answers with a stream.
       return output instanceof Response ? c.newResponse(output.body, output) : c.json(output);
     });

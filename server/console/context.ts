@@ -1,9 +1,9 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import { createMiddleware } from 'hono/factory';
-import { ReacherError } from '../core/errors.js';
 import type { Member } from '../core/member.js';
 import type { Operation } from '../team/operation.js';
+import { enterAdminPage } from '../team/refusals.js';
 
 export interface PageEnv {
   Bindings: HttpBindings;
@@ -56,8 +56,8 @@ export const signedIn = createMiddleware<MemberEnv>(async (c, next) => {
 
 export type Visit = Context<MemberEnv>;
 
-export const adminOnly = createMiddleware<MemberEnv>((c, next) => {
-  if (c.var.member.role !== 'admin') throw new ReacherError('forbidden', 'This page is for admins');
+export const adminOnly = createMiddleware<MemberEnv>(async (c, next) => {
+  await c.var.run(enterAdminPage, { name: `${c.req.method} ${new URL(c.req.url).pathname}`.slice(0, 300) });
   return next();
 });
 

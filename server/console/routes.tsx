@@ -4,7 +4,7 @@ import { bodyLimit } from 'hono/body-limit';
 import { etag } from 'hono/etag';
 import { jsxRenderer } from 'hono/jsx-renderer';
 import { httpStatusOf, ReacherError } from '../core/errors.js';
-import type { Log } from '../core/services.js';
+import type { CreateLimiter, Log } from '../core/services.js';
 import type { Team } from '../team/team.js';
 import type { MemberEnv } from './context.js';
 import { readCookie } from './cookies.js';
@@ -21,11 +21,15 @@ interface Dependencies {
   signIn: SignIn;
   publicUrl: string;
   formKey: Uint8Array;
+  createLimiter: CreateLimiter;
   log: Log;
 }
 
 /** Every page. Headers, CSRF protection and the need for a session are applied here, never page by page. */
-export function consoleRoutes({ team, signIn, publicUrl, formKey, log }: Dependencies): Hono<MemberEnv> {
+export function consoleRoutes(dependencies: Dependencies): Hono<MemberEnv> {
+  const { team, signIn, publicUrl, formKey, createLimiter, log } = dependencies;
+  // A page can write to the audit log, take the team's lock, or send a test request.
+  const requests = createLimiter({ name: 'console', what: 'console requests', points: 600, seconds: 60 });
   const app = new Hono<MemberEnv>();
 
   for (const [name, type] of Object.entries(ASSETS)) {
@@ -51,6 +55,7 @@ export function consoleRoutes({ team, signIn, publicUrl, formKey, log }: Depende
     jsxRenderer(undefined, { docType: false }),
     async (c, next) => {
       const member = await signIn.sessions.memberOf(readCookie(c, 'session'));
+      if (member) await requests.take(member.id);
       c.set('visitor', member);
       if (member) c.set('run', (operation, input) => team.run({ via: 'console', member }, operation, input));
       await next();

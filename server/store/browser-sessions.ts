@@ -65,3 +65,11 @@ export function createSessionRegistry(db: Db, holder: string): SessionRegistry {
     },
   };
 }
+
+/** Whichever process holds one ends it before its next command. */
+export async function endBrowsersOf(db: Db, memberId: string, ended: string): Promise<void> {
+  await db
+    .update(sessions)
+    .set({ ended })
+    .where(and(eq(sessions.memberId, memberId), isNull(sessions.ended)));
+}

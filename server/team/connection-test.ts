@@ -45,7 +45,8 @@ export const testConnection = query({
     if (!access) throw new ReacherError('forbidden', `${member.email} is disabled`);
     const request = requestFor(connection, path);
     const what = `${request.method} ${request.url}`;
-    const callId = randomUUID();
+    // The log finds and counts a call's outcome by these.
+    const bothRows = { at: new Date(), callId: randomUUID(), member: member.email };
     let begun = false;
 
     const admit = async (action: HttpAction): Promise<void> => {
@@ -54,9 +55,8 @@ export const testConnection = query({
       const detail = { request: `${action.method} ${action.path}`, by: actorName(context.actor) };
       const outcome = verdict === 'allow' ? undefined : 'refused';
       await context.record({
+        ...bothRows,
         kind: 'call',
-        callId,
-        member: member.email,
         target: name,
         verdict,
         rule: reason,
@@ -74,7 +74,7 @@ export const testConnection = query({
     const result = await context.reach.http.probe(access, request, admit).then((it) => verdictOf(it, okField), failed);
     if (begun) {
       const detail = { status: result.status, code: result.code };
-      await context.record({ kind: 'outcome', callId, outcome: result.ok ? 'ok' : 'failed', detail });
+      await context.record({ ...bothRows, kind: 'outcome', outcome: result.ok ? 'ok' : 'failed', detail });
     }
     return { ...result, request: what };
   },

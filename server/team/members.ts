@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
 import { choice, flag, nameSchema } from '../core/input.js';
 import { actorName, emailSchema, type Member, memberSchema, ROLES } from '../core/member.js';
+import { endBrowsersOf } from '../store/browser-sessions.js';
 import { deleteCredentials } from '../store/credentials.js';
 import type { Db } from '../store/db.js';
 import { deleteIdentitiesOf } from '../store/identities.js';
@@ -79,13 +80,14 @@ export const resetMember = change({
     const member = await subjectOf(context, email);
     if (member.status === 'disabled')
       throw new ReacherError('conflict', `${email} is disabled`, { hint: 'Enable them first.' });
-    let clearedCredentials = 0;
-    const byAnother = actor.via !== 'local' && actor.member.id !== member.id;
-    if (actor.member?.id === member.id && (asked.secondFactor || asked.identity)) {
-      throw new ReacherError('forbidden', 'You cannot reset your own second factor or company identity', {
-        hint: 'Ask another admin, or run the command on the server itself.',
+    // The link would turn an admin token into a session, and a session into a password, with nothing proved.
+    if (actor.member?.id === member.id) {
+      throw new ReacherError('forbidden', 'You cannot reset your own account', {
+        hint: 'Change your password under Account, ask another admin, or run the command on the server itself.',
       });
     }
+    let clearedCredentials = 0;
+    const byAnother = actor.via !== 'local';
     // Whoever holds the link can become this member, so another admin gets it only to an emptied account.
     if (byAnother) {
       if (member.owner) {
@@ -134,9 +136,10 @@ export const removeMember = change({
 async function signOutEverywhere(db: Db, { id }: Member): Promise<void> {
   await deleteTokensOf(db, id);
   await deleteGrantsOf(db, id);
+  await endBrowsersOf(db, id, 'its member was signed out everywhere');
 }
 
-/** Refuses the last admin. The links that an admin made go too: they may have kept one as a way back in. */
+/** Refuses the last admin. Admin tokens go, and the links that they made: either may be kept as a way back in. */
 async function stepDown(db: Db, leaving: Member): Promise<void> {
   // An admin who is only invited may never come, so cannot stand in for one who is here.
   const standsIn = ({ id, role, status }: Member): boolean =>
@@ -146,5 +149,6 @@ async function stepDown(db: Db, leaving: Member): Promise<void> {
       hint: 'Make another member an admin first.',
     });
   }
+  await deleteTokensOf(db, leaving.id, ['admin']);
   await deleteLinksMadeBy(db, leaving.email);
 }

@@ -3,8 +3,11 @@ import { ReacherError } from '../core/errors.js';
 import { parseInput } from '../core/input.js';
 import { type Actor, isAdmin } from '../core/member.js';
 import type { AuditWriter } from '../store/audit-writer.js';
+import type { Db } from '../store/db.js';
+import { memberById } from '../store/members.js';
 import { inChange } from '../store/revision.js';
 import type { Context, Note, Operation } from './operation.js';
+import { refusalOf } from './refusals.js';
 
 /** The one way to administer: the console, the API and so the CLI all come through here. */
 export interface Team {
@@ -12,31 +15,49 @@ export interface Team {
 }
 
 export function createTeam({ audit, ...services }: Omit<Context, 'actor'> & { audit: AuditWriter }): Team {
-  return {
-    async run(actor, operation, rawInput = {}) {
-      const entryOf = (note: Note): AuditEntry => ({
-        kind: 'admin',
-        action: operation.name,
-        member: actor.member?.email,
-        client: actor.via === 'local' ? 'local CLI' : actor.via,
-        outcome: 'ok',
-        ...note,
-      });
-      if (operation.who === 'admin' && !isAdmin(actor)) {
-        if ('change' in operation) await audit.append(entryOf({ outcome: 'refused' }));
-        throw new ReacherError('forbidden', 'Only an admin can do this');
-      }
-      const input = parseInput(operation.input, rawInput);
+  async function run<Input, Output>(
+    actor: Actor,
+    operation: Operation<Input, Output>,
+    rawInput: unknown,
+  ): Promise<Output> {
+    if (operation.who === 'admin' && !isAdmin(actor)) throw new ReacherError('forbidden', 'Only an admin can do this');
+    const input = parseInput(operation.input, rawInput);
 
-      if ('read' in operation) {
-        await audit.flush();
-        return operation.read({ ...services, actor, record: (note) => audit.append(entryOf(note)) }, input);
-      }
-      return inChange(services.db, async (tx) => {
-        const { result, ...note } = await operation.change({ ...services, actor, db: tx }, input);
-        await audit.appendIn(tx, entryOf(note));
-        return result;
-      });
-    },
+    if ('read' in operation) {
+      await audit.flush();
+      return operation.read(
+        { ...services, actor, record: (note) => audit.append(entryOf(actor, operation, note)) },
+        input,
+      );
+    }
+    return inChange(services.db, async (tx) => {
+      await confirm(tx, actor);
+      const { result, ...note } = await operation.change({ ...services, actor, db: tx }, input);
+      await audit.appendIn(tx, entryOf(actor, operation, note));
+      return result;
+    });
+  }
+
+  return {
+    run: (actor, operation, input = {}) =>
+      run(actor, operation, input).catch(async (error: unknown) => {
+        const refusal = refusalOf(actor, operation, input, error);
+        if (refusal) await audit.append(entryOf(actor, operation, refusal));
+        throw error;
+      }),
   };
+}
+
+function entryOf({ via, member }: Actor, { name }: Operation, note: Note): AuditEntry {
+  const client = via === 'local' ? 'local CLI' : via;
+  return { kind: 'admin', action: name, member: member?.email, client, outcome: 'ok', ...note };
+}
+
+/** A change waits its turn, and the one before it may have taken its actor's rights. */
+async function confirm(tx: Db, { member }: Actor): Promise<void> {
+  if (!member) return;
+  const now = await memberById(tx, member.id);
+  if (now?.role !== member.role || now.status === 'disabled') {
+    throw new ReacherError('forbidden', 'Your account changed just now');
+  }
 }

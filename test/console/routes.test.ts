@@ -103,3 +103,25 @@ test('every form of an admin needs its CSRF token', async () => {
     ).toBe(403);
   }
 });
+
+test.each([
+  ['a control character', 'a\0b'],
+  ['a name that every object has', 'constructor'],
+])('%s in every path and field gets an answer, never a crash', async (_, text) => {
+  const within = (path) => path.replace(/:[^/]+/g, encodeURIComponent(text));
+  const names = 'name member email audience level effect connection host site text target during before at run tool';
+  const fields = Object.fromEntries(names.split(' ').map((name) => [name, text]));
+  const page = await team.admin.go('/clients');
+  const crashed = [];
+  for (const { method, path } of pages.routes.filter((route) => route.method !== 'ALL')) {
+    const { status } = await (method === 'GET'
+      ? team.admin.go(`${within(path)}?${new URLSearchParams(fields)}`)
+      : team.admin.submit(page, { ...fields, address: '127.0.0.1' }, within(path)));
+    if (status >= 500) crashed.push(`${method} ${path}`);
+  }
+  for (const { route } of operations.filter((it) => it.route?.includes(':'))) {
+    const { status } = await team.reacher.api(...within(route).split(' ')).catch((error) => error);
+    if (status >= 500) crashed.push(route);
+  }
+  expect(crashed).toEqual([]);
+});

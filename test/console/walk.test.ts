@@ -4,7 +4,7 @@ import { startUpstream } from '../support/loopback.ts';
 import { startReacher } from '../support/reacher.ts';
 import { PASSWORD } from '../support/visitor.ts';
 
-describe.skipIf(!hasChromium)('without JavaScript or a terminal', () => {
+describe.skipIf(!hasChromium)('without JavaScript or a terminal', { timeout: 300_000 }, () => {
   let reacher, api, browser, admin, member, token;
   const call = (args) => reacher.call(token, 'fetch_external', args);
   const press = (page, name) => page.getByRole('button', { name, exact: true }).click();

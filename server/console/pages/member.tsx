@@ -46,9 +46,14 @@ async function page(c: Visit, { error }: Failed = {}, link?: string): Promise<Re
           </Action>
           <span class="muted">Disabling ends their sessions, clients, tokens, jobs and browsers at once.</span>
         </div>
-        <Confirm to={`${path}/reset`} label={status === 'invited' ? 'Make a new invite link' : 'Reset their password'}>
-          Whoever holds the link can sign in as them, so another member's own credentials are cleared first.
-        </Confirm>
+        {email !== c.var.member.email && !member.owner && (
+          <Confirm
+            to={`${path}/reset`}
+            label={status === 'invited' ? 'Make a new invite link' : 'Reset their password'}
+          >
+            Whoever holds the link can sign in as them, so their own credentials are cleared first.
+          </Confirm>
+        )}
         <Confirm to={`${path}/remove`} label="Remove from the team">
           Their credentials, tokens and rules go. Their audit rows stay.
         </Confirm>

@@ -151,7 +151,7 @@ export const FirstRule: FC<{ audiences: Options; values: Values; reads?: boolean
 export async function firstRule(c: Visit, { audience, level = '' }: Values, target: object): Promise<string> {
   if (!audience) return 'Nobody can use it until a rule says so.';
   const read = { effect: 'allow', methods: ['GET', 'HEAD'] };
-  const rules = { read: [read], 'read-ask': [read, { effect: 'ask' }] }[level] ?? [{ effect: level }];
+  const rules = level === 'read-ask' ? [read, { effect: 'ask' }] : [level === 'read' ? read : { effect: level }];
   const sentences: string[] = [];
   for (const rule of rules)
     sentences.push((await c.var.run(addRule, { ...rule, ...audienceOf(audience), ...target })).sentence);

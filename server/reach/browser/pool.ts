@@ -102,6 +102,8 @@ export function createPool(services: PoolServices): Pool {
 
   async function run(key: SessionKey, job: Job): Promise<BrowserOutcome | { holder: string }> {
     const entry = held.get(idOf(key));
+    // After a reset the account may be in other hands, and this browser still signed in to its sites.
+    if (entry && (await registry.renew([key])).length === 0) void end(entry, 'it was taken from this server');
     if (entry && !entry.ending) return use(entry, job);
     await entry?.ending;
 
