@@ -2,6 +2,7 @@ import type { Hono } from 'hono';
 import { apiRoutes } from './api/routes.js';
 import { createAdminAuthenticator } from './auth/admin-bearer.js';
 import { createExplainer } from './calls/explain.js';
+import { foldFloods } from './calls/floods.js';
 import { createPipeline } from './calls/pipeline.js';
 import { createShaper } from './calls/shape.js';
 import { consoleRoutes } from './console/routes.js';
@@ -42,8 +43,9 @@ export async function createApp(services: Services, localToken: string, version:
     browser: await setUpBrowser(services),
   };
   const oversight = setUpOversight(services);
+  const floods = foldFloods(audit, log);
   const metrics = await setUpMetrics(
-    services,
+    { config, audit: floods },
     tools.map(({ name }) => name),
   );
   const sweeper = startSweeper(services.store, log);
@@ -86,7 +88,7 @@ export async function createApp(services: Services, localToken: string, version:
     routes,
     ownerLink,
     async close() {
-      await Promise.all([oversight, shaper, sweeper, ...Object.values(reach)].map((part) => part.close?.()));
+      await Promise.all([oversight, floods, shaper, sweeper, ...Object.values(reach)].map((part) => part.close?.()));
       await services.agents.close();
       await audit.flush();
     },

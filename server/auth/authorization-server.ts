@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import Provider, { type KoaContextWithOIDC } from 'oidc-provider';
 import type { AuditLog } from '../core/audit.js';
+import { ReacherError } from '../core/errors.js';
 import { isObject } from '../core/json.js';
 import type { CreateLimiter, Log, Vault } from '../core/services.js';
 import type { VerifyAccessToken } from './access-tokens.js';
@@ -38,7 +39,12 @@ export function createAuthorizationServer(dependencies: Dependencies): Authoriza
   );
   const { host, protocol } = new URL(publicUrl);
   provider.proxy = true;
-  provider.on('server_error', (_, err) => log.error({ err }, 'the authorization server failed'));
+  provider.on('server_error', (context, err) => {
+    log.error({ err }, 'the authorization server failed');
+    if (!(err instanceof ReacherError && err.code === 'unavailable')) return;
+    context.status = 503;
+    if (isObject(context.body)) context.body = { error: 'temporarily_unavailable', error_description: err.message };
+  });
   // Anyone can register a redirect, so an error before consent would be an open redirector (RFC 9700, section 4.11.2).
   provider.on('authorization.error', ({ oidc }, error) => {
     if (oidc.route === 'authorization' && !isHarmless(String(oidc.params?.redirect_uri))) error.allow_redirect = false;

@@ -8,6 +8,7 @@ import type { OpenCall } from './open-call.js';
 import { redact, redactText } from './redact.js';
 
 const MAX_FURTHER = 50;
+const MAX_LOGGED_NAME = 64;
 /** More than other text gets, so that a long script is on record. */
 const MAX_ACTION_CHARS = 16_000;
 
@@ -89,7 +90,8 @@ export function startTrail(call: OpenCall, facts: Facts, audit: AuditLog, log: L
         approval_url,
         further: further.length > 0 ? further : undefined,
       };
-      log.debug({ call: call.id, tool: facts.tool?.name, outcome, code, ms: durationMs }, 'call');
+      const tool = facts.tool?.name ?? hide(facts.name).slice(0, MAX_LOGGED_NAME);
+      log.info({ call: call.id, tool, outcome, code, ms: durationMs }, 'call');
       await audit
         .append({ ...row, outcome, durationMs, detail })
         .catch((err: unknown) => log.error({ err, call: call.id }, "the call's outcome could not be recorded"));

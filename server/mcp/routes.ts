@@ -90,11 +90,12 @@ export function mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }:
   app.onError((err, c) => {
     log.error({ err }, 'an MCP request failed');
     c.header('retry-after', '1');
-    return rpcError(c, 503, -32603, 'Reacher cannot check access right now, so nothing was run. Try again shortly.');
+    const message = 'Reacher cannot check access right now, so nothing was run. Try again shortly.';
+    return c.json({ jsonrpc: '2.0', id: null, error: { code: -32603, message, data: { code: 'unavailable' } } }, 503);
   });
   return app;
 }
 
-function rpcError(c: Context, status: 400 | 403 | 405 | 413 | 415 | 503, code: number, message: string): Response {
+function rpcError(c: Context, status: 400 | 403 | 405 | 413 | 415, code: number, message: string): Response {
   return c.json({ jsonrpc: '2.0', id: null, error: { code, message } }, status);
 }

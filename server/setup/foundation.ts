@@ -28,7 +28,7 @@ export async function openFoundation(config: Config, log: Log): Promise<Foundati
   const store = await openStore(config, log);
   try {
     const { db } = store;
-    await migrate(db);
+    await migrate(store.patientDb);
     const masterKey = masterKeyOf(config);
     const keyring = masterKey.open(await ensureKeys(db, () => wrapKeyring(masterKey.first(), generateKeyring())));
     const audit = createAuditWriter(db, keyring.audit);

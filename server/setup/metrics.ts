@@ -1,8 +1,8 @@
 import { Hono } from 'hono';
 import { bearerOf } from '../auth/bearer.js';
+import type { Config } from '../config.js';
 import type { AuditLog } from '../core/audit.js';
 import { sameSecret } from '../vault/tokens.js';
-import type { Services } from './services.js';
 
 interface Metrics {
   routes: Hono;
@@ -10,7 +10,10 @@ interface Metrics {
   audit: AuditLog;
 }
 
-export async function setUpMetrics({ config, audit }: Services, toolNames: readonly string[]): Promise<Metrics> {
+export async function setUpMetrics(
+  { config, audit }: { config: Config; audit: AuditLog },
+  toolNames: readonly string[],
+): Promise<Metrics> {
   const token = config.REACHER_METRICS_TOKEN;
   if (!token) {
     return {

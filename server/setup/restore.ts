@@ -8,7 +8,11 @@ import { masterKeyOf, openStore } from './store.js';
 export async function restore(config: Config, file: string): Promise<number> {
   const store = await openStore(config, createLog(config));
   try {
-    return await restoreBackup(store.db, file, async (tx) => void masterKeyOf(config).open(await storedKeys(tx)));
+    return await restoreBackup(
+      store.patientDb,
+      file,
+      async (tx) => void masterKeyOf(config).open(await storedKeys(tx)),
+    );
   } finally {
     await store.close();
   }

@@ -9,6 +9,7 @@ import { messageOf, ReacherError } from '../core/errors.js';
 import { LOCAL_ACCESS_FILE, type LocalAccess } from '../core/local-access.js';
 import { newToken } from '../vault/tokens.js';
 import { banner } from './banner.js';
+import { drainerOf } from './drain.js';
 import { hostInUrl } from './edge.js';
 import { openFoundation } from './foundation.js';
 import { createLog } from './log.js';
@@ -16,9 +17,11 @@ import { createServices } from './services.js';
 
 /** Runs the service until SIGINT or SIGTERM, and then lets the calls under way end. */
 export async function serve(config: Config, version: string): Promise<void> {
-  const foundation = await openFoundation(config, createLog(config));
+  const log = createLog(config);
+  const foundation = await openFoundation(config, log);
   // Longer than the idle time of common balancers, so that they never reuse a socket as we close it.
   const server = createServer({ keepAliveTimeout: 75_000 });
+  const drain = drainerOf(server);
   try {
     const port = await listen(server, config);
     const local: LocalAccess = {
@@ -40,10 +43,11 @@ export async function serve(config: Config, version: string): Promise<void> {
     );
     const app = await starting;
 
-    const stopped = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
+    const stopped = stopSignal();
     process.stdout.write(banner(services, app.ownerLink));
     await stopped;
-    await drain(server);
+    log.info({}, 'stopping once the calls under way have ended');
+    await drain();
     await app.close();
   } finally {
     server.close();
@@ -59,11 +63,13 @@ async function listen(server: Server, { HOST, PORT }: Config): Promise<number> {
   return typeof address === 'object' && address ? address.port : PORT;
 }
 
-async function drain(server: Server): Promise<void> {
-  const closed = once(server.close(), 'close');
-  const idle = setInterval(() => server.closeIdleConnections(), 50);
-  const limit = setTimeout(() => server.closeAllConnections(), 50_000);
-  await closed;
-  clearInterval(idle);
-  clearTimeout(limit);
+/** Under npm a signal arrives twice: once sent to the group, and once passed on. A later one ends the process at once. */
+function stopSignal(): Promise<void> {
+  return new Promise((resolve) => {
+    function stop(): void {
+      resolve();
+      setTimeout(() => process.off('SIGINT', stop).off('SIGTERM', stop), 1_000).unref();
+    }
+    process.on('SIGINT', stop).on('SIGTERM', stop);
+  });
 }

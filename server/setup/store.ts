@@ -7,9 +7,10 @@ import { type MasterKey, masterKeyFromSettings, masterKeyInDirectory } from '../
 /** Loads only the engine in use: each costs memory. */
 export async function openStore(config: Config, log: Log): Promise<Store> {
   const { DATABASE_URL: url, DATABASE_POOL_SIZE: poolSize, REACHER_DATA_DIR: dataDir } = config;
+  const timeoutMs = config.DATABASE_TIMEOUT_SECONDS * 1000;
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   return url
-    ? (await import('../store/postgres.js')).openPostgres({ url, poolSize, log })
+    ? (await import('../store/postgres.js')).openPostgres({ url, poolSize, timeoutMs, log })
     : (await import('../store/embedded.js')).openEmbedded(dataDir);
 }
 

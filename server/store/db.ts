@@ -17,6 +17,8 @@ export type Db = PgDatabase<Rows>;
 
 export interface Store {
   db: Db;
+  /** For migrating and restoring, whose statements have no time limit. */
+  patientDb: Db;
   engine: 'postgres' | 'embedded';
   close(): Promise<void>;
 }

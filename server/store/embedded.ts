@@ -11,7 +11,8 @@ export async function openEmbedded(dataDir: string): Promise<Store> {
     const path = join(dataDir, 'db');
     if (!existsSync(path)) await create(path);
     const client = await PGlite.create(path);
-    return { db: drizzle(client), engine: 'embedded', close: () => client.close().finally(unlock) };
+    const db = drizzle(client);
+    return { db, patientDb: db, engine: 'embedded', close: () => client.close().finally(unlock) };
   } catch (error) {
     unlock();
     throw error;

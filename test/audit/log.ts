@@ -10,7 +10,7 @@ export const quiet = { debug() {}, info() {}, warn() {}, error() {} };
 /** A store with no server on it. */
 export async function openStore(url = undefined) {
   const own = url ?? (await createDatabase(process.env.TEST_POSTGRES_URL));
-  const store = await openPostgres({ url: own, poolSize: 10, log: quiet });
+  const store = await openPostgres({ url: own, poolSize: 10, timeoutMs: 600_000, log: quiet });
   await migrate(store.db);
   return { ...store, url: own };
 }

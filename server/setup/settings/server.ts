@@ -31,6 +31,7 @@ export const serverSettings = {
     .regex(/^postgres(ql)?:\/\//i, 'expected postgres://user:password@host/database')
     .optional(),
   DATABASE_POOL_SIZE: wholeNumber(2, 1_000).default(10),
+  DATABASE_TIMEOUT_SECONDS: wholeNumber(1, 3_600).default(15),
   REACHER_MASTER_KEY: masterKey.optional(),
   REACHER_PREVIOUS_MASTER_KEY: masterKey.optional(),
   REACHER_OWNER_EMAIL: emailSchema.optional(),
