@@ -1,9 +1,10 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { parse as parseDotenv } from 'dotenv';
 import { z } from 'zod';
 import { messageOf, ReacherError } from './core/errors.js';
 import { apiSettings } from './setup/settings/apis.js';
 import { browserSettings } from './setup/settings/browser.js';
+import { readSettingsFile } from './setup/settings/file.js';
 import { machineSettings } from './setup/settings/machines.js';
 import { oversightSettings } from './setup/settings/oversight.js';
 import { cliSettings, serverSettings } from './setup/settings/server.js';
@@ -58,6 +59,10 @@ export function readCliConfig(): z.infer<typeof cliSchema> {
   return parseSettings(cliSchema, readVariables());
 }
 
+export function readVariable(name: string): string | undefined {
+  return readVariables()[name];
+}
+
 /** The real environment wins over `.env`. An empty variable counts as unset. */
 function readVariables(): Variables {
   const entries = Object.entries({ ...readDotenv('.env'), ...process.env });
@@ -80,8 +85,7 @@ function withFiles(variables: Variables): Variables {
 }
 
 function readDotenv(path: string): Variables {
-  if (!existsSync(path)) return {};
-  const text = new TextDecoder().decode(readFileSync(path));
+  const text = readSettingsFile(path);
   const variables = parseDotenv(text);
   // dotenv skips a line that it cannot read, which would turn a typo in DRY_RUN into a real run.
   for (const [index, line] of text.split(/\r\n?|\n/).entries()) {

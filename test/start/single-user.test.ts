@@ -42,12 +42,23 @@ test('a variable wins over the file', async () => {
 });
 
 test.each([
-  ['ssh:\n  blocked_commands: [a\n', /reacher.config.yaml: .* at line \d/],
-  ['dry_run: perhaps', /reacher.config.yaml: dry_run/],
-  ['ssh:\n  blocked_commands:\n    - a: b', /ssh.blocked_commands/],
+  ['ssh:\n  blocked_commands: [a\n', /reacher.config.yaml, line \d: /],
+  ['dry_run: perhaps', /reacher.config.yaml, line 1: dry_run/],
+  ['ssh:\n  blocked_commands:\n    - a: b', /line 2: ssh.blocked_commands/],
 ])('%j stops the start', async (yaml, message) => {
   expect(await launch(['serve'], { dir: dirWith(yaml) }).exited).toMatchObject({
     code: 1,
     stderr: expect.stringMatching(message),
+  });
+});
+
+test.each([
+  ['reacher.config.yaml, line 1', Buffer.from('\ufeffdry_run: true', 'utf16le'), ''],
+  ['.env, line 1', '', Buffer.from('DRY_RUN=1', 'utf16le')],
+  ['.env, line 2', '', Buffer.from('PORT=0\nSSH_ALLOWED_DIRS=/srv/café', 'latin1')],
+])('%s in another encoding stops the start', async (place, yaml, dotenv) => {
+  expect(await launch(['serve'], { dir: dirWith(yaml, dotenv) }).exited).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`${place}: this is not UTF-8`),
   });
 });

@@ -1,0 +1,22 @@
+import { ReacherError } from './errors.js';
+
+export const MAX_FILE_BYTES = 1024 * 1024;
+
+/** The text of a file that a person saved, without a byte order mark. */
+export function fileText(name: string, bytes: Uint8Array): string {
+  if (bytes.length > MAX_FILE_BYTES) throw new ReacherError('too_large', `${name} is larger than 1 MiB`);
+  const text = new TextDecoder().decode(bytes);
+  const bad = text.search(/[\0\uFFFD]/);
+  if (bad < 0) return text;
+  const line = text.slice(0, bad).split('\n').length;
+  throw new ReacherError('invalid_input', `${name}, line ${line}: this is not UTF-8 text`, {
+    hint: 'Save the file again as UTF-8.',
+  });
+}
+
+/** Puts the file's name before each "line N" of an error. */
+export function inFile(name: string, error: unknown): unknown {
+  if (!(error instanceof ReacherError)) return error;
+  const message = error.message.replace(/^line \d+:/gm, (line) => `${name}, ${line}`);
+  return new ReacherError(error.code, message, { hint: error.hint });
+}
