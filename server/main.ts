@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { createApi } from './cli/client.js';
 import { createProgram } from './cli/program.js';
 import { tell } from './cli/terminal.js';
-import { readCliConfig, readConfig } from './config.js';
+import { readCliConfig, readConfig, readVariable } from './config.js';
 import { loggable, ReacherError } from './core/errors.js';
 
 const manifest = readFileSync(new URL('../package.json', import.meta.url), 'utf8');
@@ -22,7 +22,7 @@ async function restore(file: string): Promise<number> {
 }
 
 try {
-  await createProgram({ api: createApi(readCliConfig), version, serve, restore }).parseAsync();
+  await createProgram({ api: createApi(readCliConfig), version, serve, restore, variable: readVariable }).parseAsync();
 } catch (error) {
   tell(error instanceof ReacherError ? [error.message, error.hint ?? []].flat().join('\n') : loggable(error));
   process.exit(1);

@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { applyCommands } from './apply.js';
 import { approvalCommands } from './approvals.js';
 import { auditCommands } from './audit.js';
 import type { Api } from './client.js';
@@ -28,9 +29,10 @@ interface Dependencies {
   version: string;
   serve(): Promise<void>;
   restore(file: string): Promise<number>;
+  variable(name: string): string | undefined;
 }
 
-export function createProgram({ api, version, serve, restore }: Dependencies): Command {
+export function createProgram({ api, version, serve, restore, variable }: Dependencies): Command {
   const program = new Command('reacher')
     .description("One MCP URL that lets a team's Claude reach its machines, APIs, notes and a browser.")
     .version(version)
@@ -38,5 +40,6 @@ export function createProgram({ api, version, serve, restore }: Dependencies): C
   program.command('serve').description('run the service; the other commands talk to it').action(serve);
   for (const add of COMMANDS) add(program, api);
   dataCommands(program, api, restore);
+  applyCommands(program, api, variable);
   return program;
 }

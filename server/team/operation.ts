@@ -51,7 +51,8 @@ export interface Query<Input, Output> extends Description<Input, Output> {
 
 /** Commits together with its audit row, or not at all. It must not wait on the network: changes take turns. */
 export interface Change<Input, Output> extends Description<Input, Output> {
-  change(context: Context, input: Input): Promise<Note & { result: Output }>;
+  /** One that runs other operations gives their notes as `steps`, and each gets a row. */
+  change(context: Context, input: Input): Promise<Note & { result: Output; steps?: Note[] }>;
 }
 
 export type Operation<Input = unknown, Output = unknown> = Query<Input, Output> | Change<Input, Output>;

@@ -1,3 +1,4 @@
+import * as apply from './apply.js';
 import * as approvals from './approvals.js';
 import * as audit from './audit.js';
 import * as auditChain from './audit-chain.js';
@@ -7,6 +8,7 @@ import * as connections from './connections.js';
 import * as credentials from './credentials.js';
 import * as data from './data.js';
 import * as explain from './explain.js';
+import * as teamExport from './export.js';
 import * as groups from './groups.js';
 import * as hosts from './hosts.js';
 import * as jobs from './jobs.js';
@@ -41,6 +43,8 @@ const modules = [
   auditChain,
   secondFactor,
   switches,
+  apply,
+  teamExport,
 ];
 
 function isOperation(exported: unknown): exported is Operation {

@@ -32,8 +32,8 @@ export function createTeam({ audit, ...services }: Omit<Context, 'actor'> & { au
     }
     return inChange(services.db, async (tx) => {
       await confirm(tx, actor);
-      const { result, ...note } = await operation.change({ ...services, actor, db: tx }, input);
-      await audit.appendIn(tx, entryOf(actor, operation, note));
+      const { result, steps = [], ...note } = await operation.change({ ...services, actor, db: tx }, input);
+      for (const done of [...steps, note]) await audit.appendIn(tx, entryOf(actor, operation, done));
       return result;
     });
   }

@@ -6,6 +6,4 @@ import * as githubSearch from './github-search.js';
 import * as sshExec from './ssh-exec.js';
 import * as tailscaleStatus from './tailscale-status.js';
 
-const modules: object[] = [sshExec, tailscaleStatus, fetchExternal, githubSearch, gistKb, browser];
-
-export const tools: readonly Tool[] = modules.filter((module): module is Tool => 'handler' in module);
+export const tools: readonly Tool[] = [sshExec, tailscaleStatus, fetchExternal, githubSearch, gistKb, browser];

@@ -1,0 +1,86 @@
+import { createReadStream, existsSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import type { Command } from 'commander';
+import { z } from 'zod';
+import { parseYaml } from '../core/document.js';
+import { messageOf, ReacherError } from '../core/errors.js';
+import { fileText, inFile, MAX_FILE_BYTES } from '../core/file-text.js';
+import { type Applied, appliedSchema, referenceSchema } from '../core/team-file.js';
+import { visible } from '../core/text.js';
+import type { Api } from './client.js';
+import { print, tell } from './terminal.js';
+
+const SIGNS = { add: '+', change: '~', remove: '-', keep: '=' };
+
+/** All that the CLI reads of the file. The service checks the rest. */
+const referencesSchema = z.object({
+  connections: z
+    .array(z.object({ name: z.string().trim().toLowerCase(), credential: referenceSchema.optional() }), {
+      error: 'expected a list, with "- " before each entry',
+    })
+    .max(500)
+    .nullish(),
+});
+
+type Variable = (name: string) => string | undefined;
+
+export function applyCommands(program: Command, api: Api, variable: Variable): void {
+  program
+    .command('apply <file>')
+    .description('make the team match a YAML file, all or nothing')
+    .option('--dry-run', 'show the difference, and change nothing')
+    .option('--prune', 'remove what the file lacks, in the sections that it has')
+    .action(async (file: string, options: { dryRun?: boolean; prune?: boolean }) => {
+      try {
+        const yaml = await readText(file);
+        const secrets = await resolveSecrets(yaml, dirname(file), variable);
+        show(await api.call('POST', '/apply', { yaml, secrets, ...options }, appliedSchema), options);
+      } catch (error) {
+        throw inFile(file, error);
+      }
+    });
+  program
+    .command('export [file]')
+    .description('print the team as YAML for apply, or write it to a file; it holds no secret')
+    .action(async (file?: string) => {
+      const { yaml } = await api.call('GET', '/export', {}, z.object({ yaml: z.string() }));
+      if (!file) return print(yaml.trimEnd());
+      await writeFile(file, yaml).catch((cause: unknown) => {
+        throw new ReacherError('invalid_input', `Cannot write ${file}: ${messageOf(cause)}`);
+      });
+      tell(`Wrote ${file}.`);
+    });
+}
+
+async function readText(path: string): Promise<string> {
+  const bytes = await buffer(createReadStream(path, { end: MAX_FILE_BYTES })).catch((cause: unknown) => {
+    throw new ReacherError('invalid_input', `Cannot read ${path}: ${messageOf(cause)}`);
+  });
+  return fileText(path, bytes);
+}
+
+async function resolveSecrets(yaml: string, dir: string, variable: Variable): Promise<Record<string, string>> {
+  const readIfThere = (path: string): Promise<string> | undefined => (existsSync(path) ? readText(path) : undefined);
+  const secrets = new Map<string, string>();
+  for (const { name, credential } of parseYaml(yaml).read(referencesSchema).connections ?? []) {
+    if (!credential) continue;
+    const secret = 'env' in credential ? variable(credential.env) : await readIfThere(resolve(dir, credential.file));
+    if (secret?.trim()) secrets.set(name, secret);
+  }
+  return Object.fromEntries(secrets);
+}
+
+function show({ differences, invites }: Applied, { dryRun }: { dryRun?: boolean }): void {
+  for (const { action, kind, name, details } of differences) {
+    const note = action !== 'keep' ? '' : details.length > 0 ? ' (kept)' : ' (not in the file; --prune removes it)';
+    print(visible(`${SIGNS[action]} ${kind} ${name}${note}`));
+    for (const detail of details) print(visible(`    ${detail}`));
+  }
+  for (const { email, link } of invites) print(`Invite ${visible(email)}: ${link}`);
+  const count = differences.filter(({ action }) => action !== 'keep').length;
+  const changes = `${count} ${count === 1 ? 'change' : 'changes'}`;
+  if (count === 0) tell('No changes.');
+  else tell(dryRun ? `${changes} to make. This was a dry run, so none was made.` : `Made ${changes}.`);
+}

@@ -1,0 +1,92 @@
+import type { Connection } from '../../core/connection.js';
+import { connectionLabel, credentialBinding } from '../../core/credential.js';
+import { packCredential } from '../../core/credential-fields.js';
+import { ReacherError } from '../../core/errors.js';
+import { parseInput } from '../../core/input.js';
+import { describeReference, type Reference } from '../../core/team-file.js';
+import { allConnections } from '../../store/connections.js';
+import { readCredential } from '../../store/credentials.js';
+import { sameSecret } from '../../vault/tokens.js';
+import { newConnection } from '../connection-input.js';
+import { addConnection, editConnection, removeConnection } from '../connections.js';
+import { removeCredential, setCredential } from '../credentials.js';
+import type { Context } from '../operation.js';
+import { changedFields, writeConnection } from './entries.js';
+import type { TeamFile } from './file.js';
+import type { Run } from './run.js';
+
+/** Neither the environment's nor a member's own. */
+export async function teamConnections({ db, environment }: Context): Promise<Connection[]> {
+  return (await allConnections(db, environment)).filter(({ source, memberId }) => source === 'store' && !memberId);
+}
+
+export async function pruneConnections(run: Run, { connections }: TeamFile): Promise<void> {
+  for (const { name } of await teamConnections(run.context)) {
+    if (connections?.some((it) => it.name === name)) continue;
+    await run.extra('connection', name, connections, () => run.perform(removeConnection, { name }));
+  }
+}
+
+export async function applyConnections(run: Run, file: TeamFile, secrets: ReadonlyMap<string, string>): Promise<void> {
+  const stored = new Map((await teamConnections(run.context)).map((it) => [it.name, it]));
+  await run.each('connections', file.connections, async ({ credential, ...draft }) => {
+    const { name, preset, ...settings } = draft;
+    const wanted = newConnection(name, preset, settings);
+    const before = stored.get(name);
+    if (before) await update(run, before, wanted);
+    else {
+      await run.perform(addConnection, draft);
+      run.report('add', 'connection', name, changedFields(undefined, writeConnection(wanted)));
+    }
+    await applyCredential(run, wanted, credential, secrets.get(name));
+  });
+}
+
+async function update(run: Run, before: Connection, wanted: Connection): Promise<void> {
+  const { name, origin, pathPrefix, auth, headers } = wanted;
+  const details = changedFields(writeConnection(before), writeConnection(wanted));
+  if (details.length === 0) return;
+  if (before.preset !== wanted.preset) {
+    throw new ReacherError('conflict', `The preset of ${name} is ${before.preset ?? 'none'}, and cannot change`, {
+      hint: `Give the new connection another name, or first run: reacher connection remove ${name}`,
+    });
+  }
+  // An edit keeps the options that it is not given, while the file's entry is the whole connection.
+  const dropped = before.auth.type === auth.type ? Object.keys(before.auth).map((key) => [key, undefined]) : [];
+  const { clearedCredentials } = await run.perform(editConnection, {
+    name,
+    origin: { origin, pathPrefix },
+    auth: { ...Object.fromEntries(dropped), ...auth },
+    headers,
+    private: wanted.private,
+  });
+  if (clearedCredentials > 0) details.push(`credentials deleted with the old destination: ${clearedCredentials}`);
+  run.report('change', 'connection', name, details);
+}
+
+async function applyCredential(
+  run: Run,
+  connection: Connection,
+  reference: Reference | undefined,
+  secret: string | undefined,
+): Promise<void> {
+  const { db, vault } = run.context;
+  const { name, auth } = connection;
+  const whose = { connection: name, shared: true };
+  const stored = await readCredential(db, connectionLabel(connection, null));
+  if (!reference) {
+    if (stored) await run.extra('credential', name, true, () => run.perform(removeCredential, whose));
+    return;
+  }
+  const source = describeReference(reference);
+  if (secret === undefined) {
+    if (stored) return run.report('keep', 'credential', name, [`${source} is missing or empty`]);
+    throw new ReacherError('invalid_input', `${name} has no shared credential, and ${source} is missing or empty`, {
+      hint: 'Provide it where the CLI runs, or take "credential" out of the entry.',
+    });
+  }
+  const present = stored && vault.open(stored.sealed, credentialBinding(stored)).toString();
+  if (present && sameSecret(present, packCredential(auth, secret))) return;
+  await run.perform(setCredential, parseInput(setCredential.input, { ...whose, secret }));
+  run.report(stored ? 'change' : 'add', 'credential', name, [`from ${source}`]);
+}

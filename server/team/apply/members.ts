@@ -1,0 +1,90 @@
+import { ReacherError } from '../../core/errors.js';
+import type { Member } from '../../core/member.js';
+import { allGroups, allMembers } from '../../store/members.js';
+import { allRules } from '../../store/rules.js';
+import { addGroup, removeGroup } from '../groups.js';
+import { addMember, editMember, removeMember } from '../members.js';
+import { changedFields, writeMember } from './entries.js';
+import type { TeamFile } from './file.js';
+import type { Run } from './run.js';
+
+/** Naming a group on a member or in a rule is as good as listing it. */
+function groupsIn({ groups = [], members = [], rules = [] }: TeamFile): Set<string> {
+  const inRules = rules.flatMap(({ audience }) => (audience.kind === 'group' ? audience.group : []));
+  return new Set([...groups, ...members.flatMap((it) => it.groups), ...inRules]);
+}
+
+export async function applyGroups(run: Run, file: TeamFile): Promise<void> {
+  const stored = new Set((await allGroups(run.context.db)).map(({ name }) => name));
+  for (const name of groupsIn(file)) {
+    if (stored.has(name)) continue;
+    await run.perform(addGroup, { name });
+    run.report('add', 'group', name);
+  }
+}
+
+/** A group that a remaining member or rule names stays: removing it would change them too. */
+export async function pruneGroups(run: Run, file: TeamFile): Promise<void> {
+  if (!file.groups) return;
+  const wanted = groupsIn(file);
+  const rules = await allRules(run.context.db);
+  for (const { name, members } of await allGroups(run.context.db)) {
+    if (wanted.has(name)) continue;
+    const inUse = members.length > 0 || rules.some(({ audience: it }) => it.kind === 'group' && it.group === name);
+    if (inUse) run.report('keep', 'group', name, ['a member or a rule names it']);
+    else await run.extra('group', name, file.groups, () => run.perform(removeGroup, { name }));
+  }
+}
+
+export async function applyMembers(run: Run, { members }: TeamFile): Promise<void> {
+  const stored = new Map((await allMembers(run.context.db)).map((member) => [member.email, member]));
+  // Admins come first, so that one can take over from another whatever the file's order.
+  for (const admins of [true, false]) {
+    await run.each('members', members, async ({ email, role, groups, disabled }) => {
+      if ((role === 'admin' && !disabled) !== admins) return;
+      const before = stored.get(email);
+      if (before) return update(run, before, { role, groups, disabled });
+      const { link, ...added } = await run.perform(addMember, { email, role, groups });
+      const member = disabled ? await run.perform(editMember, { email, disabled }) : added;
+      if (!disabled) run.invites.push({ email, link });
+      run.report('add', 'member', email, changedFields(undefined, writeMember(member)));
+    });
+  }
+}
+
+async function update(
+  run: Run,
+  before: Member,
+  { role, groups, disabled }: Pick<Member, 'role' | 'groups'> & { disabled?: boolean },
+): Promise<void> {
+  const { email } = before;
+  const status = (disabled ?? before.status === 'disabled') ? 'disabled' : 'active';
+  const details = changedFields(writeMember(before), writeMember({ ...before, role, groups, status }));
+  if (details.length > 0) {
+    if (role !== 'admin' || disabled) refuseSelf(run, email);
+    await run.perform(editMember, { email, role: role === before.role ? undefined : role, groups, disabled });
+    run.report('change', 'member', email, details);
+  }
+  if (status === 'disabled' && disabled === undefined) {
+    run.report('keep', 'member', email, ['stays disabled; "disabled: false" enables them']);
+  }
+}
+
+export async function pruneMembers(run: Run, { members }: TeamFile): Promise<void> {
+  const wanted = new Set(members?.map(({ email }) => email));
+  for (const { email, owner } of await allMembers(run.context.db)) {
+    if (wanted.has(email) || owner) continue;
+    await run.extra('member', email, members, () => {
+      refuseSelf(run, email);
+      return run.perform(removeMember, { email });
+    });
+  }
+}
+
+/** Stepping down would also void the invite links that this very run prints. */
+function refuseSelf({ context }: Run, email: string): void {
+  if (context.actor.member?.email !== email) return;
+  throw new ReacherError('conflict', `This would take away your own admin rights, ${email}`, {
+    hint: 'List yourself with "role: admin", or have another admin apply the file.',
+  });
+}
