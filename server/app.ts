@@ -9,6 +9,7 @@ import { consoleRoutes } from './console/routes.js';
 import type { Reach } from './core/ports/index.js';
 import { mcpRoutes } from './mcp/routes.js';
 import { setUpBrowser } from './setup/browser.js';
+import { setUpDoctor } from './setup/doctor/running.js';
 import { type EdgeEnv, edge } from './setup/edge.js';
 import { setUpGithub } from './setup/github.js';
 import { setUpHttp } from './setup/http.js';
@@ -72,6 +73,7 @@ export async function createApp(services: Services, localToken: string, version:
     environment,
     reach,
     explain,
+    checkParts: setUpDoctor(services),
     publicUrl,
     companyDays,
   });

@@ -22,7 +22,15 @@ async function restore(file: string): Promise<number> {
 }
 
 try {
-  await createProgram({ api: createApi(readCliConfig), version, serve, restore, variable: readVariable }).parseAsync();
+  await createProgram({
+    api: createApi(readCliConfig),
+    version,
+    serve,
+    restore,
+    variable: readVariable,
+    remoteUrl: () => readCliConfig().REACHER_URL,
+    checkStopped: async () => (await import('./setup/doctor/stopped.js')).checkStopped(),
+  }).parseAsync();
 } catch (error) {
   tell(error instanceof ReacherError ? [error.message, error.hint ?? []].flat().join('\n') : loggable(error));
   process.exit(1);

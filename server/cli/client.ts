@@ -63,7 +63,7 @@ function locate({ REACHER_URL: url, REACHER_TOKEN: token, REACHER_DATA_DIR: data
 }
 
 function notRunning(message: string): ReacherError {
-  return new ReacherError('unavailable', message, {
+  return new ReacherError('unreachable', message, {
     hint: 'Start it with "reacher serve", or set REACHER_URL and REACHER_TOKEN for one elsewhere.',
   });
 }

@@ -2,9 +2,9 @@ import { Command } from 'commander';
 import { applyCommands } from './apply.js';
 import { approvalCommands } from './approvals.js';
 import { auditCommands } from './audit.js';
-import type { Api } from './client.js';
 import { connectionCommands } from './connections.js';
 import { dataCommands } from './data.js';
+import { type DoctorDependencies, doctorCommand } from './doctor.js';
 import { hostCommands } from './hosts.js';
 import { memberCommands } from './members.js';
 import { ruleCommands } from './rules.js';
@@ -24,15 +24,15 @@ const COMMANDS = [
   switchCommands,
 ];
 
-interface Dependencies {
-  api: Api;
+interface Dependencies extends DoctorDependencies {
   version: string;
   serve(): Promise<void>;
   restore(file: string): Promise<number>;
   variable(name: string): string | undefined;
 }
 
-export function createProgram({ api, version, serve, restore, variable }: Dependencies): Command {
+export function createProgram(dependencies: Dependencies): Command {
+  const { api, version, serve, restore, variable } = dependencies;
   const program = new Command('reacher')
     .description("One MCP URL that lets a team's Claude reach its machines, APIs, notes and a browser.")
     .version(version)
@@ -41,5 +41,6 @@ export function createProgram({ api, version, serve, restore, variable }: Depend
   for (const add of COMMANDS) add(program, api);
   dataCommands(program, api, restore);
   applyCommands(program, api, variable);
+  doctorCommand(program, dependencies);
   return program;
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import type { Config } from '../config.js';
 import type { BrowserDriver } from '../core/ports/browser.js';
 import { createBrowserDriver } from '../reach/browser/driver.js';
 import { findChromium } from '../reach/browser/programs.js';
@@ -9,8 +10,7 @@ import type { Services } from './services.js';
 
 export async function setUpBrowser(services: Services): Promise<BrowserDriver> {
   const { config, db, guard, vault, decide, access, publicUrl, log } = services;
-  const { BROWSER_CDP_HOST: host, BROWSER_CDP_PORT: port } = config;
-  const attach = host || port ? { host: host ?? '127.0.0.1', port: port ?? 9222 } : undefined;
+  const attach = attachedBrowser(config);
   if (attach) guard.protect(attach.port);
   const holder = randomUUID();
 
@@ -32,4 +32,9 @@ export async function setUpBrowser(services: Services): Promise<BrowserDriver> {
     commandMs: config.BROWSER_COMMAND_SECONDS * 1_000,
     dryRun: config.DRY_RUN,
   });
+}
+
+export function attachedBrowser(config: Config): { host: string; port: number } | undefined {
+  const { BROWSER_CDP_HOST: host, BROWSER_CDP_PORT: port } = config;
+  return host || port ? { host: host ?? '127.0.0.1', port: port ?? 9222 } : undefined;
 }

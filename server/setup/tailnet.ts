@@ -28,7 +28,7 @@ export function setUpTailnet({ config, agents, publicUrl, log }: Services): {
   };
 }
 
-function accountOf(config: Config): TailnetAccount | undefined {
+export function accountOf(config: Config): TailnetAccount | undefined {
   const { TAILNET_PROVIDER: provider, TAILSCALE_API_URL: url, TAILSCALE_API_KEY: key } = config;
   const { TAILSCALE_OAUTH_CLIENT_ID: clientId, TAILSCALE_OAUTH_CLIENT_SECRET: clientSecret } = config;
   const invalid = (why: string): ReacherError => new ReacherError('invalid_setting', why);

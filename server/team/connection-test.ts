@@ -80,7 +80,7 @@ export const testConnection = query({
   },
 });
 
-async function testerOf(context: Context, email: string | undefined): Promise<Member> {
+export async function testerOf(context: Context, email: string | undefined): Promise<Member> {
   const { actor } = context;
   if (actor.member && email && email !== actor.member.email) {
     throw new ReacherError('forbidden', "Only the CLI on the server can test with another member's credential");

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import type { Environment } from '../core/access.js';
 import type { Explain } from '../core/action.js';
 import type { AuditEntry } from '../core/audit.js';
+import type { Finding } from '../core/finding.js';
 import type { Actor } from '../core/member.js';
 import type { Reach } from '../core/ports/index.js';
 import type { Vault } from '../core/services.js';
@@ -19,6 +20,8 @@ export interface Context {
   environment: Environment;
   reach: Reach;
   explain: Explain;
+  /** The doctor's checks of what the settings describe. */
+  checkParts(): Promise<Finding[]>;
   publicUrl: string;
   /** The longest life of a company member's token. Undefined without company sign-in. */
   companyDays: number | undefined;

@@ -7,6 +7,7 @@ import * as connectionTest from './connection-test.js';
 import * as connections from './connections.js';
 import * as credentials from './credentials.js';
 import * as data from './data.js';
+import * as doctor from './doctor.js';
 import * as explain from './explain.js';
 import * as teamExport from './export.js';
 import * as groups from './groups.js';
@@ -45,6 +46,7 @@ const modules = [
   switches,
   apply,
   teamExport,
+  doctor,
 ];
 
 function isOperation(exported: unknown): exported is Operation {

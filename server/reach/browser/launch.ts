@@ -76,7 +76,11 @@ export function launchBrowser(launch: Launch): { ready: Promise<Browser>; gone: 
 }
 
 /** Chromium answers only to an address or `localhost`, and only on the WebSocket path that it names here. */
-async function findDevTools(at: { host: string; port: number }, guard: Guard, signal: AbortSignal): Promise<string> {
+export async function findDevTools(
+  at: { host: string; port: number },
+  guard: Guard,
+  signal: AbortSignal,
+): Promise<string> {
   // Without its port, which the guard holds as one of Reacher's own.
   const addresses = await guard.resolve({ host: at.host, port: 0, allowPrivate: true });
   const attempts = addresses.map(async ({ address, family }) => {

@@ -1,0 +1,178 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { hasChromium } from '../support/chromium.ts';
+import { startIdentityProvider } from '../support/identity-provider.ts';
+import { freePort, scratchDir, sendJson, startUpstream } from '../support/loopback.ts';
+import { sql, startPostgres } from '../support/postgres.ts';
+import { hasPostgres, launch, OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
+import { device, startTailscale } from '../support/tailscale.ts';
+
+const SECRET = 'good-secret-0123456789';
+const NO_BROWSER = { BROWSER_EXECUTABLE: '/bin/false' };
+
+async function doctor(dir, env = {}, flags = []) {
+  const { code, stdout } = await launch(['doctor', '--json', ...flags], { dir, env }).exited;
+  const { ok, findings } = JSON.parse(stdout);
+  expect(code).toBe(ok ? 0 : 1);
+  for (const { status, fix } of findings) if (status === 'fail' || status === 'warn') expect(fix).toBeTruthy();
+  const said = findings.map(({ check, status, message, fix = '' }) => [check, `${status}: ${message} ${fix}`]);
+  return { passed: ok, ...Object.fromEntries(said) };
+}
+const like = (patterns) =>
+  Object.fromEntries(Object.entries(patterns).map(([check, pattern]) => [check, expect.stringMatching(pattern)]));
+
+describe('a running service', () => {
+  let reacher, api, tailscale;
+  const connect = async (name, settings, secret) => {
+    await reacher.api('POST', '/connections', { name, origin: `${api.origin}/${name}`, private: true, ...settings });
+    await reacher.rule('allow', { everyone: true, connection: name });
+    if (secret) await reacher.api('PUT', `/credentials/${name}`, { shared: true, secret });
+  };
+  beforeAll(async () => {
+    api = await startUpstream(({ url, headers: { authorization } }, response) => {
+      if (authorization !== `Bearer ${SECRET}`) return sendJson(response, { rejected: authorization }, 401);
+      sendJson(response, {}, url === '/bare' ? 404 : 200);
+    });
+    tailscale = await startTailscale([device('pi'), device('nas', { connectedToControl: false })]);
+    reacher = await startReacher({ env: tailscale.env });
+    await connect('github', { preset: 'github' }, SECRET);
+    await connect('bare', {}, SECRET);
+    await connect('personal', {});
+  });
+  afterAll(() => Promise.all([reacher.stop(), api.stop(), tailscale.stop()]));
+
+  test("passes on its own settings, not the shell's, and audits what it sends", async () => {
+    expect(await doctor(reacher.dir)).toMatchObject({
+      passed: true,
+      ...like({
+        database: /^ok/,
+        'master key': /^ok/,
+        chromium: hasChromium ? /^ok: .*Chrome\/\d/ : /^(ok|warn)/,
+        tailnet: /^ok: 1 of 2/,
+        'connection github': /^ok: GET .*\/github\/user: 200/,
+        'connection bare': /^ok: .*404.*not proven/,
+        'connection personal': /^skip: .*no credential.*--member/,
+        'public URL': /^warn: .*only this machine/,
+        'issuer metadata': /^ok: .*metadata documents/,
+        'token endpoint': /^ok/,
+      }),
+    });
+    const rows = await reacher.api('GET', '/audit');
+    expect(rows.map(({ action }) => action)).toContain('doctor.run');
+    expect(rows).toContainEqual(expect.objectContaining({ action: 'connection.test', target: 'github' }));
+  });
+
+  test('names each broken part with its fix, and no secret', async () => {
+    tailscale.tokens.clear();
+    await connect('stale', {}, 'stale-secret-0123456789');
+    await connect('down', { origin: `http://127.0.0.1:${await freePort()}` }, SECRET);
+    const { code, stdout, stderr } = await reacher.cli('doctor');
+    expect(code).toBe(1);
+    expect(stdout).toMatch(/^FAIL +tailnet .*refused.*\n +-> .*TAILSCALE_API_KEY/m);
+    expect(stdout).toMatch(/^FAIL +connection stale .*401.*\n +-> .*reacher credential set stale/m);
+    expect(stdout).toMatch(/^FAIL +connection down .*refused the connection/m);
+    expect(stdout).not.toMatch(/secret-0123456789|tskey/);
+    expect(stderr).toContain('3 failed');
+  });
+
+  test("an admin elsewhere cannot spend a colleague's credential", async () => {
+    await reacher.member('lead@example.com', { role: 'admin' });
+    await reacher.api('PUT', '/credentials/personal', { member: OWNER, secret: SECRET });
+    const { token } = await reacher.api('POST', '/tokens', { member: 'lead@example.com', admin: true });
+    const remote = { REACHER_URL: reacher.url, REACHER_TOKEN: token };
+    expect((await doctor(scratchDir(), remote, ['--member', OWNER])).service).toMatch(/^fail: Only the CLI on/);
+    expect((await doctor(scratchDir(), remote))['connection personal']).toMatch(/^skip/);
+    expect(api.requests.map(({ url }) => url)).not.toContain('/personal');
+  });
+});
+
+test("with an outside issuer, that one's metadata and keys are read", async () => {
+  const idp = await startIdentityProvider();
+  const issuers = { REACHER_OAUTH_ISSUER: idp.issuer, REACHER_OIDC_ISSUER: idp.issuer, REACHER_OIDC_CLIENT_ID: 'a' };
+  const reacher = await startReacher({ env: { ...issuers, ...NO_BROWSER } });
+  idp.serve(reacher.url);
+  expect(await doctor(reacher.dir)).toMatchObject(
+    like({
+      chromium: /^fail: Chromium did not start/,
+      'company sign-in': /^ok/,
+      'issuer keys': /^ok/,
+      'issuer metadata': /^ok: .*dynamic registration/,
+      'token endpoint': `^ok: ${idp.issuer}`,
+    }),
+  );
+  idp.down = true;
+  expect(await doctor(reacher.dir)).toMatchObject(
+    like({ 'company sign-in': /^fail/, 'issuer keys': /^fail/, 'issuer metadata': /^fail: .*503/ }),
+  );
+  await Promise.all([reacher.stop(), idp.stop()]);
+});
+
+describe('without a running service', () => {
+  test('a bad setting is named', async () => {
+    const dir = scratchDir();
+    writeFileSync(join(dir, '.env'), 'PORT=0\nDRY_RUN=maybe');
+    expect(await doctor(dir)).toMatchObject(like({ service: /^fail: .*reacher serve/, settings: /^fail: DRY_RUN/ }));
+  });
+
+  test('a taken port, a dead proxy and a dead tunnel are named, and no database is made', async () => {
+    const [dir, tailscale, dead] = [scratchDir(), await startTailscale(), await freePort()];
+    const env = {
+      ...tailscale.env,
+      ...NO_BROWSER,
+      PORT: String(tailscale.port),
+      TS_SOCKS5_SERVER: `127.0.0.1:${await freePort()}`,
+      BROWSER_CDP_PORT: String(dead),
+      PUBLIC_URL: `http://127.0.0.1:${dead}`,
+      REACHER_TYPO: '1',
+    };
+    expect(await doctor(dir, env)).toMatchObject(
+      like({
+        settings: /^warn: .*REACHER_TYPO/,
+        port: /^fail: .*EADDRINUSE/,
+        database: /^skip/,
+        tailnet: /^fail: .*TS_SOCKS5_SERVER/,
+        'attached browser': /^fail: No browser answers/,
+        challenge: /^fail: .*Start the tunnel/,
+      }),
+    );
+    expect(existsSync(join(dir, 'db'))).toBe(false);
+    await tailscale.stop();
+  });
+
+  test("the embedded store's lost key is named", async () => {
+    const reacher = await startReacher({ store: 'embedded' });
+    await reacher.kill();
+    rmSync(join(reacher.dir, 'master.key'));
+    expect(await doctor(reacher.dir, NO_BROWSER)).toMatchObject(
+      like({ database: /^ok: The embedded/, 'master key': /^fail: .*missing from/ }),
+    );
+    await reacher.stop();
+  });
+});
+
+test.runIf(hasPostgres)('Postgres is checked when new, with a wrong or half-rotated key, and when down', async () => {
+  const cluster = await startPostgres();
+  try {
+    const env = { ...(await postgresSettings(cluster.url)), ...NO_BROWSER };
+    const stopped = (more = {}) => doctor(scratchDir(), { ...env, ...more });
+    expect((await stopped()).database).toMatch(/^ok: .*next start makes/);
+    expect(await sql(env.DATABASE_URL, "select * from pg_tables where schemaname = 'public'")).toEqual([]);
+
+    const reacher = await startReacher({ env });
+    const newKey = { REACHER_MASTER_KEY: randomBytes(32).toString('base64') };
+    expect((await stopped(newKey))['master key']).toMatch(/^fail: .*not the one/);
+    const rotating = { ...newKey, REACHER_PREVIOUS_MASTER_KEY: env.REACHER_MASTER_KEY };
+    expect((await stopped(rotating))['master key']).toMatch(/^warn: .*reacher key rotate/);
+
+    cluster.stop();
+    const down = like({ database: /^fail: .*ECONNREFUSED.*DATABASE_URL/, 'master key': /^skip/ });
+    expect(await doctor(reacher.dir)).toMatchObject({ ...down, ...like({ service: /^ok/ }) });
+    expect(await stopped()).toMatchObject(down);
+    cluster.start();
+    await reacher.stop();
+  } finally {
+    cluster.remove();
+  }
+});
