@@ -59,7 +59,8 @@ export function oauthConfiguration(settings: OauthSettings, adapter: AdapterFact
         defaultResource: (_, _client, granted) => granted?.[0] ?? resources[0],
         useGrantedResource: () => true,
         getResourceServerInfo(_, resource) {
-          const audience = resources.find((it) => it === resource.replace(/\/$/, ''));
+          // Parsing lowers the case of scheme and host, which MCP asks us to accept.
+          const audience = resources.find((it) => it === URL.parse(resource)?.href.replace(/\/$/, ''));
           if (!audience) throw new errors.InvalidTarget(`the only resource here is ${resources[0]}`);
           return { audience, scope: SCOPE, accessTokenFormat: 'jwt', jwt: { sign: { alg: 'ES256' } } };
         },

@@ -12,6 +12,7 @@ export interface ListedTool {
 }
 
 export interface Catalogue {
+  has(name: string): boolean;
   find(name: string): { tool: Tool; parameters: Parameters };
   /** Every tool, each with what this member can reach through it. */
   list(access: Access): Promise<ListedTool[]>;
@@ -20,6 +21,7 @@ export interface Catalogue {
 export function createCatalogue(tools: readonly Tool[], drivers: Drivers): Catalogue {
   const entries = new Map(tools.map((tool) => [tool.name, { tool, parameters: parametersOf(tool) }]));
   return {
+    has: (name) => entries.has(name),
     find(name) {
       const entry = entries.get(name);
       if (entry) return entry;

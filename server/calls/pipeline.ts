@@ -19,6 +19,7 @@ import { type Facts, startTrail } from './trail.js';
 
 export interface Pipeline {
   list(access: Access): Promise<ListedTool[]>;
+  has(name: string): boolean;
   /** Never throws: whatever goes wrong is a failed result. */
   call(caller: Caller, name: string, input: Arguments, channel: Channel): Promise<Shaped>;
 }
@@ -110,5 +111,5 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
     return access;
   }
 
-  return { list: catalogue.list, call };
+  return { list: catalogue.list, has: catalogue.has, call };
 }

@@ -1,3 +1,4 @@
+import { ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import type { Channel } from '../calls/open-call.js';
 import type { Pipeline } from '../calls/pipeline.js';
 import type { Caller } from '../core/access.js';
@@ -44,6 +45,8 @@ export function exchangeFor(pipeline: Pipeline, caller: Caller, signal: AbortSig
         );
       };
       const { success, text, image } = await pipeline.call(caller, name, input, { signal, progress });
+      // MCP makes an unknown tool a protocol error. The pipeline has counted and audited it all the same.
+      if (!pipeline.has(name)) throw new ProtocolError(ProtocolErrorCode.InvalidParams, text);
       const content: Block[] = [{ type: 'text', text }];
       if (image)
         content.push({ type: 'image', mimeType: image.mimeType, data: Buffer.from(image.bytes).toString('base64') });

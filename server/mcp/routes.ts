@@ -30,7 +30,7 @@ export function mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }:
   const origins = new Set([...resources.map((it) => new URL(it).origin), ...CLAUDE_ORIGINS]);
   const [legacy, modern] = [serve2025(version), serve2026(version)];
   const resourceAsTyped = (c: Context): string =>
-    resources.find((it) => new URL(it).host === c.req.header('host')) ?? resources[0];
+    resources.find((it) => new URL(it).host === c.req.header('host')?.toLowerCase()) ?? resources[0];
 
   function challenge(c: Context, rejection: Rejection): Response {
     const metadata = new URL(`${METADATA_PATH}/mcp`, resourceAsTyped(c));
@@ -50,14 +50,15 @@ export function mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }:
       resource: resourceAsTyped(c),
       resource_name: 'Reacher',
       authorization_servers: [resourceServer.issuer],
-      scopes_supported: resourceServer.scopes,
+      // Section 3.2: a parameter with no values is left out.
+      scopes_supported: resourceServer.scopes.length > 0 ? resourceServer.scopes : undefined,
       bearer_methods_supported: ['header'],
     }),
   );
 
   app.use('/mcp', async (c, next) => {
     const origin = c.req.header('origin');
-    if (origin !== undefined && !origins.has(origin)) return rpcError(c, 403, -32000, 'This Origin is not allowed');
+    if (origin !== undefined && !origins.has(origin)) return rpcError(c, 403, -32600, 'This Origin is not allowed');
     const caller = await resourceServer.authenticate(c.req.header('authorization'));
     if (typeof caller === 'string') return challenge(c, caller);
     c.set('caller', caller);
@@ -66,11 +67,11 @@ export function mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }:
 
   const limit = bodyLimit({
     maxSize: MAX_BODY_BYTES,
-    onError: (c) => rpcError(c, 413, -32000, 'The request is larger than 4 MiB'),
+    onError: (c) => rpcError(c, 413, -32600, 'The request is larger than 4 MiB'),
   });
   app.post('/mcp', limit, async (c) => {
     if (!isJsonContentType(c.req.header('content-type'))) {
-      return rpcError(c, 415, -32000, 'Send the header "Content-Type: application/json"');
+      return rpcError(c, 415, -32600, 'Send the header "Content-Type: application/json"');
     }
     const body: unknown = await c.req.json().catch(() => undefined);
     if (body === undefined) return rpcError(c, 400, -32700, 'The body is not valid JSON');
@@ -84,18 +85,18 @@ export function mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }:
 
   app.all('/mcp', (c) => {
     c.header('allow', 'POST');
-    return rpcError(c, 405, -32000, 'This server is stateless: use POST');
+    return rpcError(c, 405, -32600, 'This server is stateless: use POST');
   });
 
   app.onError((err, c) => {
     log.error({ err }, 'an MCP request failed');
     c.header('retry-after', '1');
     const message = 'Reacher cannot check access right now, so nothing was run. Try again shortly.';
-    return c.json({ jsonrpc: '2.0', id: null, error: { code: -32603, message, data: { code: 'unavailable' } } }, 503);
+    return c.json({ jsonrpc: '2.0', error: { code: -32603, message, data: { code: 'unavailable' } } }, 503);
   });
   return app;
 }
 
 function rpcError(c: Context, status: 400 | 403 | 405 | 413 | 415, code: number, message: string): Response {
-  return c.json({ jsonrpc: '2.0', id: null, error: { code, message } }, status);
+  return c.json({ jsonrpc: '2.0', error: { code, message } }, status);
 }

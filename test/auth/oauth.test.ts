@@ -43,6 +43,12 @@ describe('discovery', () => {
 });
 
 describe('authorization', () => {
+  test("a resource's scheme and host may be in capitals", async () => {
+    const resource = `HTTP://LOCALHOST:${new URL(reacher.url).port}/mcp`;
+    const { access_token } = await client.redeem(await client.code(visitor, { resource }), { resource });
+    expect(await statusWith(access_token)).toBe(200);
+  });
+
   test.each([undefined, 'mcp', 'claudeai', 'openid offline_access'])(
     'the scope %s gives a working token',
     async (scope) => {

@@ -62,7 +62,6 @@ test.each([
     'invalid',
     /nest/,
   ],
-  ['no\0such\ud800tool', {}, 'invalid', /Unknown tool/],
 ])('%s with %j is audited as %s', async (name, args, outcome, error) => {
   const { content, isError } = await reacher.callRaw(owner.token, name, args);
   expect([isError, JSON.parse(content[0].text)]).toMatchObject([
@@ -70,6 +69,12 @@ test.each([
     { success: false, error: expect.stringMatching(error) },
   ]);
   expect(await newestRow()).toMatchObject({ kind: 'call', member: OWNER, client: 'token: personal', outcome });
+});
+
+test('an unknown tool is a protocol error that names the tools, and is audited', async () => {
+  const { error } = await (await reacher.rpc(owner.token, 'tools/call', { name: 'no\0such\ud800tool' })).json();
+  expect(error).toMatchObject({ code: -32602, message: expect.stringMatching(/Unknown tool.*fetch_external/) });
+  expect(await newestRow()).toMatchObject({ kind: 'call', member: OWNER, outcome: 'invalid' });
 });
 
 test('arguments are taken as models write them', async () => {

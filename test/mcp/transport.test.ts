@@ -118,7 +118,11 @@ test('a chunked body over 4 MiB is refused too', async () => {
 });
 
 test('bad requests get errors that name the cause', async () => {
-  expect(await rpc('ping', {}, { body: '{' })).toMatchObject({ error: { code: -32700 } });
+  // MCP has no null id: one that cannot be read is left out.
+  expect(await rpc('ping', {}, { body: '{' })).toEqual({
+    jsonrpc: '2.0',
+    error: { code: -32700, message: 'The body is not valid JSON' },
+  });
   expect((await reacher.rpc(token, 'ping', {}, { headers: { 'content-type': 'text/plain' } })).status).toBe(415);
   expect((await reacher.rpc(token, '', {}, { method: 'GET', body: undefined })).status).toBe(405);
 });
