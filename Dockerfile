@@ -20,6 +20,8 @@ COPY --from=build /app/server/console/assets ./server/console/assets
 COPY migrations ./migrations
 ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000 REACHER_DATA_DIR=/data
 USER node
+# The CLI writes its files, such as a backup, where it runs.
+WORKDIR /data
 EXPOSE 3000
 HEALTHCHECK --interval=15s --timeout=8s --start-period=40s \
     CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.PORT}/health`).then((reply) => process.exit(reply.ok ? 0 : 1))"]
