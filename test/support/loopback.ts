@@ -1,3 +1,4 @@
+// @ts-nocheck: only the GitHub stand-in, which imports this, is type-checked.
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync } from 'node:fs';

@@ -13,7 +13,7 @@ export const STORES = hasPostgres ? ['postgres', 'embedded'] : ['embedded'];
 
 const MAIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
 // No default may point off this machine: nothing listens on port 9.
-const LOOPBACK_DEFAULTS = { GITHUB_API_URL: 'http://127.0.0.1:9', TAILSCALE_API_URL: 'http://127.0.0.1:9' };
+export const LOOPBACK_DEFAULTS = { GITHUB_API_URL: 'http://127.0.0.1:9', TAILSCALE_API_URL: 'http://127.0.0.1:9' };
 
 /** Runs the built program in `dir`, which is also its data directory, with no other variable of ours. */
 export function launch(args, { dir, env = {}, input = '' }) {
