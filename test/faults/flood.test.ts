@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { hasPostgres } from '../support/reacher.ts';
+import { hasPostgres, startReacher } from '../support/reacher.ts';
+import { createVisitor } from '../support/visitor.ts';
 import { startScene } from './scene.ts';
 
 const [LIMIT, BATCH, MAX_BATCHES] = [60, 50, 400];
@@ -41,3 +42,22 @@ test.skipIf(!hasPostgres)("one member's flood starves nobody, and is counted in 
   // A slow run may reach into a second minute.
   expect(rows.length).toBeLessThanOrEqual(22);
 });
+
+test.skipIf(!hasPostgres)(
+  "a stranger's guesses at many accounts stop adding rows, and those rows are swept",
+  async (context) => {
+    const reacher = await startReacher();
+    context.onTestFinished(reacher.stop);
+    const rows = async () => (await reacher.sql('select count(*)::int from limits'))[0].count;
+    // Five short of the limit by address, since each guess costs a password hash.
+    await reacher.sql(`insert into limits values ('signin-address', '127.0.0.1', 45, now() + interval '5 minutes')`);
+    const guess = (_, n) => createVisitor(reacher.url).signIn(`nobody${n}@example.com`);
+    const pages = await Promise.all(Array.from({ length: 40 }, guess));
+    expect([pages.filter(({ status }) => status === 429).length, await rows()]).toEqual([35, 1 + 2 * 5]);
+
+    await reacher.sql(`insert into limits select 'many', n::text, 1, now() from generate_series(1, 2500) n`);
+    await reacher.sql(`update limits set expires_at = now() - interval '1 second'`);
+    context.onTestFinished((await startReacher({ env: reacher.env })).stop);
+    await expect.poll(rows).toBe(0);
+  },
+);

@@ -53,7 +53,10 @@ export async function startScriptedSsh({ banner = undefined } = {}) {
 
 /** A network in front of a loopback port. `cut` resets its connections, and `freeze` has them go silent. */
 export async function startRelay(port) {
-  const relay = await listen((near, track) => near.pipe(track(connect(port, '127.0.0.1'))).pipe(near));
+  const relay = await listen((near, track) => {
+    const far = track(connect(port, '127.0.0.1')).on('error', () => near.destroy());
+    near.pipe(far).pipe(near);
+  });
   const freeze = () => {
     for (const socket of relay.sockets) socket.unpipe().pause();
   };
