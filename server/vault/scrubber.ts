@@ -1,4 +1,5 @@
 import type { Scrubber } from '../core/call.js';
+import { replaceAcrossWraps } from './wrapped-lines.js';
 
 export const REDACTED = '[REDACTED]';
 
@@ -22,7 +23,7 @@ export function createScrubber(secrets: readonly string[]): Scrubber {
     .map(patternOf);
   if (patterns.length === 0) return (text) => text;
   const anySecret = new RegExp(patterns.join('|'), 'g');
-  return (text) => text.replace(anySecret, REDACTED);
+  return (text) => replaceAcrossWraps(text, anySecret, REDACTED).replace(anySecret, REDACTED);
 }
 
 /** The base64 characters that the secret alone determines, for each of its three alignments. */

@@ -60,3 +60,8 @@ test('a charset hides it neither when true nor when false', async () => {
   expect(await read(Buffer.from(TOKEN, 'utf16le'))).toBe(MARK);
   expect(Buffer.from(await read(TOKEN), 'utf16le').toString()).toBe(MARK);
 });
+
+test('a file that comes as base64 in lines does not carry it', async () => {
+  const content = btoa(`${'#'.repeat(30)}\nKEY=${TOKEN}\n`).replace(/.{60}/g, '$&\n');
+  expect((await fetch(serve({ content }))).body.content).toMatch(/^\w{40,48}\[REDACTED\].{0,5}$/);
+});

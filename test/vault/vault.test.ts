@@ -38,6 +38,24 @@ describe('scrubbing', () => {
     );
   });
 
+  test.each(['\n', '\r\n', '\n    ', '\\n', '\\r\\n'])('nor from base64 in lines that end in %j', (end) => {
+    const wrapped = (text, width) =>
+      Buffer.from(text)
+        .toString('base64')
+        .match(new RegExp(`.{1,${width}}`, 'g'));
+    const padding = fc.nat(120).map((length) => 'x'.repeat(length + 60));
+    fc.assert(
+      fc.property(secret, padding, padding, fc.constantFrom(60, 64, 76), (it, before, after, width) => {
+        const lines = wrapped(before + it + after, width);
+        const scrub = createScrubber([it]);
+        const scrubbed = scrub(lines.join(end));
+        expect(scrubbed.replaceAll(end, '')).toBe(scrub(lines.join('')));
+        expect(scrubbed.startsWith(lines[0] + end)).toBe(true);
+      }),
+      { numRuns: 60 },
+    );
+  });
+
   test('a very long secret is found', () => {
     const long = randomBytes(12_000).toString('base64');
     expect(createScrubber([long])(`<${long}>`)).toMatch(/^<(\[REDACTED\])+>$/);
