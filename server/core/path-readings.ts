@@ -2,6 +2,8 @@ import { unescape as percentDecode } from 'node:querystring';
 import { ReacherError } from './errors.js';
 
 const MAX_READINGS = 128;
+/** Each reading is matched against each rule, so a long path may have fewer. */
+const MAX_CHARS_IN_ALL = 65_536;
 
 /** What servers, proxies and frameworks do to a path before routing it, in any order. */
 const REWRITES: readonly ((path: string) => string)[] = [
@@ -20,7 +22,7 @@ export function pathReadings(path: string): string[] {
   const readings = new Set([path]);
   for (const reading of readings) {
     for (const rewrite of REWRITES) readings.add(rewrite(reading));
-    if (readings.size > MAX_READINGS) {
+    if (readings.size > Math.min(MAX_READINGS, MAX_CHARS_IN_ALL / path.length)) {
       throw new ReacherError('invalid_input', 'The path is encoded in too many layers to be judged', {
         hint: 'Write it without dot segments or repeated percent-encoding.',
       });

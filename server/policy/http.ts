@@ -18,11 +18,12 @@ export function rulesOnConnection(action: HttpAction, rules: readonly Rule[]): C
 export function decideHttp(action: HttpAction, allRules: readonly Rule[]): Decision {
   const rules = rulesOnConnection(action, allRules);
   const paths = rules.some(({ target }) => target.path) ? pathReadings(action.path) : [action.path];
+  const readings = paths.map((path) => ({ path, onPath: rulesOnPath(rules, path, path !== action.path) }));
   return [action.method, ...action.overrides]
     .flatMap((method) =>
-      paths.map((path) =>
+      readings.map(({ path, onPath }) =>
         settle(
-          rules.filter((rule) => matchesMethod(rule, method) && matchesPath(rule, path, path !== action.path)),
+          onPath.filter((rule) => matchesMethod(rule, method)),
           `No rule allows ${method} ${path} on ${action.connection ?? action.hostname}`,
         ),
       ),
@@ -36,16 +37,25 @@ function matchesMethod({ effect, target: { methods } }: ConnectionRule, method: 
   return effect !== 'allow' && method === 'HEAD' && methods.includes('GET');
 }
 
-function matchesPath({ effect, target }: ConnectionRule, path: string, rewritten: boolean): boolean {
-  if (target.path === undefined) return true;
-  const generous = effect !== 'allow';
-  // A glob that spells out `%2F` also covers what an upstream decodes that very path to.
-  const globs = generous || rewritten ? [target.path, percentDecode(target.path)] : [target.path];
-  return globs.some((glob) => matchesSegments(segmentsOf(glob, generous), segmentsOf(path, generous)));
+function rulesOnPath(rules: readonly ConnectionRule[], path: string, rewritten: boolean): ConnectionRule[] {
+  let exact: string[] | undefined;
+  let loose: string[] | undefined;
+  return rules.filter(({ effect, target }) => {
+    if (target.path === undefined) return true;
+    exact ??= segmentsOf(path);
+    loose ??= loosened(exact);
+    const [generous, segments] = effect === 'allow' ? [false, exact] : [true, loose];
+    // A glob that spells out `%2F` also covers what an upstream decodes that very path to.
+    const globs = (generous || rewritten ? [target.path, percentDecode(target.path)] : [target.path]).map(segmentsOf);
+    return globs.some((glob) => matchesSegments(generous ? loosened(glob) : glob, segments));
+  });
+}
+
+function segmentsOf(path: string): string[] {
+  return path.split('/').map((segment) => percentDecode(segment));
 }
 
 /** Denies and asks overlook letter case and empty segments, as many upstreams do. */
-function segmentsOf(path: string, generous: boolean): string[] {
-  const segments = path.split('/').map((segment) => percentDecode(segment));
-  return generous ? segments.filter(Boolean).map((segment) => segment.toLowerCase()) : segments;
+function loosened(segments: readonly string[]): string[] {
+  return segments.filter(Boolean).map((segment) => segment.toLowerCase());
 }

@@ -63,6 +63,14 @@ test.each([
   expect(verdict([rule('allow'), rule('deny', { path: '/admin/**' })], 'GET', path)).toBe('deny'),
 );
 
+test('a long path is judged, unless it also has many readings', () => {
+  const rules = [rule('allow', { path: '/a/**' })];
+  const long = `/a${'/b%20'.repeat(3_000)}`;
+  const layered = '/x/%252e;v//y\\z';
+  expect([long, `/a${layered}`].map((path) => verdict(rules, 'GET', path))).toEqual(['allow', 'allow']);
+  expect(() => verdict(rules, 'GET', long + layered)).toThrow('too many layers');
+});
+
 describe('for any rules', () => {
   const pathOf = (...segments) =>
     fc.array(fc.constantFrom(...segments), { maxLength: 4 }).map((parts) => `/${parts.join('/')}`);
@@ -106,6 +114,52 @@ describe('for any rules', () => {
     fc.assert(
       fc.property(rules, method, path, (all, m, p) => strictness(all, m, p) >= strictness(all, m, standard(p))),
       { numRuns: 3_000 },
+    );
+  });
+
+  test('no spelling of a denied path is allowed', () => {
+    const slash = fc.constantFrom(
+      '/',
+      '//',
+      '/./',
+      '/x/../',
+      '%2F',
+      '%252f',
+      '\\',
+      '%5c',
+      ';v=1/',
+      '/x/%2e%2E/',
+      '/x/..;/',
+    );
+    const spelled = fc.tuple(
+      fc.constantFrom('/', '//', '/./', '/x/../', '/../'),
+      fc.constantFrom('admin', 'ADMIN', '%61dmin', '%2541dmin'),
+      slash,
+      fc.constantFrom('keys', 'Keys', 'key%73'),
+      fc.constantFrom('', '/', '/.', ';v', '%00.png', '%3Fx', '%23'),
+    );
+    fc.assert(
+      fc.property(spelled, fc.constantFrom('/admin/keys', '/*/keys', '/admin/**', '/**/k*s'), (parts, glob) => {
+        let outcome;
+        try {
+          outcome = verdict([rule('allow'), rule('deny', { path: glob })], 'GET', parts.join(''));
+        } catch (error) {
+          outcome = error.code;
+        }
+        expect(['deny', 'invalid_input']).toContain(outcome);
+      }),
+    );
+  });
+
+  test('a path glob agrees with the regular expression that it stands for', () => {
+    const source = (part) => (part === '**' ? '(/[^/]+)*' : `/(?=[^/])${part.replaceAll('*', '[^/]*')}`);
+    const parts = (...all) => fc.array(fc.constantFrom(...all), { minLength: 1, maxLength: 6 });
+    fc.assert(
+      fc.property(parts('a', 'b', '*', '**', 'a*', '*b'), parts('a', 'b', 'ab', 'ba'), (glob, segments) => {
+        const path = `/${segments.join('/')}`;
+        const expected = new RegExp(`^${glob.map(source).join('')}$`).test(path) ? 'allow' : 'deny';
+        expect(verdict([rule('allow', { path: `/${glob.join('/')}` })], 'GET', path)).toBe(expected);
+      }),
     );
   });
 
