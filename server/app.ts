@@ -38,7 +38,7 @@ export async function createApp(services: Services, localToken: string, version:
   const tailnet = setUpTailnet(services);
   const reach: Reach = {
     http: http.driver,
-    github: setUpGithub(services, http.client),
+    github: await setUpGithub(services, http.client),
     tailnet: tailnet.driver,
     ssh: await setUpSsh(services, tailnet.directory),
     browser: await setUpBrowser(services),

@@ -4,9 +4,11 @@ import { createStoredSecrets } from '../reach/github/stored-secrets.js';
 import type { HttpClient } from '../reach/http/client.js';
 import { createNoteLeases } from '../store/note-leases.js';
 import type { Services } from './services.js';
+import { readOwnerKey } from './ssh.js';
 
-export function setUpGithub(services: Services, client: HttpClient): Drivers['github'] {
-  const { config, db, vault, agents, ownerSecrets, decide, publicUrl, log } = services;
+export async function setUpGithub(services: Services, client: HttpClient): Promise<Drivers['github']> {
+  const { config, db, vault, agents, ownerSecrets, decide, publicUrl, log, owner } = services;
+  const ownerKey = config.SSH_KEY_PATH ? await readOwnerKey(config.SSH_KEY_PATH, owner.email) : undefined;
   const fromSettings = [
     ...[...ownerSecrets.values()].flatMap((secrets) => Object.values(secrets)),
     config.TAILSCALE_API_KEY,
@@ -21,6 +23,6 @@ export function setUpGithub(services: Services, client: HttpClient): Drivers['gi
     publicUrl,
     log,
     leases: createNoteLeases(db),
-    storedSecrets: createStoredSecrets(vault, fromSettings),
+    storedSecrets: createStoredSecrets(vault, fromSettings, ownerKey?.scrubber),
   });
 }

@@ -47,7 +47,7 @@ export async function setUpSsh(services: Services, directory: DeviceDirectory): 
   return { ...driver, close: () => keeper.close().finally(pool.close) };
 }
 
-async function readOwnerKey(path: string, email: string): Promise<PrivateKey> {
+export async function readOwnerKey(path: string, email: string): Promise<PrivateKey> {
   try {
     return await parsePrivateKey(await readFile(path, 'utf8'), email, 'environment');
   } catch (error) {

@@ -12,12 +12,17 @@ export const description =
   'Search GitHub pull requests, issues or commits (default branch only), newest first. Needs at least one filter. ' +
   'Dates are YYYY-MM-DD, inclusive. Shows the first 1,000 hits at most.';
 
+/** GitHub's own lists take "all", which is no filter. */
+function unlessAll(state: unknown): unknown {
+  return typeof state === 'string' && /^(all|any)$/i.test(state.trim()) ? undefined : state;
+}
+
 export const schema = z.object({
   type: choice(SEARCH_TYPES),
   repo: omissible(lineAs(parseRepo)).describe('owner/name'),
   org: omissible(lineAs(parseOrg)),
   author: omissible(lineAs(parseAuthor)).describe('Login, or @me'),
-  state: omissible(choice(SEARCH_STATES)),
+  state: z.preprocess(unlessAll, choice(SEARCH_STATES).optional()),
   query: omissible(z.string().trim().max(256)).describe('Words or "phrases"; no qualifiers'),
   created_after: omissible(lineAs(parseDate)),
   created_before: omissible(lineAs(parseDate)),

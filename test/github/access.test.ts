@@ -1,10 +1,15 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { generatePrivateKey } from '../../server/reach/ssh/private-key.ts';
 import { OTHER_TOKEN, startGithub, TOKEN } from '../support/github.ts';
+import { scratchDir } from '../support/loopback.ts';
 import { OWNER, startReacher } from '../support/reacher.ts';
 import { createVisitor } from '../support/visitor.ts';
 
 let reacher, github, owner;
 let members = 0;
+const [ownerKey, memberKey] = [await generatePrivateKey(), await generatePrivateKey()];
 
 /** A new member with a GitHub token of their own, and the given rules on the connection. */
 async function memberWith(rules, secret = OTHER_TOKEN) {
@@ -18,7 +23,10 @@ const theirs = (files) => github.add(files, { token: OTHER_TOKEN });
 
 beforeAll(async () => {
   github = await startGithub();
-  reacher = await startReacher({ env: { ...github.env, REACHER_APPROVAL_WAIT_SECONDS: '0' } });
+  const dir = scratchDir();
+  const SSH_KEY_PATH = join(dir, 'key');
+  writeFileSync(SSH_KEY_PATH, ownerKey);
+  reacher = await startReacher({ dir, env: { ...github.env, SSH_KEY_PATH, REACHER_APPROVAL_WAIT_SECONDS: '0' } });
   owner = await reacher.member(OWNER);
 });
 beforeEach(() => github.reset());
@@ -90,6 +98,14 @@ test('a stored secret is refused in any field and encoding, and stays out of the
   const recorded = JSON.stringify([results, await reacher.api('GET', '/audit?limit=4')]);
   expect([password, TOKEN, OTHER_TOKEN].filter((secret) => recorded.includes(secret))).toEqual([]);
   expect(await kb('create', { title: 'a', content: 'login@example.com' })).toMatchObject({ success: true });
+});
+
+test('so is an SSH key, imported or from the settings, however it is indented', async () => {
+  const { kb, email } = await memberWith([['allow']]);
+  await reacher.api('PUT', `/ssh-keys/${email}`, { privateKey: memberKey });
+  const note = (key) => ({ action: 'create', title: 'a', content: key.replaceAll('\n', '\r\n> ') });
+  const results = [await kb('create', note(memberKey)), await owner.call('gist_kb', note(ownerKey))];
+  expect([results.map(({ code }) => code), github.requests]).toEqual([['holds_secret', 'holds_secret'], []]);
 });
 
 test('DRY_RUN stops every write, also by title, and leaves reads alone', async () => {

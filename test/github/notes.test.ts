@@ -90,6 +90,12 @@ test('a revision refuses a write once the entry has changed', async () => {
   expect(gist.files).toEqual({ 'cc--a': 'two' });
 });
 
+test('content that GitHub gives as base64 is not written back that way', async () => {
+  const gist = github.add({ 'cc--log': 'a\0b' });
+  expect(await kb('append', { id: gist.id, content: 'more' })).toMatchObject({ success: true });
+  expect(gist.files).toEqual({ 'cc--log': 'a\0b\nmore' });
+});
+
 describe('a file that GitHub truncates', () => {
   const long = `${'é line\n'.repeat(160_000)}end\n`;
 

@@ -45,6 +45,9 @@ test('a commit is its short sha and first line', async () => {
 
 test.each([
   [{ type: ' Issues', org: '@acme', state: 'OPEN', repo: '' }, 'is:issue org:acme is:open'],
+  [{ repo: 'o/r', state: 'All' }, 'is:pr repo:o/r'],
+  [{ type: 'commits', repo: 'o/r', state: '' }, 'author-date:>=1970-01-01 repo:o/r'],
+  [{ type: 'commits', org: 'o', author: 'a' }, 'org:o author:a'],
   [{ repo: 'https://github.com/o/r/pull/3', author: '@dependabot[bot]' }, 'is:pr repo:o/r author:dependabot[bot]'],
   [{ repo: 'r.git', org: 'o', author: '@Me', state: 'merged' }, 'is:pr repo:o/r author:@me is:merged'],
   [{ created_after: 'March 5, 2026', created_before: '2026/3/9' }, 'is:pr created:2026-03-05..2026-03-09'],

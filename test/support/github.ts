@@ -74,7 +74,8 @@ export async function startGithub(prefix = '') {
     for (const [filename, text] of Object.entries(files)) {
       const bytes = Buffer.from(text);
       const raw_url = `${raw.origin}/${gist.id}/${sha(text)}/${encodeURIComponent(filename)}`;
-      const content = { truncated: bytes.length > MEGABYTE, content: bytes.subarray(0, MEGABYTE).toString() };
+      const encoding = text.includes('\0') ? 'base64' : 'utf-8';
+      const content = { truncated: bytes.length > MEGABYTE, encoding, content: bytes.toString(encoding, 0, MEGABYTE) };
       shown[filename] = { filename, raw_url, size: bytes.length, ...(withContent && content) };
     }
     return { ...gist, files: shown, created_at: NOW, updated_at: NOW, truncated: false };
@@ -103,6 +104,10 @@ export async function startGithub(prefix = '') {
     if (state.searchesLeft-- <= 0) {
       const limits = { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': String(Math.floor(Date.now() / 1000) + 600) };
       sendJson(response, { message: 'API rate limit exceeded' }, 403, limits);
+      return;
+    }
+    if (url.pathname.endsWith('/commits') && /^(repo|org):\S+$/.test(url.searchParams.get('q') ?? '')) {
+      sendJson(response, { message: 'Search text is required when searching commits.' }, 422);
       return;
     }
     const { items, start, headers } = pageOf(state.hits, url);

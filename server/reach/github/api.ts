@@ -1,5 +1,6 @@
 import type { Action, Decision, HttpAction } from '../../core/action.js';
 import type { Call } from '../../core/call.js';
+import { credentialPage } from '../../core/credential-pages.js';
 import type { HttpReply, Method } from '../../core/ports/http.js';
 import type { Rule } from '../../core/rule.js';
 import type { HttpClient } from '../http/client.js';
@@ -34,7 +35,7 @@ export interface ApiDependencies {
 }
 
 export function openApi({ client, decide, publicUrl }: ApiDependencies, github: GithubConnection, call: Call): Api {
-  const credentialUrl = `${publicUrl}/credentials/${github.connection.name}`;
+  const credentialUrl = credentialPage(publicUrl, github.connection.name);
   const actionOf = ({ method, path }: Endpoint): HttpAction =>
     client.resolve({ method, url: github.base + path, headers: HEADERS }, call, 'github');
 

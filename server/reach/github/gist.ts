@@ -10,6 +10,8 @@ const fileSchema = z.object({
   raw_url: z.string().optional(),
   truncated: z.boolean().optional(),
   content: z.string().optional(),
+  /** Of `content`: utf-8 or base64. */
+  encoding: z.string().optional(),
 });
 export type GistFile = z.infer<typeof fileSchema>;
 

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { reachesPrivate } from '../../core/connection.js';
 import { ReacherError } from '../../core/errors.js';
 import type { Agents } from '../../net/agents.js';
+import { ACCEPTED_CODINGS } from '../http/decompress.js';
 import { exchange } from '../http/exchange.js';
 import type { Api, Endpoint } from './api.js';
 import type { GistFile } from './gist.js';
@@ -13,7 +14,7 @@ export function isRawUrl(url: URL, api: URL): boolean {
   return url.hostname === api.hostname || url.hostname === `gist.${api.hostname.replace(/^api\./, '')}`;
 }
 
-/** The whole of a file that the API cut short. The read is unsigned, and is judged as the read of its gist. */
+/** The whole of a file that the API cut short or encoded. The read is unsigned, and is judged as the read of its gist. */
 export async function readRawFile(agents: Agents, api: Api, gist: Endpoint, file: GistFile): Promise<string> {
   const { size = 0, raw_url = '' } = file;
   const [url, base] = [URL.parse(raw_url), new URL(api.base)];
@@ -25,7 +26,7 @@ export async function readRawFile(agents: Agents, api: Api, gist: Endpoint, file
     origin: url.origin,
     target: url.pathname + url.search,
     method: 'GET',
-    headers: { 'user-agent': 'reacher' },
+    headers: { 'user-agent': 'reacher', 'accept-encoding': ACCEPTED_CODINGS },
     signal: api.call.signal,
   });
   if (status !== 200) throw unread(`${url.host} answered ${status}`);

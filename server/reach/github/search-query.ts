@@ -7,13 +7,17 @@ export const MAX_HITS = 1_000;
 export function searchEndpoint(search: Search): Endpoint {
   const { type, page, per_page } = search;
   if ((page - 1) * per_page >= MAX_HITS) throw invalid('GitHub shows only the first 1,000 hits: narrow the dates');
-  const filters = [scopeOf(search), authorOf(search), stateOf(search), datesOf(search), ...wordsOf(search)];
-  if (!filters.some(Boolean)) {
+  const scope = scopeOf(search);
+  const filters = [authorOf(search), stateOf(search), datesOf(search), ...wordsOf(search)].filter(Boolean);
+  if (!scope && filters.length === 0) {
     throw invalid('Give at least one of repo, org, author, state, query, created_after and created_before');
   }
-  const kind = { prs: 'is:pr', issues: 'is:issue', commits: '' }[type];
+  // GitHub refuses a commit search that has only a scope, so that gets a filter which every commit passes.
+  const kind = { prs: 'is:pr', issues: 'is:issue', commits: filters.length > 0 ? '' : 'author-date:>=1970-01-01' }[
+    type
+  ];
   const query = new URLSearchParams({
-    q: [kind, ...filters].filter(Boolean).join(' '),
+    q: [kind, scope, ...filters].filter(Boolean).join(' '),
     sort: type === 'commits' ? 'author-date' : 'created',
     order: 'desc',
     per_page: String(per_page),

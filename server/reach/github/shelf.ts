@@ -87,7 +87,7 @@ export function openShelf({ agents, pages, contents }: ShelfDependencies, api: A
       const file = gist.files[title] ?? {};
       bytes += file.size ?? 0;
       if (bytes > MAX_NOTE_BYTES) throw new ReacherError('too_large', 'The entry is larger than 10 MB');
-      const content = file.truncated ? undefined : file.content;
+      const content = file.truncated || file.encoding === 'base64' ? undefined : file.content;
       files[title] = content ?? (await readRawFile(agents, api, onGist('GET', gist.id, asked), file));
     }
     return { gist, files };
