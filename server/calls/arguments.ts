@@ -27,6 +27,8 @@ export function parametersOf(tool: Tool): Parameters {
     unrepresentable: 'any',
   });
   const described = new Map(Object.entries(propertiesSchema.parse(properties)));
+  // Reading on runs nothing, so a cursor needs no other argument.
+  const readingOn = tool.schema.partial();
 
   function tidy(input: Arguments): Arguments {
     const tidied: Arguments = {};
@@ -56,7 +58,8 @@ export function parametersOf(tool: Tool): Parameters {
       if (nestsDeeperThan(tidied, MAX_DEPTH)) {
         throw new ReacherError('invalid_input', `The arguments nest more than ${MAX_DEPTH} levels deep`);
       }
-      return { args: parseInput(tool.schema, tidied), view: parseInput(viewSchema, tidied) };
+      const view = parseInput(viewSchema, tidied);
+      return { args: parseInput(view.cursor ? readingOn : tool.schema, tidied), view };
     },
   };
 }
@@ -73,9 +76,10 @@ function compact(property: Property): Property {
 }
 
 /** Models often send a number, boolean, array or object as a string, and an empty string for "none". */
-function fromString(value: string, { type }: Property): unknown {
-  if (type === undefined || type === 'string') return value;
-  if (value.trim() === '') return null;
+function fromString(value: string, { type, enum: choices }: Property): unknown {
+  const isText = type === undefined || type === 'string';
+  if ((choices || !isText) && value.trim() === '') return null;
+  if (isText) return value;
   try {
     const parsed = parseJson(type === 'boolean' ? value.toLowerCase() : value);
     if (parsed instanceof Digits) return Number(parsed.text);

@@ -6,11 +6,11 @@ import type { Log, Vault } from '../core/services.js';
 import type { Arguments, Lens, Picture, Result, Tool } from '../core/tool.js';
 import type { Db } from '../store/db.js';
 import { failureOf } from './failure.js';
-import { newResultId, type Position, readCursor } from './shape/cursor.js';
+import { newResultId, readCursor } from './shape/cursor.js';
 import { jobs } from './shape/jobs.js';
 import { createKept } from './shape/kept.js';
 import { type Run, readPayload } from './shape/payload.js';
-import type { Page } from './shape/render.js';
+import type { Page, PageRequest } from './shape/render.js';
 import type { Source } from './shape/source.js';
 import { createWorkers } from './shape/workers.js';
 
@@ -19,6 +19,7 @@ const DEFAULT_CHARS = 24_000;
 const LIGHT = 256_000;
 /** Shaping may use this much of the time between a call's deadline and its 50 s. */
 const OVERTIME_MS = 1_200;
+const RESTARTED = 'Read from the top: to read on, repeat the pick and format that gave the cursor';
 
 /** The parameters that the pipeline adds to every tool. */
 export const viewSchema = z.object({
@@ -61,12 +62,7 @@ export function createShaper({ db, vault, log }: { db: Db; vault: Vault; log: Lo
     };
   }
 
-  function page(
-    source: Source,
-    lens: Lens,
-    at: { maxChars: number; from: Position; id?: string },
-    call: Call,
-  ): Promise<Page> {
+  function page(source: Source, lens: Lens, at: Omit<PageRequest, 'source' | 'lens'>, call: Call): Promise<Page> {
     const chars = source.fields.length + (source.body?.text.length ?? 0);
     const yamlWeight = lens.format === 'yaml' ? Math.min(chars, at.maxChars) * 30 : 0;
     return runner(call)('page', { source, lens, ...at }, chars * (1 + (lens.pick?.length ?? 0) / 4) + yamlWeight);
@@ -115,7 +111,8 @@ export function createShaper({ db, vault, log }: { db: Db; vault: Vault; log: Lo
           hint: 'Repeat the call without cursor.',
         });
       }
-      const { text } = await page(source, lens, { maxChars: view.max_chars, from, id }, call);
+      const note = from.length === 0 && !lens.pick?.length ? RESTARTED : undefined;
+      const { text } = await page(source, lens, { maxChars: view.max_chars, from, id, note }, call);
       return { success: source.success, text };
     },
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isObject } from './json.js';
 
 /** These decide where a request goes and where it ends, so only the HTTP client sets them. */
 const RESERVED = new Set(['host', 'transfer-encoding', 'upgrade', 'expect', 'proxy-authorization']);
@@ -21,8 +22,19 @@ export const headerValueSchema = z
   .max(16_384)
   .regex(/^[\t -~\xa0-\xff]*$/, 'a header value is one line of Latin-1 text');
 
-export const headersSchema = z
-  .record(headerNameSchema, z.union([z.number(), z.boolean(), z.string()]).transform(String).pipe(headerValueSchema), {
+/** Counts before any header is checked, and leaves out one whose value is null. */
+function present(input: unknown, context: z.RefinementCtx): unknown {
+  if (!isObject(input)) return input;
+  if (Object.keys(input).length <= MAX_HEADERS) {
+    return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
+  }
+  context.addIssue({ code: 'custom', message: `at most ${MAX_HEADERS} headers` });
+  return z.NEVER;
+}
+
+export const headersSchema = z.preprocess(
+  present,
+  z.record(headerNameSchema, z.union([z.number(), z.boolean(), z.string()]).transform(String).pipe(headerValueSchema), {
     error: (issue) => (issue.code === 'invalid_key' ? issue.issues[0]?.message : undefined),
-  })
-  .refine((headers) => Object.keys(headers).length <= MAX_HEADERS, `at most ${MAX_HEADERS} headers`);
+  }),
+);

@@ -23,7 +23,9 @@ export function mediaTypeOf(contentType = ''): string {
   return (contentType.split(/[;,]/, 1)[0] ?? '').trim().toLowerCase();
 }
 
-export function pictureOf({ headers, body }: HttpReply): Picture | undefined {
+export function pictureOf({ status, headers, body }: HttpReply): Picture | undefined {
+  // A range of an image starts like one and cannot be shown.
+  if (status === 206) return undefined;
   if (!mediaTypeOf(headers['content-type']).startsWith('image/') || body.length > MAX_PICTURE_BYTES) return undefined;
   const start = body.toString('latin1', 0, 12);
   const [mimeType] = [...SIGNATURES].find(([, signature]) => signature.test(start)) ?? [];

@@ -4,13 +4,14 @@ import { parsedBy } from './input.js';
 
 const MAX_PATHS = 100;
 const MAX_PATH_CHARS = 500;
+const MAX_LIST_CHARS = 10_000;
 const MAX_STEPS = 32;
 
 /** A key, an index, or every item of a list. */
 export type Step = string | number | typeof EACH;
 export const EACH = null;
 
-const STEP = /\.?\[\s*(?:(-?\d+)|("(?:[^"\\]|\\.)*")|'([^']*)'|\*?)\s*\]|(?:^|\.)([^.[\]]+)/y;
+const STEP = /\.?\[\s*(?:(?:(-?\d+)|("(?:[^"\\]|\\.)*")|'([^']*)'|\*)\s*)?\]|(?:^|\.)([^.[\]]+)/y;
 
 /** Reads `user.login`, `labels[].name`, `items[0].id` and `["a.b"]`, also as jq and JSONPath spell them. */
 export function parsePath(path: string): Step[] {
@@ -54,8 +55,21 @@ const pathSchema = z
   .transform(parsedBy((path: string) => parsePath(path) && path))
   .pipe(z.string());
 
+/** A comma parts paths, except in a quoted key. */
+const BETWEEN_COMMAS = /(?:\["(?:[^"\\]|\\.)*"\]|\['[^']*'\]|[^,])+/g;
+
+/** Stops one past the limit, so that a flood is refused before any of it is parsed. */
+function listPaths(input: unknown): unknown {
+  const items = typeof input === 'string' ? [input] : input;
+  if (!Array.isArray(items)) return input;
+  const split = (text: string): string[] => (text.match(BETWEEN_COMMAS) ?? []).filter((path) => path.trim());
+  return items
+    .slice(0, MAX_PATHS + 1)
+    .flatMap((item) =>
+      typeof item === 'string' && item.includes(',') && item.length <= MAX_LIST_CHARS ? split(item) : [item],
+    )
+    .slice(0, MAX_PATHS + 1);
+}
+
 /** A list of paths, or one string of them with commas between. */
-export const pickSchema = z.preprocess(
-  (input) => (typeof input === 'string' ? input.split(',').filter((path) => path.trim()) : input),
-  z.array(pathSchema).max(MAX_PATHS),
-);
+export const pickSchema = z.preprocess(listPaths, z.array(pathSchema).max(MAX_PATHS));

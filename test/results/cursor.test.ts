@@ -58,6 +58,16 @@ describe('a kept result', () => {
     );
   });
 
+  test('is read on by its cursor alone, which says so when that loses a pick', async () => {
+    const { url, cursor } = await truncated();
+    expect(await fetch(undefined, { cursor })).toEqual(await fetch(url, { cursor }));
+    const picked = await fetch(serve(pulls), { pick: ['title'], max_chars: 600 });
+    const again = await fetch(undefined, { cursor: picked.cursor });
+    expect(again).toMatchObject({ body: [pulls[0]], note: expect.stringContaining('from the top') });
+    const next = await fetch(undefined, { cursor: again.cursor });
+    expect([next.body, next.note]).toEqual([[pulls[1]], undefined]);
+  });
+
   test('is not converted to Markdown later', async () => {
     const { url, cursor } = await truncated('<p>word</p>'.repeat(900), 'text/html');
     expect(await fetch(url, { cursor, format: 'markdown' })).toMatchObject({

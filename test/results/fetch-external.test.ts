@@ -26,6 +26,7 @@ describe('a request body', () => {
     [{ body: { a: 1 }, method: 'DELETE' }, '{"a":1}', 'application/json'],
     [{ body: {}, method: 'GET' }, '', undefined],
     [{ body: { a: 1 }, headers: { 'CONTENT-TYPE': 'application/x+json' } }, '{"a":1}', 'application/x+json'],
+    [{ body: 'words', headers: { 'content-type': null }, format: ' ' }, 'words', undefined],
     [{ body: { a: 1 }, headers: FORM }, 'a=1', FORM['Content-Type']],
     [{ body: 'a=%20', headers: FORM }, 'a=%20', FORM['Content-Type']],
   ])('%j is sent as %j', async (args, body, type) => {
@@ -66,6 +67,11 @@ describe('a request body', () => {
       /not base64/,
     ],
     [{ pick: ['a..b'] }, /not a path/],
+    [{ pick: Array(200_000).fill('a') }, /^pick: .*100 items$/],
+    [
+      { headers: Object.fromEntries(Array.from({ length: 101 }, (_, i) => [`${i} ?`, ''])) },
+      /^headers: at most 100 headers$/,
+    ],
   ])('bad input %# is named, and nothing is sent', async (args, error) => {
     const before = service.api.requests.length;
     expect(await fetch(serve({}), { method: 'POST', ...args })).toMatchObject({
@@ -142,6 +148,11 @@ describe('a reply', () => {
   test('an image is an image block, under its true type', async () => {
     const { content } = await raw(serve(PNG, 'image/jpeg'));
     expect(content[1]).toEqual({ type: 'image', mimeType: 'image/png', data: PNG.toString('base64') });
+  });
+
+  test('a range of an image is bytes, since a client could not show it', async () => {
+    const part = PNG.subarray(0, 12);
+    expect(await fetch(serve(part, 'image/png', { status: 206 }))).toMatchObject({ body: part.toString('base64') });
   });
 
   test('HTML becomes Markdown, without what a reader would not see', async () => {

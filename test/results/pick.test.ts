@@ -49,6 +49,19 @@ test.each(['', 'a..b', 'a[', 'a[b]', 'a[0]b', 'a.', '["\\x"]'])('%j is refused a
   expect(pickSchema.safeParse([path]).error.issues[0].message).toMatch(/is not a path/);
 });
 
+test.each([
+  ['id, user.login,', ['id', 'user.login']],
+  [
+    ['id,user.login', 'a'],
+    ['id', 'user.login', 'a'],
+  ],
+  [`id,x["a,b"],['c,d']`, ['id', 'x["a,b"]', "['c,d']"]],
+])('%j is the paths %j', (given, paths) => expect(pickSchema.parse(given)).toEqual(paths));
+
+test('a flood of bad paths is not parsed past the limit', () => {
+  expect(pickSchema.safeParse(Array(100_000).fill('[')).error.issues.length).toBeLessThanOrEqual(102);
+});
+
 test('any steps, spelled as a path, are read back and reach their value', () => {
   const step = fc.oneof(
     fc.string({ unit: fc.constantFrom(...'a$.[]"\'\\ ,*é\n0') }),
@@ -64,6 +77,7 @@ test('any steps, spelled as a path, are read back and reach their value', () => 
         'leaf',
       );
       expect(parsePath(path)).toEqual(steps);
+      expect(pickSchema.parse(`${path}, ${path}`)).toEqual([path, path]);
       expect(pick(value, [path]).value).toEqual({ [path]: 'leaf' });
     }),
   );
@@ -71,7 +85,7 @@ test('any steps, spelled as a path, are read back and reach their value', () => 
 
 test('any text is refused by name, or picks without a crash', () => {
   fc.assert(
-    fc.property(fc.string({ unit: fc.constantFrom(...'ab.[]01-*$"\'\\ ') }), fc.jsonValue(), (text, value) => {
+    fc.property(fc.string({ unit: fc.constantFrom(...'ab.[]01-*$"\'\\ ,') }), fc.jsonValue(), (text, value) => {
       const { data, error } = pickSchema.safeParse([text]);
       if (error) expect(error.issues[0].message).toMatch(/is not a path/);
       else expect(pick(value, data).value).toBeTypeOf('object');

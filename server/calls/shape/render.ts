@@ -18,6 +18,8 @@ export interface PageRequest {
   from: Position;
   /** What the source is kept under; absent if it could not be kept. */
   id?: string;
+  /** To say on this page alone. */
+  note?: string;
 }
 
 export interface Page {
@@ -26,14 +28,14 @@ export interface Page {
 }
 
 /** One page of a result, as JSON of at most `maxChars`. Pure, so that any thread and any replica agree. */
-export async function renderPage({ source, lens, maxChars, from, id }: PageRequest): Promise<Page> {
+export async function renderPage({ source, lens, maxChars, from, id, note }: PageRequest): Promise<Page> {
   const { success, streams, firstBudget } = source;
   const { fields, pickable, present, missed } = await viewOf(source, lens);
   const sizeOf = createSizeOf();
   const pager = createPager(sizeOf);
   const isFirst = from.length === 0;
   const write = (value: unknown, frame: JsonObject): string =>
-    stringifyJson({ success, ...(isObject(value) && present(value)), ...frame });
+    stringifyJson({ success, ...(isObject(value) && present(value)), ...(note && { note }), ...frame });
 
   /** The outline takes what the page leaves over, up to a quarter of it. */
   function outlined(value: unknown, frame: JsonObject, text: string): string {
