@@ -56,7 +56,7 @@ async function fetchSmall(asked: Request, dispatcher: Dispatcher): Promise<Respo
   const reply = await request(asked.url, {
     dispatcher,
     method: asked.method,
-    headers: { ...Object.fromEntries(asked.headers), 'user-agent': 'reacher' },
+    headers: { ...Object.fromEntries(asked.headers), 'user-agent': 'reacher', 'accept-encoding': 'identity' },
     body: asked.body && Buffer.from(await asked.arrayBuffer()),
     signal: AbortSignal.any([asked.signal, AbortSignal.timeout(FETCH_TIMEOUT_MS)]),
   });

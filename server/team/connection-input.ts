@@ -13,7 +13,12 @@ export const settingsSchema = z.strictObject({
   auth: line(2_000).transform(parsedBy(parseAuthStyle)).optional(),
   headers: headersSchema
     .refine(
-      (headers) => !Object.keys(headers).some((name) => /^(authorization|cookie)$|api-?key$|-token$/.test(name)),
+      (headers) =>
+        !Object.keys(headers).some((name) =>
+          /^(authorization|cookie)$|(api|app|application|access|auth|subscription)[-_]?key$|(token|secret|password)$/.test(
+            name,
+          ),
+        ),
       'default headers are stored and shown in the clear; send a secret with auth header:NAME and a credential',
     )
     .optional(),

@@ -99,8 +99,7 @@ function requestFor({ origin, pathPrefix, preset }: Connection, typed: string | 
   return { method: test?.method ?? 'GET', url, headers, body: test?.json };
 }
 
-function verdictOf({ status, statusText, body }: Probed, okField: string | undefined): Verdict {
-  const text = body.toString();
+function verdictOf({ status, statusText, text }: Probed, okField: string | undefined): Verdict {
   const saysOk = !okField || new RegExp(`"${okField}"\\s*:\\s*true`).test(text);
   if (status >= 200 && status < 300 && saysOk) return { ok: true, status };
   const hint = status === 404 ? 'The API was reached. Test a path that it has.' : undefined;

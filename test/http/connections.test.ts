@@ -96,7 +96,10 @@ test.each([
   [{ origin: 'a.example', auth: 'oauth-client' }, 'tokenUrl: required'],
   [{ origin: 'a.example', auth: 'oauth-client', tokenUrl: 'http://a.example/t' }, 'must be https'],
   [{ origin: 'a.example', region: 'eu-west-1' }, 'region'],
-  [{ origin: 'a.example', headers: { Authorization: 'Bearer x' } }, 'in the clear'],
+  ...['Authorization', 'X-Auth-Key', 'DD-Application-Key', 'X-Client-Secret', 'Token'].map((name) => [
+    { origin: 'a.example', headers: { [name]: 'x' } },
+    'in the clear',
+  ]),
 ])('adding %j is refused', async (settings, cause) => {
   await expect(reacher.api('POST', '/connections', { name: 'bad', ...settings })).rejects.toThrow(cause);
 });

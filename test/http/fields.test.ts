@@ -57,6 +57,8 @@ test.each([
   [{ x_http_method_override: 'DELETE' }, '', undefined],
   [{}, '?%5Fmethod=DELETE', undefined],
   [{}, '?$httpMethod=DELETE', undefined],
+  [{}, '?_HttpMethod=DELETE', undefined],
+  [{}, '?X-HTTP-Method-Override=DELETE', undefined],
   [{}, '', 'a=1&_method=delete'],
   [{ 'content-type': 'application/json' }, '', '{"_method": "DELETE"}'],
   [{ 'content-type': 'application/json' }, '', '{"\\u005fmethod": "D\\u0045LETE"}'],

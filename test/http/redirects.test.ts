@@ -72,6 +72,12 @@ test("an upstream can have a read signed for another connection's origin, but ne
   expect(signed.requests.map(({ headers }) => headers.authorization)).toEqual(['Bearer secret-of-signed', undefined]);
 });
 
+test('nor a write for another connection on the same origin', async () => {
+  await follow('/307', '/query/x');
+  await follow('/307', '/query/x', { method: 'DELETE' });
+  expect([api.requests.at(-3).url, api.requests.at(-1).url]).toEqual(['/query/x?key=secret%2Fin%2Bquery', '/query/x']);
+});
+
 test('a wildcard connection signs only for the host that the caller named', async () => {
   const hops = [];
   const deliver = async ({ url, signer }) => {

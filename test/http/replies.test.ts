@@ -58,12 +58,13 @@ describe('bodies', () => {
   });
 
   test.each([
-    ['zstd', Buffer.concat([Buffer.from('28b52ffd', 'hex'), gzipSync(JSON_TEXT)])],
-    ['gzip', gzipSync(JSON_TEXT).subarray(0, -6)],
-    ['gzip, gzip, gzip, gzip', gzipSync(JSON_TEXT)],
-  ])('bytes that stay packed as %s are withheld, but not the status', async (coding, body) => {
+    ['zstd', Buffer.concat([Buffer.from('28b52ffd', 'hex'), gzipSync(JSON_TEXT)]), 'reads only gzip, deflate, br'],
+    ['gzip', gzipSync(JSON_TEXT).subarray(0, -6), 'unexpected end'],
+    ['gzip, gzip, gzip, gzip', gzipSync(JSON_TEXT), 'more than 3'],
+  ])('bytes that stay packed as %s are withheld, but not the status', async (coding, body, cause) => {
     const result = await callWith(packed(coding, body, 202), { headers: { 'accept-encoding': coding } });
     expect([result.code, result.status, result.body]).toEqual(['bad_reply', 202, undefined]);
+    expect(result.error).toContain(cause);
     expect(api.requests.at(-1).headers['accept-encoding']).toBe('gzip, deflate, br');
   });
 
@@ -131,6 +132,14 @@ describe('retries', () => {
       });
     },
   );
+
+  test.each([
+    ['cannot be decoded', packed('zstd', Buffer.from('28b52ffd', 'hex'), 201)],
+    ['is too large', (response) => response.writeHead(201, { 'content-length': 26 * MB }).write('x')],
+  ])('a write whose reply %s is not told to try again', async (_, handler) => {
+    const hint = expect.stringContaining('do not repeat');
+    expect(await callWith(handler, { method: 'POST' })).toMatchObject({ success: false, status: 201, hint });
+  });
 
   test('a write whose reply breaks off keeps its status', async () => {
     const cut = (response) => response.writeHead(201, { 'content-length': 9 }).write('x', () => response.socket.end());

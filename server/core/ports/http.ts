@@ -36,7 +36,7 @@ export interface HttpPort {
 }
 
 /** Scrubbed. */
-export type Probed = Pick<HttpReply, 'status' | 'statusText' | 'body'>;
+export type Probed = Pick<HttpReply, 'status' | 'statusText'> & { text: string };
 
 /** One run of the Connect flow: RFC 6749, section 4.1, with PKCE. */
 export interface Connecting {

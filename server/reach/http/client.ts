@@ -1,12 +1,11 @@
 import type { HttpAction } from '../../core/action.js';
-import type { Call, Scrubber } from '../../core/call.js';
+import type { Call } from '../../core/call.js';
 import { type Connection, connectionFor } from '../../core/connection.js';
 import { credentialPage } from '../../core/credential-pages.js';
 import { ReacherError } from '../../core/errors.js';
 import type { HttpPlan, HttpReply, HttpRequest } from '../../core/ports/http.js';
 import { parseUrl } from '../../core/url.js';
 import type { Deliver, Hop } from './deliver.js';
-import type { Answer } from './exchange.js';
 import { overridesOf } from './overrides.js';
 import { afterRedirect, redirected } from './redirects.js';
 import type { FindSigner } from './signer.js';
@@ -20,7 +19,7 @@ type Route = Omit<Hop, 'connection'> & { connection: Connection | undefined };
 /** Requests on a member's connections, judged and signed. The http and github drivers share it. */
 export interface HttpClient {
   resolve(request: HttpPlan, call: Call, via: Via): HttpAction;
-  /** Via `github` the body is not scrubbed here, since a note that is read may be written back. */
+  /** The reply is not scrubbed, apart from its Link: the pipeline does that as it decodes. */
   send(request: HttpRequest, call: Call, via: Via): Promise<HttpReply>;
   /** Whether the member has a credential for the connection. */
   signs(connection: Connection, call: Pick<Call, 'access'>, via: Via): boolean;
@@ -69,9 +68,10 @@ export function createHttpClient(dependencies: {
     let hasLeft = false;
     for (let redirects = 0; ; redirects++) {
       const { status, headers } = answer;
-      // A Location may repeat a credential from the query, which must not travel on with it.
+      // A Location or Link may repeat a credential from the query, which must not travel on with it.
+      if (headers.link) headers.link = call.scrub(headers.link);
       const next = headers.location && redirected(hop.request, hop.url, status, call.scrub(headers.location));
-      if (!next) return { ...(via === 'fetch' ? scrubbed(answer, call.scrub) : answer), url: hop.url.href };
+      if (!next) return { ...answer, url: hop.url.href };
       if (redirects === MAX_REDIRECTS) {
         throw new ReacherError('too_many_redirects', `Gave up after ${MAX_REDIRECTS} redirects`, {
           fields: { status },
@@ -79,7 +79,7 @@ export function createHttpClient(dependencies: {
       }
       try {
         hop = permitted(next, call, via);
-        hasLeft ||= hop.url.origin !== first.url.origin;
+        hasLeft ||= hop.url.origin !== first.url.origin || hop.connection !== first.connection;
         answer = await deliver(hasLeft && !signsAbroad(hop, first) ? { ...hop, signer: undefined } : hop, call);
       } catch (error) {
         throw afterRedirect(error, status);
@@ -95,8 +95,8 @@ export function createHttpClient(dependencies: {
 }
 
 /**
- * Once a redirect has left the origin that the caller named, an upstream is choosing the target. It gets a signed
- * read on a connection's one exact origin, but no signed write, and no say over which host of a wildcard is signed for.
+ * Once a redirect has left the origin or connection that the caller named, an upstream is choosing the target. It gets a
+ * signed read on a connection's one exact origin, but no signed write, and no say over which host of a wildcard is signed for.
  */
 function signsAbroad({ action, connection, url }: Hop, first: Hop): boolean {
   return !action.writes && (url.origin === connection.origin || url.origin === first.url.origin);
@@ -108,16 +108,4 @@ function checkUnsigned({ name, auth, source }: Connection, publicUrl: string): v
   throw new ReacherError('credential_missing', `You have no credential for ${name}`, {
     hint: `${auth.type === 'oauth-code' ? 'Press Connect' : 'Add yours'} at ${credentialPage(publicUrl, name)}`,
   });
-}
-
-/** Scrubs what the pipeline cannot: bytes that will be encoded, and a link that will be followed. */
-function scrubbed({ headers, body, ...rest }: Answer, scrub: Scrubber): Answer {
-  // Latin-1 maps bytes to characters one to one, so whatever is not a secret stays exact.
-  const text = body.toString('latin1');
-  const clean = scrub(text);
-  return {
-    ...rest,
-    headers: headers.link ? { ...headers, link: scrub(headers.link) } : headers,
-    body: clean === text ? body : Buffer.from(clean, 'latin1'),
-  };
 }

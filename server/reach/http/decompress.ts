@@ -1,31 +1,30 @@
 import { isUtf8 } from 'node:buffer';
 import { promisify } from 'node:util';
 import { brotliDecompress, gunzip, inflate, inflateRaw } from 'node:zlib';
-import { ReacherError, systemCode } from '../../core/errors.js';
+import { messageOf, ReacherError, systemCode } from '../../core/errors.js';
 
 export const MAX_REPLY_BYTES = 25 * 1024 * 1024;
 export const ACCEPTED_CODINGS = 'gzip, deflate, br';
 const MAX_CODINGS = 3;
 
-export function tooLarge(status: number | undefined): ReacherError {
+export function tooLarge(): ReacherError {
   return new ReacherError('too_large', 'The reply is larger than 25 MB', {
     hint: 'Ask for less: a smaller page, a filter or a Range header.',
-    fields: { status },
   });
 }
 
 /** Undoes each coding that Content-Encoding lists, off the event loop. */
-export async function decompress(body: Buffer, header: string, status: number): Promise<Buffer> {
+export async function decompress(body: Buffer, header: string): Promise<Buffer> {
   const codings = header.toLowerCase().match(/[^\s,]+/g) ?? [];
-  if (codings.length > MAX_CODINGS) throw undecodable(header, status);
+  if (codings.length > MAX_CODINGS) throw undecodable(header, `more than ${MAX_CODINGS} codings are stacked`);
   let bytes = body;
   for (const coding of codings.reverse()) {
     const packed = bytes;
     bytes = await undo(coding, packed).catch((cause: unknown) => {
-      if (systemCode(cause) === 'ERR_BUFFER_TOO_LARGE') throw tooLarge(status);
+      if (systemCode(cause) === 'ERR_BUFFER_TOO_LARGE') throw tooLarge();
       // Mislabelled text is passed on. Bytes that are still packed are not: no scrubber could see into them.
       if (isUtf8(packed)) return packed;
-      throw undecodable(header, status);
+      throw undecodable(header, messageOf(cause));
     });
   }
   return bytes;
@@ -46,13 +45,12 @@ async function undo(coding: string, bytes: Buffer): Promise<Buffer> {
       // Some servers leave out the zlib wrapper (RFC 9110, section 8.4.1.2), whose first byte names method 8.
       return promisify(bytes.readUInt8() % 16 === 8 ? inflate : inflateRaw)(bytes, limit);
     default:
-      throw new Error('Unknown coding');
+      throw new Error(`Reacher asks for and reads only ${ACCEPTED_CODINGS}`);
   }
 }
 
-function undecodable(header: string, status: number): ReacherError {
-  return new ReacherError('bad_reply', `The body of the ${status} reply cannot be decoded as ${header}`, {
+function undecodable(header: string, why: string): ReacherError {
+  return new ReacherError('bad_reply', `The body came as ${header} and cannot be decoded: ${why}`, {
     hint: 'Try again with the header Accept-Encoding: identity.',
-    fields: { status },
   });
 }

@@ -36,8 +36,8 @@ export function createHttpDriver({ client, connector, openCall, probes }: Depend
       const call = openCall(access);
       try {
         await admit(client.resolve(request, call, 'fetch'));
-        const reply = await client.send(request, call, 'fetch');
-        return { status: reply.status, statusText: call.scrub(reply.statusText), body: reply.body };
+        const { status, statusText, body } = await client.send(request, call, 'fetch');
+        return { status, statusText: call.scrub(statusText), text: call.scrub(body.toString()) };
       } catch (error) {
         if (!(error instanceof ReacherError)) throw error;
         throw new ReacherError(error.code, call.scrub(error.message), { hint: error.hint && call.scrub(error.hint) });

@@ -21,7 +21,14 @@ export async function exchange(dispatcher: Dispatcher, request: Exchange): Promi
   const answer = await transfer(dispatcher, request);
   const codings = answer.headers['content-encoding'];
   if (!codings || answer.body.length === 0) return answer;
-  return { ...answer, body: await decompress(answer.body, codings, answer.status) };
+  const body = await decompress(answer.body, codings).catch((cause: unknown) => {
+    throw nameFailure(cause, {
+      origin: request.origin,
+      status: answer.status,
+      mayHaveWritten: Boolean(request.writes),
+    });
+  });
+  return { ...answer, body };
 }
 
 /** undici's callbacks, unlike its `request`, cost no stream and tell whether the request has left. */
@@ -55,11 +62,11 @@ function transfer(dispatcher: Dispatcher, request: Exchange): Promise<Answer> {
           if (status < 200) return;
           head = { status, statusText: statusText || (STATUS_CODES[status] ?? ''), headers: joined(received) };
           const hasBody = method !== 'HEAD' && status !== 304;
-          if (hasBody && Number(received['content-length']) > MAX_REPLY_BYTES) controller.abort(tooLarge(status));
+          if (hasBody && Number(received['content-length']) > MAX_REPLY_BYTES) controller.abort(tooLarge());
         },
         onResponseData(controller, chunk) {
           size += chunk.length;
-          if (size > MAX_REPLY_BYTES) controller.abort(tooLarge(head?.status));
+          if (size > MAX_REPLY_BYTES) controller.abort(tooLarge());
           else chunks.push(chunk);
         },
         onResponseEnd() {

@@ -13,7 +13,12 @@ interface Progress {
 export function nameFailure(cause: unknown, { origin, status, mayHaveWritten }: Progress): ReacherError {
   const error = named(cause, origin);
   const { code, message, hint, fields } = error;
-  if (status !== undefined) return new ReacherError(code, message, { hint, fields: { ...fields, status }, cause });
+  if (status !== undefined) {
+    const step = mayHaveWritten
+      ? `The API answered ${status} and only its body is lost: do not repeat a write for it.`
+      : hint;
+    return new ReacherError(code, message, { hint: step, fields: { ...fields, status }, cause });
+  }
   if (!mayHaveWritten) return error;
   return new ReacherError(code, `${message}. The request was sent, so its outcome is unknown`, {
     hint: 'Check whether it took effect before sending it again.',

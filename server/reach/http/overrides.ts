@@ -4,8 +4,8 @@ import type { HttpRequest } from '../../core/ports/http.js';
 const MAX_OVERRIDES = 8;
 /** CGI and its heirs read `_` in a header's name as `-`. */
 const HEADER = /^x[-_](http[-_]method([-_]override)?|method[-_]override)$/;
-/** PHP reads a leading `.` as `_`; `$httpMethod` is Google's. */
-const PARAMETER = /^\s*([_.]method|\$httpmethod)(\[.*)?$/i;
+/** PHP reads a leading `.` as `_`; `$httpMethod` is Google's, and `_HttpMethod` Salesforce's. */
+const PARAMETER = /^\s*([_.]method|[_$]httpmethod|x-http-method-override)(\[.*)?$/i;
 const JSON_FIELD = /[{,]\s*"_method"\s*:\s*"([a-z]{1,20})"/gi;
 const ESCAPED_LETTER = /\\u00([4-7][\da-f])/gi;
 const MULTIPART_FIELD = /\bname=["']?_method\b.{0,1000}?\n\r?\n([a-z]{1,20})/gis;

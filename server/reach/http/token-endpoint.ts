@@ -3,6 +3,7 @@ import { type Connection, reachesPrivate } from '../../core/connection.js';
 import type { OAuth } from '../../core/connection-auth.js';
 import type { Parts } from '../../core/credential-fields.js';
 import { ReacherError } from '../../core/errors.js';
+import { readJsonAs } from '../../core/json-reply.js';
 import type { Agents } from '../../net/agents.js';
 import { createScrubber } from '../../vault/scrubber.js';
 import { exchange } from './exchange.js';
@@ -36,6 +37,7 @@ export async function requestTokens(
     method: 'POST',
     headers: {
       accept: 'application/json',
+      'accept-encoding': 'identity',
       'content-type': 'application/x-www-form-urlencoded',
       'user-agent': 'reacher',
       ...(inHeader && { authorization: `Basic ${btoa(pair)}` }),
@@ -45,15 +47,14 @@ export async function requestTokens(
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });
 
-  const reply = jsonOf(body);
-  const { data: issued } = issuedSchema.safeParse(reply);
+  const issued = readJsonAs(issuedSchema, body.toString());
   if (status < 300 && issued) {
     const { access_token, refresh_token, expires_in } = issued;
     const lifetime = typeof expires_in === 'number' ? expires_in * 1000 : undefined;
     const renewAt = lifetime === undefined ? undefined : Date.now() + lifetime - Math.min(EARLY_MS, lifetime / 2);
     return { access_token, ...(refresh_token && { refresh_token }), renew_at: renewAt?.toString() };
   }
-  const { data: refusal } = refusalSchema.safeParse(reply);
+  const refusal = readJsonAs(refusalSchema, body.toString());
   // In the header the secret is percent-encoded first, which gives its base64 another spelling.
   const scrub = createScrubber([
     client_secret,
@@ -73,12 +74,4 @@ export async function requestTokens(
 export function oauthOf({ name, auth }: Connection): OAuth {
   if (!('tokenUrl' in auth)) throw new Error(`${name} does not use OAuth`);
   return auth;
-}
-
-function jsonOf(body: Buffer): unknown {
-  try {
-    return JSON.parse(body.toString());
-  } catch {
-    return undefined;
-  }
 }
