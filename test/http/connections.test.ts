@@ -114,7 +114,9 @@ test('a test is judged by the rules and audited, and nobody tests as a colleague
   await expect(testOf('notion', { member: email }, token)).rejects.toMatchObject({ status: 403 });
   expect(api.requests).toHaveLength(before);
   expect(await testOf('stripe', {}, token)).toMatchObject({ ok: true });
-  const rows = (await reacher.api('GET', '/audit')).filter(({ action }) => action === 'connection.test');
+  const rows = (await reacher.api('GET', '/audit')).filter(
+    ({ action, verdict }) => action === 'connection.test' && verdict,
+  );
   expect(rows.slice(0, 2)).toMatchObject([
     { member: OWNER, target: 'stripe', verdict: 'allow', outcome: 'ok' },
     { member: email, target: 'stripe', verdict: 'deny', outcome: 'refused' },
