@@ -13,7 +13,7 @@ export function createExplainer(tools: readonly Tool[], drivers: Drivers): Expla
   return async (access, name, input) => {
     const { tool, parameters } = catalogue.find(name);
     const { args } = parameters.parse(input);
-    const call = openCall(access, { signal: new AbortController().signal, progress() {} }, true);
+    const call = openCall(access, { progress() {} }, true);
     try {
       const actions = await call.within(resolvePlan(tool, tool.plan(args), drivers, call));
       const { verdict, reason, rule, adminApproval } = decideAll(actions, access.rules) ?? {

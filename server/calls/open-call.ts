@@ -8,8 +8,8 @@ import { refusal } from './refusal.js';
 
 /** The transport's side of one call. */
 export interface Channel {
-  /** Aborts when the client leaves. */
-  signal: AbortSignal;
+  /** Resolves if the client leaves. */
+  left?: Promise<void>;
   progress(message: string): void;
 }
 
@@ -35,12 +35,14 @@ export function openCall(access: Access, channel: Channel, dryRun: boolean): Ope
     controller.abort(reason);
     setTimeout(() => giveUp?.(reason), GRACE_MS).unref();
   };
-  const onLeave = (): void => abort(new ReacherError('cancelled', 'The client left before the call ended'));
+  let closed = false;
   const timer = setTimeout(
     () => abort(new ReacherError('timeout', `The call did not end within ${CALL_DEADLINE_MS / 1000} s`)),
     CALL_DEADLINE_MS,
   );
-  channel.signal.addEventListener('abort', onLeave);
+  void channel.left?.then(
+    () => closed || abort(new ReacherError('cancelled', 'The client left before the call ended')),
+  );
 
   const call: OpenCall = {
     id: randomUUID(),
@@ -71,7 +73,7 @@ export function openCall(access: Access, channel: Channel, dryRun: boolean): Ope
       }),
     close() {
       clearTimeout(timer);
-      channel.signal.removeEventListener('abort', onLeave);
+      closed = true;
     },
   };
   return call;

@@ -33,12 +33,14 @@ const LIKELY_SECRETS = [
   /(\bBearer )[\w.~+/=-]{8,}/g,
   /(?<![\w-])(gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k_(?:live|test)_|sk-|tskey-|eyJ)[\w.-]{20,}/g,
 ];
+/** Most text holds none of them, which one pass can tell. */
+const ANY_LIKELY = new RegExp(LIKELY_SECRETS.map(({ source }) => source).join('|'), 'i');
 
 /** Hides what a text assigns to a name such as `password`, and what has the shape of a well-known key. */
 export function redactText(text: string, scrub: Scrubber, maxChars = MAX_STRING_CHARS): string {
   const scrubbed = scrub(text);
   let kept = scrubbed.slice(0, maxChars);
-  for (const pattern of LIKELY_SECRETS) kept = kept.replace(pattern, `$1${HIDDEN}`);
+  if (ANY_LIKELY.test(kept)) for (const pattern of LIKELY_SECRETS) kept = kept.replace(pattern, `$1${HIDDEN}`);
   return scrubbed.length > maxChars ? `${kept}… (${text.length} characters)` : kept;
 }
 

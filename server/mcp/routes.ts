@@ -1,3 +1,4 @@
+import type { HttpBindings } from '@hono/node-server';
 import { isJsonContentType, isLegacyRequest } from '@modelcontextprotocol/server';
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
@@ -8,14 +9,15 @@ import type { Pipeline } from '../calls/pipeline.js';
 import type { Caller } from '../core/access.js';
 import type { Log } from '../core/services.js';
 import { exchangeFor } from './exchange.js';
-import { serve2025 } from './sdk-2025.js';
+import { type Serve, serve2025 } from './sdk-2025.js';
 import { asDiscovery, serve2026 } from './sdk-2026.js';
+import { serveToolCall } from './tool-call.js';
 
 const MAX_BODY_BYTES = 4 * 1024 * 1024;
 const CLAUDE_ORIGINS = ['https://claude.ai', 'https://claude.com'];
 const METADATA_PATH = '/.well-known/oauth-protected-resource';
 
-type Env = { Variables: { caller: Caller } };
+type Env = { Bindings: HttpBindings; Variables: { caller: Caller } };
 
 interface Dependencies {
   pipeline: Pipeline;
@@ -28,7 +30,7 @@ interface Dependencies {
 export function mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }: Dependencies): Hono<Env> {
   const resources = resourcesOf(publicUrl);
   const origins = new Set([...resources.map((it) => new URL(it).origin), ...CLAUDE_ORIGINS]);
-  const [legacy, modern] = [serve2025(version), serve2026(version)];
+  const [toolCall, legacy, modern] = [serveToolCall(version), serve2025(version), serve2026(version)];
   const resourceAsTyped = (c: Context): string =>
     resources.find((it) => new URL(it).host === c.req.header('host')?.toLowerCase()) ?? resources[0];
 
@@ -41,6 +43,12 @@ export function mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }:
     const status = rejection === 'insufficient_scope' ? 403 : 401;
     return c.json({ error: rejection === 'no_token' ? 'unauthorized' : rejection, error_description }, status);
   }
+
+  const throughSdk: Serve = async (request, body, exchange) => {
+    if (!(await isLegacyRequest(request, body))) return modern(request, body, exchange);
+    const discovery = asDiscovery(request, body);
+    return discovery ? modern(...discovery, exchange) : legacy(request, body, exchange);
+  };
 
   const app = new Hono<Env>();
 
@@ -65,22 +73,25 @@ export function mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }:
     return next();
   });
 
-  const limit = bodyLimit({
-    maxSize: MAX_BODY_BYTES,
-    onError: (c) => rpcError(c, 413, -32600, 'The request is larger than 4 MiB'),
+  const tooLarge = (c: Context): Response => rpcError(c, 413, -32600, 'The request is larger than 4 MiB');
+  const limitChunks = bodyLimit({ maxSize: MAX_BODY_BYTES, onError: tooLarge });
+
+  // Hono's limit opens the body as a web stream, which is costly, and needed only where no length is declared.
+  app.post('/mcp', async (c, next) => {
+    const length = c.env.incoming.headers['content-length'];
+    if (length === undefined) return limitChunks(c, next);
+    return Number(length) > MAX_BODY_BYTES ? tooLarge(c) : next();
   });
-  app.post('/mcp', limit, async (c) => {
+
+  app.post('/mcp', async (c) => {
     if (!isJsonContentType(c.req.header('content-type'))) {
       return rpcError(c, 415, -32600, 'Send the header "Content-Type: application/json"');
     }
     const body: unknown = await c.req.json().catch(() => undefined);
     if (body === undefined) return rpcError(c, 400, -32700, 'The body is not valid JSON');
 
-    const request = c.req.raw;
-    const exchange = exchangeFor(pipeline, c.var.caller, request.signal);
-    if (!(await isLegacyRequest(request, body))) return modern(request, body, exchange);
-    const discovery = asDiscovery(request, body);
-    return discovery ? modern(...discovery, exchange) : legacy(request, body, exchange);
+    const exchange = exchangeFor(pipeline, c.var.caller, c.env.outgoing);
+    return (await toolCall(body, exchange, c.env)) ?? throughSdk(c.req.raw, body, exchange);
   });
 
   app.all('/mcp', (c) => {

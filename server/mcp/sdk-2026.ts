@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { type Exchange, INSTRUCTIONS } from './exchange.js';
 import type { Serve } from './sdk-2025.js';
 
-const REVISION = '2026-07-28';
+export const REVISION = '2026-07-28';
 
 /** Revision 2026-07-28. */
 export function serve2026(version: string): Serve {

@@ -20,7 +20,7 @@ export function setUpHttp(services: Services): { client: HttpClient; driver: Htt
   const driver = createHttpDriver({
     client,
     connector: createConnector({ agents, vault, publicUrl }),
-    openCall: (access) => openCall(access, { signal: new AbortController().signal, progress() {} }, config.DRY_RUN),
+    openCall: (access) => openCall(access, { progress() {} }, config.DRY_RUN),
     probes: createLimiter({ name: 'connection-tests', what: 'connection tests', points: 30, seconds: 60 }),
   });
   return { client, driver };

@@ -2,6 +2,7 @@ import { and, eq, gt, sql } from 'drizzle-orm';
 import type { Access, Caller, CurrentAccess, Environment } from '../core/access.js';
 import { ownRule } from '../core/connection.js';
 import { namesMember } from '../core/rule.js';
+import { inBatches } from './batches.js';
 import { usableConnections } from './connections.js';
 import { credentialsFor } from './credentials.js';
 import { type Db, only } from './db.js';
@@ -27,14 +28,15 @@ export async function readAccess(db: Db, environment: Environment, memberId: str
 }
 
 /**
- * Every call makes one prepared read: its token or grant, and the team's revision. Rules and credentials are read
+ * Every call waits for one prepared read: its token or grant, and the team's revision. Rules and credentials are read
  * again whenever that revision has moved, so a change made anywhere applies to the very next call.
  */
 export function createAccessReader(db: Db, environment: Environment): AccessReader {
-  const hash = sql.placeholder('hash');
+  const anyHash = sql`any(${sql.placeholder('hashes')})`;
   const currentRevision = db.select().from(revision).prepare('revision');
-  const tokenByHash = db
+  const tokensByHash = db
     .select({
+      hash: tokens.hash,
       id: tokens.id,
       memberId: tokens.memberId,
       name: tokens.name,
@@ -43,14 +45,16 @@ export function createAccessReader(db: Db, environment: Environment): AccessRead
     })
     .from(tokens)
     .crossJoin(revision)
-    .where(and(eq(tokens.hash, hash), eq(tokens.kind, 'mcp'), unexpired))
+    .where(and(eq(tokens.hash, anyHash), eq(tokens.kind, 'mcp'), unexpired))
     .prepare('token_and_revision');
-  const grantByHash = db
-    .select({ memberId: oauth.memberId, client: oauth.client, at: revision.value })
+  const grantsByHash = db
+    .select({ hash: oauth.hash, memberId: oauth.memberId, client: oauth.client, at: revision.value })
     .from(oauth)
     .crossJoin(revision)
-    .where(and(eq(oauth.kind, 'Grant'), eq(oauth.hash, hash), gt(oauth.expiresAt, sql`now()`)))
+    .where(and(eq(oauth.kind, 'Grant'), eq(oauth.hash, anyHash), gt(oauth.expiresAt, sql`now()`)))
     .prepare('grant_and_revision');
+  const findTokens = inBatches((hashes: string[]) => tokensByHash.execute({ hashes }));
+  const findGrants = inBatches((hashes: string[]) => grantsByHash.execute({ hashes }));
 
   let known: { at: number; teamWide: Promise<TeamWide>; members: Map<string, Promise<Access | undefined>> } | undefined;
 
@@ -70,14 +74,14 @@ export function createAccessReader(db: Db, environment: Environment): AccessRead
   return {
     byMember: async (memberId) => accessAt(only(await currentRevision.execute()).value, memberId),
     async byToken(hash) {
-      const [token] = await tokenByHash.execute({ hash });
+      const token = (await findTokens(hash)).find((it) => it.hash === hash);
       const access = token && (await accessAt(token.at, token.memberId));
       if (!access) return undefined;
       await noteUse(db, token);
       return { access, client: `token: ${token.name}` };
     },
     async byGrant(hash) {
-      const [grant] = await grantByHash.execute({ hash });
+      const grant = (await findGrants(hash)).find((it) => it.hash === hash);
       if (!grant?.memberId) return undefined;
       const access = await accessAt(grant.at, grant.memberId);
       return access && { access, client: grant.client ?? 'OAuth client' };

@@ -2,23 +2,16 @@ import { randomUUID } from 'node:crypto';
 import type { AuditEntry, AuditLog } from '../core/audit.js';
 import { type AuditRow, appendToTeamChain, type Head, headOf, nextRow, OPENING, startOf } from './audit-chain.js';
 import { prepareInsert } from './audit-insert.js';
+import { inBatches } from './batches.js';
 import type { Db } from './db.js';
 import { inChange } from './revision.js';
 import { audit } from './schema/audit.js';
-
-const MAX_BATCH = 500;
 
 export interface AuditWriter extends AuditLog {
   /** Writes the row of a change inside that change's transaction (see `inChange`). */
   appendIn(tx: Db, entry: AuditEntry): Promise<void>;
   /** Resolves once every row appended so far is settled. */
   flush(): Promise<void>;
-}
-
-interface Waiting {
-  entry: AuditEntry;
-  resolve(): void;
-  reject(error: unknown): void;
 }
 
 /**
@@ -28,9 +21,7 @@ interface Waiting {
 export function createAuditWriter(db: Db, key: Uint8Array): AuditWriter {
   const insert = prepareInsert(db);
   let chain = randomUUID();
-  const queue: Waiting[] = [];
   let head: Head | undefined;
-  let writing = false;
   let newest: Promise<void> | undefined;
 
   const appendIn = (tx: Db, entry: AuditEntry): Promise<void> => appendToTeamChain(tx, key, entry);
@@ -59,27 +50,11 @@ export function createAuditWriter(db: Db, key: Uint8Array): AuditWriter {
     head = rows.at(-1);
   }
 
-  async function drain(): Promise<void> {
-    writing = true;
-    while (queue.length > 0) {
-      const batch = queue.splice(0, MAX_BATCH);
-      try {
-        await write(batch.map(({ entry }) => entry));
-        for (const { resolve } of batch) resolve();
-      } catch (error) {
-        for (const { reject } of batch) reject(error);
-      }
-    }
-    writing = false;
-  }
-
+  const append = inBatches(write);
   return {
     appendIn,
     append(entry) {
-      newest = new Promise((resolve, reject) => {
-        queue.push({ entry, resolve, reject });
-        if (!writing) void drain();
-      });
+      newest = append(entry);
       return newest;
     },
     // Rows settle in order. Under steady load the queue itself is never empty.
