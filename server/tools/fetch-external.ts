@@ -25,8 +25,8 @@ export const schema = z.object({
   body: z
     .unknown()
     .optional()
-    // Some clients refuse a parameter whose schema names no type.
-    .meta({ anyOf: ['string', 'object', 'array'].map((type) => ({ type })) })
+    // Some clients refuse a schema with no type, or with the list of types that zod makes of bare branches.
+    .meta({ anyOf: [{ type: 'string' }, { type: 'object', additionalProperties: true }, { type: 'array' }] })
     .describe('String: as is. Else JSON, or form/multipart by Content-Type (file: {filename,content})'),
   pick: pickSchema.optional().describe('Paths to keep: id, user.login, labels[].name'),
   format: choice(['json', 'yaml', 'markdown']).default('json').describe('markdown is for HTML'),
