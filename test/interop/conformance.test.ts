@@ -9,7 +9,7 @@ import { OWNER, startReacher } from '../support/reacher.ts';
 import { createVisitor } from '../support/visitor.ts';
 import { CONFORMANCE, createHome } from './clients.ts';
 
-const NO_FIXTURE = { status: 'FAILURE', reason: "It calls the runner's own tool test_missing_capability" };
+const NO_FIXTURE = { status: 'FAILURE', reason: "It calls one of the runner's diagnostic tools" };
 const NO_PROMPTS = { status: 'FAILURE', reason: 'Reacher declares no prompts' };
 const NO_RESOURCES = { status: 'FAILURE', reason: 'Reacher declares no resources' };
 const NO_LIST_CHANGES = { status: 'SKIPPED', reason: 'Reacher declares no listChanged: its list is never cached' };
@@ -37,6 +37,8 @@ const SCENARIOS = [
     {
       'sep-2575-server-rejects-undeclared-capability': NO_FIXTURE,
       'sep-2575-missing-capability-http-400': NO_FIXTURE,
+      'sep-2575-http-server-no-independent-requests-on-stream': NO_FIXTURE,
+      'sep-2575-server-no-log-without-loglevel': NO_FIXTURE,
       'sep-2575-server-sends-prompts-list-changed-on-subscription': NO_LIST_CHANGES,
       'sep-2575-server-sends-tools-list-changed-on-subscription': NO_LIST_CHANGES,
     },
