@@ -1,7 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
+import { join } from 'node:path';
 import { startUpstream } from '../support/loopback.ts';
 
 /** A site whose pages are HTML, or functions that answer for themselves. */
@@ -55,4 +57,14 @@ export function browsersOf({ pid }) {
   return processes()
     .filter(({ parent, args }) => parent === pid && args.includes('--user-data-dir='))
     .map((it) => ({ ...it, dir: /--user-data-dir=(\S+)\/profile/.exec(it.args)[1] }));
+}
+
+export function daemonOf({ dir }) {
+  return Number(readFileSync(join(dir, 'daemon', 'default.pid'), 'utf8'));
+}
+
+/** The processes and directories that remain of a browser. */
+export function leftOf({ pid, dir, daemon }) {
+  const running = processes().filter((it) => it.group === pid || it.pid === daemon || it.args.includes(dir));
+  return [...running.map(({ args }) => args.slice(0, 80)), ...[dir].filter(existsSync)];
 }

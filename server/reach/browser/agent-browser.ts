@@ -30,12 +30,13 @@ interface Options {
   onLost(): void;
 }
 
-export function agentBrowserEnv({ dir, env }: Workspace, devToolsUrl: string, waitMs: number): Record<string, string> {
+function agentBrowserEnv({ dir, env }: Workspace, devToolsUrl: string, waitMs: number): Record<string, string> {
   return {
     ...env,
     AGENT_BROWSER_CDP: devToolsUrl,
     AGENT_BROWSER_CONFIG: join(dir, 'config.json'),
-    AGENT_BROWSER_SOCKET_DIR: dir,
+    // Relative, so that it cannot be made again once it is deleted.
+    AGENT_BROWSER_SOCKET_DIR: '.',
     AGENT_BROWSER_DEFAULT_TIMEOUT: String(waitMs),
     // Its own idle stop would silently start over on a blank page.
     AGENT_BROWSER_IDLE_TIMEOUT_MS: '0',
@@ -47,7 +48,7 @@ export function agentBrowserEnv({ dir, env }: Workspace, devToolsUrl: string, wa
 /** Starts agent-browser's daemon on a browser that is already running. */
 export async function startAgentBrowser(options: Options): Promise<AgentBrowser> {
   const { binary, workspace, devToolsUrl, waitMs, signal, onLost } = options;
-  const common = { cwd: workspace.dir, env: agentBrowserEnv(workspace, devToolsUrl, waitMs), signal };
+  const common = { cwd: workspace.daemonDir, env: agentBrowserEnv(workspace, devToolsUrl, waitMs), signal };
   await writeFile(join(workspace.dir, 'config.json'), '{}');
 
   // The first command starts the daemon, which inherits the fourth pipe and holds it for as long as it lives.

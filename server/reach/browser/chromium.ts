@@ -48,6 +48,8 @@ const PREFERENCES = {
   // 3 blocks every download; 2 never predicts.
   download_restrictions: 3,
   net: { network_prediction_options: 2 },
+  // A mailto: link would start a program, and a tel: link a prompt that nobody sees and that swallows every click.
+  policy: { url_blocklist: ['*'], url_allowlist: ['http:*', 'https:*', 'about:*', 'blob:*', 'data:*'] },
   credentials_enable_service: false,
   profile: { password_manager_leak_detection: false },
   autofill: { profile_enabled: false, credit_card_enabled: false },

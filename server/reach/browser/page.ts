@@ -49,7 +49,7 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
   async function check(url: string, access: Access): Promise<void> {
     if (/^(?:about:blank(?:#.*)?)?$/.test(url)) return;
     const origin = webOrigin(url);
-    if (!origin) throw new ReacherError('denied', 'Blocked: the tab is not on a web page', { hint: 'Use: open URL' });
+    if (!origin) throw new ReacherError('denied', 'Blocked: the tab is not on a web page', { hint: 'Use: back, or open URL' });
     if (origin === publicUrl) throw atReacher();
     if (!proxy) return gate.vet(origin, access);
     const objection = gate.objection(origin, access);

@@ -15,6 +15,7 @@ const INSPECT = `function () {
 }`;
 
 // A part of a password would pass the scrubber, so the field is emptied if it is cut short, edited or revealed.
+// React copies a field's value into its attribute, where a selector could test it letter by letter.
 const FILL = `function (password) {
   if (this.type !== 'password' || this.readOnly || (this.maxLength >= 0 && this.maxLength < password.length)) return false;
   const set = (value) => {
@@ -24,7 +25,12 @@ const FILL = `function (password) {
   set(password);
   const wipe = () => this.value === password && set('');
   this.addEventListener('beforeinput', ({ inputType }) => /^insert(LineBreak|Paragraph)$/.test(inputType) || wipe(), true);
-  new MutationObserver(() => this.type === 'password' || wipe()).observe(this, { attributeFilter: ['type'] });
+  const guard = () => {
+    this.removeAttribute('value');
+    if (this.type !== 'password') wipe();
+  };
+  guard();
+  new MutationObserver(guard).observe(this, { attributeFilter: ['type', 'value'] });
   if (this.value === password) return true;
   set('');
   return false;

@@ -1,12 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp } from 'node:fs/promises';
+import { mkdir, mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 /** A browser's private directory and its processes. */
 export interface Workspace {
   dir: string;
+  /** Where agent-browser runs, and keeps its daemon's socket and pid. */
+  daemonDir: string;
   /** The whole environment of its programs: nothing of the server's. */
   env: Record<string, string>;
   /** Has a process group killed at the end. */
@@ -16,21 +18,23 @@ export interface Workspace {
 }
 
 /**
- * Waits for its stdin to close, which the kernel does for us even on `kill -9`. The daemon is stopped by the pid that
- * it wrote, and that only once the directory has moved, so that a command under way cannot start another.
+ * Waits for its stdin to close, which the kernel does for us even on `kill -9`. A command under way replaces a daemon
+ * that dies, so its working directory goes first: in a deleted one no new daemon can listen.
  */
 const KEEPER = `
 while read -r group; do groups="$groups -$group"; done
-mv "$1" "$1.gone"
-kill -s KILL -- $groups $(cat "$1.gone/default.pid")
-rm -rf "$1.gone" || { sleep 1; rm -rf "$1.gone"; }
-rm -rf "$1"`;
+daemon=$(cat "$2/default.pid")
+rm -rf "$2"
+kill -s KILL -- $groups $daemon
+rm -rf "$1" || { sleep 1; rm -rf "$1"; }`;
 
 export async function createWorkspace(): Promise<Workspace> {
   // Short, because the path of a Unix socket in it is at most 103 bytes.
   const dir = await mkdtemp(join(tmpdir(), 'reacher-'));
+  const daemonDir = join(dir, 'daemon');
+  await mkdir(daemonDir);
   const env = { PATH: '/usr/bin:/bin', HOME: dir, TMPDIR: dir, LANG: 'C.UTF-8' };
-  const keeper = spawn('/bin/sh', ['-c', KEEPER, 'keeper', dir], {
+  const keeper = spawn('/bin/sh', ['-c', KEEPER, 'keeper', dir, daemonDir], {
     env,
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
@@ -40,6 +44,7 @@ export async function createWorkspace(): Promise<Workspace> {
   keeper.stdin.on('error', () => keeper.stdin.destroy());
   return {
     dir,
+    daemonDir,
     env,
     adopt: (leader) => void keeper.stdin.write(`${leader}\n`),
     async destroy() {
