@@ -4,8 +4,11 @@ import { originMatches } from '../core/url.js';
 import { settle } from './precedence.js';
 
 export function decideSite({ origin }: SiteAction, rules: readonly Rule[]): Decision {
-  const matches = rulesOn('site', rules).filter(
-    ({ target }) => target.site === '*' || originMatches(target.site, origin),
-  );
-  return settle(matches, `No rule allows browsing ${origin}`);
+  const on = (it: string): Rule[] =>
+    rulesOn('site', rules).filter(({ target }) => target.site === '*' || originMatches(target.site, it));
+  const matches = on(origin);
+  // Dropping the s of https is no way round a deny or an ask. These only tighten: they open nothing that was closed.
+  const secure = matches.length > 0 && origin.startsWith('http:') ? on(origin.replace('http', 'https')) : [];
+  const tightening = secure.filter(({ effect }) => effect !== 'allow');
+  return settle([...matches, ...tightening], `No rule allows browsing ${origin}`);
 }

@@ -4,9 +4,9 @@ import { parseCommands } from '../../server/core/browser/command.ts';
 import { VERBS } from '../../server/core/browser/verbs.ts';
 import { stepsOf } from '../../server/reach/browser/dialect.ts';
 import { recorded } from '../../server/tools/browser.ts';
+import { quote } from './fixtures.ts';
 
 const words = (text) => parseCommands(text).map(({ verb, args, flags }) => [verb, ...args, ...flags]);
-const quote = (text) => `"${text.replace(/["\\]/g, '\\$&')}"`;
 
 describe('as people and models write it', () => {
   test.each([
@@ -65,6 +65,7 @@ test.each([
   ['fill @e1 "x{{secret:a}}"', /whole text of fill/],
   ['fill @e1 "open', /never closed/],
   ['fill @e1', /missing/],
+  ['tab "new"', /without quotes/],
   ['close\nback', /last command/],
   [' \n', /empty/],
 ])('%j is refused, with the cause', (text, cause) => expect(() => parseCommands(text)).toThrow(cause));

@@ -33,6 +33,7 @@ const query = ({ url }) => url.slice(url.indexOf('?') + 1);
 const PAGES = {
   '/channels': (request) => everyChannel(query(request)),
   '/link': (request) => `<a href="${query(request)}">go</a>`,
+  '/opener': `<button id=blank onclick="window.open('').document.write('<p>Private</p>')">Blank</button>`,
   '/redirect': (request, response) => void response.writeHead(302, { location: query(request) }).end(),
   '/worker': (request, response) =>
     void response.setHeader('content-type', 'text/javascript').end(`
@@ -47,7 +48,7 @@ describe.skipIf(!hasChromium)('the allowlist', () => {
   const allow = (origin) => reacher.rule('allow', { everyone: true, site: origin });
 
   beforeAll(async () => {
-    [reacher, site, other, trap] = await Promise.all([startReacher(), startSite(PAGES), startSite({}), startTrap()]);
+    [reacher, site, other, trap] = await Promise.all([startReacher(), startSite(PAGES), startSite(PAGES), startTrap()]);
     await allow(site.origin);
     ada = await browsingMember(reacher, 'ada@example.com');
   });
@@ -82,6 +83,15 @@ describe.skipIf(!hasChromium)('the allowlist', () => {
     other.requests.length = 0;
     expect(await ada.browse('reload')).toMatchObject({ success: false, code: 'denied' });
     expect(other.requests).toEqual([]);
+  });
+
+  test('a blank tab is judged as the site that opened it', async () => {
+    const rule = await allow(other.origin);
+    await ada.browse(`open ${other.origin}/opener\nclick #blank`);
+    await expect.poll(() => ada.browse('get text p')).toMatchObject({ stdout: 'Private', url: 'about:blank' });
+    await reacher.api('DELETE', `/rules/${rule.id}`);
+    expect(await ada.browse('get text p')).toMatchObject({ success: false, code: 'denied', stdout: '' });
+    expect(await ada.browse('tab close')).toMatchObject({ success: true });
   });
 
   test('a refused navigation is a failure, however it starts', async () => {
@@ -119,6 +129,7 @@ describe.skipIf(!hasChromium)('the allowlist', () => {
 
   test('an ask rule holds a navigation for approval, and refuses a redirect', async () => {
     await reacher.rule('ask', { everyone: true, site: other.origin });
+    other.requests.length = 0;
     expect(await ada.browse(`open ${other.origin}`)).toMatchObject({ code: 'approval_required' });
     expect(await ada.browse(`open ${site.origin}/redirect?${other.origin}`)).toMatchObject({
       code: 'denied',

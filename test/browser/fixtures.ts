@@ -35,6 +35,8 @@ export async function browsingMember(reacher, email) {
   return { ...member, browse: (command, session) => member.call('browser', { command, session }) };
 }
 
+export const quote = (text) => `"${text.replace(/["\\]/g, '\\$&')}"`;
+
 export function refOf({ stdout }, name) {
   return `@${new RegExp(`"${name}" \\[.*?ref=(e\\d+)`).exec(stdout)[1]}`;
 }

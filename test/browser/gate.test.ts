@@ -1,4 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { parseCommands } from '../../server/core/browser/command.ts';
+import { webOrigin } from '../../server/core/browser/origin.ts';
 import { environmentRule } from '../../server/core/rule.ts';
 import { createGuard } from '../../server/net/guard.ts';
 import { decideSite } from '../../server/policy/site.ts';
@@ -44,4 +46,28 @@ test('an approval lets a site load under that same rule, and be acted on in that
   expect(() => gate.admitAction(origin, asking)).toThrow(/must ask/);
   expect(gate.objection(origin, { rules: [rule('ask', origin, 'another')] })?.code).toBe('denied');
   expect(gate.objection(origin, { rules: [...asking.rules, rule('deny', '*')] })?.code).toBe('denied');
+});
+
+test.each([
+  ['https://bank.test..', 'deny'],
+  ['https://BANK.test.../a', 'deny'],
+  ['http://bank.test', 'deny'],
+  ['http://pay.shop.test', 'ask'],
+  ['https://plain.test', 'allow'],
+])('under a wildcard, another spelling gets past no deny or ask: %s', (typed, verdict) => {
+  const rules = [
+    rule('allow', '*'),
+    rule('deny', 'https://bank.test'),
+    rule('deny', 'http://plain.test'),
+    rule('ask', 'https://*.shop.test'),
+  ];
+  for (const url of [typed, parseCommands(`open ${typed}`)[0].url]) {
+    expect(decideSite({ origin: webOrigin(url) }, rules).verdict).toBe(verdict);
+  }
+});
+
+test('a rule for https does not open http', () => {
+  for (const effect of ['allow', 'ask']) {
+    expect(decideSite({ origin: 'http://a.test' }, [rule(effect, 'https://a.test')]).verdict).toBe('deny');
+  }
 });

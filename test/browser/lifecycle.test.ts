@@ -25,7 +25,9 @@ const isGone = (browser) => expect.poll(() => leftOf(browser), { interval: 300 }
 const gone = (cause) => ({ success: false, code: 'page_gone', error: expect.stringMatching(cause) });
 
 beforeAll(async () => {
-  site = await startSite({ '/': '<title>Home</title><a href="mailto:a@example.com">Mail</a>' });
+  site = await startSite({
+    '/': '<title>Home</title><a href="mailto:a@example.com">Mail</a><a id=tel href="tel:1">Call</a>',
+  });
   open = `open ${site.origin}`;
 });
 afterAll(() => site.stop());
@@ -106,13 +108,14 @@ describe.skipIf(!hasChromium)('with other settings', () => {
     expect(await ada.browse('click a')).toEqual({ success: true, dry_run: true, would_execute: 'click a' });
   });
 
-  test('a mailto: link starts no program', async () => {
+  test('a mailto: or tel: link starts no program', async () => {
     const dir = scratchDir();
     const script = (name, text) => writeFileSync(join(dir, name), `#!/bin/sh\n${text}\n`, { mode: 0o755 });
-    for (const name of ['xdg-email', 'xdg-open']) script(name, `touch ${dir}/started`);
+    for (const name of ['xdg-email', 'xdg-open', 'xdg-settings']) script(name, `touch ${dir}/started`);
     script('browser', `PATH=${dir}:$PATH exec ${program('chromium')} "$@"`);
     await start({ BROWSER_EXECUTABLE: join(dir, 'browser') });
     expect(await ada.browse(`${open}\nclick a`)).toMatchObject({ success: false, code: 'denied' });
+    expect(await ada.browse('back\nclick #tel')).toMatchObject({ success: false, code: 'denied' });
     expect(await ada.browse('back\nwait 2000')).toMatchObject({ success: true, url: `${site.origin}/` });
     expect(existsSync(join(dir, 'started'))).toBe(false);
   });

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { hasChromium } from '../support/chromium.ts';
 import { startReacher } from '../support/reacher.ts';
-import { browsersOf, browsingMember, refOf, startSite } from './fixtures.ts';
+import { browsersOf, browsingMember, quote, refOf, startSite } from './fixtures.ts';
 
 const PAGES = {
   '/': `<title>Order</title><h1>Order form</h1>
@@ -10,6 +10,7 @@ const PAGES = {
     <select id=size name=size><option>S<option value=l>Large</select><input type=checkbox id=gift name=gift>
     <button>Send</button></form>
     <button id=ask onclick="document.title = prompt('Who?')">Ask</button><iframe id=inner src=/inner></iframe>
+    <a id=popup href=/inner target=_blank>Popup</a>
     <a id=download href=/download>Download</a><a id=file href="file:///etc/hostname">File</a>
     <div style="height: 3000px"></div><script>console.error('logged'); throw new Error('thrown')</script>`,
   '/inner': '<p>Inside the frame</p>',
@@ -102,6 +103,30 @@ describe.skipIf(!hasChromium)('on a page', () => {
     const { stdout } = await ada.browse(`tab new --label second ${site.origin}/other\ntab`);
     expect(stdout).toContain(`* t2 (second) Empty - ${site.origin}/other`);
     expect(await printed('tab t1\ntab close second\nget url')).toBe(`${site.origin}/`);
+  });
+
+  test('a link that opens a tab is followed there', async () => {
+    expect(await printed('click #popup')).toBe('Done');
+    await expect.poll(() => ada.browse('tab')).toMatchObject({ url: `${site.origin}/inner` });
+    expect(await printed('get text p')).toBe('Inside the frame');
+    expect(await ada.browse('tab close')).toMatchObject({ url: `${site.origin}/` });
+  });
+
+  test('no argument is run as a script, which would get round the rule on site logins', async () => {
+    const unescaped = ['"', "'", '`'].map((mark) => `${mark}+(document.title=1)+${mark}`).join('');
+    const halfEscaped = String.raw`a\'b\"c`;
+    for (const command of [
+      ...['click', 'get count', 'get styles', 'is visible', 'frame', 'scroll down 1 -s', 'snapshot -s', 'get attr h1'],
+      ...['select #size', 'fill #name', 'find role button click --name', 'find nth 0'],
+      ...['text', 'label', 'placeholder', 'alt', 'title', 'testid', 'role', 'first'].map((by) => `find ${by}`),
+      ...['wait --timeout 50', 'wait --timeout 50 --text', 'wait --timeout 50 --url'],
+    ]) {
+      for (const text of [unescaped, halfEscaped]) {
+        const { code, error } = await ada.browse(`${command} ${quote(text)}`);
+        expect.soft(`${code} ${error}`, command).not.toMatch(/invalid_input|Unexpected|Invalid or|missing \)/);
+      }
+      expect.soft(await printed('get title'), command).not.toBe('1');
+    }
   });
 
   test('a screenshot comes back as an image', async () => {

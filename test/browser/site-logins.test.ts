@@ -9,6 +9,7 @@ const FORM = `<form method=post action=/session><input id=user name=user>
   <input id=short type=password maxlength=8><button id=show onclick="document.forms[0].password.type = 'text'">Show</button>`;
 const PAGES = {
   '/': FORM,
+  '/mirrored': `<input id=password type=password oninput="this.setAttribute('value', this.value)">`,
   '/framed': ({ url }) => `<iframe src="${url.split('?')[1]}"></iframe>`,
   '/session': ({ body }) => {
     const password = new URLSearchParams(String(body)).get('password');
@@ -87,6 +88,12 @@ describe.skipIf(!hasChromium)('{{secret:NAME}}', () => {
   ])('cannot be read in part after: %s', async (edit, left) => {
     const result = await ada.browse(`open ${site.origin}\nfill #password {{secret:app}}\n${edit}\nget value #password`);
     expect([result.success, result.stdout.split('\n').at(-1)]).toEqual([true, left]);
+  });
+
+  test('cannot be spelt out with selectors, on a page that copies a value into its attribute', async () => {
+    const spell = 'get count [value^=c0r]\nget value #password';
+    const { stdout } = await ada.browse(`open ${site.origin}/mirrored\nfill #password {{secret:app}}\n${spell}`);
+    expect(stdout.split('\n').slice(-2)).toEqual(['0', '[REDACTED]']);
   });
 
   test('and scripts never share a session', async () => {

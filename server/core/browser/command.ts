@@ -116,6 +116,7 @@ function checked(command: BrowserCommand): BrowserCommand {
     throw invalid('Text that looks like a flag can only be typed with fill');
   }
   if (verb === 'wait' && args.length + flags.length === 0) throw invalid('Say what to wait for');
+  if (verb === 'tab' && VERBS.has(`tab ${first}`)) throw invalid(`Write it without quotes: tab ${first}`);
   if (verb === 'tab' && args.length === 0) return { ...command, verb: 'tab list' };
   if (verb === 'eval' || flags.includes('--fn')) return { ...command, effect: 'acts', scripted: true };
   if (verb === 'wait' && /^\d/.test(first)) return { ...command, args: [readNumber(first)] };

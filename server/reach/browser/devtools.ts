@@ -13,11 +13,16 @@ const messageSchema = z.object({
 });
 export type DevToolsMessage = z.infer<typeof messageSchema>;
 
+const worldSchema = z.object({ executionContextId: z.number() });
+const remoteSchema = z.object({ objectId: z.string().optional(), value: z.unknown().optional() });
+
 /** Our own line to the browser (the Chrome DevTools Protocol), for what agent-browser cannot tell or must not see. */
 export interface DevTools {
   send(method: string, params?: object, sessionId?: string): Promise<unknown>;
   /** Returns the id of a new protocol session on a tab or frame. */
   attach(targetId: string): Promise<string>;
+  /** Evaluates in a world of our own, whose globals the page's scripts cannot change. */
+  evaluate(expression: string, frameId: string, sessionId?: string): Promise<z.infer<typeof remoteSchema>>;
   listen(listener: (event: DevToolsMessage) => void): void;
 }
 
@@ -58,6 +63,12 @@ export async function connectDevTools(url: string, signal: AbortSignal, onLost: 
     async attach(targetId) {
       const attached = await send('Target.attachToTarget', { targetId, flatten: true });
       return z.object({ sessionId: z.string() }).parse(attached).sessionId;
+    },
+    async evaluate(expression, frameId, sessionId) {
+      const world = await send('Page.createIsolatedWorld', { frameId, worldName: 'reacher' }, sessionId);
+      const contextId = worldSchema.parse(world).executionContextId;
+      const evaluated = await send('Runtime.evaluate', { expression, contextId }, sessionId);
+      return z.object({ result: remoteSchema }).parse(evaluated).result;
     },
     listen: (listener) => void listeners.push(listener),
   };

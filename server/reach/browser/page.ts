@@ -1,21 +1,21 @@
-import { readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Access } from '../../core/access.js';
 import type { BrowserCommand } from '../../core/browser/command.js';
+import { webOrigin } from '../../core/browser/origin.js';
 import { ReacherError } from '../../core/errors.js';
 import type { BrowserOutcome } from '../../core/ports/browser.js';
-import type { Picture } from '../../core/tool.js';
 import type { Reply } from './agent-browser.js';
 import { stepsOf, textOf } from './dialect.js';
 import type { Gate } from './gate.js';
 import type { Browser } from './launch.js';
 import { typePassword } from './password.js';
+import { takePicture } from './picture.js';
 import type { Secrets } from './secrets.js';
 import type { Target } from './tabs.js';
 
-const MAX_PICTURE_BYTES = 3.5 * 2 ** 20;
 const MAX_TABS = 20;
+const BLANK = /^(?:about:blank(?:[?#].*)?)?$/;
 
 const tabsSchema = z.array(
   z.object({ tabId: z.string(), targetId: z.string(), active: z.boolean(), label: z.string().nullish() }),
@@ -23,13 +23,6 @@ const tabsSchema = z.array(
 
 /** Runs one command, adds its notes, picture and URL to `outcome`, and returns what it printed. */
 export type Perform = (command: BrowserCommand, access: Access, outcome: BrowserOutcome) => Promise<string>;
-
-export function webOrigin(url: string | undefined): string | undefined {
-  const parsed = URL.parse(url?.replace(/^blob:/, '') ?? '');
-  if (!parsed || !/^https?:$/.test(parsed.protocol)) return undefined;
-  parsed.hostname = parsed.hostname.replace(/\.$/, '');
-  return parsed.origin;
-}
 
 /** The page is judged before and after each command: nothing is done on, or shown of, one that is not allowed. */
 export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publicUrl: string): Perform {
@@ -46,10 +39,21 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
     return replies;
   }
 
+  /** agent-browser moves by itself to a tab that a page opens, and away from one that closes. */
+  async function look(): Promise<Target[]> {
+    const targets = await tabs.list();
+    const isNew = ({ type, targetId }: Target): boolean =>
+      type === 'page' && !listed.some((it) => it.targetId === targetId);
+    if (activeAmong(targets) && !targets.some(isNew)) return targets;
+    await run([]);
+    return tabs.list();
+  }
+
   async function check(url: string, access: Access): Promise<void> {
-    if (/^(?:about:blank(?:#.*)?)?$/.test(url)) return;
+    if (BLANK.test(url)) return;
     const origin = webOrigin(url);
-    if (!origin) throw new ReacherError('denied', 'Blocked: the tab is not on a web page', { hint: 'Use: back, or open URL' });
+    if (!origin)
+      throw new ReacherError('denied', 'Blocked: the tab is not on a web page', { hint: 'Use: back, or open URL' });
     if (origin === publicUrl) throw atReacher();
     if (!proxy) return gate.vet(origin, access);
     const objection = gate.objection(origin, access);
@@ -61,26 +65,30 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
       throw new ReacherError('denied', 'Blocked: an attached browser runs no scripts, and is given no site login');
     }
     if (url) await check(url, access);
-    // A tab may have closed by itself, and someone may be using an attached browser.
-    if (!proxy || !activeAmong(await tabs.list())) await run([]);
-    const here = activeAmong(await tabs.list())?.url ?? '';
+    // Someone may be using an attached browser.
+    if (!proxy) await run([]);
+    const shown = activeAmong(await look())?.url ?? '';
+    const isOnPage = effect === 'reads' || effect === 'acts';
+    const here = (isOnPage && BLANK.test(shown) && webOrigin(await tabs.originOf(activeId()))) || shown;
     if (verb === 'tab new' && proxy && listed.length >= MAX_TABS) {
       throw new ReacherError('busy', `A session has at most ${MAX_TABS} tabs`, { hint: 'Use: tab close' });
     }
-    if (effect === 'reads' || effect === 'acts') await check(here, access);
+    if (isOnPage) await check(here, access);
     const site = webOrigin(here);
     if (effect === 'acts' && site) gate.admitAction(site, access);
     if (effect === 'leaves' && !proxy && site === publicUrl) throw atReacher();
     if (scripted) secrets.admitScript();
   }
 
-  async function listTabs(targets: Target[], access: Access): Promise<string> {
+  async function listTabs(targets: Target[], access: Access, outcome: BrowserOutcome): Promise<string> {
     const lines = listed.map(async ({ tabId, targetId, active, label }) => {
       const { url = '', title = '' } = targets.find((it) => it.targetId === targetId) ?? {};
-      const shown = await check(url, access).then(
-        () => `${title} - ${url}`,
-        () => '(a page that is not open to you)',
+      const isOpen = await check(url, access).then(
+        () => true,
+        () => false,
       );
+      if (isOpen && active) outcome.url = url;
+      const shown = isOpen ? `${title} - ${url}` : '(a page that is not open to you)';
       return `${active ? '*' : ' '} ${tabId}${label ? ` (${label})` : ''} ${shown}`;
     });
     return (await Promise.all(lines)).join('\n');
@@ -95,10 +103,9 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
     const failed = replies.find(({ success }) => !success);
     const { result, warning } = failed ?? replies.at(-1) ?? {};
     const settled = effect === 'reads' ? undefined : await tabs.settle(activeId());
-    const targets = await tabs.list();
+    const targets = await look();
     const { url = '', title = '' } = activeAmong(targets) ?? {};
-    if (verb === 'tab list') return listTabs(targets, access);
-    if (verb === 'tab close' && !failed) return listTabs(targets, access);
+    if (verb === 'tab list' || (verb === 'tab close' && !failed)) return listTabs(targets, access, outcome);
 
     await check(url, access);
     outcome.url = url;
@@ -108,13 +115,7 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
     if (failed) throw new ReacherError('command_failed', failed.error ?? `${verb} failed`);
     if (settled?.failed) throw new ReacherError('command_failed', `${url} could not be loaded`);
 
-    if (login)
-      await typePassword(
-        devTools,
-        targets.map(({ targetId }) => targetId),
-        activeId(),
-        login,
-      );
+    if (login) await typePassword(devTools, targets, activeId(), login);
     if (verb === 'screenshot') outcome.image = await takePicture(picturePath);
     if (verb === 'get url') return url;
     return effect === 'leaves' || effect === 'manages' ? `${title} - ${url}` : textOf(command, result ?? {});
@@ -123,15 +124,4 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
 
 function atReacher(): ReacherError {
   return new ReacherError('address_refused', 'Blocked: that page is Reacher itself', { hint: 'Use: tab new URL' });
-}
-
-async function takePicture(path: string): Promise<Picture> {
-  try {
-    if ((await stat(path)).size <= MAX_PICTURE_BYTES) return { mimeType: 'image/png', bytes: await readFile(path) };
-    throw new ReacherError('too_large', `The screenshot is over ${MAX_PICTURE_BYTES / 2 ** 20} MB`, {
-      hint: 'Leave out --full, or name an element.',
-    });
-  } finally {
-    await rm(path, { force: true });
-  }
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
 import type { DevTools } from './devtools.js';
+import type { Target } from './tabs.js';
 
 const MAX_FRAME_DEPTH = 8;
 
@@ -36,8 +37,6 @@ const FILL = `function (password) {
   return false;
 }`;
 
-const worldSchema = z.object({ executionContextId: z.number() });
-const handleSchema = z.object({ result: z.object({ objectId: z.string().optional() }) });
 const nodeSchema = z.object({ node: z.object({ frameId: z.string().optional() }) });
 const valueSchema = z.object({ result: z.object({ value: z.unknown().optional() }) });
 const fieldSchema = z.object({ origin: z.string(), isPassword: z.boolean() });
@@ -55,7 +54,7 @@ export interface Login {
  */
 export async function typePassword(
   devTools: DevTools,
-  targetIds: readonly string[],
+  targets: readonly Target[],
   tabId: string,
   login: Login,
 ): Promise<void> {
@@ -64,12 +63,10 @@ export async function typePassword(
     let frameId = tabId;
     for (let depth = 0; depth < MAX_FRAME_DEPTH; depth++) {
       // A frame of another site is a target of its own; any other belongs to its parent's.
-      if (targetIds.includes(frameId)) sessionIds.push(await devTools.attach(frameId));
+      if (targets.some(({ targetId }) => targetId === frameId)) sessionIds.push(await devTools.attach(frameId));
       const send = (method: string, params: object): Promise<unknown> =>
         devTools.send(method, params, sessionIds.at(-1));
-      const world = worldSchema.parse(await send('Page.createIsolatedWorld', { frameId, worldName: 'reacher' }));
-      const focused = await send('Runtime.evaluate', { expression: FOCUSED, contextId: world.executionContextId });
-      const { objectId } = handleSchema.parse(focused).result;
+      const { objectId } = await devTools.evaluate(FOCUSED, frameId, sessionIds.at(-1));
       if (!objectId) break;
       const inner = nodeSchema.parse(await send('DOM.describeNode', { objectId })).node.frameId;
       if (inner && inner !== frameId) {

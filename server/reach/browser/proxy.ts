@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
+import { webOrigin } from '../../core/browser/origin.js';
 
 const MAX_TUNNELS = 256;
 const TLS_HANDSHAKE = 0x16;
@@ -59,14 +60,15 @@ async function readOrigin(client: Socket): Promise<string> {
   client.write(NO_AUTHENTICATION);
   const request = await read(client, 5);
   if (!request.subarray(0, 4).equals(CONNECT_BY_NAME)) throw new Error('Not a SOCKS 5 CONNECT to a name');
-  const host = (await read(client, request.readUInt8(4))).toString('latin1').replace(/\.$/, '');
+  const host = (await read(client, request.readUInt8(4))).toString('latin1');
   const port = (await read(client, 2)).readUInt16BE();
-  if (!/^[\w.:-]+$/.test(host)) throw new Error('Not a host name');
   client.write(SUCCEEDED);
   const first = await read(client, 1);
   client.unshift(first);
   const scheme = first[0] === TLS_HANDSHAKE ? 'https' : 'http';
-  return new URL(`${scheme}://${host.includes(':') ? `[${host}]` : host}:${port}`).origin;
+  const origin = /^[\w.:-]+$/.test(host) && webOrigin(`${scheme}://${host.includes(':') ? `[${host}]` : host}:${port}`);
+  if (!origin) throw new Error('Not a host name');
+  return origin;
 }
 
 function read(socket: Socket, size: number): Promise<Buffer> {

@@ -4,7 +4,7 @@ import type { DevTools } from './devtools.js';
 
 const SETTLE_MS = 5_000;
 
-const targetSchema = z.object({ targetId: z.string(), url: z.string(), title: z.string() });
+const targetSchema = z.object({ targetId: z.string(), type: z.string(), url: z.string(), title: z.string() });
 export type Target = z.infer<typeof targetSchema>;
 
 const eventSchema = z.object({
@@ -28,6 +28,8 @@ export interface Tabs {
   /** Answered without the page's help, so also while it hangs or shows a dialog. */
   list(): Promise<Target[]>;
   watch(targetId: string): Promise<void>;
+  /** A blank tab has the origin of the page that opened it, which its URL does not show. */
+  originOf(targetId: string): Promise<string | undefined>;
   /** Waits a while for a navigation that a command set off, and says whether the tab shows an error page. */
   settle(targetId: string): Promise<{ failed: boolean }>;
 }
@@ -73,6 +75,11 @@ export function watchTabs(devTools: DevTools, onCrash: () => void): Tabs {
       watched.set(targetId, tab);
       void nudge('Inspector.enable', tab);
       void nudge('Page.enable', tab);
+    },
+    async originOf(targetId) {
+      const tab = watched.get(targetId);
+      if (!tab || tab.asking) return undefined;
+      return String((await devTools.evaluate('origin', targetId, tab.sessionId)).value);
     },
     async settle(targetId) {
       const tab = watched.get(targetId);
