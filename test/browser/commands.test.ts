@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parseCommands } from '../../server/core/browser/command.ts';
-import { VERBS } from '../../server/core/browser/verbs.ts';
+import { webOrigin } from '../../server/core/browser/origin.ts';
+import { ALIASES, VERBS } from '../../server/core/browser/verbs.ts';
 import { stepsOf } from '../../server/reach/browser/dialect.ts';
 import { recorded } from '../../server/tools/browser.ts';
 import { quote } from './fixtures.ts';
@@ -89,9 +90,20 @@ describe('for any input', () => {
     fc.constantFrom(...plain),
     fc.string({ unit: 'binary' }),
   );
-  const soup = fc
-    .tuple(fc.constantFrom(...VERBS.keys()), fc.array(piece, { maxLength: 4 }))
-    .map(([verb, rest]) => [verb, ...rest].join(' '));
+  const address = fc
+    .array(fc.constantFrom(...'http: // a . .. : 80 @ [ ] ::1 % %2e # ? < > \\ * é 0x7f xn--'.split(' ')), {
+      minLength: 1,
+    })
+    .map((parts) => parts.join(''));
+  const line = fc
+    .tuple(
+      fc.constantFrom(...VERBS.keys(), ...ALIASES.keys(), 'find title', 'find label a fill', 'npx', ''),
+      fc.array(fc.tuple(fc.constantFrom(' ', ' ', ' ', '', '=', '\t', '\r', '\u00a0'), fc.oneof(piece, address)), {
+        maxLength: 4,
+      }),
+    )
+    .map((parts) => parts.flat(2).join(''));
+  const soup = fc.array(line, { minLength: 1, maxLength: 2 }).map((lines) => lines.join('\n'));
   const text = fc.string({ unit: 'grapheme' }).filter((it) => !it.includes('\r\n'));
 
   test('it is refused as invalid, or only listed verbs, flags and web URLs come out', () => {
@@ -112,11 +124,12 @@ describe('for any input', () => {
           'a',
         ).flat();
         expect(passed.filter((word) => /^--?[a-z]/i.test(word) && !allowed.includes(word))).toEqual([]);
-        expect(command.url ?? 'http:').toMatch(/^https?:/);
+        if (command.url && command.url !== 'about:blank') expect(webOrigin(command.url)).toMatch(/^https?:/);
+        expect(command.scripted).toBe(command.verb === 'eval' || passed.includes('--fn'));
       }
     });
     fc.assert(property, { numRuns: fc.readConfigureGlobal().numRuns * 10 });
-    expect(accepted).toBeGreaterThan(100);
+    expect(accepted).toBeGreaterThan(50);
   });
 
   test('quoted text is typed as it is', () => {

@@ -6,7 +6,7 @@ import { browsersOf, browsingMember, quote, refOf, startSite } from './fixtures.
 
 const PAGES = {
   '/': `<title>Order</title><h1>Order form</h1>
-    <form method=post action=/sent><label>Name <input id=name name=name></label>
+    <form method=post action=/sent><label>Name <input id=name name=name placeholder="What's &quot;yours&quot;?"></label>
     <select id=size name=size><option>S<option value=l>Large</select><input type=checkbox id=gift name=gift>
     <button>Send</button></form>
     <button id=ask onclick="document.title = prompt('Who?')">Ask</button><iframe id=inner src=/inner></iframe>
@@ -73,6 +73,7 @@ describe.skipIf(!hasChromium)('on a page', () => {
     ['get styles h1', expect.stringContaining('"font-weight":"700"')],
     ['check #gift\nuncheck #gift\nis checked #gift', 'false'],
     ['find text "Order form" text', 'Order form'],
+    [`find placeholder ${quote(`What's "yours"?`)} fill Ada\nget value #name`, 'Ada'],
     ['find nth 1 option text', 'Large'],
     ['find label Name fill "ab"\nfocus #name\npress End\nkeyboard type c\npress Backspace\nget value #name', 'ab'],
     ['hover h1\nmouse move 5 5\nmouse down\nmouse up\ndblclick h1\ndrag h1 #gift\nwait 1\nwait --text Order', 'Done'],
@@ -123,9 +124,9 @@ describe.skipIf(!hasChromium)('on a page', () => {
     ]) {
       for (const text of [unescaped, halfEscaped]) {
         const { code, error } = await ada.browse(`${command} ${quote(text)}`);
-        expect.soft(`${code} ${error}`, command).not.toMatch(/invalid_input|Unexpected|Invalid or|missing \)/);
+        expect(`${code} ${error}`, command).not.toMatch(/invalid_input|Unexpected|Invalid or|missing \)/);
       }
-      expect.soft(await printed('get title'), command).not.toBe('1');
+      expect(await printed('get title'), command).not.toBe('1');
     }
   });
 
@@ -139,6 +140,7 @@ describe.skipIf(!hasChromium)('on a page', () => {
   test("a link neither reads nor writes the server's files", async () => {
     expect(await printed('click #file\nclick #download\nwait 500\nget url')).toBe(`${site.origin}/`);
     expect(site.requests.map(({ url }) => url)).toContain('/download');
+    await ada.browse('screenshot ../loot');
     const files = readdirSync(browsersOf(reacher)[0].dir, { recursive: true });
     expect(files.filter((name) => /loot|crdownload|screenshot\.png/.test(name))).toEqual([]);
   });

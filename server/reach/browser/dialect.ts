@@ -19,12 +19,22 @@ const ANSWERS: Record<string, string> = {
   'get title': 'title',
 };
 
+const FOUND_BY_ATTRIBUTE: Record<string, string> = {
+  placeholder: 'placeholder',
+  alt: 'alt',
+  title: 'title',
+  testid: 'data-testid',
+};
+
 /** A command as agent-browser must be given it: one or two commands of its own. */
 export function stepsOf({ verb, args, flags, url, secret }: BrowserCommand, picturePath: string): string[][] {
   const [first = '', second = ''] = args;
   if (secret) return [['focus', first]];
   if (verb === 'eval') return [['eval', '--base64', Buffer.from(first).toString('base64')]];
   if (verb === 'screenshot') return [['screenshot', ...flags, ...args, picturePath]];
+  // Its own `find` by an attribute puts the text into a script, where an apostrophe ends the string.
+  const attribute = verb === 'find' && FOUND_BY_ATTRIBUTE[first];
+  if (attribute) return [['find', 'first', `[${attribute}="${escapeCss(second)}"]`, ...args.slice(2)]];
   // Its `tab new URL` does not report a failed navigation.
   if (verb === 'tab new') return [['tab', 'new', ...flags], ...(url ? [['open', url]] : [])];
   // Its `type` obeys a text of `--clear` or `--delay`.
@@ -32,6 +42,10 @@ export function stepsOf({ verb, args, flags, url, secret }: BrowserCommand, pict
   // Its `get url` hangs while a dialog is open.
   if (verb === 'get url' || verb === 'tab list') return [];
   return [[...verb.split(' '), ...args, ...flags]];
+}
+
+function escapeCss(text: string): string {
+  return text.replace(/["\\\p{Cc}]/gu, (char) => `\\${char.charCodeAt(0).toString(16)} `);
 }
 
 /** What a command prints, as readable text. */
