@@ -23,6 +23,8 @@ const schema = cliSchema.extend({
   ...oversightSettings,
 });
 
+export const SETTING_NAMES = Object.keys(schema.shape);
+
 type Variables = Record<string, string>;
 
 export type Config = z.infer<typeof schema> & {
@@ -71,7 +73,7 @@ function readVariables(): Variables {
 
 /** `NAME_FILE` gives a setting the contents of a file, which is how containers are handed secrets. */
 function withFiles(variables: Variables): Variables {
-  const fromFiles = Object.keys(schema.shape).flatMap((name) => {
+  const fromFiles = SETTING_NAMES.flatMap((name) => {
     const path = variables[`${name}_FILE`];
     if (!path) return [];
     if (name in variables) throw new ReacherError('invalid_setting', `Set ${name} or ${name}_FILE, not both`);
@@ -101,5 +103,7 @@ function parseSettings<T>(settings: z.ZodType<T>, variables: Record<string, unkn
   const parsed = settings.safeParse(variables);
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`);
-  throw new ReacherError('invalid_setting', problems.join('\n'), { hint: '.env.example describes each setting.' });
+  throw new ReacherError('invalid_setting', problems.join('\n'), {
+    hint: 'docs/configuration.md describes each setting.',
+  });
 }
