@@ -41,7 +41,9 @@ export function parametersOf(tool: Tool): Parameters {
           hint: `${tool.name} takes: ${[...described.keys()].join(', ')}.`,
         });
       }
-      const meant = typeof value === 'string' ? fromString(value, property) : value;
+      // An id or a title of digits may come as a number.
+      const given = property.type === 'string' && Number.isSafeInteger(value) ? String(value) : value;
+      const meant = typeof given === 'string' ? fromString(given, property) : given;
       if (meant !== null) tidied[name] = meant;
     }
     return tidied;

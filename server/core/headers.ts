@@ -32,9 +32,12 @@ function present(input: unknown, context: z.RefinementCtx): unknown {
   return z.NEVER;
 }
 
+const scalarSchema = z.union([z.number(), z.boolean(), z.string()], 'expected a string').transform(String);
+
 export const headersSchema = z.preprocess(
   present,
-  z.record(headerNameSchema, z.union([z.number(), z.boolean(), z.string()]).transform(String).pipe(headerValueSchema), {
-    error: (issue) => (issue.code === 'invalid_key' ? issue.issues[0]?.message : undefined),
+  z.record(headerNameSchema, scalarSchema.pipe(headerValueSchema), {
+    error: (issue) =>
+      issue.code === 'invalid_key' ? issue.issues[0]?.message : 'expected an object such as {"Accept": "text/csv"}',
   }),
 );

@@ -72,6 +72,8 @@ function fragileNumbers(text: string): [start: number, end: number][] {
     else if (code === CLOSE_LIST || code === CLOSE_OBJECT) depth--;
     else if (code === OPEN_LIST || code === OPEN_OBJECT) {
       if (++depth > MAX_JSON_DEPTH) {
+        // Text that merely holds many brackets is not JSON, and JSON.parse says so at once.
+        if (!/^\s*[[{]/.test(text)) return [];
         throw new ReacherError('too_large', `The JSON nests more than ${MAX_JSON_DEPTH} levels deep`);
       }
     } else if (code === MINUS || isDigit(code)) {

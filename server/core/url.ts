@@ -27,7 +27,11 @@ export function parseUrl(input: string): TypedUrl {
     throw new ReacherError('invalid_input', 'A URL must not contain a user name or password');
   }
   const url = /[\\\s]|^$|:$/.test(authority) ? null : URL.parse(`${scheme}://${authority}`);
-  if (!url) throw new ReacherError('invalid_input', `"${input.slice(0, 200)}" is not a valid URL`);
+  if (!url) {
+    throw new ReacherError('invalid_input', `"${input.slice(0, 200)}" is not a valid URL`, {
+      hint: 'Give it in full, such as https://api.example.com/items.',
+    });
+  }
 
   // A trailing dot names the same host, and must not slip past a rule on it.
   url.hostname = url.hostname.replace(/\.$/, '');

@@ -12,7 +12,7 @@ const SHORT_ESCAPES: Record<string, string> = { '\n': 'n', '\r': 'r', '\t': 't',
 const ENTITIES: Record<string, string> = { '&': 'amp', '<': 'lt', '>': 'gt', '"': 'quot', "'": 'apos' };
 
 /**
- * Finds secrets in plain text and in base64 at any alignment, with any of their characters percent-encoded or
+ * Finds secrets in plain text, UTF-16 and base64 at any alignment, with any of their characters percent-encoded or
  * escaped for JSON or HTML. Building one compiles a regular expression, so keep it while the secrets last.
  */
 export function createScrubber(secrets: readonly string[]): Scrubber {
@@ -22,8 +22,18 @@ export function createScrubber(secrets: readonly string[]): Scrubber {
     .flatMap(piecesOf)
     .map(patternOf);
   if (patterns.length === 0) return (text) => text;
-  const anySecret = new RegExp(patterns.join('|'), 'g');
-  return (text) => replaceAcrossWraps(text, anySecret, REDACTED).replace(anySecret, REDACTED);
+  // UTF-16 that is read byte by byte has a NUL between the characters.
+  const wide = secrets
+    .filter(Boolean)
+    .flatMap(piecesOf)
+    .map((piece) => [...piece].map(patternOf).join('\\x00'));
+  const anySecret = new RegExp([...patterns, ...wide].join('|'), 'g');
+  return (text) => replaceAcrossWraps(text, anySecret, markFor).replace(anySecret, markFor);
+}
+
+/** In UTF-16 the mark is UTF-16 too, or all that follows it would be off by a byte. */
+function markFor(found: string): string {
+  return found.includes('\0') ? [...REDACTED].join('\0') : REDACTED;
 }
 
 /** The base64 characters that the secret alone determines, for each of its three alignments. */

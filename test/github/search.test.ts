@@ -45,6 +45,7 @@ test('a commit is its short sha and first line', async () => {
 
 test.each([
   [{ type: ' Issues', org: '@acme', state: 'OPEN', repo: '' }, 'is:issue org:acme is:open'],
+  [{ query: 404 }, 'is:pr 404'],
   [{ repo: 'o/r', state: 'All' }, 'is:pr repo:o/r'],
   [{ type: 'commits', repo: 'o/r', state: '' }, 'author-date:>=1970-01-01 repo:o/r'],
   [{ type: 'commits', org: 'o', author: 'a' }, 'org:o author:a'],
@@ -81,6 +82,11 @@ test('1,500 hits give the total and the cap, and incomplete results are flagged'
   const result = await search({ repo: 'o/r', per_page: '2', page: 500 });
   expect(result).toMatchObject({ total: 1_500, incomplete: true, note: expect.stringContaining('first 1000') });
   expect(result.items.map(({ number }) => number)).toEqual([502, 501]);
+});
+
+test('a qualifier in the query is not left to look like no hits', async () => {
+  expect((await search({ query: 'crash label:bug' })).note).toContain('as text');
+  expect((await search({ query: 'fix: crash on https://a.example' })).note).toBeUndefined();
 });
 
 test('a rate limit says when to retry', async () => {

@@ -61,6 +61,7 @@ test.each([
   [{}, '?X-HTTP-Method-Override=DELETE', undefined],
   [{}, '', 'a=1&_method=delete'],
   [{ 'content-type': 'application/json' }, '', '{"_method": "DELETE"}'],
+  [{ 'content-type': 'application/json; x=urlencoded' }, '', '{"_method": "DELETE"}'],
   [{ 'content-type': 'application/json' }, '', '{"\\u005fmethod": "D\\u0045LETE"}'],
   [
     { 'content-type': 'multipart/form-data' },
@@ -69,6 +70,12 @@ test.each([
   ],
 ])('a POST with %j %j %j also counts as a DELETE', (headers, query, body) => {
   expect(overridesOf({ method: 'POST', headers, body }, query)).toEqual(['DELETE']);
+});
+
+test("a part's long headers do not hide its override", () => {
+  const body = `--b\r\nContent-Disposition: form-data; name="_method"\r\nX: ${'x'.repeat(2_000)}\r\n\r\nDELETE\r\n--b--`;
+  const headers = { 'content-type': 'multipart/form-data' };
+  expect(overridesOf({ method: 'POST', headers, body }, '')).toEqual(['DELETE']);
 });
 
 test('text that only mentions an override is none', () => {

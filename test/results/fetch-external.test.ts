@@ -67,6 +67,8 @@ describe('a request body', () => {
       /not base64/,
     ],
     [{ pick: ['a..b'] }, /not a path/],
+    [{ headers: 'Accept: x' }, /^headers: expected an object such as/],
+    [{ headers: { a: ['x'] } }, /^headers.a: expected a string/],
     [{ pick: Array(200_000).fill('a') }, /^pick: .*100 items$/],
     [
       { headers: Object.fromEntries(Array.from({ length: 101 }, (_, i) => [`${i} ?`, ''])) },
@@ -87,6 +89,7 @@ describe('a reply', () => {
     [201, ''],
     [502, '<html>Bad gateway</html>'],
     [200, '{"cut": [1,'],
+    [500, `Trace: ${'['.repeat(300)}`],
   ])('%i with %j labelled as JSON keeps its status and its body', async (status, body) => {
     expect(await fetch(serve(body, 'application/json', { status }))).toMatchObject({
       success: status < 300,
@@ -108,6 +111,8 @@ describe('a reply', () => {
     'Application/JSON; charset="UTF-8"',
     'application/x-amz-json-1.1',
     'text/plain',
+    'text/html',
+    'binary/octet-stream',
   ])('pick applies to %s', async (type) =>
     expect((await fetch(serve('\ufeff{"a":1,"b":2}', type), { pick: ['a'] })).body).toEqual({ a: 1 }),
   );
@@ -148,6 +153,10 @@ describe('a reply', () => {
   test('an image is an image block, under its true type', async () => {
     const { content } = await raw(serve(PNG, 'image/jpeg'));
     expect(content[1]).toEqual({ type: 'image', mimeType: 'image/png', data: PNG.toString('base64') });
+  });
+
+  test('bytes that are not JSON stay exact under a pick', async () => {
+    expect((await fetch(serve(BYTES, 'application/zip'), { pick: ['a'] })).body).toBe(BYTES.toString('base64'));
   });
 
   test('a range of an image is bytes, since a client could not show it', async () => {

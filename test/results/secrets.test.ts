@@ -1,3 +1,4 @@
+import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { TOKEN, useService } from './service.ts';
 import { joinPages, readAll } from './support.ts';
@@ -60,6 +61,15 @@ test('a charset hides it neither when true nor when false', async () => {
   expect(await read(Buffer.from(TOKEN, 'utf16le'))).toBe(MARK);
   expect(Buffer.from(await read(TOKEN), 'utf16le').toString()).toBe(MARK);
 });
+
+test.each(['utf-16le', 'utf-16be'])(
+  '%s that is not declared does not carry it, and stays readable',
+  async (charset) => {
+    const wide = (text) => iconv.encode(`key=${text}\r\nnext=é`, charset);
+    expect((await fetch(serve(wide(TOKEN), 'application/octet-stream'))).body).toBe(wide(MARK).toString('base64'));
+    expect((await fetch(serve(wide(TOKEN), 'text/plain'))).body).toBe(wide(MARK).toString());
+  },
+);
 
 test('a file that comes as base64 in lines does not carry it', async () => {
   const content = btoa(`${'#'.repeat(30)}\nKEY=${TOKEN}\n`).replace(/.{60}/g, '$&\n');

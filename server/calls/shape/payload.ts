@@ -15,15 +15,12 @@ export async function readPayload(
   scrub: Scrubber,
   run: Run,
 ): Promise<{ body: Body; encoding?: 'base64' }> {
-  if (kind === 'bytes' || !iconv.encodingExists(charset)) {
-    const text = scrubBytes(Buffer.concat(parts), scrub).toString('base64');
-    return { body: { kind: 'text', text }, encoding: 'base64' };
-  }
+  if (!iconv.encodingExists(charset) || (kind === 'bytes' && pick.length === 0)) return asBase64(parts, scrub);
   // Read in the wrong charset, a secret would be unrecognisable to us and still recoverable.
   const texts = parts.map((part) => iconv.decode(charset === 'utf-8' ? part : scrubBytes(part, scrub), charset));
 
-  // Whoever picks expects JSON, which file hosts label as plain text.
-  if (kind === 'json' || (kind === 'text' && pick.length > 0)) {
+  // Whoever picks expects JSON, which file hosts and scripts label as anything.
+  if (kind === 'json' || pick.length > 0) {
     const weight = texts.reduce((sum, text) => sum + text.length, 0);
     const json = await run('compact', texts, weight);
     if (json !== undefined) {
@@ -34,8 +31,16 @@ export async function readPayload(
     }
   }
 
+  if (kind === 'bytes') return asBase64(parts, scrub);
   const text = scrub(texts.join('\n'));
   if (kind !== 'html') return { body: { kind: 'text', text } };
   if (format !== 'markdown') return { body: { kind, text } };
   return { body: { kind: 'markdown', text: scrub(await run('markdown', text, Number.POSITIVE_INFINITY)) } };
+}
+
+function asBase64(parts: Buffer[], scrub: Scrubber): { body: Body; encoding: 'base64' } {
+  return {
+    body: { kind: 'text', text: scrubBytes(Buffer.concat(parts), scrub).toString('base64') },
+    encoding: 'base64',
+  };
 }

@@ -28,7 +28,7 @@ export interface Hits {
   total: number;
   incomplete: boolean;
   items: Hit[];
-  /** Says so when GitHub will not show every hit. */
+  /** Says so when GitHub will not show every hit, or the query looks like its syntax. */
   note?: string;
 }
 

@@ -58,10 +58,17 @@ const commits = page.extend({ items: z.array(commit) });
 export async function searchGithub(api: Api, search: Search): Promise<Hits> {
   const reply = await api.send(searchEndpoint(search));
   const found = search.type === 'commits' ? readReply(commits, reply) : readReply(issues, reply);
+  const note = noteOn(search, found.total_count);
   return {
     total: found.total_count,
     incomplete: found.incomplete_results,
-    ...(found.total_count > MAX_HITS && { note: 'GitHub shows only the first 1000 hits: narrow the dates for more.' }),
+    ...(note && { note }),
     items: found.items,
   };
+}
+
+function noteOn({ query = '' }: Search, total: number): string | undefined {
+  if (total > MAX_HITS) return 'GitHub shows only the first 1000 hits: narrow the dates for more.';
+  if (!/(?:^|\s)(?:-?[a-z-]+:[^\s/:]|(?:OR|NOT)\s)/.test(query)) return undefined;
+  return "query was searched for as text. For GitHub's qualifiers and operators, use fetch_external.";
 }

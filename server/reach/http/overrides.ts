@@ -8,7 +8,8 @@ const HEADER = /^x[-_](http[-_]method([-_]override)?|method[-_]override)$/;
 const PARAMETER = /^\s*([_.]method|[_$]httpmethod|x-http-method-override)(\[.*)?$/i;
 const JSON_FIELD = /[{,]\s*"_method"\s*:\s*"([a-z]{1,20})"/gi;
 const ESCAPED_LETTER = /\\u00([4-7][\da-f])/gi;
-const MULTIPART_FIELD = /\bname=["']?_method\b.{0,1000}?\n\r?\n([a-z]{1,20})/gis;
+/** Once the name has matched the rest cannot fail, so nothing is scanned twice. */
+const MULTIPART_FIELD = /\bname=["']?_method\b.*?(?:\n\r?\n([a-z]{0,20})|$)/gis;
 
 /** The methods that a request asks the upstream to use instead of its own. */
 export function overridesOf({ method, headers, body }: Omit<HttpRequest, 'url'>, query: string): string[] {
@@ -36,10 +37,12 @@ function inParameters(encoded: string): string[] {
 /** Rails and Laravel take `_method` from the body of a POST, which without a type is a form. */
 function inBodyOf(type: string, body: string | Uint8Array): string[] {
   const text = typeof body === 'string' ? body : Buffer.from(body).toString('latin1');
-  if (!type || /urlencoded/i.test(type)) return inParameters(text);
   const captured = (found: Iterable<string[]>): string[] => [...found].map(([, method = '']) => method);
-  if (/multipart/i.test(type)) return captured(text.matchAll(MULTIPART_FIELD));
-  if (!/json/i.test(type)) return [];
-  const plain = text.replace(ESCAPED_LETTER, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
-  return captured(plain.matchAll(JSON_FIELD));
+  const letter = (_: string, hex: string): string => String.fromCharCode(Number.parseInt(hex, 16));
+  // A type may name several of these, and servers differ in which they go by.
+  return [
+    !type || /urlencoded/i.test(type) ? inParameters(text) : [],
+    /multipart/i.test(type) ? captured(text.matchAll(MULTIPART_FIELD)) : [],
+    /json/i.test(type) ? captured(text.replace(ESCAPED_LETTER, letter).matchAll(JSON_FIELD)) : [],
+  ].flat();
 }
