@@ -79,7 +79,7 @@ function compact(property: Property): Property {
 
 /** Models often send a number, boolean, array or object as a string, and an empty string for "none". */
 function fromString(value: string, { type, enum: choices }: Property): unknown {
-  const isText = type === undefined || type === 'string';
+  const isText = type === undefined || [type].flat().includes('string');
   if ((choices || !isText) && value.trim() === '') return null;
   if (isText) return value;
   try {

@@ -9,7 +9,12 @@ beforeAll(async () => {
   const { reacher, owner } = service;
   for (let i = 0; i < 20; i++) {
     const name = `service-with-a-long-name-${i}`;
-    await reacher.api('POST', '/connections', { name, origin: `https://${name}.invalid` });
+    const origin = `https://${name}.invalid`;
+    await reacher.api('POST', '/connections', { name, origin });
+    await reacher.api('POST', '/hosts', { name, address: `${name}.invalid`, login: 'deploy' });
+    await reacher.api('PUT', `/site-logins/${name}`, { member: owner.email, site: origin, secret: 'a long password' });
+    await reacher.rule('allow', { everyone: true, site: origin });
+    await reacher.rule('allow', { everyone: true, host: name });
     await reacher.rule('allow', { everyone: true, connection: name });
   }
   const text = await (await reacher.rpc(owner.token, 'tools/list', {})).text();
