@@ -45,6 +45,9 @@ export interface SshAction extends Common {
   allowedDirs: string[];
 }
 
+/** What a host rule knows a machine by. */
+export type HostIdentity = Pick<SshAction, 'host' | 'aliases' | 'tags' | 'via'>;
+
 export interface SiteAction extends Common {
   kind: 'site';
   origin: string;

@@ -1,6 +1,6 @@
 import type { Action, Decision } from '../core/action.js';
 import type { Rule } from '../core/rule.js';
-import { decideSsh } from './host.js';
+import { decideSsh, likenessOf } from './host.js';
 import { decideHttp } from './http.js';
 import { stricter } from './precedence.js';
 import { decideSite } from './site.js';
@@ -23,5 +23,10 @@ export function decide(action: Action, rules: readonly Rule[]): Judgement {
 
 /** The strictest judgement among a call's actions; undefined for a call that reaches nothing. */
 export function decideAll(actions: readonly Action[], rules: readonly Rule[]): Judgement | undefined {
-  return actions.length > 0 ? actions.map((action) => decide(action, rules)).reduce(stricter) : undefined;
+  const unlike = new Map<string | Action, Action>();
+  for (const action of actions) {
+    const likeness = action.kind === 'ssh' ? likenessOf(action, rules) : action;
+    if (!unlike.has(likeness)) unlike.set(likeness, action);
+  }
+  return unlike.size > 0 ? [...unlike.values()].map((action) => decide(action, rules)).reduce(stricter) : undefined;
 }

@@ -1,22 +1,31 @@
-import type { Decision, SshAction } from '../core/action.js';
+import type { Decision, HostIdentity, SshAction } from '../core/action.js';
 import { ReacherError } from '../core/errors.js';
 import { type Rule, type RuleOn, rulesOn } from '../core/rule.js';
 import { judgeCommands } from './command/judge.js';
 import { matchesGlob } from './glob.js';
 import { isNarrow, settle } from './precedence.js';
 
-export type HostIdentity = Pick<SshAction, 'host' | 'aliases' | 'tags' | 'via'>;
+type Login = Pick<SshAction, 'login' | 'isDefaultLogin'>;
 
-/** Whether some rule lets the member run something on a host, at least by asking. */
-export function mayReachHost(host: HostIdentity, rules: readonly Rule[]): boolean {
-  const onHost = rulesOn('host', rules).filter((rule) => matchesHost(rule, host));
-  const barred = onHost.some(({ effect, target }) => effect === 'deny' && !target.command && !target.login);
+/** Whether some rule lets the member run something on a host, at least by asking: with that login, or else with any. */
+export function mayReachHost(host: HostIdentity, rules: readonly Rule[], login?: Login): boolean {
+  const onHost = rulesThere(host, login, rules);
+  const barred = onHost.some(({ effect, target }) => effect === 'deny' && !target.command && (login || !target.login));
   return !barred && onHost.some(({ effect }) => effect !== 'deny');
+}
+
+/** Equal for actions that are sure to get the same verdict, so that a line for many hosts is judged once. */
+export function likenessOf(action: SshAction, allRules: readonly Rule[]): string {
+  const { command, cwd, os, shell, allowedDirs } = action;
+  const terms = rulesThere(action, action, allRules).map(({ effect, adminApproval, target }) =>
+    JSON.stringify([effect, adminApproval, target.command, target.dirs]),
+  );
+  return JSON.stringify([os, shell, cwd, allowedDirs, [...new Set(terms)].sort()]) + command;
 }
 
 /** The command line is read only where a rule on commands or a directory limit can change the verdict. */
 export function decideSsh(action: SshAction, allRules: readonly Rule[]): Decision {
-  const rules = rulesOn('host', allRules).filter((rule) => matchesHost(rule, action) && matchesLogin(rule, action));
+  const rules = rulesThere(action, action, allRules);
   const onWholeHost = settle(
     rules.filter((rule) => !isNarrow(rule)),
     `No rule allows commands on ${action.host} as ${action.login}`,
@@ -32,6 +41,10 @@ export function decideSsh(action: SshAction, allRules: readonly Rule[]): Decisio
   }
 }
 
+function rulesThere(host: HostIdentity, login: Login | undefined, rules: readonly Rule[]): RuleOn<'host'>[] {
+  return rulesOn('host', rules).filter((rule) => matchesHost(rule, host) && (!login || matchesLogin(rule, login)));
+}
+
 function matchesHost({ effect, target }: RuleOn<'host'>, { host, aliases, tags, via }: HostIdentity): boolean {
   if (target.via && target.via !== via) return false;
   if (target.host.startsWith('tag:')) return tags.some((tag) => matchesGlob(target.host, `tag:${tag.toLowerCase()}`));
@@ -39,7 +52,14 @@ function matchesHost({ effect, target }: RuleOn<'host'>, { host, aliases, tags, 
   return names.some((name) => matchesGlob(target.host, name.toLowerCase()));
 }
 
-function matchesLogin({ effect, target }: RuleOn<'host'>, { login, isDefaultLogin }: SshAction): boolean {
+function matchesLogin({ effect, target }: RuleOn<'host'>, { login, isDefaultLogin }: Login): boolean {
   if (effect === 'allow') return target.login === undefined ? isDefaultLogin : matchesGlob(target.login, login);
-  return target.login === undefined || matchesGlob(target.login.toLowerCase(), login.toLowerCase());
+  const glob = target.login?.toLowerCase() ?? '*';
+  return accountsOf(login.toLowerCase()).some((account) => matchesGlob(glob, account));
+}
+
+/** Tailscale SSH drops `+password`, sshd with SELinux `/role`, and Windows takes `domain\name` and `name@domain`. */
+function accountsOf(login: string): string[] {
+  const bare = login.replace(/\+password$|\/.*/, '');
+  return [login, bare, bare.replace(/^.*\\/, '').replace(/@.*/, '')];
 }

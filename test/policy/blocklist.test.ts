@@ -82,6 +82,14 @@ const BLOCKED = lines`
   bash -euo pipefail -c 'ls | reboot'
   bash +x -lc "sh -c 'sudo reboot'"
   sh -c "reboot $flags"
+  bash -oc errexit reboot
+  fish --command 'ls; reboot'
+  fish -C reboot -c ls
+  env a/b=1 reboot
+  run0 -u root reboot
+  gosu root reboot
+  sshpass -f pw ssh db reboot
+  systemd-inhibit --why now reboot
   eval 'ls;' reboot
   trap reboot EXIT
   bash <<< reboot
@@ -148,6 +156,12 @@ const UNRESOLVED = lines`
   alias ls=reboot
   hash -p /sbin/reboot ls
   [[ 'a[$(reboot)]' -eq 1 ]]
+  test -v 'a[1+b[0]+$'"(reboot)]"
+  PS4='$(reboot)'; set -x; ls
+  env BASH_ENV='$(reboot)' bash -c ls
+  find . ! -name -exec -exec reboot \;
+  find . $x reboot \;
+  rm -rf $!/
   echo $\{x@P}
   echo "unclosed
   echo $(if)

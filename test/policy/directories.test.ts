@@ -11,6 +11,7 @@ test.each(lines`
   mkdir -p /srv/app/{a,b}
   cd /srv/app && cat x > y && cd logs && ls ..
   uptime; systemctl status nginx
+  sleep 9 & kill $!
   echo /etc/passwd $HOME
   grep -A 3 /api/ /srv/app/log
   sed -e 's/a/b/' /srv/app/f
@@ -37,6 +38,8 @@ test.each(lines`
   cat $HOME/x
   cat "/srv/app/$f"
   cat $(echo /etc/x)
+  cat $!/etc/x
+  cat /srv/app/$!../x
   cat ../x
   echo /etc/*
   echo $(cat /etc/x)

@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { parseInput } from '../../server/core/input.ts';
 import { LIMITS } from '../../server/policy/command/limits.ts';
+import { decideAll } from '../../server/policy/decide.ts';
 import { ruleInputSchema } from '../../server/team/rule-input.ts';
-import { blocking, each, judge, lines, rule, verdict } from './ssh-action.ts';
+import { actionOf, blocking, each, judge, lines, rule, verdict } from './ssh-action.ts';
 
 describe('hosts and logins', () => {
   const root = { login: 'root', isDefaultLogin: false };
@@ -26,6 +27,35 @@ describe('hosts and logins', () => {
     expect(verdict([anyLogin, ...each('deny', 'ls')], 'ls', root)).toBe('deny');
     expect(verdict([anyLogin, ...each('ask', 'ls')], 'ls', root)).toBe('ask');
     expect(verdict([anyLogin], 'ls /etc', { ...root, allowedDirs: ['/srv'] })).toBe('deny');
+  });
+
+  test.each(['ROOT', 'root+password', 'root/sysadm_r', 'corp\\root', 'root@corp'])(
+    'a deny on root covers %s',
+    (login) => {
+      const rules = [rule('allow', { login: '*' }), rule('deny', { login: 'root' })];
+      expect(
+        [login, `x${login.replace('root', 'rooted')}`].map((it) => verdict(rules, 'ls', { ...root, login: it })),
+      ).toEqual(['deny', 'allow']);
+    },
+  );
+
+  test('a line for many hosts is judged once for each set of terms, and the first refusal is the one given', () => {
+    let judged = 0;
+    const actions = Array.from({ length: 100 }, (_, i) => ({
+      ...actionOf('ls;'.repeat(50), { host: `web-${i}` }),
+      get cwd() {
+        judged += 1;
+        return undefined;
+      },
+    }));
+    const rules = [
+      ...actions.map(({ host }) => rule('allow', { host })),
+      ...each('deny', 'reboot'),
+      rule('deny', { host: 'web-7*', command: 'ls' }),
+    ];
+    expect(decideAll(actions, rules)).toMatchObject({ verdict: 'deny', action: { host: 'web-7' } });
+    // Judging reads cwd for every command of the line.
+    expect(judged).toBeLessThan(10 * actions.length);
   });
 });
 
@@ -56,6 +86,8 @@ describe('narrow allows', () => {
     timeout 5 df
     find . -exec ls {} +
     sh -c 'uptime; w'
+    grep 'it'\''s' 'a\\'
+    grep -E 'a[0-9]+ $(b)' f
   `)('cover: %s', (command) => expect(verdict(rules, command)).toBe('allow'));
 
   test.each(lines`
@@ -95,6 +127,8 @@ describe('narrow allows', () => {
     ls() { df; }
     timeout 5 touch m
     find . -exec touch m \;
+    find . -exec ls "$none;" -exec touch m \;
+    ls '\'' ; touch m #'
     $x
     ls "unclosed
     # ls
@@ -125,6 +159,9 @@ describe('limits', () => {
   test.each([
     ['characters', `echo ${'a'.repeat(LIMITS.characters)}`],
     ['commands', 'a;'.repeat(LIMITS.commands + 1)],
+    ['characters of paths', `cd ${'a/'.repeat(400)} && ls ${'a '.repeat(3_000)}`],
+    ['characters of nested scripts', `${'$('.repeat(8)}${'a'.repeat(60_000)}${')'.repeat(8)}`],
+    ['substitutions', '$('.repeat(30_000)],
     ['words', 'a '.repeat(LIMITS.words + 1)],
     ['levels of wrappers', `${'sudo '.repeat(17)}ls`],
     ['levels of syntax', `${'echo $('.repeat(100)}ls${')'.repeat(100)}`],

@@ -12,26 +12,24 @@ export const rule = (effect, target = {}, fields = {}) => ({
 export const each = (effect, ...commands) => commands.map((command) => rule(effect, { command }));
 export const blocking = (...commands) => [rule('allow'), ...each('deny', ...commands)];
 
+export const actionOf = (command, fields = {}) => ({
+  kind: 'ssh',
+  host: 'web-1',
+  aliases: [],
+  tags: [],
+  via: 'registered',
+  os: 'posix',
+  login: 'deploy',
+  isDefaultLogin: true,
+  shell: 'cmd',
+  hasStdin: false,
+  allowedDirs: [],
+  command,
+  ...fields,
+});
+
 /** Only ever the pure decision: no line in these suites reaches a shell. */
-export const judge = (rules, command, action = {}) =>
-  decideSsh(
-    {
-      kind: 'ssh',
-      host: 'web-1',
-      aliases: [],
-      tags: [],
-      via: 'registered',
-      os: 'posix',
-      login: 'deploy',
-      isDefaultLogin: true,
-      shell: 'cmd',
-      hasStdin: false,
-      allowedDirs: [],
-      command,
-      ...action,
-    },
-    rules,
-  );
+export const judge = (rules, command, action = {}) => decideSsh(actionOf(command, action), rules);
 
 /** The verdict, with `admin` for an ask that only an admin can approve. */
 export function verdict(...args) {

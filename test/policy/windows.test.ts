@@ -107,6 +107,8 @@ describe.each([CMD, POWERSHELL])('with shell $shell', (action) => {
     Get-Service & ni m
     Get-Service⏎ni m
     Get-Service > m
+    Get-Service > /dev/null
+    'Get-Service' + [IO.StreamWriter]'m'
     Get-Service (ni m)
     Get-Service "$(ni m)"
     Get-Service “a” ; ni m
@@ -142,6 +144,11 @@ describe.each([CMD, POWERSHELL])('with shell $shell', (action) => {
   `)('not within C:\\inetpub: %s', (command) => {
     expect(verdict(site, command, { ...action, cwd: 'C:\\inetpub' })).toBe('deny');
   });
+});
+
+test('$null is nowhere to PowerShell, and a file to cmd', () => {
+  const verdicts = [POWERSHELL, CMD].map((action) => verdict(each('allow', 'sc'), 'sc 2>$null', action));
+  expect(verdicts).toEqual(['allow', 'deny']);
 });
 
 test('paths keep their letter case for PowerShell on a POSIX host', () => {

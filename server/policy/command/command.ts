@@ -50,6 +50,10 @@ export function isKnown(shape: string): boolean {
   return !shape.includes(ANY) && !shape.includes(WILD);
 }
 
+export function substitute(word: Word, marker: string, shape: string): Word {
+  return word.shape.includes(marker) ? { ...word, shape: word.shape.split(marker).join(shape) } : word;
+}
+
 export function baseName(path: string): string {
   return path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1).toLowerCase();
 }

@@ -1,5 +1,5 @@
 import { ANY, baseName, type Command, construct, isKnown, programOf, type Word } from './command.js';
-import { checkLimit, type Spend } from './limits.js';
+import { checkLimit, type Spend, spendOn } from './limits.js';
 import { destinations, mergePlaces } from './paths.js';
 import { concat } from './posix-words.js';
 import { type Inner, movesAway, unwrap } from './unwrap.js';
@@ -28,8 +28,7 @@ export interface Scope {
 }
 
 export function record(reading: Reading, command: Command): void {
-  reading.spend('commands', 1);
-  reading.spend('words', command.assignments.length + command.words.length + command.files.length);
+  spendOn(reading.spend, command);
   reading.commands.push(command);
 }
 
@@ -71,7 +70,8 @@ function runInner(reading: Reading, command: Command, inner: Inner, { depth, std
   };
   switch (inner.kind) {
     case 'command': {
-      const firstWord = inner.words.findIndex(({ shape }) => !/^[^=/]+=/.test(shape));
+      const assignment = programOf(command) === 'env' ? /=/ : /^[^=/]+=/;
+      const firstWord = inner.words.findIndex(({ shape }) => !assignment.test(shape));
       const assignments = inner.words.slice(0, firstWord < 0 ? undefined : firstWord);
       const words = inner.words.slice(assignments.length);
       const places = inner.chdir ? destinations(command.places, [inner.chdir]) : command.places;

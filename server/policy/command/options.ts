@@ -6,6 +6,8 @@ export interface OptionSyntax {
   short?: string;
   /** The short options whose value is optional, and so always attached. */
   attached?: string;
+  /** The short options whose value is the next word even in the middle of a group, as in a shell's `-oc errexit`. */
+  detached?: string;
   /** The long options that take a value, separated by spaces. */
   long?: string;
   /** Long options without a value whose names begin one of `long`. */
@@ -44,13 +46,14 @@ function longOption(word: Word, { long = '', flags = '' }: OptionSyntax, next: (
   return { name, value: valued ? next() : undefined };
 }
 
-function cluster(word: Word, { short = '', attached = '' }: OptionSyntax, next: () => Word | undefined): Option[] {
+function cluster(word: Word, syntax: OptionSyntax, next: () => Word | undefined): Option[] {
+  const { short = '', attached = '', detached = '' } = syntax;
   const options: Option[] = [];
   for (let at = 1; at < word.shape.length; at++) {
     const name = word.shape.charAt(at);
     const tail = at + 1 < word.shape.length;
     if (tail && (short + attached).includes(name)) return [...options, { name, value: from(word, at + 1) }];
-    options.push({ name, value: short.includes(name) ? next() : undefined });
+    options.push({ name, value: (short + detached).includes(name) ? next() : undefined });
   }
   return options;
 }

@@ -15,15 +15,21 @@ export function expandWord(node: CommandArgument, home: string): Word[] {
     return [{ ...word, splits: false }];
   }
   let words = [literal('')];
+  let shared = node.parts ? [] : [literal(node.value)];
   for (const part of node.parts ?? []) {
     const choices = part.type === 'BraceExpansion' ? braceChoices(part.text) : [partOf(part, false, home)];
     if (words.length * choices.length > MAX_BRACE_WORDS) return [unknown(node.value, true)];
-    words = words.flatMap((word) => choices.map((choice) => concat([word, choice])));
+    if (choices.length === 1) shared.push(...choices);
+    else [words, shared] = [product(product(words, [concat(shared)]), choices), []];
   }
-  if (!node.parts) words = [literal(node.value)];
+  words = product(words, [concat(shared)]);
   // Braces leave no word for an empty choice, so `{,reboot}` runs reboot.
   if (words.length > 1) words = words.filter(({ shape }) => shape !== '');
-  return words.map((word) => withHome(word, home));
+  return words.map((word) => withHome(withLastJob(word), home));
+}
+
+function product(heads: readonly Word[], tails: readonly Word[]): Word[] {
+  return heads.flatMap((head) => tails.map((tail) => concat([head, tail])));
 }
 
 /** What a here-document feeds to its command. */
@@ -70,6 +76,11 @@ function braceChoices(text: string): Word[] {
   if (/^\w+\.\.\w+(\.\.\d+)?$/.test(inner)) return [{ text, shape: WILD, splits: false }];
   if (!inner.includes(',') || /[{}$`'"\\[(]/.test(inner)) return [unknown(text, true)];
   return inner.split(',').map((choice) => ({ text: choice, shape: choice.replace(/[*?]/g, WILD), splits: false }));
+}
+
+/** `$!` is a number or nothing, and so `$!/etc` and `$!..` may lead anywhere. */
+function withLastJob(word: Word): Word {
+  return word.text !== '$!' && word.text.includes('$!') ? { ...word, shape: word.shape.replaceAll(WILD, ANY) } : word;
 }
 
 /** `~+`, `~-` and `~1` stand for directories that the shell has been in. */

@@ -22,7 +22,7 @@ export function readPosix(line: string, place: string, spend: Spend): Command[] 
     home: /\bHOME\+?=|(read|for|unset|-\w+)\s+HOME\b/.test(line) ? ANY : HOME,
     spend,
     readScript(source, scope, repeats) {
-      spend('characters of nested scripts', source.length);
+      spend('substitutions', source.match(/[$<>](\\\n)*\(/g)?.length ?? 0);
       if (repeats) reading.places = mergePlaces(reading.places, [ANY]);
       visit(reading, parse(source), { ...scope, source, level: 0 });
     },
@@ -40,6 +40,7 @@ function visit(reading: Reading, node: SyntaxNode, outer: Position): void {
   const text = (): string => at.source.slice(node.pos, node.end);
   const acts = actsByItself(node);
   if (acts) record(reading, construct(text() || at.source, before, { opaque: acts === 'opaque' }));
+  if (node.type === 'Script') reading.spend('characters of nested scripts', node.end - node.pos);
 
   switch (node.type) {
     case 'Command':

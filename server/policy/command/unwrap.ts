@@ -1,4 +1,5 @@
-import { ANY, isKnown, literal, names, programOf, unknown, WILD, type Word } from './command.js';
+import { ANY, isKnown, literal, names, programOf, substitute, unknown, type Word } from './command.js';
+import { readFind } from './find.js';
 import { type Option, readOptions } from './options.js';
 import { concat } from './posix-words.js';
 import { WRAPPERS, type Wrapper } from './wrappers.js';
@@ -15,7 +16,6 @@ export type Inner =
   | { kind: 'opaque' };
 
 export const SHELLS = names('sh bash rbash dash ash zsh ksh mksh csh tcsh fish');
-const FIND_ACTIONS = names('-exec -execdir -ok -okdir');
 const OPAQUE: Inner = { kind: 'opaque' };
 
 export function unwrap(words: readonly Word[]): Inner[] {
@@ -24,13 +24,15 @@ export function unwrap(words: readonly Word[]): Inner[] {
   if (args.length === 1 && /^--(help|version)$/.test(args[0]?.shape ?? '')) return [];
   const wrapper = WRAPPERS.get(program);
   if (wrapper) return unwrapWrapper(program, wrapper, args);
-  if (SHELLS.has(program)) return unwrapShell(args);
+  if (SHELLS.has(program)) return [...(program === 'fish' ? fishScripts(args) : []), ...unwrapShell(args)];
   switch (program) {
     case '.':
     case 'source':
       return scriptFile(readOptions(args, {}).rest);
-    case 'find':
-      return unwrapFind(args);
+    case 'find': {
+      const { commands, doubtful } = readFind(args);
+      return [...(doubtful ? [OPAQUE] : []), ...commands.map((it): Inner => ({ kind: 'command', words: it }))];
+    }
     case 'trap':
       return readOptions(args, {}).rest.slice(0, 1).map(deferred);
     case 'pwsh':
@@ -90,17 +92,19 @@ function withInput(words: Word[], markers: Option[]): Word[] {
   return words.map((word) => substitute(word, marker.value?.shape || '{}', ANY));
 }
 
-function substitute(word: Word, marker: string, shape: string): Word {
-  return word.shape.includes(marker) ? { ...word, shape: word.shape.split(marker).join(shape) } : word;
-}
-
 function unwrapShell(args: Word[]): Inner[] {
   const dashed = args.map((word) => (/^\+[a-zA-Z]+$/.test(word.shape) ? literal(`-${word.shape.slice(1)}`) : word));
-  const { options, rest } = readOptions(dashed, { short: 'oO', long: 'init-file rcfile' });
+  const { options, rest } = readOptions(dashed, { detached: 'oO', long: 'init-file rcfile' });
   const has = (letter: string): boolean => options.some(({ name }) => name === letter);
   const doubt = dashed.slice(0, args.length - rest.length).some(({ shape }) => !isKnown(shape)) ? [OPAQUE] : [];
   if (has('c')) return [...doubt, scriptOf(rest.slice(0, 1))];
   return [...doubt, ...(has('s') ? [{ kind: 'stdin' } as const] : scriptFile(rest))];
+}
+
+/** fish takes scripts as the values of options, and any number of them. */
+function fishScripts(args: Word[]): Inner[] {
+  const { options } = readOptions(args, { short: 'cC', long: 'command init-command' });
+  return options.flatMap(({ value }) => (value ? [scriptOf([value])] : []));
 }
 
 /** A script in a file is judged as the program that it is; one that is piped in cannot be. */
@@ -108,25 +112,6 @@ function scriptFile(words: Word[]): Inner[] {
   const [file] = words;
   if (!file || file.shape === '/dev/stdin') return [{ kind: 'stdin' }];
   return /(^|\/)(stdin|fd\/+\d+)$/.test(file.shape) ? [OPAQUE] : [{ kind: 'command', words, file }];
-}
-
-function unwrapFind(args: Word[]): Inner[] {
-  const paths = args.filter(({ shape }) => !/^-[HLP]$/.test(shape));
-  const firstTest = paths.findIndex(({ shape }) => /^[-(!]/.test(shape));
-  const [start = literal('.'), ...others] = paths.slice(0, Math.max(firstTest, 0));
-  // Two wildcards, since one would stand for everything in the directory, and find picks from it.
-  const found = others.length > 0 ? ANY : `${start.shape}/${WILD}${WILD}`;
-  const commands: Word[][] = [];
-  let open: Word[] | undefined;
-  for (const word of args) {
-    if (!open) {
-      if (!FIND_ACTIONS.has(word.shape)) continue;
-      open = [];
-      commands.push(open);
-    } else if (word.shape === ';' || (word.shape === '+' && open.at(-1)?.text === '{}')) open = undefined;
-    else open.push(substitute(word, '{}', found));
-  }
-  return commands.map((words) => ({ kind: 'command', words }));
 }
 
 function scriptOf(parts: Word[]): Extract<Inner, { kind: 'script' }> {

@@ -10,7 +10,7 @@ import {
   unknown,
   type Word,
 } from './command.js';
-import type { Spend } from './limits.js';
+import { type Spend, spendOn } from './limits.js';
 import { destinations, mergePlaces } from './paths.js';
 import { SHELLS } from './unwrap.js';
 import { type Dialect, piecesOf, type Token, tokenize, wordOf } from './windows-words.js';
@@ -53,8 +53,7 @@ export function readWindows(
   if (hidesCode(line, dialect)) commands.push(construct(line, places, { opaque: true }));
   for (const statement of statementsOf(tokenize(line, dialect))) {
     const command = commandOf(statement, dialect, places, windows);
-    spend('commands', 1);
-    spend('words', statement.tokens.length + (command.mentions?.length ?? 0));
+    spendOn(spend, command);
     commands.push(command);
     if (CHANGES_DIRECTORY.has(programOf(command))) {
       places = mergePlaces(places, destinations(places, command.operands, windows));
@@ -99,15 +98,16 @@ function commandOf(
     const previous = tokens[index - 1];
     const word = wordOf(raw, dialect, windows);
     if (previous?.kind !== 'redirect' || previous.raw.includes('&')) words.push(word);
-    else if (!/^(\$null|\/dev\/null)$/i.test(raw) && !(windows && word.shape === 'nul')) files.push(word);
+    else if (!isNowhere(raw, dialect, windows)) files.push(word);
   }
   if (dialect === 'powershell' && before === '(') words.push(unknown('(…)', true));
 
   const text = tokens.map(({ raw }) => raw).join(' ');
   const program = programOf({ words });
   const pieces = words.flatMap((word) => piecesOf(word, dialect, windows));
-  const plain =
-    files.length === 0 && !/[(){}]/.test(after + before) && !/[$`^%!@#]/.test(text.replace(/>\s*\$null/gi, ''));
+  // After a quoted word PowerShell reads an expression, where a cast such as `[IO.StreamWriter]'f'` runs a constructor.
+  const computes = /[$`^%!@#]|^['"].*\[/s.test(text.replace(/>\s*\$null/gi, ''));
+  const plain = files.length === 0 && !/[(){}]/.test(after + before) && !computes;
   const mentions =
     plain && PRINTERS.has(program) ? words.slice(0, 1) : words.flatMap((word) => mentionsIn(word, dialect, windows));
   // A cmdlet takes its operands from the pipeline too.
@@ -120,6 +120,11 @@ function commandOf(
     dialect === 'powershell' && before === '|' && after !== '&' && /^['"$]/.test(text) ? words.slice(0, 1) : [];
   const operands = LAUNCHERS.has(program) ? pieces.slice(1) : [...piped, ...lists];
   return construct(text, places, { words, operands, files, mentions, windows, opaque, plain: plain && !opaque });
+}
+
+function isNowhere(target: string, dialect: Dialect, windows: boolean): boolean {
+  if (dialect === 'powershell' && /^\$null$/i.test(target)) return true;
+  return windows ? /^nul$/i.test(target) : target === '/dev/null';
 }
 
 function mentionsIn(word: Word, dialect: Dialect, windows: boolean): Word[] {
