@@ -20,6 +20,9 @@ BEGIN
   END LOOP;
 END $$;
 --> statement-breakpoint
+-- An open SSH connection is used without a look at its pin for as long as the revision stands.
+CREATE TRIGGER raise_revision BEFORE UPDATE OF "key", "via", "name" OR DELETE OR TRUNCATE ON "host_keys" EXECUTE FUNCTION raise_revision();
+--> statement-breakpoint
 CREATE FUNCTION refuse_audit_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
   RAISE EXCEPTION 'The audit log is insert-only';

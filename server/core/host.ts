@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import type { HostIdentity } from './action.js';
 import type { CredentialLabel } from './credential.js';
+import type { Device } from './ports/tailnet.js';
 
 export const SYSTEMS = ['posix', 'windows'] as const;
 
@@ -15,6 +17,19 @@ export const hostSchema = z.object({
   tags: z.array(z.string()),
 });
 export type Host = z.infer<typeof hostSchema>;
+
+export function identityOfHost({ name, address, tags }: Host): HostIdentity {
+  return { host: name, aliases: [address], tags, via: 'registered' };
+}
+
+/** A device names itself, and must not inherit what the rules allow on a registered host of that name. */
+export function identityOfDevice(
+  { name, fullName, hostname, ips, tags }: Device,
+  hosts: readonly Host[],
+): HostIdentity {
+  const host = hosts.some((it) => it.name === name) ? fullName : name;
+  return { host, aliases: [name, fullName, hostname, ...ips], tags, via: 'tailnet' };
+}
 
 /** What a host key is pinned to: a registered host's name, or a device's whole MagicDNS name. */
 export interface MachineId {

@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, isNull, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, gt, inArray, isNotNull, isNull, type SQL, sql } from 'drizzle-orm';
 import type { AuditLog } from '../core/audit.js';
 import { type Ending, type Job, type JobStore, KEPT_BYTES, LOST, type Piece, STREAMS } from '../core/job.js';
 import type { Vault } from '../core/services.js';
@@ -7,6 +7,7 @@ import { jobOutput, jobs } from './schema/machines.js';
 import { members } from './schema/team.js';
 
 const MAX_LISTED = 500;
+const MAX_ENDED_PER_MEMBER = 500;
 
 /** A replica reports every second. All of these times are the database's, so clocks need not agree. */
 const isSilent = sql<boolean>`${jobs.seenAt} < now() - interval '15 seconds'`;
@@ -57,6 +58,13 @@ export function createJobStore(db: Db, vault: Vault, audit: AuditLog): JobStore 
     async create(job) {
       const { id, memberId, callId, hostname, user, shell, command } = job;
       const sealedCommand = vault.seal(command, commandBinding(job));
+      const oldest = db
+        .select({ id: jobs.id })
+        .from(jobs)
+        .where(and(eq(jobs.memberId, memberId), isNotNull(jobs.ending)))
+        .orderBy(desc(jobs.seenAt))
+        .offset(MAX_ENDED_PER_MEMBER);
+      await db.delete(jobs).where(inArray(jobs.id, oldest));
       await db.insert(jobs).values({ id, memberId, callId, hostname, user, shell, sealedCommand, ...seenNow });
     },
     async beat(id) {

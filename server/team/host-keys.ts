@@ -51,7 +51,7 @@ async function machineNamed({ db }: Context, name: string): Promise<MachineId> {
   if (pinned[0] && pinned.length === 1) return { via: 'tailnet', name: pinned[0].name };
   if (/^[a-z\d-]+(\.[a-z\d-]+)*\.[a-z]+$/.test(name)) return { via: 'tailnet', name };
   throw new ReacherError('not_found', `There is no host ${name}`, {
-    hint: 'A tailnet device that was never reached goes by its whole MagicDNS name, such as pi.tail1234.ts.net.',
+    hint: 'A tailnet device that was never reached goes by its whole name: pi.tail1234.ts.net, or pi.headscale.',
   });
 }
 

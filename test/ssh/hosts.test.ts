@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { OWNER, startReacher } from '../support/reacher.ts';
+import { hasPostgres, OWNER, startReacher } from '../support/reacher.ts';
 import { hasSshd, keyPair, startSshd } from '../support/sshd.ts';
 
 describe.skipIf(!hasSshd)('hosts and their keys', () => {
@@ -52,6 +52,17 @@ describe.skipIf(!hasSshd)('hosts and their keys', () => {
     expect(await run('web')).toMatchObject({ code: 'host_key_changed' });
     await reacher.api('DELETE', '/host-keys/web');
     expect(await run('web')).toMatchObject({ success: true });
+  });
+
+  test.skipIf(!hasPostgres)('a warm call does not read the pin, until anyone changes one', async () => {
+    await run('web');
+    await reacher.sql('alter table host_keys rename to hidden');
+    const warm = await run('web');
+    await reacher.sql('alter table hidden rename to host_keys');
+    expect(warm).toMatchObject({ success: true });
+    await reacher.sql(`update host_keys set key = '{"fingerprint": "SHA256:other", "type": null}'`);
+    expect(await run('web')).toMatchObject({ code: 'host_key_changed' });
+    await reacher.api('DELETE', '/host-keys/web');
   });
 
   test('a key pinned ahead of time is the one asked for, though the host prefers another kind', async (context) => {

@@ -77,6 +77,14 @@ describe.skipIf(!hasSshd)('jobs', () => {
     expect(await call({ job, stop: true }, member)).toMatchObject({ stopped: true, stdout: '' });
   });
 
+  test('nor once its login is closed, though the host is open', async () => {
+    const member = await memberWithKey('demoted@example.com');
+    const { job } = await sleeper({}, member);
+    await reacher.rule('deny', { member: member.email, host: 'web', login: sshd.login });
+    expect(await call({ job, wait: 0 }, member)).toMatchObject({ blocked: true });
+    expect(await call({ job, stop: true }, member)).toMatchObject({ stopped: true });
+  });
+
   test.each([
     ['disabled', 'PATCH', { disabled: true }],
     ['removed', 'DELETE', undefined],
@@ -132,6 +140,22 @@ describe.skipIf(!hasSshd)('jobs', () => {
       expect(stored.length).toBeLessThan(2_500_000);
       expect(stored.includes('plain')).toBe(false);
       expect((await call({ job })).stdout).toMatch(/^first\nplain\n.*plain\nlast\n$/s);
+    });
+
+    test("a member's oldest ended jobs make way for new ones, and nobody else's do", async () => {
+      const member = await memberWithKey('busy@example.com');
+      const [running, stopped, others] = [await sleeper({}, member), await sleeper({}, member), await sleeper()];
+      await Promise.all([call({ job: stopped.job, stop: true }, member), call({ job: others.job, stop: true })]);
+      await reacher.sql(
+        `insert into jobs select (jsonb_populate_record(j, jsonb_build_object('id', 'copy' || n, 'seen_at', now()))).*
+         from jobs j, generate_series(1, 500) n where j.id = $1`,
+        [stopped.job],
+      );
+      await call({ command: 'sleep 2', wait: 0 }, member);
+      expect(await call({ job: stopped.job }, member)).toMatchObject({ code: 'not_found' });
+      expect(await call({ job: running.job, stop: true }, member)).toMatchObject({ stopped: true });
+      expect(await call({ job: others.job })).toMatchObject({ stopped: true });
+      await reacher.sql(`delete from jobs where id like 'copy%'`);
     });
 
     test('another replica reads and stops a job; one whose replica went away has an unknown outcome', async () => {

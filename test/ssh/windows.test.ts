@@ -38,6 +38,7 @@ describe('the command lines that Windows gets', () => {
     [`echo ${'x'.repeat(8_191)}`, {}, /at most/],
     ['dir', { cwd: 'C:\\" & calc & "' }, /cwd/],
     ['dir', { cwd: '%TEMP%' }, /cwd/],
+    ['dir', { cwd: 'C:\\$(ni m)' }, /cwd/],
   ])('what cmd would mangle is refused (%#)', async (command, args, error) => {
     const sent = server.commands.length;
     expect(await run(command, args)).toMatchObject({ code: 'invalid_input', error: expect.stringMatching(error) });

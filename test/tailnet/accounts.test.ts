@@ -48,6 +48,18 @@ test("Headscale's nodes are listed, without the tags that a node only claims", a
   ]);
 });
 
+test('a Headscale node does not inherit the rule of a host with its name, and can be pinned apart from it', async () => {
+  api.nodes = [{ givenName: 'web', ipAddresses: ['127.0.0.2'] }];
+  const { reacher, status } = await ownerWith({ TAILSCALE_API_KEY: API_KEY, TAILNET_PROVIDER: 'headscale' });
+  await reacher.api('POST', '/hosts', { name: 'web', address: '127.0.0.1' });
+  const member = await reacher.member('dev@example.com');
+  await reacher.rule('allow', { member: member.email, host: 'web', login: '*' });
+  expect(await member.call('tailscale_status', {})).toMatchObject({ hosts: [{ name: 'web' }], devices: [] });
+  expect((await status()).devices).toMatchObject([{ name: 'web.headscale' }]);
+  const pin = await reacher.api('PUT', '/host-keys/web.headscale', { key: `SHA256:${'A'.repeat(43)}` });
+  expect(pin).toMatchObject({ name: 'web.headscale', via: 'tailnet' });
+});
+
 test('without a tailnet it says how to set one up, and lists the hosts', async () => {
   const { reacher, status } = await ownerWith({});
   expect(await status()).toMatchObject({ code: 'not_configured', hint: expect.stringContaining('TAILSCALE_API_KEY') });

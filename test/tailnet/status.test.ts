@@ -43,6 +43,11 @@ test('devices that share a hostname, or a label with a shared-in device, keep di
   ]);
 });
 
+test("another tailnet's tags are not taken for ours", async () => {
+  api.devices = [device('pi', { name: 'pi.other.ts.net', isExternal: true, tags: ['tag:prod'] })];
+  expect((await status()).devices).toMatchObject([{ tags: [] }]);
+});
+
 test.each([
   [{ filter: ' WEB ' }, ['web']],
   [{ filter: 'macos' }, ['laptop']],

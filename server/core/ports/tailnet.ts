@@ -6,7 +6,7 @@ export type TailnetPlan = never;
 export interface Device {
   /** The first label of its MagicDNS name, which is unique in the tailnet. A shared-in device has its whole name. */
   name: string;
-  /** The whole MagicDNS name. */
+  /** The whole MagicDNS name, or for Headscale `NAME.headscale`. */
   fullName: string;
   /** What the machine calls itself. Two devices may share it. */
   hostname: string;

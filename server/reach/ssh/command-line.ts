@@ -36,7 +36,9 @@ function directoryWord(path: string): string {
 
 function forCmd({ command, cwd }: SshPlan): string {
   if (/[\r\n]/.test(command.trim())) throw notForCmd('cmd runs only the first line of a command');
-  if (cwd !== undefined && /["%]/.test(cwd)) throw notForCmd('cmd cannot take a cwd that contains " or %');
+  // The rules do not read cwd as code, and neither must a host whose default shell turns out to be PowerShell.
+  const [syntax] = /["%`“-„]|\$\(/.exec(cwd ?? '') ?? [];
+  if (syntax) throw notForCmd(`cmd cannot take a cwd that contains ${syntax}`);
   const line = cwd === undefined ? command.trim() : `(cd /d "${cwd}" || exit 1) & ${command.trim()}`;
   if (line.length > MAX_CMD_CHARS) throw notForCmd(`cmd takes at most ${MAX_CMD_CHARS} characters`);
   return line;

@@ -1,4 +1,4 @@
-import type { SshAction } from '../../core/action.js';
+import type { HostIdentity, SshAction } from '../../core/action.js';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import type { Host } from '../../core/host.js';
@@ -7,7 +7,7 @@ import type { SshDriver, SshPlan, SshPort } from '../../core/ports/ssh.js';
 import { commandLine } from './command-line.js';
 import type { Connect } from './connection.js';
 import { followJob } from './job-reader.js';
-import type { Identity, Machine, Machines } from './machines.js';
+import type { Machine, Machines } from './machines.js';
 import type { Keys, KeysOf } from './member-keys.js';
 import { parsePrivateKey } from './private-key.js';
 import type { Runner } from './runner.js';
@@ -15,7 +15,7 @@ import { loginOn, NotOpen, type Selection, type Target, type Targets } from './t
 
 const PROGRESS_MS = 2_000;
 
-type Place = Identity & Pick<SshAction, 'endpoint' | 'os' | 'login' | 'isDefaultLogin'>;
+type Place = HostIdentity & Pick<SshAction, 'endpoint' | 'os' | 'login' | 'isDefaultLogin'>;
 
 interface Dependencies {
   machines: Machines;

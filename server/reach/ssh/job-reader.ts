@@ -25,12 +25,16 @@ export async function followJob(
 
   let job = await read();
   const { hostname, user, command, shell } = job;
-  // A member may always stop their own command, but reads its output only while the host is open to them.
+  // A member may always stop their own command, but reads its output only while the host and login are open to them.
   if (stop) await store.requestStop(id);
-  const isOpen = await targets.select({ hostname, user }, call.access).then(
-    () => true,
-    (error: unknown) => (stop ? false : Promise.reject(error)),
-  );
+  const isOpen = await targets.isOpen(job, call.access).catch((error: unknown) => !stop && Promise.reject(error));
+  if (!isOpen && !stop) {
+    const reason = `No rule opens ${hostname} to you as ${user} any more`;
+    throw new ReacherError('denied', `Blocked: ${reason}`, {
+      hint: 'You can still stop the job.',
+      fields: { blocked: true, reason, matched_rule: null },
+    });
+  }
 
   const waitMs = Math.max(wait * 1000, stop ? MIN_STOP_WAIT_MS : 0);
   const until = Math.min(Date.now() + waitMs, call.deadline - ANSWER_MARGIN_MS);

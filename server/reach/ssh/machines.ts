@@ -1,13 +1,11 @@
-import type { SshAction } from '../../core/action.js';
+import type { HostIdentity } from '../../core/action.js';
 import { ReacherError } from '../../core/errors.js';
-import type { Host, MachineId } from '../../core/host.js';
+import { type Host, identityOfDevice, identityOfHost, type MachineId } from '../../core/host.js';
 import { listNames } from '../../core/ports/driver.js';
 import type { Device, DeviceDirectory } from '../../core/ports/tailnet.js';
 
-export type Identity = Pick<SshAction, 'host' | 'aliases' | 'tags' | 'via'>;
-
 /** A registered host or a tailnet device. */
-export interface Machine extends Identity {
+export interface Machine extends HostIdentity {
   id: MachineId;
   address: string;
   port: number;
@@ -18,7 +16,7 @@ export interface Machine extends Identity {
 /** The machines that one caller may know of. */
 export interface View {
   hosts: readonly Host[];
-  sees(machine: Identity): boolean;
+  sees(machine: HostIdentity): boolean;
 }
 
 export interface Machines {
@@ -35,29 +33,17 @@ interface Dependencies {
 }
 
 export function createMachines({ directory, defaultLogin, devicePort }: Dependencies): Machines {
-  function fromHost({ name, address, port, login, os, tags }: Host): Machine {
+  function fromHost(host: Host): Machine {
+    const { name, address, port, login, os } = host;
     const id = { via: 'registered', name } as const;
-    return {
-      id,
-      via: id.via,
-      host: name,
-      aliases: [address],
-      tags,
-      address,
-      port,
-      os,
-      defaultLogin: login ?? defaultLogin,
-    };
+    return { ...identityOfHost(host), id, address, port, os, defaultLogin: login ?? defaultLogin };
   }
 
-  function fromDevice({ name, fullName, hostname, ips, os, tags }: Device, { hosts }: View): Machine {
+  function fromDevice(device: Device, { hosts }: View): Machine {
+    const { fullName, ips, os } = device;
     return {
-      id: { via: 'tailnet', name: fullName.toLowerCase() },
-      via: 'tailnet',
-      // A device names itself, and must not inherit what the rules allow on a registered host of that name.
-      host: hosts.some((host) => host.name === name) ? fullName : name,
-      aliases: [name, fullName, hostname, ...ips],
-      tags,
+      ...identityOfDevice(device, hosts),
+      id: { via: 'tailnet', name: fullName },
       address: ips.find((ip) => ip.includes('.')) ?? ips[0] ?? '',
       port: devicePort,
       os: os.toLowerCase() === 'windows' ? 'windows' : 'posix',

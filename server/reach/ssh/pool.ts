@@ -1,3 +1,5 @@
+import type { Access } from '../../core/access.js';
+import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import type { PinStore } from '../../core/ports/ssh.js';
 import type { Connect, Connection, Login } from './connection.js';
@@ -22,14 +24,15 @@ export interface Lease {
 }
 
 export interface Pool {
-  /** Once the signal has aborted it starts no new login. With `fresh` it takes no idle connection. */
-  lease(login: Login, signal: AbortSignal, fresh: boolean): Promise<Lease>;
+  /** Once the call has aborted it starts no new login. With `fresh` it takes no idle connection. */
+  lease(login: Login, call: Call, fresh: boolean): Promise<Lease>;
   close(): void;
 }
 
 export function createPool(connect: Connect, pins: PinStore): Pool {
   const idle = new Map<Connection, { key: string; timer: NodeJS.Timeout }>();
-  const all = new Set<Connection>();
+  /** Each connection, with the access under which its pin was last read. */
+  const all = new Map<Connection, Access>();
   const commands = new Map<string, number>();
   const running = createTurns(MAX_RUNNING_PER_LOGIN);
   const handshakes = createTurns(HANDSHAKES_PER_ENDPOINT);
@@ -54,11 +57,15 @@ export function createPool(connect: Connect, pins: PinStore): Pool {
     for (const spare of idleUnder(key).slice(0, -MAX_IDLE_PER_LOGIN)) drop(spare);
   }
 
-  /** The pin is read each time, so an admin's new pin holds on every replica at once. */
-  async function takeIdle(login: Login, key: string): Promise<Connection | undefined> {
-    if (idleUnder(key).length === 0) return undefined;
-    const pin = await pins.pinned(login.machine.id);
-    for (const stale of idleUnder(key).filter((it) => it.fingerprint !== pin?.fingerprint)) drop(stale);
+  /** A change of pin gives every member a new `access`, so the pin is read only then, and holds on every replica at once. */
+  async function takeIdle(login: Login, key: string, access: Access): Promise<Connection | undefined> {
+    if (idleUnder(key).some((it) => all.get(it) !== access)) {
+      const pin = await pins.pinned(login.machine.id);
+      for (const it of idleUnder(key)) {
+        if (it.fingerprint === pin?.fingerprint) all.set(it, access);
+        else drop(it);
+      }
+    }
     const connection = idleUnder(key).at(-1);
     if (connection) wake(connection);
     return connection;
@@ -67,18 +74,17 @@ export function createPool(connect: Connect, pins: PinStore): Pool {
   async function obtain(
     login: Login,
     key: string,
-    signal: AbortSignal,
+    { access, signal }: Call,
     fresh: boolean,
   ): Promise<Omit<Lease, 'release'>> {
-    const waiting = fresh ? undefined : await takeIdle(login, key);
+    const waiting = fresh ? undefined : await takeIdle(login, key, access);
     if (waiting) return { connection: waiting, reused: true };
-    const endTurn = await handshakes(`${login.machine.address}:${login.machine.port}`);
+    const endTurn = await handshakes(`${login.machine.address}:${login.machine.port}`, signal);
     try {
-      signal.throwIfAborted();
-      const freed = fresh ? undefined : await takeIdle(login, key);
+      const freed = fresh ? undefined : await takeIdle(login, key, access);
       if (freed) return { connection: freed, reused: true };
       const connection = await connect(login);
-      all.add(connection);
+      all.set(connection, access);
       connection.socket.once('close', () => drop(connection));
       if (closed) drop(connection);
       return { connection, reused: false };
@@ -103,17 +109,20 @@ export function createPool(connect: Connect, pins: PinStore): Pool {
   }
 
   return {
-    async lease(login, signal, fresh) {
+    async lease(login, call, fresh) {
       const { member, machine, keys } = login;
       const offered = keys.map(({ fingerprint }) => fingerprint);
       const key = JSON.stringify([member.id, machine.id, machine.address, machine.port, login.login, offered]);
       count(login, 1);
-      const endTurn = await running(key);
+      const endTurn = await running(key, call.signal).catch((error: unknown) => {
+        count(login, -1);
+        throw error;
+      });
       const end = (): void => {
         count(login, -1);
         endTurn();
       };
-      const { connection, reused } = await obtain(login, key, signal, fresh).catch((error: unknown) => {
+      const { connection, reused } = await obtain(login, key, call, fresh).catch((error: unknown) => {
         end();
         throw error;
       });
@@ -126,7 +135,7 @@ export function createPool(connect: Connect, pins: PinStore): Pool {
     },
     close() {
       closed = true;
-      for (const connection of all) drop(connection);
+      for (const connection of all.keys()) drop(connection);
     },
   };
 }

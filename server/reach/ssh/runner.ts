@@ -60,11 +60,11 @@ export function createRunner({ pool, store, keeper, log }: Dependencies): Runner
     const waitUntil = Math.min(Date.now() + wait * 1000, answerBy);
     const limits = { timeoutMs: timeout * 1000, keptBytes: Math.min(KEPT_BYTES, KEPT_BYTES_PER_CALL / logins.length) };
     const turns = createTurns(HOSTS_AT_ONCE);
-    setMaxListeners(2 * HOSTS_AT_ONCE, call.signal);
+    setMaxListeners(3 * HOSTS_AT_ONCE, call.signal);
     let answered = 0;
 
     async function runOn(login: Login, invocation: Invocation): Promise<Run> {
-      const execution = await start(pool, { login, line: commandLine(plan, login.machine.os), ...limits }, call.signal);
+      const execution = await start(pool, { login, line: commandLine(plan, login.machine.os), ...limits }, call);
       // A timeout within the wait is waited for, though the login took some of that time.
       const until = timeout <= wait ? answerBy : waitUntil;
       await waitFor(execution.ended, until - Date.now(), call.signal);

@@ -1,4 +1,4 @@
-import { CALL_DEADLINE_MS } from '../../core/call.js';
+import { CALL_DEADLINE_MS, type Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import type { CommandLine } from './command-line.js';
 import type { Login } from './connection.js';
@@ -15,9 +15,9 @@ export interface Order extends Limits {
 }
 
 /** Starts a command at most once. Only an attempt that provably sent nothing is made again, on a new connection. */
-export async function start(pool: Pool, order: Order, signal: AbortSignal): Promise<Execution> {
+export async function start(pool: Pool, order: Order, call: Call): Promise<Execution> {
   for (const fresh of [false, true]) {
-    const execution = await send(await leaseInTime(pool, order.login, signal, fresh), order, signal);
+    const execution = await send(await leaseInTime(pool, order.login, call, fresh), order, call.signal);
     if (execution) return execution;
   }
   throw new ReacherError('unreachable', `${order.login.machine.host} accepted the login but opened no session`, {
@@ -25,9 +25,10 @@ export async function start(pool: Pool, order: Order, signal: AbortSignal): Prom
   });
 }
 
-async function leaseInTime(pool: Pool, login: Login, signal: AbortSignal, fresh: boolean): Promise<Lease> {
+async function leaseInTime(pool: Pool, login: Login, call: Call, fresh: boolean): Promise<Lease> {
+  const { signal } = call;
   if (!signal.aborted) {
-    const leasing = pool.lease(login, signal, fresh);
+    const leasing = pool.lease(login, call, fresh);
     await waitFor(leasing, CALL_DEADLINE_MS, signal);
     if (!signal.aborted) return leasing;
     leasing.then(

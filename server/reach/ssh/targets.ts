@@ -1,11 +1,12 @@
 import type { Access } from '../../core/access.js';
+import type { HostIdentity, SshAction } from '../../core/action.js';
 import { ReacherError } from '../../core/errors.js';
 import { loginSchema } from '../../core/host.js';
 import { parseInput } from '../../core/input.js';
 import { listNames } from '../../core/ports/driver.js';
-import type { SshPlan } from '../../core/ports/ssh.js';
+import type { Invocation, SshPlan } from '../../core/ports/ssh.js';
 import type { Rule } from '../../core/rule.js';
-import type { Identity, Machine, Machines, View } from './machines.js';
+import type { Machine, Machines, View } from './machines.js';
 
 const MAX_HOSTS = 100;
 
@@ -20,14 +21,18 @@ export interface Selection {
   warning?: string;
 }
 
-export type MayReach = (host: Identity, rules: readonly Rule[]) => boolean;
+type MayReach = (
+  host: HostIdentity,
+  rules: readonly Rule[],
+  as?: Pick<SshAction, 'login' | 'isDefaultLogin'>,
+) => boolean;
 
 /** A name that leads to no machine for this member. Nothing in it depends on whether such a machine exists. */
 export class NotOpen extends ReacherError {
   /** A host known by that name alone, if the rules would refuse one. */
-  readonly refused: Identity | undefined;
+  readonly refused: HostIdentity | undefined;
 
-  constructor(name: string, refused: Identity | undefined, hint: string) {
+  constructor(name: string, refused: HostIdentity | undefined, hint: string) {
     const reason = `There is no host ${name}, or no rule opens it to you`;
     super('denied', reason, { hint, fields: { blocked: true, reason, matched_rule: null } });
     this.refused = refused;
@@ -37,6 +42,8 @@ export class NotOpen extends ReacherError {
 export interface Targets {
   /** Turns a call's `hostname` and `user` into machines that are open to the member, each with its login. */
   select(plan: Pick<SshPlan, 'hostname' | 'user'>, access: Access): Promise<Selection>;
+  /** Whether the host and login of an earlier command are open to the member now. */
+  isOpen(earlier: Invocation, access: Access): Promise<boolean>;
   describe(access: Access): string;
 }
 
@@ -61,7 +68,7 @@ export function createTargets(machines: Machines, mayReach: MayReach): Targets {
   }
 
   function notOpen(name: string, access: Access): NotOpen {
-    const host: Identity = { host: name.toLowerCase(), aliases: [], tags: [], via: 'registered' };
+    const host: HostIdentity = { host: name.toLowerCase(), aliases: [], tags: [], via: 'registered' };
     const couldBeOpen = /^tag:/i.test(name) || [host, { ...host, via: 'tailnet' } as const].some(viewOf(access).sees);
     return new NotOpen(name, couldBeOpen ? undefined : host, describe(access));
   }
@@ -102,7 +109,13 @@ export function createTargets(machines: Machines, mayReach: MayReach): Targets {
     return { targets: [...targets.values()], several: entries.length > 1 || /(^|@)\s*tag:/i.test(hostname), warning };
   }
 
-  return { select, describe };
+  async function isOpen({ hostname, user: login }: Invocation, access: Access): Promise<boolean> {
+    const machine = await machines.named(hostname, viewOf(access));
+    if (machine?.host !== hostname) return false;
+    return mayReach(machine, access.rules, { login, isDefaultLogin: login === machine.defaultLogin });
+  }
+
+  return { select, isOpen, describe };
 }
 
 /** `deploy@web`, as ssh takes it. */

@@ -42,13 +42,13 @@ const tailscaleDevice = z
   .transform((it): Device => {
     const fullName = it.name.toLowerCase().replace(/\.$/, '');
     return {
-      // Another tailnet names a shared-in device, so its first label may be that of one of ours.
+      // Another tailnet names and tags a shared-in device, and may use the same words as ours.
       name: it.isExternal ? fullName : fullName.replace(/\..*/s, ''),
       fullName,
       hostname: it.hostname,
       ips: it.addresses,
       os: it.os,
-      tags: bareTags(it.tags),
+      tags: it.isExternal ? [] : bareTags(it.tags),
       status: it.connectedToControl,
       clientVersion: it.clientVersion || undefined,
       lastSeen: it.lastSeen,
@@ -72,7 +72,8 @@ const headscaleNode = z
   .transform(
     (it): Device => ({
       name: it.givenName.toLowerCase(),
-      fullName: it.givenName.toLowerCase(),
+      // The list does not give Headscale's domain, and a node needs a name that is not a registered host's.
+      fullName: `${it.givenName.toLowerCase()}.headscale`,
       hostname: it.name,
       ips: it.ipAddresses,
       os: '',
