@@ -14,6 +14,18 @@ function answer({ url }, response) {
   else if (url !== '/hang') sendJson(response, url === '/large' ? ITEMS : { ok: true });
 }
 
+/** Calls on one page or note take turns, so on a slow machine they would queue until they time out. */
+function oneAtATime(call) {
+  let running;
+  return (n) => {
+    if (running) return undefined;
+    running = call(n).finally(() => {
+      running = undefined;
+    });
+    return running;
+  };
+}
+
 /** A server with something behind each tool, and one round of calls. Each throws unless it ends as it should. */
 export async function startMix(cleanUp) {
   async function started(starting) {
@@ -33,6 +45,7 @@ export async function startMix(cleanUp) {
     PROXY_ALLOWED_DOMAINS: api.origin,
     REACHER_RATE_LIMIT: '100000',
     REACHER_METRICS_TOKEN: METRICS_TOKEN,
+    NODE_OPTIONS: "--expose-gc --import=data:text/javascript,process.on('SIGUSR2',()=>gc())",
   };
   const reacher = await started(startReacher({ env }));
   const owner = await reacher.member(OWNER);
@@ -60,10 +73,10 @@ export async function startMix(cleanUp) {
     () => call('fetch_external', { url: 'http://127.0.0.1:9/' }, 'domain_not_allowed'),
   ];
   const rare = [
-    browse,
+    oneAtATime(browse),
     async () => get('/large', { cursor: (await get('/large')).cursor }),
     () => get('/reset', { method: 'POST' }, 'connection_lost'),
-    (n) => call('gist_kb', { action: 'update', id: note.id, content: `Round ${n}` }),
+    oneAtATime((n) => call('gist_kb', { action: 'update', id: note.id, content: `Round ${n}` })),
     async function job() {
       const { job } = await call('ssh_exec', { hostname: 'web', command: 'sleep 0.3; echo done', wait: 0 });
       if (job) await call('ssh_exec', { job });
@@ -79,6 +92,7 @@ export async function startMix(cleanUp) {
   const headers = { authorization: `Bearer ${METRICS_TOKEN}` };
   return {
     reacher,
+    collectGarbage: () => process.kill(reacher.pid, 'SIGUSR2'),
     calls: rare.flatMap((it) => [it, ...everyday]),
     metrics: async () => (await fetch(`${reacher.url}/metrics`, { headers })).text(),
   };

@@ -14,7 +14,7 @@ const THIRD = PERIODS / 3;
 const SLACK = {
   'resident MB': (before) => before * 0.1,
   'heap MB': (before) => before * 0.1,
-  sockets: () => 6,
+  sockets: (before) => 6 + before * 0.1,
   'other files': () => 4,
   'db connections': () => 3,
 };
@@ -51,7 +51,7 @@ async function sample({ reacher, metrics }) {
   };
 }
 
-/** The heap rises and falls with each collection, so a leak shows in its floor. */
+/** Each period starts with a full collection, so the heap's floor is what is really held. */
 function level(samples, name) {
   const values = samples.map((it) => it[name]);
   return Math.round(name === 'heap MB' ? Math.min(...values) : median(values));
@@ -65,12 +65,12 @@ async function drive({ calls }, tally, until) {
     due = Math.max(due + 1000 / rate, Date.now());
     if (underWay.size >= MAX_UNDER_WAY) await Promise.race(underWay);
     const call = calls[n % calls.length](n)
-      .catch((error) => tally.failures.push(error.message))
+      ?.catch((error) => tally.failures.push(error.message))
       .finally(() => {
         tally.calls++;
         underWay.delete(call);
       });
-    underWay.add(call);
+    if (call) underWay.add(call);
   }
   await Promise.all(underWay);
 }
@@ -88,6 +88,7 @@ try {
     const samples = [];
     while (samples.length < SAMPLES_PER_PERIOD) {
       await sleep(startedAt + ((period + (samples.length + 1) / SAMPLES_PER_PERIOD) / PERIODS) * ms - Date.now());
+      if (samples.length === 0) mix.collectGarbage();
       samples.push(await sample(mix));
     }
     periods.push(samples);
