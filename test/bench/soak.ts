@@ -57,9 +57,9 @@ function level(samples, name) {
   return Math.round(name === 'heap MB' ? Math.min(...values) : median(values));
 }
 
-async function drive({ calls }, tally, until) {
+async function drive({ calls }, tally, signal) {
   const underWay = new Set();
-  for (let n = 0, due = Date.now(); due < until; n++) {
+  for (let n = 0, due = Date.now(); !signal.aborted; n++) {
     await sleep(due - Date.now());
     // A server that falls behind is not sent a burst to catch up.
     due = Math.max(due + 1000 / rate, Date.now());
@@ -81,7 +81,10 @@ try {
   const [tally, periods, names] = [{ calls: 0, failures: [] }, [], Object.keys(SLACK)];
   const print = (cells) => console.log(cells.map((cell) => String(cell).padStart(15)).join(''));
   const [startedAt, ms] = [Date.now(), minutes * 60_000];
-  const driving = drive(mix, tally, startedAt + ms);
+  // The calls go on for as long as the sampling does: an idle server is always flat.
+  const sampled = new AbortController();
+  const driving = drive(mix, tally, sampled.signal);
+  cleanUp.push(() => sampled.abort());
 
   print(['seconds', 'calls', 'failures', ...names]);
   for (let period = 0; period < PERIODS; period++) {
@@ -95,6 +98,7 @@ try {
     const seconds = Math.round((Date.now() - startedAt) / 1000);
     print([seconds, tally.calls, tally.failures.length, ...names.map((name) => level(samples, name))]);
   }
+  sampled.abort();
   await driving;
 
   console.log();
