@@ -38,9 +38,11 @@ async function checkService({ api, remoteUrl, checkStopped }: DoctorDependencies
   } catch (error) {
     if (!(error instanceof ReacherError)) throw error;
     const finding = { check, ...fail(error.message, error.hint ?? 'Correct that, and check again.') };
-    if (error.code === 'invalid_setting') return { findings: [{ ...finding, check: 'settings' }] };
+    // Any other code is about the CLI's own settings, read before it asks.
+    const isDown = error.code === 'unreachable';
+    if (!isDown && error.code !== 'unavailable') return { findings: [{ ...finding, check: 'settings' }] };
     const remote = remoteUrl();
-    if (remote || error.code !== 'unreachable') return { publicUrl: remote, findings: [finding] };
+    if (remote || !isDown) return { publicUrl: remote, findings: [finding] };
     const { publicUrl, findings } = await checkStopped();
     return { publicUrl, findings: [finding, ...findings] };
   }

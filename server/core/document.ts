@@ -2,6 +2,7 @@ import { type Document, isCollection, isMap, isNode, isScalar, LineCounter, pars
 import type { z } from 'zod';
 import { ReacherError } from './errors.js';
 import { MAX_FILE_BYTES } from './file-text.js';
+import { visible } from './text.js';
 
 const MAX_DEPTH = 20;
 const MAX_ALIASES = 1_000;
@@ -44,14 +45,15 @@ export function parseYaml(source: string): YamlDocument {
   return {
     lineOf,
     read(schema) {
-      const parsed = schema.safeParse(value ?? {}, { error: explainAbsence });
+      const parsed = schema.safeParse(value ?? {}, { error: inYamlTerms });
       if (parsed.success) return parsed.data;
       const faults = parsed.error.issues.slice(0, 10).map((issue) => {
         const place = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
         const field = issue.path.filter((key) => typeof key === 'string').join('.');
-        return `line ${lineOf(place)}: ${field && `${field}: `}${issue.message}`;
+        return { line: lineOf(place), text: visible(`${field && `${field}: `}${issue.message}`) };
       });
-      throw new ReacherError('invalid_input', faults.join('\n'));
+      const lines = faults.sort((a, b) => a.line - b.line).map(({ line, text }) => `line ${line}: ${text}`);
+      throw new ReacherError('invalid_input', lines.join('\n'));
     },
   };
 }
@@ -88,9 +90,14 @@ function plainValue(document: Document, fault: Fault): unknown {
   }
 }
 
-export function explainAbsence({ input }: { input?: unknown }): string | undefined {
-  if (input === null) return 'has no value';
-  return input === undefined ? 'required' : undefined;
+/** Words the commonest faults in YAML's terms. */
+export function inYamlTerms(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.input === null) return 'has no value';
+  if (issue.input === undefined) return 'required';
+  if (issue.code !== 'invalid_type') return undefined;
+  if (issue.expected === 'array') return 'expected a list, such as [a, b]';
+  if (issue.expected === 'string') return 'expected one value; put quotes around one that holds ": "';
+  return ['object', 'record'].includes(issue.expected) ? 'expected fields, each written as "name: value"' : undefined;
 }
 
 /** Where the place starts, or else the nearest thing around it that the file has. */

@@ -10,7 +10,11 @@ import type { OwnerSecrets } from '../reach/http/signer.js';
 import { exactOrigin } from './settings/kinds.js';
 
 /** The connections, rules and secrets that the settings define for APIs. Entries for one origin merge. */
-export function apiEnvironment(config: Config, owner: Member, log: Log): Environment & { secrets: OwnerSecrets } {
+export function apiEnvironment(
+  config: Config,
+  owner: Pick<Member, 'email'>,
+  log: Log,
+): Environment & { secrets: OwnerSecrets } {
   const listed = config.PROXY_ALLOWED_DOMAINS;
   const connections = new Map(listed.map((origin) => [origin, connectionTo(origin)]));
   const secrets = new Map<string, { fetch?: string; github?: string }>();

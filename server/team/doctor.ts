@@ -31,7 +31,10 @@ export const runDoctor = query({
     async function test(connection: Connection): Promise<Observation> {
       const { name, origin } = connection;
       if (isWildcard(origin))
-        return skip('Not tested: it is a wildcard', `reacher connection test '${name}' --path URL`);
+        return skip(
+          'Not tested: it is a wildcard',
+          `Test one of its hosts: reacher connection test '${name}' --path URL`,
+        );
       if (tester.status === 'disabled') return skip(`Not tested: ${tester.email} is disabled`, ANOTHER_TESTER);
       const tested = await testConnection.read({ ...context, record }, { name, member: tester.email });
       return untested(tested, name, tester) ?? verdictOf(tested, connection, tester);

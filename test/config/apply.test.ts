@@ -114,6 +114,8 @@ test.each([
   ['rules:\n  - effect: allow\n    everyone: yes\n    host: a\n    command:', 'line 5: rules.command: has no value'],
   ['rules:\n  - host: *.example', 'line 2: this alias has no anchor'],
   ['groups: [a]\ngroups: [b]', 'line 2: groups is given twice'],
+  ['# nothing', 'line 1: the file has no section'],
+  ['members:\n  - {email: a@example.com, groups: ops}', 'line 2: members.groups: expected a list'],
   ['groups: [a]\n---\ngroups: [b]', 'line 2: a second document'],
   [`groups: ${'['.repeat(30)}${']'.repeat(30)}`, 'nested deeper than 20'],
   [`a: &a x\nb: [${'*a,'.repeat(1_001)}]`, 'line 2: more than 1000 aliases'],

@@ -110,10 +110,16 @@ test("with an outside issuer, that one's metadata and keys are read", async () =
 });
 
 describe('without a running service', () => {
-  test('a bad setting is named', async () => {
+  test.each([
+    ['DRY_RUN=maybe', /^fail: DRY_RUN/],
+    ['DRY_RUN on', /^fail: .env, line 1/],
+    ['REACHER_PASSWORDS=off', /^fail: .*nobody could sign in/],
+    ['SSH_KEY_PATH=missing', /^fail: SSH_KEY_PATH/],
+    ['PROXY_ALLOWED_DOMAINS=localhost\nFETCH_EXTERNAL_TOKEN_MAP={"localhost":"UNSET"}', /^fail: .*UNSET/],
+  ])('%j is named', async (dotenv, settings) => {
     const dir = scratchDir();
-    writeFileSync(join(dir, '.env'), 'PORT=0\nDRY_RUN=maybe');
-    expect(await doctor(dir)).toMatchObject(like({ service: /^fail: .*reacher serve/, settings: /^fail: DRY_RUN/ }));
+    writeFileSync(join(dir, '.env'), dotenv);
+    expect(await doctor(dir)).toMatchObject(like({ settings }));
   });
 
   test('a taken port, a dead proxy and a dead tunnel are named, and no database is made', async () => {
@@ -129,6 +135,7 @@ describe('without a running service', () => {
     };
     expect(await doctor(dir, env)).toMatchObject(
       like({
+        service: /^fail: .*reacher serve/,
         settings: /^warn: .*REACHER_TYPO/,
         port: /^fail: .*EADDRINUSE/,
         database: /^skip/,

@@ -8,8 +8,10 @@ import { type Checkup, type Finding, fail, type Observation, ok, skip } from '..
 import { createAgents } from '../../net/agents.js';
 import { createGuard } from '../../net/guard.js';
 import type { Store } from '../../store/db.js';
+import { apiEnvironment } from '../api-environment.js';
 import { createLog } from '../log.js';
 import { signInConflicts } from '../settings/sign-in.js';
+import { readOwnerKey } from '../ssh.js';
 import { openStore } from '../store.js';
 import { checkParts } from './parts.js';
 import { settingsInUse } from './running.js';
@@ -18,9 +20,7 @@ import { settingsInUse } from './running.js';
 export async function checkStopped(): Promise<Checkup> {
   let config: Config;
   try {
-    config = readConfig();
-    const conflicts = signInConflicts(config);
-    if (conflicts.length > 0) throw new ReacherError('invalid_setting', conflicts.join('\n'));
+    config = await readAsAtStart();
   } catch (error) {
     if (!(error instanceof ReacherError)) throw error;
     return { findings: [{ check: 'settings', ...fail(error.message, error.hint ?? 'Correct it, and check again.') }] };
@@ -32,6 +32,16 @@ export async function checkStopped(): Promise<Checkup> {
     { check: 'connections', ...skip('Only the running service can test them') },
   ];
   return { publicUrl: config.PUBLIC_URL, findings };
+}
+
+/** With the faults that a start meets only as it builds its parts. */
+async function readAsAtStart(): Promise<Config> {
+  const config = readConfig();
+  const conflicts = signInConflicts(config);
+  if (conflicts.length > 0) throw new ReacherError('invalid_setting', conflicts.join('\n'));
+  apiEnvironment(config, { email: 'owner' }, createLog(config));
+  if (config.SSH_KEY_PATH) await readOwnerKey(config.SSH_KEY_PATH, 'owner');
+  return config;
 }
 
 async function checkPort({ HOST, PORT }: Config): Promise<Observation> {

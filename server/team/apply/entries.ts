@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { Connection } from '../../core/connection.js';
 import { describeAuth } from '../../core/connection-auth.js';
-import { explainAbsence } from '../../core/document.js';
+import { inYamlTerms } from '../../core/document.js';
 import type { Host, HostKey } from '../../core/host.js';
 import { choice, flag, nameSchema } from '../../core/input.js';
 import { emailSchema, type Member, ROLES } from '../../core/member.js';
@@ -34,7 +34,7 @@ export const connectionEntry = settingsSchema.extend({
 });
 
 export const hostEntry = z.looseObject({ key: z.string().optional() }).transform(({ key, ...fields }, context) => {
-  const host = addHost.input.safeParse(fields, { error: explainAbsence });
+  const host = addHost.input.safeParse(fields, { error: inYamlTerms });
   for (const issue of host.error?.issues ?? []) context.addIssue({ ...issue });
   return host.success ? { ...host.data, key } : z.NEVER;
 });

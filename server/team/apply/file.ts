@@ -23,12 +23,14 @@ function section<T>(entry: z.ZodType<T>, max: number, nameOf?: (entry: T) => str
     .optional();
 }
 
-export const teamFileSchema = z.strictObject({
-  team: setSwitches.input.nullish(),
-  groups: section(nameSchema, 1_000, (name) => name),
-  members: section(memberEntry, 2_000, ({ email }) => email),
-  connections: section(connectionEntry, 500, ({ name }) => name),
-  hosts: section(hostEntry, 2_000, ({ name }) => name),
-  rules: section(ruleInputSchema, 5_000),
-});
+export const teamFileSchema = z
+  .strictObject({
+    team: setSwitches.input.nullish(),
+    groups: section(nameSchema, 1_000, (name) => name),
+    members: section(memberEntry, 2_000, ({ email }) => email),
+    connections: section(connectionEntry, 500, ({ name }) => name),
+    hosts: section(hostEntry, 2_000, ({ name }) => name),
+    rules: section(ruleInputSchema, 5_000),
+  })
+  .refine((file) => Object.keys(file).length > 0, 'the file has no section, such as members or rules');
 export type TeamFile = z.infer<typeof teamFileSchema>;
