@@ -55,7 +55,7 @@ function segmentsOf(path: string): string[] {
   return path.split('/').map((segment) => percentDecode(segment));
 }
 
-/** Denies and asks overlook letter case and empty segments, as many upstreams do. */
+/** Denies and asks overlook letter case, how accents are composed, and empty segments, as many upstreams do. */
 function loosened(segments: readonly string[]): string[] {
-  return segments.filter(Boolean).map((segment) => segment.toLowerCase());
+  return segments.filter(Boolean).map((segment) => segment.toLowerCase().normalize());
 }

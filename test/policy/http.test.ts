@@ -25,6 +25,10 @@ test('a deny wins, then a narrow rule, then an ask; no match denies', () => {
   expect(verdict([rule('allow', { connection: 'other' })], 'GET', '/')).toBe('deny');
 });
 
+test('a deny matches however an accent is composed', () => {
+  expect(verdict([rule('allow'), rule('deny', { path: '/cafe\u0301' })], 'GET', '/caf%C3%A9')).toBe('deny');
+});
+
 test('a method override counts as the method', () => {
   expect(verdict([rule('allow'), rule('deny', { methods: ['DELETE'] })], 'POST', '/', ['DELETE'])).toBe('deny');
   expect(verdict([rule('allow', { methods: ['GET'] })], 'POST', '/', ['GET'])).toBe('deny');
