@@ -23,8 +23,9 @@ export function parseYaml(source: string): YamlDocument {
   const lineAt = (offset = 0): number => Math.max(1, lineCounter.linePos(offset).line);
   const fault: Fault = (offset, message, hint) =>
     new ReacherError('invalid_input', `line ${lineAt(offset)}: ${message}`, { hint });
+  const text = source.replace(/\r\n?/g, '\n');
   // A pretty error would quote the line, and with it any secret that was pasted there.
-  const document = parseDocument(source.replace(/\r\n?/g, '\n'), {
+  const document = parseDocument(text, {
     schema: 'failsafe',
     customTags: ['null'],
     merge: true,
@@ -34,6 +35,9 @@ export function parseYaml(source: string): YamlDocument {
     logLevel: 'error',
     lineCounter,
   });
+  // Text copied from a web page has these, and YAML takes them for part of a word.
+  const hardSpace = text.search(/^[ -]*(\w+:)?\u00a0/m);
+  if (hardSpace >= 0) throw fault(hardSpace, 'this has a no-break space; type a plain one');
   const [error] = [...document.errors, ...document.warnings];
   if (error?.code === 'MULTIPLE_DOCS') throw fault(error.pos[0], 'a second document starts here; remove the ---');
   if (error?.code === 'RESOURCE_EXHAUSTION') throw fault(error.pos[0], `nested deeper than ${MAX_DEPTH}`);

@@ -114,6 +114,7 @@ test.each([
   ['rules:\n  - effect: allow\n    everyone: yes\n    host: a\n    command:', 'line 5: rules.command: has no value'],
   ['rules:\n  - host: *.example', 'line 2: this alias has no anchor'],
   ['groups: [a]\ngroups: [b]', 'line 2: groups is given twice'],
+  ['team:\n  requireTotp:\u00a0true', 'line 2: this has a no-break space'],
   ['# nothing', 'line 1: the file has no section'],
   ['members:\n  - {email: a@example.com, groups: ops}', 'line 2: members.groups: expected a list'],
   ['groups: [a]\n---\ngroups: [b]', 'line 2: a second document'],
