@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { hasChromium } from '../support/chromium.ts';
 import { startIdentityProvider } from '../support/identity-provider.ts';
 import { freePort, scratchDir, sendJson, startUpstream } from '../support/loopback.ts';
@@ -161,25 +161,21 @@ describe('without a running service', () => {
 
 test.runIf(hasPostgres)('Postgres is checked when new, with a wrong or half-rotated key, and when down', async () => {
   const cluster = await startPostgres();
-  try {
-    const env = { ...(await postgresSettings(cluster.url)), ...NO_BROWSER };
-    const stopped = (more = {}) => doctor(scratchDir(), { ...env, ...more });
-    expect((await stopped()).database).toMatch(/^ok: .*next start makes/);
-    expect(await sql(env.DATABASE_URL, "select * from pg_tables where schemaname = 'public'")).toEqual([]);
+  onTestFinished(cluster.remove);
+  const env = { ...(await postgresSettings(cluster.url)), ...NO_BROWSER };
+  const stopped = (more = {}) => doctor(scratchDir(), { ...env, ...more });
+  expect((await stopped()).database).toMatch(/^ok: .*next start makes/);
+  expect(await sql(env.DATABASE_URL, "select * from pg_tables where schemaname = 'public'")).toEqual([]);
 
-    const reacher = await startReacher({ env });
-    const newKey = { REACHER_MASTER_KEY: randomBytes(32).toString('base64') };
-    expect((await stopped(newKey))['master key']).toMatch(/^fail: .*not the one/);
-    const rotating = { ...newKey, REACHER_PREVIOUS_MASTER_KEY: env.REACHER_MASTER_KEY };
-    expect((await stopped(rotating))['master key']).toMatch(/^warn: .*reacher key rotate/);
+  const reacher = await startReacher({ env });
+  onTestFinished(reacher.stop);
+  const newKey = { REACHER_MASTER_KEY: randomBytes(32).toString('base64') };
+  expect((await stopped(newKey))['master key']).toMatch(/^fail: .*not the one/);
+  const rotating = { ...newKey, REACHER_PREVIOUS_MASTER_KEY: env.REACHER_MASTER_KEY };
+  expect((await stopped(rotating))['master key']).toMatch(/^warn: .*reacher key rotate/);
 
-    cluster.stop();
-    const down = like({ database: /^fail: .*ECONNREFUSED.*DATABASE_URL/, 'master key': /^skip/ });
-    expect(await doctor(reacher.dir)).toMatchObject({ ...down, ...like({ service: /^ok/ }) });
-    expect(await stopped()).toMatchObject(down);
-    cluster.start();
-    await reacher.stop();
-  } finally {
-    cluster.remove();
-  }
+  cluster.stop();
+  const reports = await Promise.all([doctor(reacher.dir), stopped()]).finally(cluster.start);
+  const down = like({ database: /^fail: .*ECONNREFUSED.*DATABASE_URL/, 'master key': /^skip/ });
+  expect(reports).toMatchObject([{ ...down, ...like({ service: /^ok/ }) }, down]);
 });

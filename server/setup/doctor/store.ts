@@ -24,15 +24,16 @@ export async function checkStore(config: Config, store: Promise<Store> | Store |
       const what = engine === 'postgres' ? 'Postgres' : `The embedded database in ${config.REACHER_DATA_DIR}`;
       return ok(`${what} answers${version < latestVersion() ? '; the next start makes or migrates its tables' : ''}`);
     } catch (error) {
-      throw error instanceof ReacherError ? error : unusable(error);
+      throw error instanceof ReacherError && error.code !== 'unavailable' ? error : unusable(error);
     }
   });
   return [database, await examine('master key', 'Check REACHER_MASTER_KEY.', async () => checkKey(config, keys))];
 }
 
+/** With the innermost cause, which callers are spared and an admin needs. */
 function unusable(error: unknown): ReacherError {
-  const cause = error instanceof Error && 'params' in error ? error.cause : error;
-  return new ReacherError('unavailable', `The database cannot be used: ${messageOf(cause) || systemCode(cause)}`);
+  if (error instanceof Error && error.cause) return unusable(error.cause);
+  return new ReacherError('unavailable', `The database cannot be used: ${messageOf(error) || systemCode(error)}`);
 }
 
 function checkKey(config: Config, keys: WrappedKey[] | undefined): Observation {
