@@ -157,6 +157,11 @@ const UNRESOLVED = lines`
   hash -p /sbin/reboot ls
   [[ 'a[$(reboot)]' -eq 1 ]]
   test -v 'a[1+b[0]+$'"(reboot)]"
+  echo "$[$'$(reboot)']"
+  (( '$(reboot)' ))
+  echo "$\{x:-$'\x24(reboot)'}"
+  echo $\{x['´reboot´']}
+  x=(['$(reboot)']=1)
   PS4='$(reboot)'; set -x; ls
   env BASH_ENV='$(reboot)' bash -c ls
   find . ! -name -exec -exec reboot \;
