@@ -59,13 +59,6 @@ export function wantedWords({ target = '', text = '' }: AuditFilter): string[] {
   return [...wordsOf(target).map(placeWord), ...wordsOf(text)];
 }
 
-/** The words as the index has them. */
-export const WORDS = sql`string_to_array(audit.words, ' ')`;
-
-export function wordList(words: readonly string[]): SQL {
-  return sql`string_to_array(${words.join(' ')}, ' ')`;
-}
-
 /** The words of a term such as `web-1` must also stand together, or it would find `web-2, db-1`. */
 export function byPhrases({ target = '', text = '' }: AuditFilter): SQL | undefined {
   const within = (columns: SQL, terms: string): SQL[] =>

@@ -19,10 +19,8 @@ export function placeWord(word: string): string {
   return `@${word}`;
 }
 
-/** Days since 1970, with which a search reads only a stretch of a common word's rows. */
-export function dayWord(day: number): string {
-  return `#${day}`;
-}
+/** Goes before a row's day, counted from 1970, with which a search reads only one day of a common word's rows. */
+export const DAY_MARK = '#';
 
 export function wordsOfEntry(entry: AuditEntry, at: Date): string {
   const { kind, action, member, client, target, tags, rule, detail } = entry;
@@ -30,7 +28,7 @@ export function wordsOfEntry(entry: AuditEntry, at: Date): string {
   const texts = [action, member, client, rule];
   if (kind !== 'chain') collect(detail, texts);
   const others = withStems(wordsOf(texts.join(' '))).slice(0, MAX_WORDS);
-  const day = dayWord(Math.floor(at.getTime() / DAY_MS));
+  const day = DAY_MARK + Math.floor(at.getTime() / DAY_MS);
   return [day, ...places.map(placeWord), ...new Set([...places, ...others])].join(' ');
 }
 

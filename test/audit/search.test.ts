@@ -107,6 +107,7 @@ describe.skipIf(!hasPostgres)('searching the audit log', () => {
       seen.push(...page.map(({ detail }) => detail.label));
     } while (page.length > 0);
     expect(seen).toEqual([...ages.keys()].reverse());
+    expect(await labels({ target: 'retired', since: '60d', until: '45d', limit: 1 })).toEqual([33]);
   });
 
   test('calls are counted once each, by outcome', async () => {
