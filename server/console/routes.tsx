@@ -55,7 +55,6 @@ export function consoleRoutes(dependencies: Dependencies): Hono<MemberEnv> {
     jsxRenderer(undefined, { docType: false }),
     async (c, next) => {
       const member = await signIn.sessions.memberOf(readCookie(c, 'session'));
-      if (member) await requests.take(member.id);
       c.set('visitor', member);
       if (member) c.set('run', (operation, input) => team.run({ via: 'console', member }, operation, input));
       await next();
@@ -63,6 +62,11 @@ export function consoleRoutes(dependencies: Dependencies): Hono<MemberEnv> {
   );
   app.route('/', signInRoutes(signIn));
 
+  // After the sign-in pages, so that a flood from a stolen session does not keep its member from ending it.
+  app.use(async (c, next) => {
+    if (c.var.visitor) await requests.take(c.var.visitor.id);
+    await next();
+  });
   app.route('/', pages);
   app.all('*', () => {
     throw new ReacherError('not_found', 'There is no such page');
