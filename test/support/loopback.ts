@@ -29,7 +29,11 @@ export function sendJson(response, value, status = 200, headers = {}) {
  * A stand-in for someone else's service. It records every request as {method, url, headers, body},
  * and passes that record to `handle`. Give it a `certificate()` for https.
  */
-export async function startUpstream(handle = (_, response) => sendJson(response, { ok: true }), tls = undefined) {
+export async function startUpstream(
+  handle = (_, response) => sendJson(response, { ok: true }),
+  tls = undefined,
+  at = 0,
+) {
   const requests = [];
   const server = (tls ? https : http).createServer(tls ?? {}, async (incoming, response) => {
     const { method, url, headers } = incoming;
@@ -37,7 +41,7 @@ export async function startUpstream(handle = (_, response) => sendJson(response,
     requests.push(request);
     await handle(request, response);
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(at, '127.0.0.1'), 'listening');
   const { port } = server.address();
   return {
     origin: `${tls ? 'https' : 'http'}://127.0.0.1:${port}`,
