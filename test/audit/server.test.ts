@@ -46,14 +46,14 @@ describe.skipIf(!hasPostgres)('on Postgres', () => {
 
   test('a member gets only their own rows, counts and export', async () => {
     const reacher = await start();
-    for (const email of [OWNER, 'ana@example.com']) await (await reacher.member(email)).call('nothing', {});
+    for (const email of [OWNER, 'ana@example.com']) await (await reacher.member(email)).call('fetch_external', {});
     const member = (await reacher.api('GET', '/members')).find(({ email }) => email !== OWNER);
     const [store, audit] = [await openStore(reacher.env.DATABASE_URL), await writerBeside(reacher)];
     onTestFinished(() => Promise.all([store.close(), audit.close()]));
     const run = (operation, input) =>
       createTeam({ db: store.db, audit }).run({ via: 'console', member }, operation, input);
 
-    expect(await run(listAudit, { text: 'nothing' })).toMatchObject([{ member: member.email }]);
+    expect(await run(listAudit, { text: 'fetch_external' })).toMatchObject([{ member: member.email }]);
     expect((await run(countCalls)).reduce((sum, { total }) => sum + total, 0)).toBe(1);
     expect(await (await run(exportAudit, { kind: 'call' })).json()).toMatchObject({ member: member.email });
     const [{ id }] = await reacher.api('GET', `/audit?member=${OWNER}&kind=call`);

@@ -4,11 +4,12 @@ import { tools } from '../../server/tools/index.ts';
 
 const cell = (text) => text.replace(/[|*<]/g, '\\$&');
 
-function typeOf({ enum: values, type, items, minimum, maximum }) {
+function typeOf({ enum: values, type, anyOf, items, minimum, maximum }) {
+  if (anyOf) return anyOf.map(typeOf).join(', ');
   if (values) return values.map((it) => `\`${it}\``).join(', ');
   if (items) return `list of ${items.type}s`;
   const range = minimum !== undefined && maximum !== undefined ? `, ${minimum} to ${maximum}` : '';
-  return [type].flat().join(', ') + range;
+  return type + range;
 }
 
 function table({ properties, required }, keeps) {

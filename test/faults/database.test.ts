@@ -83,25 +83,39 @@ describe.skipIf(!hasPostgres)('under load, when Postgres', () => {
     expect(await scene.change()).toMatchObject({ code: 'ok' });
   });
 
-  test.each(['tokens', 'audit'])(
-    'is stuck on %s, the pool fills, calls are refused, and nothing piles up',
-    async (table) => {
-      const [load, locker] = [await scene.load(), new pg.Client(directUrl)];
-      const stuck = async () =>
-        (await sql(directUrl, `select pid from pg_stat_activity where wait_event_type = 'Lock'`)).map(({ pid }) => pid);
-      await locker.connect();
-      try {
-        await locker.query(`begin; lock table ${table}`);
-        await expect
-          .poll(async () => (await stuck()).length)
-          .toBeGreaterThanOrEqual(table === 'tokens' ? POOL_SIZE : 1);
-        const abandoned = await stuck();
-        await load.sees('unavailable', 1);
-        await expect.poll(async () => (await stuck()).filter((pid) => abandoned.includes(pid)), PATIENT).toEqual([]);
-      } finally {
-        await locker.end();
-      }
-      await load.survives('unavailable');
-    },
-  );
+  const stuck = async () =>
+    (await sql(directUrl, `select pid from pg_stat_activity where wait_event_type = 'Lock'`)).map(({ pid }) => pid);
+
+  async function whileLocked(table, work) {
+    const locker = new pg.Client(directUrl);
+    await locker.connect();
+    try {
+      await locker.query(`begin; lock table ${table}`);
+      await work();
+    } finally {
+      await locker.end();
+    }
+  }
+
+  test.each(['tokens', 'audit'])('is stuck on %s, calls are refused, and nothing piles up', async (table) => {
+    const load = await scene.load();
+    await whileLocked(table, async () => {
+      await expect.poll(stuck).not.toEqual([]);
+      const abandoned = await stuck();
+      await load.sees('unavailable', 1);
+      await expect.poll(async () => (await stuck()).filter((pid) => abandoned.includes(pid)), PATIENT).toEqual([]);
+    });
+    await load.survives('unavailable');
+  });
+
+  test('holds every connection of the pool, what waits is refused, and calls get through again', async () => {
+    const load = await scene.load({ changes: false });
+    await whileLocked('groups', async () => {
+      const changes = Array.from({ length: POOL_SIZE * 3 }, () => scene.change());
+      await expect.poll(async () => (await stuck()).length).toBeGreaterThanOrEqual(POOL_SIZE);
+      expect(new Set((await Promise.all(changes)).map(({ code }) => code))).toEqual(new Set(['unavailable']));
+      await load.sees('ok');
+    });
+    await load.survives('unavailable');
+  });
 });

@@ -34,7 +34,7 @@ describe.skipIf(!hasPostgres)('two replicas', () => {
     const scrape = (reacher, token) =>
       fetch(`${reacher.url}/metrics`, { headers: { authorization: `Bearer ${token}` } });
     await proxied.call(owner.token, 'fetch_external', { url: api.origin });
-    await proxied.call(owner.token, 'made_up', {});
+    await proxied.rpc(owner.token, 'tools/call', { name: 'made_up' });
     expect([(await scrape(direct, METRICS_TOKEN)).status, (await scrape(proxied, owner.token)).status]).toEqual([
       404, 401,
     ]);

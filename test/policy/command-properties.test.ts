@@ -62,7 +62,9 @@ test('a line is refused exactly when bash would run the blocked program', () => 
         env: { PATH: process.env.PATH },
         stdio: ['ignore', 'ignore', 'pipe'],
       });
-      expect(verdict(blocking('expr'), line)).toBe(stderr === '42\n' ? 'deny' : 'allow');
+      // Fish reads a backslash before a closing quote differently, so such a line may be asked about.
+      const harmless = line.includes("\\'") ? ['allow', 'admin'] : ['allow'];
+      expect(stderr === '42\n' ? ['deny'] : harmless).toContain(verdict(blocking('expr'), line));
     }),
     { numRuns: 100 },
   );

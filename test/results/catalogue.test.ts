@@ -43,7 +43,8 @@ test.each(tools.map(({ name }) => name))('%s is annotated, briefly described and
   const { type, properties, required = [], ...others } = inputSchema;
   expect([type, others]).toEqual(['object', {}]);
   expect(Object.keys(properties)).toEqual(expect.arrayContaining([...required, 'max_chars', 'cursor']));
-  expect(JSON.stringify(properties)).not.toMatch(
+  // The body alone has a choice of types.
+  expect(JSON.stringify({ ...properties, body: properties.body?.anyOf })).not.toMatch(
     /"(\$ref|\$schema|oneOf|anyOf|allOf|properties|pattern)":|9007199254740991/,
   );
 });
