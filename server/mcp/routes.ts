@@ -17,7 +17,7 @@ const MAX_BODY_BYTES = 4 * 1024 * 1024;
 const CLAUDE_ORIGINS = ['https://claude.ai', 'https://claude.com'];
 const METADATA_PATH = '/.well-known/oauth-protected-resource';
 
-type Env = { Bindings: HttpBindings; Variables: { caller: Caller } };
+type Env = { Bindings: HttpBindings; Variables: { caller?: Caller } };
 
 interface Dependencies {
   pipeline: Pipeline;
@@ -69,7 +69,7 @@ export function mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }:
     if (origin !== undefined && !origins.has(origin)) return rpcError(c, 403, -32600, 'This Origin is not allowed');
     const caller = await resourceServer.authenticate(c.req.header('authorization'));
     if (typeof caller === 'string') return challenge(c, caller);
-    c.set('caller', caller);
+    if (c.env.incoming.complete) c.set('caller', caller);
     return next();
   });
 
@@ -90,7 +90,10 @@ export function mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }:
     const body: unknown = await c.req.json().catch(() => undefined);
     if (body === undefined) return rpcError(c, 400, -32700, 'The body is not valid JSON');
 
-    const exchange = exchangeFor(pipeline, c.var.caller, c.env.outgoing);
+    // A body can be held back for minutes, and a right lost meanwhile.
+    const caller = c.var.caller ?? (await resourceServer.authenticate(c.req.header('authorization')));
+    if (typeof caller === 'string') return challenge(c, caller);
+    const exchange = exchangeFor(pipeline, caller, c.env.outgoing);
     return (await toolCall(body, exchange, c.env)) ?? throughSdk(c.req.raw, body, exchange);
   });
 

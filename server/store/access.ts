@@ -5,7 +5,7 @@ import { namesMember } from '../core/rule.js';
 import { inBatches } from './batches.js';
 import { usableConnections } from './connections.js';
 import { credentialsFor } from './credentials.js';
-import { type Db, only } from './db.js';
+import { type Db, only, SNAPSHOT } from './db.js';
 import { allHosts } from './hosts.js';
 import { memberById } from './members.js';
 import { rulesForEveryone, rulesNaming } from './rules.js';
@@ -53,16 +53,31 @@ export function createAccessReader(db: Db, environment: Environment): AccessRead
     .crossJoin(revision)
     .where(and(eq(oauth.kind, 'Grant'), eq(oauth.hash, anyHash), gt(oauth.expiresAt, sql`now()`)))
     .prepare('grant_and_revision');
-  const findTokens = inBatches((hashes: string[]) => tokensByHash.execute({ hashes }));
+  const findTokens = inBatches(async (hashes: string[]) => {
+    const found = await tokensByHash.execute({ hashes });
+    for (const token of found) await noteUse(db, token);
+    return found;
+  });
   const findGrants = inBatches((hashes: string[]) => grantsByHash.execute({ hashes }));
 
-  let known: { at: number; teamWide: Promise<TeamWide>; members: Map<string, Promise<Access | undefined>> } | undefined;
+  let shared: { at: number; teamWide: TeamWide } | undefined;
+  let known: { at: number; members: Map<string, Promise<Access | undefined>> } | undefined;
+
+  /** From one snapshot: an allow from before a change must not meet the denies from after it. */
+  function readWhole(memberId: string): Promise<Access | undefined> {
+    return db.transaction(async (tx) => {
+      const at = only(await tx.select().from(revision)).value;
+      const teamWide = shared?.at === at ? shared.teamWide : await readTeamWide(tx, environment);
+      shared = { at, teamWide };
+      return readMember(tx, environment, teamWide, memberId);
+    }, SNAPSHOT);
+  }
 
   function accessAt(at: number, memberId: string): Promise<Access | undefined> {
-    if (known?.at !== at) known = { at, teamWide: readTeamWide(db, environment), members: new Map() };
+    if (known?.at !== at) known = { at, members: new Map() };
     let access = known.members.get(memberId);
     if (!access) {
-      access = known.teamWide.then((teamWide) => readMember(db, environment, teamWide, memberId));
+      access = readWhole(memberId);
       known.members.set(memberId, access);
       access.catch(() => {
         known = undefined;
@@ -76,9 +91,7 @@ export function createAccessReader(db: Db, environment: Environment): AccessRead
     async byToken(hash) {
       const token = (await findTokens(hash)).find((it) => it.hash === hash);
       const access = token && (await accessAt(token.at, token.memberId));
-      if (!access) return undefined;
-      await noteUse(db, token);
-      return { access, client: `token: ${token.name}` };
+      return access && { access, client: `token: ${token.name}` };
     },
     async byGrant(hash) {
       const grant = (await findGrants(hash)).find((it) => it.hash === hash);

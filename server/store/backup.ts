@@ -3,7 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { sql } from 'drizzle-orm';
 import { z } from 'zod';
-import type { Db } from './db.js';
+import { type Db, SNAPSHOT } from './db.js';
 import { latestVersion, tablesAt } from './migrate.js';
 
 // A backup is gzipped JSON Lines: this header, one `["table", {row}]` for each row, and `["end", number of rows]`.
@@ -18,10 +18,10 @@ export const FORMAT_VERSION = 1;
 
 /** Writes one consistent snapshot. Secrets stay sealed, so the file opens nothing without the master key. */
 export function writeBackup(db: Db, path: string): Promise<void> {
-  return db.transaction((tx) => pipeline(linesOf(tx), createGzip(), createWriteStream(path, { mode: 0o600 })), {
-    isolationLevel: 'repeatable read',
-    accessMode: 'read only',
-  });
+  return db.transaction(
+    (tx) => pipeline(linesOf(tx), createGzip(), createWriteStream(path, { mode: 0o600 })),
+    SNAPSHOT,
+  );
 }
 
 async function* linesOf(tx: Db): AsyncGenerator<string> {

@@ -1,4 +1,8 @@
+import { ReacherError } from '../core/errors.js';
+
 const MAX_BATCH = 500;
+/** Only a stalled database lets a queue grow so long. */
+const MAX_WAITING = 5_000;
 
 interface Waiting<Item, Result> {
   item: Item;
@@ -35,6 +39,7 @@ export function inBatches<Item, Result>(run: (items: Item[]) => Promise<Result>)
 
   return (item) =>
     new Promise((resolve, reject) => {
+      if (queue.length >= MAX_WAITING) throw new ReacherError('unavailable', "Reacher's database is not keeping up");
       queue.push({ item, resolve, reject });
       schedule();
     });

@@ -15,6 +15,9 @@ interface Rows extends PgQueryResultHKT {
  */
 export type Db = PgDatabase<Rows>;
 
+/** For a transaction whose reads must all see one moment. */
+export const SNAPSHOT = { isolationLevel: 'repeatable read', accessMode: 'read only' } as const;
+
 export interface Store {
   db: Db;
   /** For migrating and restoring, whose statements have no time limit. */

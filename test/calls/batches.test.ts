@@ -17,3 +17,9 @@ test('a read never joins a batch that has started, and a failed batch does not s
   started[1].resolve('fresh');
   expect([started[1].items, await late]).toEqual([['a'], 'fresh']);
 });
+
+test('behind a batch that hangs, the queue is bounded', async () => {
+  const read = inBatches(() => new Promise(() => {}));
+  for (let n = 0; n < 5_000; n++) void read(n);
+  await expect(read('one more')).rejects.toMatchObject({ code: 'unavailable' });
+});
