@@ -92,9 +92,12 @@ export function startTrail(call: OpenCall, facts: Facts, audit: AuditLog, log: L
       };
       const tool = facts.tool?.name ?? hide(facts.name).slice(0, MAX_LOGGED_NAME);
       log.info({ call: call.id, tool, outcome, code, ms: durationMs }, 'call');
-      await audit
-        .append({ ...row, outcome, durationMs, detail })
+      // A call that only read is on record already, and a crash could cost no more than how it ended.
+      const lingers = begunAt !== undefined && ![...call.cleared, ...call.further].some(({ writes }) => writes);
+      const written = audit
+        .append({ ...row, outcome, durationMs, detail, lingers })
         .catch((err: unknown) => log.error({ err, call: call.id }, "the call's outcome could not be recorded"));
+      if (!lingers) await written;
     },
   };
 }

@@ -29,6 +29,8 @@ export interface AuditEntry {
   durationMs?: number;
   /** Already redacted. */
   detail?: Record<string, unknown>;
+  /** Nobody waits for this row, so it may wait a moment to share another's commit. */
+  lingers?: boolean;
 }
 
 export interface AuditLog {

@@ -1,6 +1,6 @@
 import { ReacherError } from './errors.js';
 
-export const MAX_URL_LENGTH = 16_384;
+const MAX_URL_LENGTH = 16_384;
 
 /** An http(s) URL whose origin is normalised and whose path and query are as typed. */
 export interface TypedUrl {
@@ -34,7 +34,7 @@ export function parseUrl(input: string): TypedUrl {
   }
 
   // A trailing dot names the same host, and must not slip past a rule on it.
-  url.hostname = url.hostname.replace(/\.$/, '');
+  if (url.hostname.endsWith('.')) url.hostname = url.hostname.slice(0, -1);
   const path = escapeForWire(typedPath) || '/';
   const query = escapeForWire(typedQuery);
   return { origin: url.origin, hostname: url.hostname, path, query, href: url.origin + path + query };

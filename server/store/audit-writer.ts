@@ -7,6 +7,8 @@ import type { Db } from './db.js';
 import { inChange } from './revision.js';
 import { audit } from './schema/audit.js';
 
+const LINGER_MS = 10;
+
 export interface AuditWriter extends AuditLog {
   /** Writes the row of a change inside that change's transaction (see `inChange`). */
   appendIn(tx: Db, entry: AuditEntry): Promise<void>;
@@ -50,14 +52,34 @@ export function createAuditWriter(db: Db, key: Uint8Array): AuditWriter {
     head = rows.at(-1);
   }
 
-  const append = inBatches(write);
+  const batched = inBatches(write);
+  const lingering: (() => void)[] = [];
+  let timer: NodeJS.Timeout | undefined;
+
+  function enqueue(entry: AuditEntry): Promise<void> {
+    newest = batched(entry);
+    return newest;
+  }
+
+  function release(): void {
+    clearTimeout(timer);
+    for (const go of lingering.splice(0)) go();
+  }
+
   return {
     appendIn,
     append(entry) {
-      newest = append(entry);
-      return newest;
+      if (!entry.lingers) {
+        release();
+        return enqueue(entry);
+      }
+      if (lingering.length === 0) timer = setTimeout(release, LINGER_MS);
+      return new Promise((resolve) => lingering.push(() => resolve(enqueue(entry))));
     },
-    // Rows settle in order. Under steady load the queue itself is never empty.
-    flush: async () => newest?.catch(() => {}),
+    async flush() {
+      release();
+      // Rows settle in order. Under steady load the queue itself is never empty.
+      await newest?.catch(() => {});
+    },
   };
 }

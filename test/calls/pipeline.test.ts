@@ -14,6 +14,7 @@ afterAll(() => Promise.all([reacher.stop(), api.stop()]));
 
 describe.skipIf(!hasPostgres)('when the audit log cannot be written', () => {
   async function refusingRows(condition, action) {
+    await newestRow();
     await reacher.sql(`alter table audit add constraint broken check (${condition}) not valid`);
     return action().finally(() => reacher.sql('alter table audit drop constraint broken'));
   }
@@ -31,10 +32,10 @@ describe.skipIf(!hasPostgres)('when the audit log cannot be written', () => {
   });
 
   test('only for the outcome, the caller gets the result and the call reads unknown', async () => {
-    expect(
-      await refusingRows(`kind <> 'outcome'`, () => owner.call('fetch_external', { url: api.origin })),
-    ).toMatchObject({ success: true });
-    expect(await newestRow()).toMatchObject({ action: 'fetch_external', outcome: 'unknown' });
+    await refusingRows(`kind <> 'outcome'`, async () => {
+      expect(await owner.call('fetch_external', { url: api.origin })).toMatchObject({ success: true });
+      expect(await newestRow()).toMatchObject({ action: 'fetch_external', outcome: 'unknown' });
+    });
   });
 });
 
