@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { hasPostgres, OWNER, startReacher } from '../support/reacher.ts';
+import { createVisitor } from '../support/visitor.ts';
 import { startTeam } from './team.ts';
 
 const REQUIRED = { success: false, code: 'approval_required' };
@@ -50,10 +51,16 @@ test('neither a colleague nor any bearer token can approve', async () => {
   expect((await bo.visitor.go('/approvals')).html).not.toContain('/guarded');
   const { token: adminToken } = await reacher.api('POST', '/tokens', { member: OWNER, admin: true });
   for (const token of [ana.token, adminToken]) {
-    for (const url of [asked.approval_url, asked.approval_url.replace('/approvals', '/api/v1/approvals')]) {
-      const body = new URLSearchParams({ decision: 'approve' });
-      await fetch(url, { method: 'POST', headers: { authorization: `Bearer ${token}` }, body, redirect: 'manual' });
-    }
+    const bearer = createVisitor(reacher.url, { authorization: `Bearer ${token}` });
+    const { url } = await bearer.submit(await bearer.go('/signin'), { decision: 'approve' }, asked.approval_url);
+    expect(url.pathname).toBe('/signin');
+  }
+  const path = new URL(asked.approval_url).pathname;
+  for (const route of [path, `${path}/approve`]) {
+    await expect(reacher.api('POST', route, { decision: 'approve' }, ana.token)).rejects.toMatchObject({ status: 401 });
+    await expect(reacher.api('POST', route, { decision: 'approve' }, adminToken)).rejects.toMatchObject({
+      status: 404,
+    });
   }
   expect(await team.show(asked)).toMatchObject({ status: 'pending', mayDecide: false });
 });

@@ -5,6 +5,7 @@ import { webOrigin } from '../../server/core/browser/origin.ts';
 import { ALIASES, VERBS } from '../../server/core/browser/verbs.ts';
 import { stepsOf } from '../../server/reach/browser/dialect.ts';
 import { recorded } from '../../server/tools/browser.ts';
+import { timesTheRuns } from '../support/runs.ts';
 import { quote } from './fixtures.ts';
 
 const words = (text) => parseCommands(text).map(({ verb, args, flags }) => [verb, ...args, ...flags]);
@@ -128,7 +129,7 @@ describe('for any input', () => {
         expect(command.scripted).toBe(command.verb === 'eval' || passed.includes('--fn'));
       }
     });
-    fc.assert(property, { numRuns: fc.readConfigureGlobal().numRuns * 10 });
+    fc.assert(property, timesTheRuns(10));
     expect(accepted).toBeGreaterThan(50);
   });
 

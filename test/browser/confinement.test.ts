@@ -1,8 +1,11 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { hasChromium } from '../support/chromium.ts';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { hasChromium, launchChromium } from '../support/chromium.ts';
 import { certificate, freePort } from '../support/loopback.ts';
 import { startReacher } from '../support/reacher.ts';
-import { browsingMember, startSite, startTrap } from './fixtures.ts';
+import { createVisitor } from '../support/visitor.ts';
+import { browsersOf, browsingMember, startSite, startTrap } from './fixtures.ts';
 
 /** Tries every channel to `to`, and shows "tried" once each has ended. */
 const everyChannel = (to) => `<link rel=stylesheet href=//${to}/style><link rel=prefetch href=//${to}/prefetch>
@@ -33,6 +36,7 @@ const query = ({ url }) => url.slice(url.indexOf('?') + 1);
 const PAGES = {
   '/channels': (request) => everyChannel(query(request)),
   '/link': (request) => `<a href="${query(request)}">go</a>`,
+  '/order': '<form method=post action=/ordered><button>Order</button></form>',
   '/opener': `<button id=blank onclick="window.open('').document.write('<p>Private</p>')">Blank</button>`,
   '/redirect': (request, response) => void response.writeHead(302, { location: query(request) }).end(),
   '/worker': (request, response) =>
@@ -66,7 +70,19 @@ describe.skipIf(!hasChromium)('the allowlist', () => {
       expect.arrayContaining([`http://${host}:${trap.port}`, `https://${host}:${trap.port}`]),
     );
     expect(result.refused_origins.filter((origin) => !origin.endsWith(`:${trap.port}`))).toEqual([]);
-    expect(trap.hits).toBe(0);
+    expect(trap.hits()).toEqual([]);
+  });
+
+  test('in a browser that is not confined, the same page reaches a trap by TCP, WebRTC and WebTransport', async () => {
+    const [browser, control] = await Promise.all([
+      launchChromium(['--allow-loopback-in-peer-connection']),
+      startTrap(),
+    ]);
+    onTestFinished(() => Promise.all([browser.close(), control.stop()]));
+    // With this permission WebRTC announces no mDNS name, which would leave the machine.
+    const page = await browser.newPage({ permissions: ['microphone', 'camera'] });
+    await page.goto(`${site.origin}/channels?127.0.0.1:${control.port}`);
+    await expect.poll(control.hits).toEqual(['quic', 'stun', 'tcp']);
   });
 
   test('the same page does reach a site that is allowed, until its rule is removed', async () => {
@@ -109,7 +125,7 @@ describe.skipIf(!hasChromium)('the allowlist', () => {
         error: expect.stringContaining(`No rule allows browsing ${forbidden}`),
       });
     }
-    expect(trap.hits).toBe(0);
+    expect(trap.hits()).toEqual([]);
   });
 
   test('Reacher itself is out of reach, even with a rule for it', async () => {
@@ -117,6 +133,27 @@ describe.skipIf(!hasChromium)('the allowlist', () => {
       await allow(origin);
       expect(await ada.browse(`open ${origin}/health`)).toMatchObject({ success: false, code: 'address_refused' });
     }
+  });
+
+  test("a browser's debugging and proxy ports are out of reach, even with a rule for them", async () => {
+    await ada.browse(`open ${site.origin}`);
+    const [{ dir, args }] = browsersOf(reacher);
+    const [debugging] = readFileSync(join(dir, 'profile', 'DevToolsActivePort'), 'utf8').split('\n');
+    const [, proxy] = /--proxy-server=\S+:(\d+)/.exec(args);
+    const bob = await browsingMember(reacher, 'bob@example.com');
+    for (const origin of [debugging, proxy].flatMap((port) => [
+      `http://127.0.0.1:${port}`,
+      `http://localhost:${port}`,
+    ])) {
+      await allow(origin);
+      for (const member of [ada, bob]) {
+        expect(await member.browse(`open ${origin}/json/version`), `${member.email} ${origin}`).toMatchObject({
+          code: 'address_refused',
+          error: expect.stringContaining('Reacher itself'),
+        });
+      }
+    }
+    await bob.browse('close');
   });
 
   test('a site that is down, or has a bad certificate, says so', async () => {
@@ -136,5 +173,26 @@ describe.skipIf(!hasChromium)('the allowlist', () => {
       hint: `To ask for an approval: open ${other.origin}`,
     });
     expect(other.requests).toEqual([]);
+  });
+
+  test('an approved open loads the page for reading, and each click on it takes an approval of its own', async () => {
+    const shop = await startSite(PAGES);
+    onTestFinished(shop.stop);
+    await reacher.rule('ask', { everyone: true, site: shop.origin });
+    const visitor = createVisitor(reacher.url);
+    await visitor.join(ada.link);
+    const seen = () => shop.requests.map(({ url }) => url).filter((url) => url.startsWith('/order'));
+
+    const opening = await ada.browse(`open ${shop.origin}/order`);
+    expect([opening.code, seen()]).toEqual(['approval_required', []]);
+    await visitor.approve(opening);
+    expect(await ada.browse(`open ${shop.origin}/order`)).toMatchObject({ success: true });
+    expect(await ada.browse('get text button')).toMatchObject({ success: true, stdout: 'Order' });
+
+    const clicking = await ada.browse('click button');
+    expect([clicking.code, seen()]).toEqual(['approval_required', ['/order']]);
+    await visitor.approve(clicking);
+    expect(await ada.browse('click button')).toMatchObject({ success: true, url: `${shop.origin}/ordered` });
+    expect([(await ada.browse('click button')).code, seen()]).toEqual(['approval_required', ['/order', '/ordered']]);
   });
 });

@@ -15,18 +15,24 @@ export function startSite(pages, tls = undefined) {
   }, tls);
 }
 
-/** Counts whatever arrives at one port, over TCP or UDP. */
+/** STUN has a magic cookie (RFC 8489, 5), and QUIC starts with a long header (RFC 9000, 17.2). */
+function kindOf(datagram) {
+  if (datagram.toString('hex', 4, 8) === '2112a442') return 'stun';
+  return datagram[0] & 0x80 ? 'quic' : 'udp';
+}
+
+/** Notes the kinds of whatever arrives at one port, over TCP or UDP. */
 export async function startTrap() {
+  const hits = new Set();
   const tcp = createServer((socket) => {
-    trap.hits++;
+    hits.add('tcp');
     socket.destroy();
   });
   await once(tcp.listen(0, '127.0.0.1'), 'listening');
   const { port } = tcp.address();
-  const udp = createSocket('udp4', () => trap.hits++).bind(port, '127.0.0.1');
+  const udp = createSocket('udp4', (datagram) => hits.add(kindOf(datagram))).bind(port, '127.0.0.1');
   await once(udp, 'listening');
-  const trap = { port, hits: 0, stop: () => [tcp.close(), udp.close()] };
-  return trap;
+  return { port, hits: () => [...hits].sort(), stop: () => [tcp.close(), udp.close()] };
 }
 
 /** Adds a member, whose `browse` runs commands in one of their sessions. */

@@ -22,7 +22,7 @@ test('a wildcard never opens a private address', async () => {
   const gate = gateOf({ rules: [rule('allow', '*')] });
   const origins = [origin, `http://[::1]:${trap.port}`, `http://localhost:${trap.port}`];
   for (const it of origins) await expect(gate.dial(it)).rejects.toMatchObject({ code: 'address_refused' });
-  expect([gate.takeRefused(), gate.takeRefused(), trap.hits]).toEqual([origins, [], 0]);
+  expect([gate.takeRefused(), gate.takeRefused(), trap.hits()]).toEqual([origins, [], []]);
 });
 
 test('an exact rule does, but not for another scheme, a protected port or a disabled member', async () => {

@@ -36,14 +36,17 @@ test.each(['2026-02-30', '2026-13-01', '5 Marchy 2026', '3/4/26', 'last week', '
 test('no value adds a qualifier or an operator', () => {
   const pieces = fc.constantFrom('a', 'o/r', ' ', '\n', '"', '“', '\\', ':', 'is:x', 'OR', '-', '(', '&q=', '@');
   const text = fc.array(pieces, { maxLength: 6 }).map((parts) => parts.join(''));
+  const accepted = new Set();
   fc.assert(
     fc.property(fc.constantFrom('query', 'author', 'org', 'repo'), text, (name, value) => {
       const { data } = githubSearch.schema.safeParse({ type: 'commits', org: 'o', [name]: value, query: `${value} z` });
       if (!data) return;
+      if (value.trim()) accepted.add(name);
       const q = new URLSearchParams(searchEndpoint(data).path.split('?')[1]).get('q');
       expect(q.replace(/"[^"\\]*"/g, 'w')).toMatch(/^((org|repo|author(-email)?):[\w/@.-]+ ){0,2}((?!OR\b)\w+ )*\w+$/);
     }),
   );
+  expect([...accepted].sort()).toEqual(['author', 'org', 'query', 'repo']);
 });
 
 test.each([

@@ -43,22 +43,32 @@ function filesMadeBy(shell, line) {
   return readdirSync(work);
 }
 
+test.each(['bash', 'sh'])('in %s, running the program and writing a file both show', (shell) => {
+  expect(filesMadeBy(shell, 'echo $(env sh -c mark) > a').sort()).toEqual(['a', 'ran']);
+});
+
 test('what a narrow allow covers runs nothing else and writes no file, in bash or sh', () => {
+  let allowed = 0;
   fc.assert(
     fc.property(tangle, (text) => {
       if (verdict(each('allow', 'echo'), `echo ${text}`) !== 'allow') return;
+      allowed++;
       expect(['bash', 'sh'].flatMap((shell) => filesMadeBy(shell, `echo ${text}`))).toEqual([]);
     }),
   );
+  expect(allowed).toBeGreaterThan(20);
 });
 
 test('what a deny lets through does not run its program in bash', () => {
+  let allowed = 0;
   fc.assert(
     fc.property(tangle, (text) => {
       if (/\(\s*\)/.test(text) || verdict(blocking('mark'), `echo ${text}`) !== 'allow') return;
+      allowed++;
       expect(filesMadeBy('bash', `echo ${text}`)).not.toContain('ran');
     }),
   );
+  expect(allowed).toBeGreaterThan(20);
 });
 
 test('any line is read within the limits or refused as too large, and nothing else is thrown', () => {
@@ -66,6 +76,7 @@ test('any line is read within the limits or refused as too large, and nothing el
   const piece = fc.array(fc.constantFrom(...NOISE, ...AROUND.flat(), ...more), { minLength: 1, maxLength: 4 });
   const run = fc.tuple(piece, fc.constantFrom(1, 1, 1, 3, 20, 300)).map(([parts, n]) => parts.join('').repeat(n));
   const where = fc.record({ os: fc.constantFrom('posix', 'windows'), shell: fc.constantFrom('cmd', 'powershell') });
+  let read = 0;
   fc.assert(
     fc.property(fc.array(run, { maxLength: 5 }), fc.oneof(fc.constant({}), where), (runs, fields) => {
       let commands;
@@ -75,10 +86,12 @@ test('any line is read within the limits or refused as too large, and nothing el
         if (error.code === 'too_large') return;
         throw error;
       }
+      read++;
       // A line for Windows is read twice, as cmd and as PowerShell.
       expect(commands.length).toBeGreaterThan(0);
       expect(commands.length).toBeLessThanOrEqual(2 * LIMITS.commands);
       expect(commands.flatMap((command) => command.words).length).toBeLessThanOrEqual(2 * LIMITS.words);
     }),
   );
+  expect(read).toBeGreaterThan(100);
 });

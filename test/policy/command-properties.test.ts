@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { timesTheRuns } from '../support/runs.ts';
 import { EVERYDAY } from './everyday-commands.ts';
 import { blocking, each, judge, rule, verdict } from './ssh-action.ts';
 
@@ -66,7 +67,7 @@ test('a line is refused exactly when bash would run the blocked program', () => 
       const harmless = line.includes("\\'") ? ['allow', 'admin'] : ['allow'];
       expect(stderr === '42\n' ? ['deny'] : harmless).toContain(verdict(blocking('expr'), line));
     }),
-    { numRuns: 100 },
+    timesTheRuns(1 / 3),
   );
 });
 
@@ -129,6 +130,6 @@ test('no noise after a blocked command gets it through, or makes the reader thro
       );
       expect(verdict(each('allow', 'ls'), `touch m\nls ${text}`, action)).toBe('deny');
     }),
-    { numRuns: 2_000 },
+    timesTheRuns(7),
   );
 });

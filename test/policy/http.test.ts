@@ -4,6 +4,7 @@ import { connectionFor, reachesPrivate } from '../../server/core/connection.ts';
 import { parseUrl } from '../../server/core/url.ts';
 import { decide } from '../../server/policy/decide.ts';
 import { matchesGlob } from '../../server/policy/glob.ts';
+import { timesTheRuns } from '../support/runs.ts';
 
 const rule = (effect, target = {}) => ({
   id: JSON.stringify([effect, target]),
@@ -117,7 +118,7 @@ describe('for any rules', () => {
     const standard = (p) => new URL(`https://api.example${p}`).pathname;
     fc.assert(
       fc.property(rules, method, path, (all, m, p) => strictness(all, m, p) >= strictness(all, m, standard(p))),
-      { numRuns: 3_000 },
+      timesTheRuns(10),
     );
   });
 

@@ -76,7 +76,10 @@ test('text pages by characters, and never inside one', async () => {
 
 test('a key that no page can hold is refused by name', async () => {
   const result = { status: 200, body: { ['k'.repeat(900)]: 1 } };
-  await expect(pagesOf(result, [500])).rejects.toMatchObject({ code: 'too_large', hint: /max_chars/ });
+  await expect(pagesOf(result, [500])).rejects.toMatchObject({
+    code: 'too_large',
+    hint: expect.stringMatching(/max_chars/),
+  });
   expect(joinPages(await pagesOf(result, [500, 2_000]))).toMatchObject(result);
 });
 

@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { OWNER, startReacher } from '../support/reacher.ts';
 import { hasSshd, isRunning, startSshd } from '../support/sshd.ts';
+import { createVisitor } from '../support/visitor.ts';
 
 describe.skipIf(!hasSshd)('running a command', () => {
   let reacher, sshd, owner;
@@ -106,6 +107,25 @@ describe.skipIf(!hasSshd)('running a command', () => {
     });
     const tagged = await run('true', { hostname: 'tag:fleet' });
     expect(tagged).toMatchObject({ success: true, results: [{ hostname: 'db' }, { hostname: 'web' }] });
+  });
+
+  test('one approval runs a command once on each of its hosts', async () => {
+    const [second, ana] = [await startSshd(), await reacher.member('ana@example.com')];
+    onTestFinished(second.stop);
+    await sshd.register(reacher, 'asks-1', [ana]);
+    await second.register(reacher, 'asks-2', [ana]);
+    await reacher.rule('ask', { member: ana.email, host: 'asks-*' });
+    const visitor = createVisitor(reacher.url);
+    await visitor.join(ana.link);
+    const call = () => ana.call('ssh_exec', { hostname: 'asks-1, asks-2', command: 'echo ran >> runs', cwd: '~' });
+    const runs = () =>
+      [sshd, second].map(({ home }) => join(home, 'runs')).map((it) => existsSync(it) && readFileSync(it, 'utf8'));
+
+    const asked = await call();
+    expect([asked.code, runs()]).toEqual(['approval_required', [false, false]]);
+    await visitor.approve(asked);
+    expect(await call()).toMatchObject({ success: true, results: [{ hostname: 'asks-1' }, { hostname: 'asks-2' }] });
+    expect([(await call()).code, runs()]).toEqual(['approval_required', ['ran\n', 'ran\n']]);
   });
 
   test('a client that asks for progress gets it', async () => {

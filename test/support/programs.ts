@@ -6,8 +6,14 @@ import { delimiter, join } from 'node:path';
 const PROGRAMS = {
   postgres: { binaries: ['initdb'], packages: ['postgresql'], service: 'postgresql', suites: 'those on Postgres' },
   sshd: { binaries: ['sshd'], packages: ['openssh-server', 'openssh-client'], service: 'ssh', suites: 'ssh' },
-  // libnss-wrapper gives one sshd accounts of its own, each with one of these shells.
-  shells: { binaries: ['tcsh'], packages: ['tcsh', 'zsh', 'fish', 'libnss-wrapper'], suites: 'login shells' },
+  // It gives one sshd accounts of its own, each with one of the shells below.
+  'libnss-wrapper': { binaries: ['libnss_wrapper.so'], packages: ['libnss-wrapper'], suites: 'login shells' },
+  ...Object.fromEntries(
+    ['tcsh', 'zsh', 'fish'].map((shell) => [
+      shell,
+      { binaries: [shell], packages: [shell], suites: `logins with ${shell}` },
+    ]),
+  ),
   chromium: {
     binaries: ['chromium', 'chromium-browser', 'google-chrome'],
     packages: ['chromium', 'fonts-liberation'],
@@ -16,6 +22,8 @@ const PROGRAMS = {
   nginx: { binaries: ['nginx'], packages: ['nginx-light'], service: 'nginx', suites: 'replicas' },
   pgbouncer: { binaries: ['pgbouncer'], packages: ['pgbouncer'], service: 'pgbouncer', suites: 'pooler' },
 };
+
+export const isRoot = process.getuid?.() === 0;
 
 const POSTGRES_ROOT = '/usr/lib/postgresql';
 const NO_START_POLICY = '/usr/sbin/policy-rc.d';
@@ -27,6 +35,7 @@ export function program(name) {
     ...versions.map((it) => join(POSTGRES_ROOT, it, 'bin')),
     ...process.env.PATH.split(delimiter),
     '/usr/sbin',
+    ...['x86_64', 'aarch64'].map((arch) => `/usr/lib/${arch}-linux-gnu`),
   ];
   return PROGRAMS[name].binaries.flatMap((binary) => folders.map((folder) => join(folder, binary))).find(existsSync);
 }
@@ -35,20 +44,21 @@ export function ensurePrograms() {
   const missing = () => Object.keys(PROGRAMS).filter((name) => !program(name));
   const packagesOf = (names) => names.flatMap((name) => PROGRAMS[name].packages);
   const wanted = missing();
-  if (wanted.length > 0 && process.getuid?.() === 0 && existsSync('/usr/bin/apt-get')) {
+  if (wanted.length > 0 && isRoot && existsSync('/usr/bin/apt-get')) {
     console.log(`Installing for the tests, with their services left off: ${packagesOf(wanted).join(' ')}`);
     install(
       packagesOf(wanted),
       wanted.flatMap((name) => PROGRAMS[name].service ?? []),
     );
   }
-  if (missing().length === 0) return;
   const message = [
-    `Missing: ${missing().join(', ')}. On Debian: sudo apt-get install ${packagesOf(missing()).join(' ')}`,
-    `Skipped suites: ${missing()
-      .map((name) => PROGRAMS[name].suites)
-      .join('; ')}`,
+    ...missing().map(
+      (name) =>
+        `Missing: ${name}. Skipped: ${PROGRAMS[name].suites}. On Debian: sudo apt-get install ${packagesOf([name]).join(' ')}`,
+    ),
+    ...(isRoot ? [] : ['Missing: root, which sshd needs to change accounts. Skipped: login shells.']),
   ].join('\n');
+  if (!message) return;
   if (/^(true|1)$/i.test(process.env.CI ?? '')) throw new Error(message);
   console.warn(message);
 }

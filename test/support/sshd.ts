@@ -1,26 +1,14 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import {
-  appendFileSync,
-  chmodSync,
-  chownSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { appendFileSync, chmodSync, chownSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { freePort, scratchDir } from './loopback.ts';
-import { program } from './programs.ts';
+import { isRoot, program } from './programs.ts';
 
 export const hasSshd = Boolean(program('sshd'));
-export const isRoot = process.getuid?.() === 0;
 
-const NSS_WRAPPER = ['x86_64', 'aarch64']
-  .map((arch) => `/usr/lib/${arch}-linux-gnu/libnss_wrapper.so`)
-  .find(existsSync);
+const NSS_WRAPPER = program('libnss-wrapper');
 
 /** Whether `startSshd` can be given `accounts`. */
 export const hasAccounts = isRoot && Boolean(NSS_WRAPPER);

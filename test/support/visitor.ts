@@ -1,13 +1,17 @@
 export const PASSWORD = 'a long enough password';
 
 /** A person with a cookie jar and no JavaScript. Redirects are followed until one leaves `origin`. */
-export function createVisitor(origin) {
+export function createVisitor(origin, ownHeaders = {}) {
   const cookies = new Map();
 
   async function go(target, init = {}) {
     const url = new URL(target, origin);
     const cookie = [...cookies].map((pair) => pair.join('=')).join('; ');
-    const response = await fetch(url, { ...init, redirect: 'manual', headers: { cookie, ...init.headers } });
+    const response = await fetch(url, {
+      ...init,
+      redirect: 'manual',
+      headers: { cookie, ...ownHeaders, ...init.headers },
+    });
     for (const line of response.headers.getSetCookie()) {
       const [, name, value] = /^([^=]+)=([^;]*)/.exec(line);
       if (value) cookies.set(name, value);
@@ -32,6 +36,8 @@ export function createVisitor(origin) {
     submit,
     /** Opens an invite or reset link and sets the password, which signs the visitor in. */
     join: async (link, password = PASSWORD) => submit(await go(link), { password, confirm: password }),
+    /** Approves the call that gave this result. */
+    approve: async ({ approval_url }) => submit(await go(approval_url), { decision: 'approve' }),
     signIn: async (email, password = PASSWORD) => submit(await go('/signin'), { email, password }),
   };
 }
