@@ -24,7 +24,7 @@ test('an invite link sets a password once, and survives a look and a bad passwor
   expect((await stranger().signIn(' Invited@Example.com ')).url.pathname).toBe('/');
 });
 
-test('a wrong password and an unknown address get the same answer', async () => {
+test('a wrong password and an unknown address get the same answer, and only the first is audited', async () => {
   await joined('known@example.com');
   for (const page of [
     await stranger().signIn('known@example.com', 'wrong'),
@@ -32,6 +32,9 @@ test('a wrong password and an unknown address get the same answer', async () => 
   ]) {
     expect(page).toMatchObject({ status: 401, html: expect.stringContaining('Wrong email or password') });
   }
+  expect(await reacher.api('GET', '/audit?action=signin.password&outcome=refused')).toMatchObject([
+    { kind: 'signin', member: 'known@example.com', detail: { address: '127.0.0.1' } },
+  ]);
 });
 
 test('guesses are throttled, also in parallel', async () => {

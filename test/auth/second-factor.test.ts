@@ -77,6 +77,9 @@ describe.skipIf(!hasPostgres)('local accounts', () => {
     const statuses = await Promise.all(Array.from({ length: 7 }, (_, i) => give(app.code(5 + i))));
     expect(statuses.sort()).toEqual([401, 401, 401, 401, 401, 429, 429]);
     expect(await (await halfway(email))(app.code(1))).toBe(429);
+    expect(await reacher.api('GET', `/audit?action=signin.totp&member=${email}`)).toMatchObject(
+      Array(5).fill({ kind: 'signin', outcome: 'refused', detail: { address: '127.0.0.1' } }),
+    );
 
     const visitor = stranger();
     await visitor.join((await reacher.api('POST', `/members/${email}/reset`, { secondFactor: true })).link);

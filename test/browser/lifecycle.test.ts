@@ -27,6 +27,7 @@ const gone = (cause) => ({ success: false, code: 'page_gone', error: expect.stri
 beforeAll(async () => {
   site = await startSite({
     '/': '<title>Home</title><a href="mailto:a@example.com">Mail</a><a id=tel href="tel:1">Call</a>',
+    '/hang': () => undefined,
   });
   open = `open ${site.origin}`;
 });
@@ -94,11 +95,13 @@ describe.skipIf(!hasChromium)('with other settings', () => {
     expect(await ada.browse('snapshot')).toMatchObject(gone(/idle/));
   });
 
-  test('a script that never ends is stopped at the deadline', async () => {
+  test('a script that never ends, or a page that never arrives, is stopped at the deadline', async () => {
     await start({ BROWSER_COMMAND_SECONDS: '10' });
     expect(await ada.browse('eval while (true) {}')).toMatchObject({ success: false, code: 'timeout' });
     expect(browsersOf(reacher)).toEqual([]);
     expect(await ada.browse('eval 6 * 7')).toMatchObject({ success: true, stdout: '42' });
+    expect(await ada.browse(`${open}/hang`)).toMatchObject({ success: false, code: 'timeout' });
+    expect(await ada.browse(open)).toMatchObject({ success: true });
   });
 
   test('under DRY_RUN pages are opened and read, and nothing is done on them', async () => {

@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { MARKER, readAll } from '../results/support.ts';
 import { hasChromium } from '../support/chromium.ts';
 import { startReacher } from '../support/reacher.ts';
 import { browsersOf, browsingMember, quote, refOf, startSite } from './fixtures.ts';
@@ -143,6 +144,14 @@ describe.skipIf(!hasChromium)('on a page', () => {
     await ada.browse('screenshot ../loot');
     const files = readdirSync(browsersOf(reacher)[0].dir, { recursive: true });
     expect(files.filter((name) => /loot|crdownload|screenshot\.png/.test(name))).toEqual([]);
+  });
+
+  test('a long output is read on by its cursor, and the command is not run again', async () => {
+    const command = 'eval window.runs = (window.runs ?? 0) + 1; [...Array(900).keys()].join()';
+    const [first, ...rest] = await readAll((cursor) => ada.call('browser', { command, max_chars: 1_500, cursor }));
+    const [head, tail] = first.stdout.split(MARKER);
+    expect([head, ...rest.map(({ stdout }) => stdout), tail].join('')).toBe([...Array(900).keys()].join());
+    expect([rest.length > 0, await printed('eval runs')]).toEqual([true, '1']);
   });
 
   test('calls to one session run in order', async () => {

@@ -1,6 +1,7 @@
 import { sendJson, startUpstream } from '../support/loopback.ts';
 import { registerClient } from '../support/oauth.ts';
 import { OWNER, startReacher } from '../support/reacher.ts';
+import { hasSshd, startSshd } from '../support/sshd.ts';
 import { createVisitor } from '../support/visitor.ts';
 
 /** A team with something on every page. `text` goes into each field that takes free text. */
@@ -43,7 +44,13 @@ export async function furnishedTeam(text) {
   await reacher.rule('allow', { group: 'on-call', host: 'tag:prod', command: 'systemctl status' });
   await reacher.rule('ask', { everyone: true, host: 'tag:prod' });
   const token = await reacher.api('POST', '/tokens', { member: OWNER, name: text });
-  await (await registerClient(reacher.url, { client_name: text })).connect(admin);
+  const client = await registerClient(reacher.url, { client_name: text });
+  await client.connect(admin);
+  const consent = (await admin.go(client.authorizeUrl())).url.pathname;
+  const sshd = hasSshd ? await startSshd() : undefined;
+  await sshd?.register(reacher, 'build', [owner]);
+  await reacher.rule('allow', { member: OWNER, host: 'build*' });
+  const { job } = await owner.call('ssh_exec', { hostname: 'build', command: `sleep 900 # ${text}`, wait: 0 });
 
   for (const path of ['/issues', '/issues/1', '/broken', `/search/${text}`])
     await member.call('fetch_external', { url: api.origin + path });
@@ -72,6 +79,7 @@ export async function furnishedTeam(text) {
       `/audit/${refused.id}`,
       `/audit/${ownersRow.id}`,
       '/account',
+      consent,
       '/members',
       `/members/${member.email}`,
     ],
@@ -79,6 +87,10 @@ export async function furnishedTeam(text) {
     `/rules?${new URLSearchParams({ host: text, tool: 'ssh_exec', at: 'web-1', run: text, for: member.email })}`,
     `/audit?${new URLSearchParams({ during: text, text })}`,
   ];
-  const stop = () => Promise.all([reacher.stop(), api.stop()]);
-  return { reacher, admin, colleague, owner, member, pages, ids: { approval, rule, token, grant, ownersRow }, stop };
+  async function stop() {
+    if (job) await owner.call('ssh_exec', { job, stop: true });
+    await Promise.all([reacher.stop(), api.stop(), sshd?.stop()]);
+  }
+  const ids = { approval, rule, token, grant, ownersRow, job, consent: consent.split('/').at(-1) };
+  return { reacher, admin, colleague, owner, member, pages, ids, stop };
 }

@@ -1,6 +1,7 @@
 import axe from 'axe-core';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { hasChromium, launchChromium } from '../support/chromium.ts';
+import { hasSshd } from '../support/sshd.ts';
 import { furnishedTeam } from './furnished.ts';
 
 const HOSTILE = `"'></textarea></pre><img id=hostile src=x onerror=alert(1)>`;
@@ -30,7 +31,7 @@ describe.skipIf(!hasChromium)('every page, with hostile text in every field', ()
         'console',
         (message) => message.text().includes('Content Security Policy') && blocked.push(message.text()),
       );
-      let shown = 0;
+      const shown = [];
 
       for (const path of [...team.pages, '/signin', '/no-such-page']) {
         const response = await page.goto(team.reacher.url + path);
@@ -38,7 +39,7 @@ describe.skipIf(!hasChromium)('every page, with hostile text in every field', ()
         expect(response.headers()['content-security-policy'], path).toMatch(/^default-src 'none';(?!.*unsafe)/);
         expect([await page.locator('#hostile, script').count(), blocked, foreign], path).toEqual([0, [], []]);
         expect(await page.evaluate('document.documentElement.scrollWidth'), path).toBeLessThanOrEqual(width);
-        shown += Number((await page.locator('main').innerText()).includes('<img id=hostile'));
+        if ((await page.locator('main').innerText()).includes('<img id=hostile')) shown.push(path);
 
         await page.evaluate(axe.source);
         const { violations } = await page.evaluate(`axe.run({ resultTypes: ['violations'], preload: false })`);
@@ -48,7 +49,8 @@ describe.skipIf(!hasChromium)('every page, with hostile text in every field', ()
           path,
         ).toEqual([]);
       }
-      expect(shown).toBeGreaterThan(8);
+      expect(shown.length).toBeGreaterThan(8);
+      expect(shown).toEqual(expect.arrayContaining([`/consent/${team.ids.consent}`, ...(hasSshd ? ['/jobs'] : [])]));
     },
     300_000,
   );

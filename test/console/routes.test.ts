@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { pages } from '../../server/console/pages/index.ts';
+import { signInRoutes } from '../../server/console/sign-in/routes.ts';
 import { operations } from '../../server/team/operations.ts';
 import { OWNER } from '../support/reacher.ts';
 import { createVisitor } from '../support/visitor.ts';
@@ -15,7 +16,7 @@ afterAll(() => team.stop());
 
 /** Fills a route's parameters with things of the owner's or the team's. */
 function filled(path) {
-  const { approval, rule, token, grant, ownersRow } = team.ids;
+  const { approval, rule, token, grant, ownersRow, job = 'none', consent } = team.ids;
   const ids = {
     approvals: approval.id,
     rules: rule.id,
@@ -23,15 +24,18 @@ function filled(path) {
     grants: grant.id,
     audit: ownersRow.id,
     rows: ownersRow.id,
+    jobs: job,
+    consent,
   };
   const names = { ...ids, members: OWNER, groups: 'dev', hosts: 'web-1', 'site-logins': 'wiki' };
   return path.replace(/([\w-]+)\/:[^/]+/g, (_, noun) => `${noun}/${names[noun] ?? 'tracker'}`);
 }
 
-const consoleRoutes = () => [
-  ...pages.routes.filter(({ method }) => method !== 'ALL').map(({ method, path }) => [method, filled(path)]),
-  ['GET', '/account'],
-];
+const OPEN = ['/signin', '/signout', '/invite/:link', '/reset/:link'];
+const GUARDED = [...pages.routes, ...signInRoutes({ passwords: {}, consents: {} }).routes].filter(
+  ({ method, path }) => method !== 'ALL' && !OPEN.includes(path),
+);
+const consoleRoutes = () => GUARDED.map(({ method, path }) => [method, filled(path)]);
 const apiRoutes = () => operations.flatMap(({ route }) => (route ? [filled(route).split(' ')] : []));
 
 async function visit(visitor, [method, path], fields = {}) {
@@ -43,12 +47,11 @@ const changes = async () =>
 
 test('a stranger, and a token for /mcp, get only the sign-in page', async () => {
   const before = await changes();
-  const withToken = createVisitor(team.reacher.url);
-  withToken.cookies.set('reacher_session', team.owner.token);
-  const bearing = {
-    ...withToken,
-    go: (path) => withToken.go(path, { headers: { authorization: `Bearer ${team.owner.token}` } }),
-  };
+  const bearing = createVisitor(team.reacher.url, { authorization: `Bearer ${team.owner.token}` });
+  bearing.cookies.set('reacher_session', team.owner.token);
+  expect(GUARDED.map(({ method, path }) => `${method} ${path}`)).toEqual(
+    expect.arrayContaining(['POST /consent/:id', 'POST /account', 'POST /signin/code', 'POST /signin/second-factor']),
+  );
   expect(consoleRoutes().length).toBeGreaterThan(50);
   for (const visitor of [createVisitor(team.reacher.url), bearing]) {
     for (const route of consoleRoutes()) {
@@ -88,7 +91,9 @@ test("another member sees nothing of the owner's, and changes nothing but their 
     expect(status, path).toBeLessThan(500);
     if (/^\/(members|connections|hosts|rules)/.test(path)) expect(status, path).toBe(403);
     expect(html, path).not.toMatch(
-      new RegExp(`systemctl restart|wiki}}|token: ${MARK}|${MARK} \\(localhost|&quot;title&quot;`),
+      new RegExp(
+        `systemctl restart|sleep 900|Connect ${MARK}|wiki}}|token: ${MARK}|${MARK} \\(localhost|&quot;title&quot;`,
+      ),
     );
   }
   const made = (await changes()).slice(0, -before.length).map(({ action, target }) => `${action} ${target}`);
@@ -113,7 +118,7 @@ test.each([
   const fields = Object.fromEntries(names.split(' ').map((name) => [name, text]));
   const page = await team.admin.go('/clients');
   const crashed = [];
-  for (const { method, path } of pages.routes.filter((route) => route.method !== 'ALL')) {
+  for (const { method, path } of GUARDED) {
     const { status } = await (method === 'GET'
       ? team.admin.go(`${within(path)}?${new URLSearchParams(fields)}`)
       : team.admin.submit(page, { ...fields, address: '127.0.0.1' }, within(path)));

@@ -1,8 +1,10 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { hasChromium, launchChromium } from '../support/chromium.ts';
 import { startUpstream } from '../support/loopback.ts';
-import { startReacher } from '../support/reacher.ts';
-import { PASSWORD } from '../support/visitor.ts';
+import { registerClient } from '../support/oauth.ts';
+import { OWNER, startReacher } from '../support/reacher.ts';
+import { hasSshd, startSshd } from '../support/sshd.ts';
+import { createVisitor, PASSWORD } from '../support/visitor.ts';
 
 describe.skipIf(!hasChromium)('without JavaScript or a terminal', { timeout: 300_000 }, () => {
   let reacher, api, browser, admin, member, token;
@@ -92,6 +94,68 @@ describe.skipIf(!hasChromium)('without JavaScript or a terminal', { timeout: 300
     expect(await said(admin)).toBe('Added: dev@example.com may send GET to /prod/status on prod.');
     expect(await check()).toMatch(/^Allowed/);
     expect(await call(read)).toMatchObject({ success: true });
+  });
+
+  test('a connection added from a preset has its headers and its test', async () => {
+    await follow(admin, 'Connections');
+    await follow(admin, 'GitHub');
+    await admin.getByRole('textbox', { name: 'Origin' }).fill(`${api.origin}/api/v3`);
+    await admin.getByLabel('Who may use it').selectOption(OWNER);
+    await admin.getByLabel('Let it reach private addresses').check();
+    await press(admin, 'Add connection');
+    await admin.locator('input[type=password]').first().fill('the-owners-own-token');
+    await admin.keyboard.press('Enter');
+    await press(admin, 'Test');
+    await admin.getByText('It works').waitFor();
+    expect(api.requests.at(-1)).toMatchObject({
+      url: '/api/v3/user',
+      headers: { authorization: 'Bearer the-owners-own-token', accept: 'application/vnd.github+json' },
+    });
+  });
+
+  test.skipIf(!hasSshd)(
+    'a host is tested and pinned, its changed key is accepted, and its job is stopped',
+    async () => {
+      const [sshd, owner] = [await startSshd(), await reacher.member(OWNER)];
+      onTestFinished(sshd.stop);
+      await sshd.register(reacher, 'web', [owner]);
+      await reacher.rule('allow', { member: OWNER, host: 'web' });
+      await follow(admin, 'Hosts');
+      await press(admin, 'Test');
+      expect(await said(admin)).toBe(`It works: your key logs in as ${sshd.login}.`);
+      expect(await admin.getByRole('table').innerText()).toContain(sshd.hostKey.fingerprint);
+
+      await sshd.restart({ newHostKey: true });
+      await press(admin, 'Test');
+      await press(admin, 'Accept the new key');
+      expect(await said(admin)).toBe(`Pinned ${sshd.hostKey.fingerprint}.`);
+
+      const { job } = await owner.call('ssh_exec', { hostname: 'web', command: 'sleep 100', wait: 0 });
+      await follow(admin, 'Jobs');
+      await press(admin, 'Stop');
+      expect(await said(admin)).toBe('Stopping the job on web.');
+      await expect.poll(() => reacher.api('GET', '/jobs')).toMatchObject([{ id: job, status: 'stopped' }]);
+    },
+  );
+
+  test('a revoked client and a revoked token are refused at their next call, and no other is', async () => {
+    const visitor = createVisitor(reacher.url);
+    await visitor.signIn('dev@example.com');
+    const client = await registerClient(reacher.url, { client_name: 'Editor' });
+    const { access_token, refresh_token } = await client.connect(visitor);
+    const spare = await reacher.api('POST', '/tokens', { member: 'dev@example.com', name: 'spare' });
+    const statuses = () =>
+      Promise.all([access_token, spare.token, token].map(async (it) => (await reacher.rpc(it, 'ping')).status));
+    async function revoke(hasText) {
+      await member.goto(`${reacher.url}/clients`);
+      await press(member.getByRole('row').filter({ hasText }), 'Revoke');
+      expect(await said(member)).toBe('Revoked.');
+      return statuses();
+    }
+    expect(await statuses()).toEqual([200, 200, 200]);
+    expect(await revoke('Editor')).toEqual([401, 200, 200]);
+    expect(await client.refresh(refresh_token)).toMatchObject({ error: 'invalid_grant' });
+    expect(await revoke('spare')).toEqual([401, 401, 200]);
   });
 
   test('disabling a member ends their session and their token', async () => {

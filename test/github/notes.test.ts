@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { joinPages, readAll } from '../results/support.ts';
 import { startGithub } from '../support/github.ts';
 import { OWNER, startReacher } from '../support/reacher.ts';
 
@@ -36,6 +37,16 @@ test('list reads every page, and shows only secret gists with the prefix', async
   github.add({ 'cc--published': 'x' }, { public: true });
   for (let i = 0; i < 230; i++) github.add({ 'other.txt': 'x' });
   expect(await kb('list')).toMatchObject({ count: 1, gists: [{ id, files: ['cc--oldest'] }] });
+});
+
+test('a long entry is read on by its cursor, as it was when first read', async () => {
+  const text = 'A line of the note.\n'.repeat(2_000);
+  const gist = github.add({ 'cc--long': text });
+  const pages = await readAll((cursor) => {
+    if (cursor) gist.files['cc--long'] = 'changed';
+    return kb('get', { id: gist.id, cursor });
+  });
+  expect([pages.length, joinPages(pages).files]).toEqual([2, { 'cc--long': text }]);
 });
 
 test('an update changes only what it names', async () => {

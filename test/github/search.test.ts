@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
+import { readAll } from '../results/support.ts';
 import { commit, issue, startGithub, TOKEN } from '../support/github.ts';
 import { sendJson } from '../support/loopback.ts';
 import { OWNER, startReacher } from '../support/reacher.ts';
@@ -32,6 +33,17 @@ test('pull requests come newest first, with only what the search left open', asy
   expect(sent()).toEqual({ q: 'is:pr repo:o/r', sort: 'created', order: 'desc', per_page: '25', page: '1' });
   expect(github.requests[0].headers.authorization).toBe(`Bearer ${TOKEN}`);
   expect(await reacher.api('GET', '/audit?limit=1')).toMatchObject([{ action: 'github_search', outcome: 'ok' }]);
+});
+
+test('a long result is read on by its cursor, without a second search', async () => {
+  const numbers = Array.from({ length: 25 }, (_, n) => 25 - n);
+  github.hits = numbers.map((number) => issue(number));
+  const pages = await readAll((cursor) => search({ repo: 'o/r', max_chars: 1_000, cursor }));
+  expect(pages.length).toBeGreaterThan(2);
+  expect([pages.flatMap(({ items }) => items.map(({ number }) => number)), github.requests.length]).toEqual([
+    numbers,
+    1,
+  ]);
 });
 
 test('a commit is its short sha and first line', async () => {

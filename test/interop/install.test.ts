@@ -26,6 +26,26 @@ async function run(cwd, line, env = {}) {
   return (await promisify(execFile)(program, args, { cwd, env: { ...outside, ...env } })).stdout.trim();
 }
 
+/** Starts a service for one test, and resolves to what it has printed once it runs. */
+function serve(cwd, line, env) {
+  const [program, ...args] = line.split(' ');
+  const options = { cwd, env: { ...outside, ...env }, detached: true, stdio: ['ignore', 'pipe', 'inherit'] };
+  const service = spawn(program, args, options);
+  const closed = once(service, 'close');
+  onTestFinished(() => {
+    if (service.exitCode === null) process.kill(-service.pid, 'SIGINT');
+    return closed;
+  });
+  return new Promise((resolve, reject) => {
+    let printed = '';
+    service.stdout.on('data', (text) => {
+      printed += text;
+      if (printed.includes('MCP URL')) resolve(printed);
+    });
+    closed.then(([code]) => reject(new Error(`${line} exited with ${code}: ${printed}`)));
+  });
+}
+
 async function pack() {
   await run(clone, 'npm ci --ignore-scripts');
   await run(clone, 'npm pack');
@@ -35,6 +55,21 @@ async function pack() {
 
 beforeAll(() => run(process.cwd(), `git clone --quiet . ${clone}`));
 afterAll(() => rmSync(root, { recursive: true, force: true }));
+
+test('npm start in a fresh clone installs, builds and serves, and changes no tracked file', async () => {
+  const dir = join(root, 'fresh');
+  await run(root, `git clone --quiet ${clone} ${dir}`);
+  const env = { ...LOOPBACK_DEFAULTS, REACHER_DATA_DIR: join(root, 'fresh-data'), PORT: String(await freePort()) };
+  const [, url] = /MCP URL +(\S+)/.exec(await serve(dir, 'npm start', env));
+  const token = await run(dir, `npx --no -- reacher token create ${OWNER}`, env);
+  const response = await fetch(url, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+    body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/list' }),
+  });
+  expect((await response.json()).result.tools.map(({ name }) => name)).toContain('fetch_external');
+  expect(await run(dir, 'git status --porcelain')).toBe('');
+});
 
 describe.each([
   ['tarball', pack],
@@ -70,14 +105,7 @@ describe.each([
     const settings = `PORT=${port}\nPROXY_ALLOWED_DOMAINS=${api.origin}\nFETCH_EXTERNAL_TOKEN_MAP={"127.0.0.1":"KEY"}\n`;
     writeFileSync(join(dir, '.env'), `${settings}KEY=the-owners-api-token\n`);
 
-    const options = { cwd: dir, env: { ...outside, ...env }, detached: true, stdio: ['ignore', 'pipe', 'inherit'] };
-    const service = spawn('npx', ['--no', '--', 'reacher', 'serve'], options);
-    const closed = once(service, 'close');
-    onTestFinished(() => {
-      if (service.exitCode === null) process.kill(-service.pid, 'SIGINT');
-      return closed;
-    });
-    await Promise.race([once(service.stdout, 'data'), closed]);
+    await serve(dir, 'npx --no -- reacher serve', env);
     await expect.poll(async () => (await fetch(`${url}/health`)).status).toBe(200);
 
     for (const asset of readdirSync(join(clone, 'server/console/assets'))) {

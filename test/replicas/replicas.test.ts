@@ -1,6 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { startSite } from '../browser/fixtures.ts';
+import { hasChromium } from '../support/chromium.ts';
 import { startNginx, startPgBouncer } from '../support/front.ts';
 import { freePort, scratchDir, sendJson, startUpstream } from '../support/loopback.ts';
 import { registerClient } from '../support/oauth.ts';
@@ -140,6 +142,16 @@ describe.for(ROUTES)('two replicas behind nginx, reaching Postgres %s', ([, pool
       expect(read).toMatchObject({ running: true, stdout: 'late\n' });
       expect(await elsewhere({ stop: true })).toMatchObject({ success: true, stopped: true });
       expect(isRunning(readFileSync(pidFile, 'utf8'))).toBe(false);
+    });
+
+    test.skipIf(!hasChromium)('a page opened through one is read through the other', async (context) => {
+      const [site, member] = [await startSite({ '/': '<title>Kept</title>' }), await first.member('web@example.com')];
+      context.onTestFinished(site.stop);
+      await first.rule('allow', { member: member.email, site: site.origin });
+      const browse = (command) => call(member.token, 'browser', { command });
+      const results = [await browse(`open ${site.origin}`), await browse('get title')];
+      expect([results, replicasOf(results)]).toMatchObject([[{ success: true }, { stdout: 'Kept' }], 2]);
+      await browse('close');
     });
 
     test("a client's own forwarded headers count for nothing", async () => {
