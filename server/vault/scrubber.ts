@@ -1,5 +1,5 @@
 import type { Scrubber } from '../core/call.js';
-import { replaceAcrossWraps } from './wrapped-lines.js';
+import { ESCAPED_LETTERS, replaceUnder, WRAPS } from './disguises.js';
 
 export const REDACTED = '[REDACTED]';
 
@@ -28,7 +28,10 @@ export function createScrubber(secrets: readonly string[]): Scrubber {
     .flatMap(piecesOf)
     .map((piece) => [...piece].map(patternOf).join('\\x00'));
   const anySecret = new RegExp([...patterns, ...wide].join('|'), 'g');
-  return (text) => replaceAcrossWraps(text, anySecret, markFor).replace(anySecret, markFor);
+  return (text) => {
+    const joined = replaceUnder(WRAPS, text, anySecret, markFor).replace(anySecret, markFor);
+    return replaceUnder(ESCAPED_LETTERS, joined, anySecret, markFor);
+  };
 }
 
 /** In UTF-16 the mark is UTF-16 too, or all that follows it would be off by a byte. */

@@ -41,7 +41,9 @@ test.each([
   ['entities', spelled((code) => `&#${code};`)],
   ['empty tags', [...TOKEN].join('<span></span>')],
 ])('Markdown does not put it together from %s', async (_, html) => {
-  expect((await fetch(serve(`<p>${html}</p>`, 'text/html'), { format: 'markdown' })).body).toBe(MARK);
+  const { body } = await fetch(serve(`<p>${html}</p>`, 'text/html'), { format: 'markdown' });
+  // A mark that is there before the conversion has its brackets escaped.
+  expect(body.replaceAll('\\', '')).toBe(MARK);
 });
 
 test('no page boundary parts it', async () => {

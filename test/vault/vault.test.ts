@@ -26,6 +26,25 @@ describe('scrubbing', () => {
     );
   });
 
+  test.each([
+    (code) => `%${code.toString(16)}`,
+    (code) => `%25${code.toString(16).toUpperCase()}`,
+    (code) => `&#${code};`,
+    (code) => `&#x00${code.toString(16)};`,
+    (code) => `\\u00${code.toString(16)}`,
+    (code) => `\\\\u00${code.toString(16)}`,
+  ])('so does one with letters and digits escaped (%#)', (spell) => {
+    const around = spell(0x41);
+    fc.assert(
+      fc.property(secret, fc.infiniteStream(fc.boolean()), (it, escapes) => {
+        const written = it
+          .replaceAll('\\', '\\\\')
+          .replace(/[a-z0-9]/gi, (char) => (escapes.next().value ? spell(char.charCodeAt(0)) : char));
+        expect(createScrubber([it])(`${around}<${written}>${around}`)).toBe(`${around}<[REDACTED]>${around}`);
+      }),
+    );
+  });
+
   test.each(['base64', 'base64url'])('a secret cannot be decoded from %s at any alignment', (encoding) => {
     fc.assert(
       fc.property(secret, fc.string(), fc.string(), (it, before, after) => {
