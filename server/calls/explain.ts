@@ -5,9 +5,12 @@ import type { Tool } from '../core/tool.js';
 import { decideAll } from '../policy/decide.js';
 import { createCatalogue } from './catalogue.js';
 import { openCall } from './open-call.js';
-import { resolvePlan } from './ports.js';
+import { actionsOf } from './ports.js';
 
-/** Takes a call as far as the pipeline's decision, by the same steps, and stops there. */
+/**
+ * Takes a call as far as the pipeline's decision, and stops there. Nothing is screened or scrubbed: the answer holds only
+ * what the asker typed, and one that changed with a secret would confirm guesses at it.
+ */
 export function createExplainer(tools: readonly Tool[], drivers: Drivers): Explain {
   const catalogue = createCatalogue(tools, drivers);
   return async (access, name, input) => {
@@ -15,15 +18,15 @@ export function createExplainer(tools: readonly Tool[], drivers: Drivers): Expla
     const { args } = parameters.parse(input);
     const call = openCall(access, { progress() {} }, true);
     try {
-      const actions = await call.within(resolvePlan(tool, tool.plan(args), drivers, call));
+      const actions = await call.within(actionsOf(tool, tool.plan(args), drivers, call));
       const { verdict, reason, rule, adminApproval } = decideAll(actions, access.rules) ?? {
         verdict: 'allow',
         reason: 'The call names no target beforehand',
       };
-      return { verdict, reason: call.scrub(reason), rule, adminApproval };
+      return { verdict, reason, rule, adminApproval };
     } catch (error) {
       if (!(error instanceof ReacherError) || error.code === 'invalid_input') throw error;
-      return { verdict: 'deny', reason: call.scrub(error.message) };
+      return { verdict: 'deny', reason: error.message };
     } finally {
       call.close();
     }

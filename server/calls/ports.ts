@@ -2,14 +2,28 @@ import type { Action } from '../core/action.js';
 import type { Call } from '../core/call.js';
 import type { Drivers, Plan, PortName, Ports } from '../core/ports/index.js';
 import type { Tool } from '../core/tool.js';
+import { decideAll } from '../policy/decide.js';
 
 /** Has each driver turn its part of a plan into actions. */
-export async function resolvePlan(tool: Tool, plan: Plan, drivers: Drivers, call: Call): Promise<Action[]> {
+export async function actionsOf(tool: Tool, plan: Plan, drivers: Drivers, call: Call): Promise<Action[]> {
   const resolve = <Name extends PortName>(name: Name): Action[] | Promise<Action[]> => {
     const planned = plan[name];
     return planned === undefined ? [] : drivers[name].resolve(planned, call);
   };
   return (await Promise.all(tool.needs.map(resolve))).flat();
+}
+
+/** The actions of a real call, whose plan is also screened unless the rules deny it anyway. */
+export async function resolvePlan(tool: Tool, plan: Plan, drivers: Drivers, call: Call): Promise<Action[]> {
+  const actions = await actionsOf(tool, plan, drivers, call);
+  const screen = <Name extends PortName>(name: Name): void => {
+    const planned = plan[name];
+    const driver = drivers[name];
+    if (planned === undefined || !driver.screen) return;
+    if (decideAll(actions, call.access.rules)?.verdict !== 'deny') driver.screen(planned, call);
+  };
+  tool.needs.forEach(screen);
+  return actions;
 }
 
 /** The ports that a tool declared. The others are absent, and its own signature does not name them. */

@@ -4,7 +4,8 @@ import { lineAs, omissible, parseGistId, parseTitle } from '../core/github-input
 import { choice } from '../core/input.js';
 import type { NoteName, NoteRequest } from '../core/ports/github.js';
 import type { Plan, Ports } from '../core/ports/index.js';
-import type { Annotations, Result } from '../core/tool.js';
+import { lengthsExcept } from '../core/recorded.js';
+import type { Annotations, Arguments, Result } from '../core/tool.js';
 
 export const name = 'gist_kb';
 
@@ -36,6 +37,11 @@ export const needs = ['github'] as const;
 
 export function plan(args: Args): Plan {
   return { github: { notes: requestOf(args) } };
+}
+
+/** An invalid call is recorded before anything has looked for secrets in it. */
+export function recorded(input: Arguments): Arguments {
+  return lengthsExcept(Object.keys(schema.omit({ content: true, description: true }).shape), input);
 }
 
 export async function handler(args: Args, { github }: Pick<Ports, 'github'>): Promise<Result> {

@@ -5,6 +5,7 @@ import { choice, line } from '../core/input.js';
 import type { Ending } from '../core/job.js';
 import type { Plan, Ports } from '../core/ports/index.js';
 import type { FailedRun, Run, SshPlan } from '../core/ports/ssh.js';
+import { lengthsExcept } from '../core/recorded.js';
 import type { Annotations, Arguments, Result } from '../core/tool.js';
 
 const MAX_WAIT = 45;
@@ -65,10 +66,7 @@ export function plan(args: Args): Plan {
 
 /** stdin is how files are written, and they often hold secrets. */
 export function recorded(input: Arguments): Arguments {
-  const hide = (value: unknown): string => `(${typeof value === 'string' ? value.length : 'some'} characters)`;
-  return Object.fromEntries(
-    Object.entries(input).map(([key, value]) => [key, /stdin/i.test(key) ? hide(value) : value]),
-  );
+  return lengthsExcept(Object.keys(schema.omit({ stdin: true }).shape), input);
 }
 
 export async function handler(args: Args, { ssh }: Pick<Ports, 'ssh'>): Promise<Result> {

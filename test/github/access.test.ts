@@ -108,6 +108,42 @@ test('so is an SSH key, imported or from the settings, however it is indented', 
   expect([results.map(({ code }) => code), github.requests]).toEqual([['holds_secret', 'holds_secret'], []]);
 });
 
+test('a rule check answers a right guess at a secret as it does a wrong one', async () => {
+  const { email } = await memberWith([['allow', { path: '/gists' }]]);
+  const check = async (tool, argumentsOf, guess) => {
+    const answer = await reacher.api('POST', '/rules/check', { member: email, tool, arguments: argumentsOf(guess) });
+    return JSON.stringify(answer).replaceAll(guess, 'GUESS');
+  };
+  for (const [tool, argumentsOf] of [
+    ['gist_kb', (content) => ({ action: 'create', title: 'a', content })],
+    ['fetch_external', (guess) => ({ url: `${github.url}/${guess}` })],
+  ]) {
+    expect(await check(tool, argumentsOf, OTHER_TOKEN)).toBe(await check(tool, argumentsOf, 'a-wrong-guess'));
+  }
+});
+
+test('a note with a secret is denied like any other, and is never put up for approval', async () => {
+  const note = { title: OTHER_TOKEN, content: OTHER_TOKEN };
+  const [reader, asker] = [await memberWith([['allow', { methods: ['GET'] }]]), await memberWith([['ask']])];
+  expect(await reader.kb('create', note)).toMatchObject({ code: 'denied' });
+  expect(await asker.kb('create', note)).toMatchObject({ code: 'holds_secret' });
+  expect(await reacher.api('GET', `/approvals?member=${asker.email}`)).toEqual([]);
+  expect(JSON.stringify(await reacher.api('GET', '/audit?limit=4'))).not.toContain(OTHER_TOKEN);
+});
+
+test.each([
+  ['gist_kb', { action: 'create' }, 'content'],
+  ['gist_kb', { action: 'create' }, 'description'],
+  ['gist_kb', { action: 'create' }, 'contents'],
+  ['ssh_exec', { hostname: 'web' }, 'stdin'],
+  ['ssh_exec', { hostname: 'web' }, 'input'],
+])('an invalid %s call %j is recorded with only the length of its %s', async (tool, args, name) => {
+  expect(await owner.call(tool, { ...args, [name]: 'correct horse' })).toMatchObject({ code: 'invalid_input' });
+  const recorded = JSON.stringify(await reacher.api('GET', '/audit?limit=1'));
+  expect(recorded).toContain(`"${name}":"(13 characters)"`);
+  expect(recorded).toContain(JSON.stringify(args).slice(1, -1));
+});
+
 test('DRY_RUN stops every write, also by title, and leaves reads alone', async () => {
   const dry = await startReacher({ env: { ...github.env, DRY_RUN: 'true' } });
   onTestFinished(() => dry.stop());

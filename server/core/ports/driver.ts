@@ -6,6 +6,8 @@ import type { Call } from '../call.js';
 export interface Driver<Planned, Port> {
   /** Turns a tool's plan into the actions to be judged, without touching their targets. */
   resolve(planned: Planned, call: Call): Action[] | Promise<Action[]>;
+  /** Refuses a plan for what it holds. The answer depends on secrets, so only a real call that is not denied gets it. */
+  screen?(planned: Planned, call: Call): void;
   open(call: Call): Port;
   /** One sentence for a tool's description: what this member can reach, or how to set it up. */
   describe(access: Access): string | Promise<string>;

@@ -35,10 +35,8 @@ export function createGithubDriver(dependencies: Dependencies): Drivers['github'
     return openApi(dependencies, github, call);
   }
 
-  /** Conceals first, so that the audit row of a refused call does not hold the secret either. */
   function refuseSecrets(request: NoteRequest, call: Call): void {
     const scrubbers = storedSecrets(call.access);
-    for (const scrubber of scrubbers) call.conceal(scrubber);
     for (const [field, text] of Object.entries(request)) {
       if (typeof text !== 'string' || scrubbers.every((scrub) => scrub(text) === text)) continue;
       throw new ReacherError('holds_secret', `The ${field} holds one of your stored secrets, so nothing was sent`, {
@@ -62,8 +60,12 @@ export function createGithubDriver(dependencies: Dependencies): Drivers['github'
         const endpoint = searchEndpoint(planned.search);
         return [apiFor(call).actionOf(endpoint)];
       }
-      refuseSecrets(planned.notes, call);
+      // The audit row of a refused call must not hold a secret either.
+      for (const scrubber of storedSecrets(call.access)) call.conceal(scrubber);
       return plannedFor(planned.notes).map(signedApiFor(call).actionOf);
+    },
+    screen(planned, call) {
+      if ('notes' in planned) refuseSecrets(planned.notes, call);
     },
     open: (call) => ({
       search: (search) => searchGithub(apiFor(call), search),
