@@ -13,6 +13,7 @@ import { drainerOf } from './drain.js';
 import { hostInUrl } from './edge.js';
 import { openFoundation } from './foundation.js';
 import { createLog } from './log.js';
+import { refuseNameClashes } from './name-clashes.js';
 import { createServices } from './services.js';
 
 /** Runs the service until SIGINT or SIGTERM, and then lets the calls under way end. */
@@ -30,6 +31,7 @@ export async function serve(config: Config, version: string): Promise<void> {
     };
     const services = createServices(foundation, config.PUBLIC_URL ?? local.url);
     services.guard.protect(port);
+    await refuseNameClashes(services);
 
     const accessFile = join(config.REACHER_DATA_DIR, LOCAL_ACCESS_FILE);
     rmSync(accessFile, { force: true });

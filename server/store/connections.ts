@@ -14,12 +14,17 @@ export async function allConnections(db: Db, environment: Environment): Promise<
   return [...stored, ...environment.connections.filter((connection) => !hidden(connection))];
 }
 
-/** Without members' own connections while the switch is off, or where the team has since taken their host. */
+/**
+ * Without members' own connections while the switch is off, or where the team has since taken their host. Also without one
+ * that a replica with other settings stored under a name from these, whose rules would open it.
+ */
 export async function usableConnections(db: Db, environment: Environment): Promise<Access['connections']> {
   const all = await allConnections(db, environment);
   const { ownConnections } = await readSwitches(db);
   const isTaken = (own: Connection): boolean => originsOf(own).some((origin) => teamConnectionOn(origin, all));
-  return all.filter((it) => it.memberId === null || (ownConnections && !isTaken(it)));
+  const usurps = ({ source, name }: Connection): boolean =>
+    source === 'store' && environment.connections.some((it) => it.name === name);
+  return all.filter((it) => (it.memberId === null ? !usurps(it) : ownConnections && !isTaken(it)));
 }
 
 export async function saveConnection(db: Db, { source: _, ...row }: Connection): Promise<void> {

@@ -40,7 +40,10 @@ async function store(context: Context, connection: Connection, replaced?: string
   const others = (await allConnections(context.db, context.environment)).filter(({ name }) => name !== replaced);
   if (connection.memberId) await checkOwn(context, connection, others);
   const placeOf = ({ memberId, origin, pathPrefix }: Connection): string => `${memberId} ${origin}${pathPrefix}`;
-  const clash = others.find((it) => it.name === connection.name || placeOf(it) === placeOf(connection));
+  const clash =
+    others.find((it) => it.name === connection.name || placeOf(it) === placeOf(connection)) ??
+    // One from the settings that is hidden still has its rules.
+    context.environment.connections.find(({ name }) => name === connection.name);
   if (clash) throw new ReacherError('conflict', `There is already a connection ${clash.name}, to ${clash.origin}`);
   await saveConnection(context.db, connection);
 }
@@ -59,7 +62,11 @@ export const listConnections = query({
     connectionSchema.extend({
       authStyle: z.string(),
       member: z.string().nullable().describe('Whose own connection it is'),
-      usable: z.boolean().describe("False for a member's own while those are off, or once the team has its host"),
+      usable: z
+        .boolean()
+        .describe(
+          "False for a member's own while those are off, or once the team has its host; and where a setting has the name",
+        ),
     }),
   ),
   async read({ db, environment, actor }) {
