@@ -7,27 +7,34 @@ import { flag, line, parsedBy, parseInput } from '../core/input.js';
 import { PRESETS, type Preset, presetNamed } from '../core/presets.js';
 import { parseBase } from '../core/url.js';
 
+const SECRET_NAME =
+  /^(authorization|cookie)$|(api|app|application|access|auth|subscription)[-_]?key$|(token|secret|password|assertion)$/i;
+const namesSecret = (name: string): boolean => SECRET_NAME.test(name.trim());
+
+const IN_THE_CLEAR = "OAuth parameters are stored and shown in the clear; the client's secret goes in a credential";
+const oauthUrl = z
+  .string()
+  .refine((url) => ![...(URL.parse(url)?.searchParams.keys() ?? [])].some(namesSecret), IN_THE_CLEAR);
+
 /** A connection's settings in the flat form of the CLI's flags. What is left out stays as it is. */
 export const settingsSchema = z.strictObject({
   origin: z.string().transform(parsedBy(parseBase)).optional(),
   auth: line(2_000).transform(parsedBy(parseAuthStyle)).optional(),
   headers: headersSchema
     .refine(
-      (headers) =>
-        !Object.keys(headers).some((name) =>
-          /^(authorization|cookie)$|(api|app|application|access|auth|subscription)[-_]?key$|(token|secret|password)$/.test(
-            name,
-          ),
-        ),
+      (headers) => !Object.keys(headers).some(namesSecret),
       'default headers are stored and shown in the clear; send a secret with auth header:NAME and a credential',
     )
     .optional(),
   private: flag.optional(),
-  tokenUrl: z.string().optional(),
-  authorizeUrl: z.string().optional(),
+  tokenUrl: oauthUrl.optional(),
+  authorizeUrl: oauthUrl.optional(),
   scope: z.string().optional(),
   clientAuth: z.string().optional(),
-  parameters: z.record(z.string(), z.string()).optional(),
+  parameters: z
+    .record(z.string(), z.string())
+    .refine((parameters) => !Object.keys(parameters).some(namesSecret), IN_THE_CLEAR)
+    .optional(),
   region: z.string().optional(),
   service: z.string().optional(),
 });

@@ -100,6 +100,16 @@ test.each([
     { origin: 'a.example', headers: { [name]: 'x' } },
     'in the clear',
   ]),
+  ...[
+    { parameters: { client_secret: 'x' } },
+    { parameters: { ' Password ': 'x' } },
+    { parameters: { client_assertion: 'x' } },
+    { tokenUrl: 'https://a.example/t?client_secret=x' },
+    { auth: 'oauth-code', authorizeUrl: 'https://a.example/a?api_key=x' },
+  ].map((options) => [
+    { origin: 'a.example', auth: 'oauth-client', tokenUrl: 'https://a.example/t', ...options },
+    'in the clear',
+  ]),
 ])('adding %j is refused', async (settings, cause) => {
   await expect(reacher.api('POST', '/connections', { name: 'bad', ...settings })).rejects.toThrow(cause);
 });
