@@ -1,13 +1,17 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 
 /** The programs that tests run for real, with their Debian packages and the services that those would enable. */
 const PROGRAMS = {
   postgres: { binaries: ['initdb'], packages: ['postgresql'], service: 'postgresql', suites: 'those on Postgres' },
   sshd: { binaries: ['sshd'], packages: ['openssh-server', 'openssh-client'], service: 'ssh', suites: 'ssh' },
   // It gives one sshd accounts of its own, each with one of the shells below.
-  'libnss-wrapper': { binaries: ['libnss_wrapper.so'], packages: ['libnss-wrapper'], suites: 'login shells' },
+  'libnss-wrapper': {
+    binaries: ['x86_64', 'aarch64'].map((arch) => `/usr/lib/${arch}-linux-gnu/libnss_wrapper.so`),
+    packages: ['libnss-wrapper'],
+    suites: 'login shells',
+  },
   ...Object.fromEntries(
     ['tcsh', 'zsh', 'fish'].map((shell) => [
       shell,
@@ -35,9 +39,8 @@ export function program(name) {
     ...versions.map((it) => join(POSTGRES_ROOT, it, 'bin')),
     ...process.env.PATH.split(delimiter),
     '/usr/sbin',
-    ...['x86_64', 'aarch64'].map((arch) => `/usr/lib/${arch}-linux-gnu`),
   ];
-  return PROGRAMS[name].binaries.flatMap((binary) => folders.map((folder) => join(folder, binary))).find(existsSync);
+  return PROGRAMS[name].binaries.flatMap((binary) => folders.map((folder) => resolve(folder, binary))).find(existsSync);
 }
 
 export function ensurePrograms() {
