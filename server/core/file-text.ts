@@ -5,13 +5,16 @@ export const MAX_FILE_BYTES = 1024 * 1024;
 /** The text of a file that a person saved, without a byte order mark. */
 export function fileText(name: string, bytes: Uint8Array): string {
   if (bytes.length > MAX_FILE_BYTES) throw new ReacherError('too_large', `${name} is larger than 1 MiB`);
-  const text = new TextDecoder().decode(bytes);
-  const bad = text.search(/[\0\uFFFD]/);
-  if (bad < 0) return text;
-  const line = text.slice(0, bad).split('\n').length;
-  throw new ReacherError('invalid_input', `${name}, line ${line}: this is not UTF-8 text`, {
+  const notText = new ReacherError('invalid_input', `${name} is not UTF-8 text`, {
     hint: 'Save the file again as UTF-8.',
   });
+  // UTF-16 without a byte order mark is valid UTF-8, with a NUL beside each letter.
+  if (bytes.includes(0)) throw notText;
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw notText;
+  }
 }
 
 /** Puts the file's name before each "line N" of an error. */

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { ReacherError } from './errors.js';
 import { headerValueSchema } from './headers.js';
@@ -24,7 +23,7 @@ type Field = [name: string, value: unknown];
 type Encoded = Pick<HttpRequest, 'headers' | 'body'>;
 
 /** Encodes a body as the caller's Content-Type says, and as JSON without one. A string is never encoded again. */
-export function encodeBody(body: unknown, headers: HttpRequest['headers']): Encoded {
+export async function encodeBody(body: unknown, headers: HttpRequest['headers']): Promise<Encoded> {
   if (body === undefined) return { headers };
   const asJson = { 'content-type': 'application/json', ...headers };
   if (typeof body === 'string') return { headers: /^\s*[[{]/.test(body) ? asJson : headers, body };
@@ -36,11 +35,13 @@ export function encodeBody(body: unknown, headers: HttpRequest['headers']): Enco
     const pairs = fieldsOf(body, () => false).map(([name, value]): [string, string] => [name, String(value)]);
     return { headers, body: new URLSearchParams(pairs).toString() };
   }
-  const boundary = randomUUID();
-  const parts = fieldsOf(body, isFile).flatMap((field) => [`--${boundary}\r\n`, ...partOf(field), '\r\n']);
+  const form = new FormData();
+  for (const [name, value] of fieldsOf(body, isFile))
+    form.append(name, isObject(value) ? fileOf(name, value) : String(value));
+  const encoded = new Response(form);
   return {
-    headers: { ...headers, 'content-type': `${MULTIPART}; boundary=${boundary}` },
-    body: Buffer.concat([...parts, `--${boundary}--\r\n`].map((part) => Buffer.from(part))),
+    headers: { ...headers, ...Object.fromEntries(encoded.headers) },
+    body: Buffer.from(await encoded.arrayBuffer()),
   };
 }
 
@@ -66,16 +67,10 @@ function fieldsOf(body: JsonObject, isWhole: (value: unknown) => boolean): Field
   return fields;
 }
 
-/** RFC 7578, with names escaped as the HTML standard does. */
-function partOf([name, value]: Field): (string | Buffer)[] {
-  const quoted = (text: string): string => `"${text.replace(/["\r\n]/g, encodeURIComponent)}"`;
-  const disposition = `Content-Disposition: form-data; name=${quoted(name)}`;
-  if (!isObject(value)) return [`${disposition}\r\n\r\n${value}`];
-
+function fileOf(name: string, value: JsonObject): File {
   const { filename, content, content_type, encoding } = parseInput(fileSchema, value);
   if (encoding && !/^[\w+/\s-]*={0,2}$/.test(content.trimEnd())) {
-    throw new ReacherError('invalid_input', `body: the content of ${quoted(name)} is not base64`);
+    throw new ReacherError('invalid_input', `body: the content of "${name}" is not base64`);
   }
-  const head = `${disposition}; filename=${quoted(filename)}\r\nContent-Type: ${content_type}\r\n\r\n`;
-  return [head, Buffer.from(content, encoding)];
+  return new File([Buffer.from(content, encoding)], filename, { type: content_type });
 }

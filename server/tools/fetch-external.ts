@@ -65,7 +65,7 @@ export function lens({ pick, format }: Args): Lens {
 
 export async function handler(args: Args, { http }: Pick<Ports, 'http'>): Promise<Result> {
   const { method, url, headers = {}, pages } = args;
-  const request = { method, url, ...encodeBody(bodyOf(args), headers) };
+  const request = { method, url, ...(await encodeBody(bodyOf(args), headers)) };
   const first = await http.send(request);
   const { status, statusText } = first;
   const success = succeeded(first);

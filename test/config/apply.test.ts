@@ -50,7 +50,7 @@ test('a file saved on Windows reads the same, and a stored secret outlives its u
     stdout: '= credential billing (kept)\n    the variable BILLING_KEY is missing or empty\n',
     stderr: 'No changes.\n',
   });
-  expect((await cli(Buffer.from(`\ufeff${TEAM}`, 'utf16le'))).stderr).toContain('team.yaml, line 1: this is not UTF-8');
+  expect((await cli(Buffer.from(`\ufeff${TEAM}`, 'utf16le'))).stderr).toContain('team.yaml is not UTF-8');
 });
 
 test("export holds no secret, nor the environment's or a member's own, and applies without change anywhere", async () => {

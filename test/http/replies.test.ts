@@ -41,8 +41,6 @@ describe('bodies', () => {
     ['deflate', deflateRawSync(JSON_TEXT)],
     ['br', brotliCompressSync(JSON_TEXT)],
     ['gzip, identity, br', brotliCompressSync(gzipSync(JSON_TEXT))],
-    ['gzip', JSON_TEXT],
-    ['utf-8', JSON_TEXT],
   ])('labelled %s (%#) is read, and scrubbed', async (coding, body) => {
     expect(await callWith(packed(coding, body))).toMatchObject({ status: 200, body: { seen: '[REDACTED]' } });
   });
@@ -60,8 +58,9 @@ describe('bodies', () => {
   test.each([
     ['zstd', Buffer.concat([Buffer.from('28b52ffd', 'hex'), gzipSync(JSON_TEXT)]), 'reads only gzip, deflate, br'],
     ['gzip', gzipSync(JSON_TEXT).subarray(0, -6), 'unexpected end'],
+    ['gzip', JSON_TEXT, 'incorrect header check'],
     ['gzip, gzip, gzip, gzip', gzipSync(JSON_TEXT), 'more than 3'],
-  ])('bytes that stay packed as %s are withheld, but not the status', async (coding, body, cause) => {
+  ])('bytes that cannot be unpacked as %s are withheld, but not the status', async (coding, body, cause) => {
     const result = await callWith(packed(coding, body, 202), { headers: { 'accept-encoding': coding } });
     expect([result.code, result.status, result.body]).toEqual(['bad_reply', 202, undefined]);
     expect(result.error).toContain(cause);

@@ -53,12 +53,12 @@ test.each([
 });
 
 test.each([
-  ['reacher.config.yaml, line 1', Buffer.from('\ufeffdry_run: true', 'utf16le'), ''],
-  ['.env, line 1', '', Buffer.from('DRY_RUN=1', 'utf16le')],
-  ['.env, line 2', '', Buffer.from('PORT=0\nSSH_ALLOWED_DIRS=/srv/café', 'latin1')],
-])('%s in another encoding stops the start', async (place, yaml, dotenv) => {
+  ['reacher.config.yaml', Buffer.from('\ufeffdry_run: true', 'utf16le'), ''],
+  ['.env', '', Buffer.from('DRY_RUN=1', 'utf16le')],
+  ['.env', '', Buffer.from('PORT=0\nSSH_ALLOWED_DIRS=/srv/café', 'latin1')],
+])('%s in another encoding (%#) stops the start', async (file, yaml, dotenv) => {
   expect(await launch(['serve'], { dir: dirWith(yaml, dotenv) }).exited).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining(`${place}: this is not UTF-8`),
+    stderr: expect.stringContaining(`${file} is not UTF-8`),
   });
 });

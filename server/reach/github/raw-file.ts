@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { reachesPrivate } from '../../core/connection.js';
 import { ReacherError } from '../../core/errors.js';
 import type { Agents } from '../../net/agents.js';
@@ -31,8 +30,11 @@ export async function readRawFile(agents: Agents, api: Api, gist: Endpoint, file
   });
   if (status !== 200) throw unread(`${url.host} answered ${status}`);
   if (body.length < size) throw unread(`${body.length} bytes came, not ${size}`);
-  if (!isUtf8(body)) throw unread('it is not UTF-8 text');
-  return body.toString();
+  try {
+    return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(body);
+  } catch {
+    throw unread('it is not UTF-8 text');
+  }
 }
 
 function unread(why: string): ReacherError {

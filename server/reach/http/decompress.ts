@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { promisify } from 'node:util';
 import { brotliDecompress, gunzip, inflate, inflateRaw } from 'node:zlib';
 import { messageOf, ReacherError, systemCode } from '../../core/errors.js';
@@ -19,11 +18,9 @@ export async function decompress(body: Buffer, header: string): Promise<Buffer> 
   if (codings.length > MAX_CODINGS) throw undecodable(header, `more than ${MAX_CODINGS} codings are stacked`);
   let bytes = body;
   for (const coding of codings.reverse()) {
-    const packed = bytes;
-    bytes = await undo(coding, packed).catch((cause: unknown) => {
+    bytes = await undo(coding, bytes).catch((cause: unknown) => {
       if (systemCode(cause) === 'ERR_BUFFER_TOO_LARGE') throw tooLarge();
-      // Mislabelled text is passed on. Bytes that are still packed are not: no scrubber could see into them.
-      if (isUtf8(packed)) return packed;
+      // Bytes that are still packed are not passed on: no scrubber could see into them.
       throw undecodable(header, messageOf(cause));
     });
   }
