@@ -18,7 +18,7 @@ import { setUpOversight } from './setup/oversight.js';
 import type { Services } from './setup/services.js';
 import { companyDaysOf } from './setup/settings/sign-in.js';
 import { setUpSignIn } from './setup/sign-in.js';
-import { setUpSsh } from './setup/ssh.js';
+import { readOwnerKey, setUpSsh } from './setup/ssh.js';
 import { setUpTailnet } from './setup/tailnet.js';
 import { startSweeper } from './store/sweeper.js';
 import { createTeam } from './team/team.js';
@@ -34,13 +34,14 @@ export interface App {
 export async function createApp(services: Services, localToken: string, version: string): Promise<App> {
   const { config, db, vault, masterKey, keyring, audit, access, environment, publicUrl, log, createLimiter } = services;
 
+  const ownerKey = config.SSH_KEY_PATH ? await readOwnerKey(config.SSH_KEY_PATH, services.owner.email) : undefined;
   const http = setUpHttp(services);
   const tailnet = setUpTailnet(services);
   const reach: Reach = {
     http: http.driver,
-    github: await setUpGithub(services, http.client),
+    github: setUpGithub(services, http.client, ownerKey),
     tailnet: tailnet.driver,
-    ssh: await setUpSsh(services, tailnet.directory),
+    ssh: setUpSsh(services, tailnet.directory, ownerKey),
     browser: await setUpBrowser(services),
   };
   const oversight = setUpOversight(services);

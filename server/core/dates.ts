@@ -14,6 +14,13 @@ export function parseDate(typed: string): string {
 }
 
 function parseDay(text: string): string {
+  const day = readDay(text);
+  if (!day) throw invalid(`"${text}" is not a date; write it as YYYY-MM-DD`);
+  return day;
+}
+
+/** The day that lower-case text names, as `YYYY-MM-DD`, if it names one. Throws if it may be either of two. */
+export function readDay(text: string): string | undefined {
   const parts = text
     .replace(/^(\d{4})(\d\d)(\d\d)$/, '$1-$2-$3')
     .replace(/(\d)(?:st|nd|rd|th)\b(?: of\b)?/, '$1')
@@ -23,8 +30,7 @@ function parseDay(text: string): string {
     (parts.length === 3 ? ordersOf(parts) : []).flatMap(([year, month, day]) => dayOf(year, month, day) ?? []),
   );
   const [only, other] = readings;
-  if (other) throw invalid(`"${text}" may be ${only} or ${other}; write one of those`);
-  if (!only) throw invalid(`"${text}" is not a date; write it as YYYY-MM-DD`);
+  if (other) throw invalid(`"${text}" may have the day or the month first: write ${only} or ${other}`);
   return only;
 }
 

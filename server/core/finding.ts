@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ReacherError } from './errors.js';
 
 /** What one of the doctor's checks saw. Only `fail` makes the whole fail. */
-export const findingSchema = z.object({
+const findingSchema = z.object({
   check: z.string(),
   status: z.enum(['ok', 'warn', 'fail', 'skip']),
   message: z.string(),

@@ -3,11 +3,6 @@ import { ReacherError } from './errors.js';
 import { line, parsedBy } from './input.js';
 import { NOTE_PREFIX } from './ports/github.js';
 
-/** A parameter that may be left out, which models also do by sending it blank. */
-export function omissible<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
-  return z.preprocess((value) => (typeof value === 'string' && !value.trim() ? undefined : value), schema.optional());
-}
-
 /** One line, as `parse` reads it. */
 export function lineAs(parse: (text: string) => string): z.ZodType<string> {
   return line(255).transform(parsedBy(parse)).pipe(z.string());

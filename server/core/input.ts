@@ -8,7 +8,7 @@ export function parseInput<T>(schema: z.ZodType<T>, input: unknown): T {
   throw new ReacherError('invalid_input', describeIssues(parsed.error));
 }
 
-export function describeIssues(error: z.ZodError): string {
+function describeIssues(error: z.ZodError): string {
   return error.issues
     .slice(0, 10)
     .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message))
@@ -26,6 +26,13 @@ export function choice<const T extends readonly [string, ...string[]]>(values: T
 export const flag = z.union([z.boolean(), z.string().trim().pipe(z.stringbool())], {
   error: 'expected true or false (1/0, yes/no and on/off work too)',
 });
+
+/** A value that may be left out, which models and forms also do by sending it blank. */
+export function omissible<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
+  return z
+    .preprocess((value) => (typeof value === 'string' && !value.trim() ? undefined : value), schema.optional())
+    .optional();
+}
 
 /** One line of a person's text. */
 export function line(maxLength: number): z.ZodString {

@@ -3,7 +3,7 @@ import type { HttpReply } from './ports/http.js';
 import type { Payload, Picture } from './tool.js';
 
 /** Claude takes 5 MB of base64 for an image. */
-const MAX_PICTURE_BYTES = 3_750_000;
+export const MAX_PICTURE_BYTES = 3_750_000;
 
 const JSON_TYPE = /[/+-]json(?:-[\d.]+)?$/;
 const HTML_TYPE = /\/x?html(?:\+xml)?$/;

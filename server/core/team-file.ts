@@ -15,7 +15,7 @@ export function describeReference(reference: Reference): string {
   return 'env' in reference ? `the variable ${reference.env}` : `the file ${reference.file}`;
 }
 
-export const differenceSchema = z.object({
+const differenceSchema = z.object({
   /** `keep`: the store has it, and the file does not. */
   action: z.enum(['add', 'change', 'remove', 'keep']),
   kind: z.enum(['team', 'group', 'member', 'connection', 'credential', 'host', 'key', 'rule']),

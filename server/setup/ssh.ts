@@ -17,11 +17,11 @@ import { createJobStore } from '../store/jobs.js';
 import { ensureSshKey, storedSshKey } from '../store/ssh-keys.js';
 import type { Services } from './services.js';
 
-export async function setUpSsh(services: Services, directory: DeviceDirectory): Promise<SshDriver> {
-  const { config, db, vault, audit, guard, log, owner } = services;
+export function setUpSsh(services: Services, directory: DeviceDirectory, ownerKey: PrivateKey | undefined): SshDriver {
+  const { config, db, vault, audit, guard, log } = services;
   const keysOf = createMemberKeys({
     vault,
-    ownerKey: config.SSH_KEY_PATH ? await readOwnerKey(config.SSH_KEY_PATH, owner.email) : undefined,
+    ownerKey,
     stored: (memberId) => storedSshKey(db, memberId),
     ensure: (key) => ensureSshKey(db, key),
   });

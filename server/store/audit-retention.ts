@@ -2,17 +2,15 @@ import type { Log } from '../core/services.js';
 import { DAY_MS, HOUR_MS } from '../core/wall-clock.js';
 import { pruneAudit } from './audit-prune.js';
 import type { Db } from './db.js';
+import { type Repeating, repeat } from './repeat.js';
 
 /** Prunes at start and every hour. The cutoff moves once a day, so most rounds find nothing and write nothing. */
-export function startRetention(dependencies: { db: Db; key: Uint8Array; days: number; log: Log }): {
-  close(): Promise<void>;
-} {
+export function startRetention(dependencies: { db: Db; key: Uint8Array; days: number; log: Log }): Repeating {
   const { db, key, days, log } = dependencies;
-  let closed = false;
 
-  async function prune(): Promise<void> {
+  async function prune(closing: AbortSignal): Promise<void> {
     const cutoff = new Date((Math.floor(Date.now() / DAY_MS) - days) * DAY_MS);
-    while (!closed) {
+    while (!closing.aborted) {
       const { rows, broken } = await pruneAudit(db, key, cutoff);
       if (rows > 0) continue;
       if (broken.length > 0)
@@ -21,17 +19,5 @@ export function startRetention(dependencies: { db: Db; key: Uint8Array; days: nu
     }
   }
 
-  const round = (): Promise<void> => prune().catch((err: unknown) => log.warn({ err }, 'the audit log was not pruned'));
-  let running = round();
-  const timer = setInterval(() => {
-    running = running.then(round);
-  }, HOUR_MS).unref();
-
-  return {
-    async close() {
-      closed = true;
-      clearInterval(timer);
-      await running;
-    },
-  };
+  return repeat(HOUR_MS, prune, (err) => log.warn({ err }, 'the audit log was not pruned'));
 }

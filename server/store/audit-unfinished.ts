@@ -3,6 +3,7 @@ import { sql } from 'drizzle-orm';
 import type { Log } from '../core/services.js';
 import { type AuditFilter, byColumns, byOutcome, idsOf, NEWEST } from './audit-conditions.js';
 import type { Db } from './db.js';
+import { type Repeating, repeat } from './repeat.js';
 
 const BATCH_ROWS = 20_000;
 const EVERY_MS = 5 * 60_000;
@@ -40,22 +41,9 @@ export async function listUnfinished(db: Db, batchRows = BATCH_ROWS): Promise<bo
 }
 
 /** Keeps the list up, away from the path of a call. A search is right however far behind this is. */
-export function startListingUnfinished(db: Db, log: Log): { close(): Promise<void> } {
-  let closed = false;
-  let running = Promise.resolve();
-  async function catchUp(): Promise<void> {
-    while (!closed && (await listUnfinished(db))) await nextTurn();
+export function startListingUnfinished(db: Db, log: Log): Repeating {
+  async function catchUp(closing: AbortSignal): Promise<void> {
+    while (!closing.aborted && (await listUnfinished(db))) await nextTurn();
   }
-  function round(): void {
-    running = running.then(catchUp).catch((err: unknown) => log.warn({ err }, 'unfinished calls were not listed'));
-  }
-  const timer = setInterval(round, EVERY_MS).unref();
-  round();
-  return {
-    async close() {
-      closed = true;
-      clearInterval(timer);
-      await running;
-    },
-  };
+  return repeat(EVERY_MS, catchUp, (err) => log.warn({ err }, 'unfinished calls were not listed'));
 }

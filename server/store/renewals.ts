@@ -1,25 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { and, eq, lte, sql } from 'drizzle-orm';
 import type { Renewals } from '../core/ports/http.js';
 import { readCredential, swapCredential } from './credentials.js';
 import type { Db } from './db.js';
-import { renewalLeases as leases } from './schema/connect.js';
+import { createLeases } from './leases.js';
+import { renewalLeases } from './schema/connect.js';
+
+/** Three times what a token endpoint is given, so only a dead holder's lease runs out. */
+const LEASE_MS = 30_000;
 
 export function createRenewals(db: Db): Renewals {
+  const leases = createLeases(db, renewalLeases.credential);
   return {
     async lease({ name, memberId }) {
-      const credential = `${name} ${memberId ?? 'shared'}`;
-      // Three times what a token endpoint is given, so only a dead holder's lease runs out.
-      const row = { credential, holder: randomUUID(), expiresAt: sql`now() + interval '30 seconds'` };
-      const taken = await db
-        .insert(leases)
-        .values(row)
-        .onConflictDoUpdate({ target: leases.credential, set: row, setWhere: lte(leases.expiresAt, sql`now()`) })
-        .returning();
-      if (taken.length === 0) return undefined;
-      return async () => {
-        await db.delete(leases).where(and(eq(leases.credential, credential), eq(leases.holder, row.holder)));
-      };
+      const [key, holder] = [`${name} ${memberId ?? 'shared'}`, randomUUID()];
+      return (await leases.take(key, holder, LEASE_MS)) ? () => leases.release(key, holder, 0) : undefined;
     },
     read: (label) => readCredential(db, label),
     swap: (current, sealed) => swapCredential(db, current, sealed),

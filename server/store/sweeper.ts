@@ -2,16 +2,16 @@ import { sql } from 'drizzle-orm';
 import type { Log } from '../core/services.js';
 import type { Store } from './db.js';
 import { latestVersion, tablesAt } from './migrate.js';
+import { type Repeating, repeat } from './repeat.js';
 
 const EVERY_MS = 60_000;
 const BATCH = 1_000;
 const SWEEPS_BETWEEN_VACUUMS = 15;
 
 /** Deletes expired rows from every table that has an `expires_at`, at start and then each minute. */
-export function startSweeper({ db, engine }: Store, log: Log): { close(): Promise<void> } {
+export function startSweeper({ db, engine }: Store, log: Log): Repeating {
   const tables = tablesAt(latestVersion()).filter(({ columns }) => 'expires_at' in columns);
   let sweeps = 0;
-  let running: Promise<void> | undefined;
 
   async function sweepTable(name: string): Promise<void> {
     const table = sql.identifier(name);
@@ -27,20 +27,5 @@ export function startSweeper({ db, engine }: Store, log: Log): { close(): Promis
     if (engine === 'embedded' && ++sweeps % SWEEPS_BETWEEN_VACUUMS === 0) await db.execute(sql`vacuum analyze`);
   }
 
-  function start(): void {
-    running ??= sweep()
-      .catch((err: unknown) => log.warn({ err }, 'expired rows could not be swept'))
-      .finally(() => {
-        running = undefined;
-      });
-  }
-
-  const timer = setInterval(start, EVERY_MS).unref();
-  start();
-  return {
-    async close() {
-      clearInterval(timer);
-      await running;
-    },
-  };
+  return repeat(EVERY_MS, sweep, (err) => log.warn({ err }, 'expired rows could not be swept'));
 }

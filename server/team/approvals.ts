@@ -20,7 +20,6 @@ import {
   sealedRequestOf,
   updateApproval,
 } from '../store/approvals.js';
-import { appendToTeamChain } from '../store/audit-chain.js';
 import { alwaysRules } from './always-allow.js';
 import { type Context, change, type Note, query } from './operation.js';
 import type { RuleDraft } from './rule-input.js';
@@ -115,7 +114,7 @@ async function decide(
   context: Context,
   id: string,
   decision: (typeof DECISIONS)[number],
-): Promise<Note & { result: Listed }> {
+): Promise<Note & { result: Listed; steps: Note[] }> {
   const { actor, db } = context;
   await lockApprovalsOf(db, (await find(context, id)).memberId);
   const approval = await find(context, id);
@@ -125,36 +124,29 @@ async function decide(
   if (decision !== 'deny' && !mayApprove(actor, approval)) {
     throw new ReacherError('forbidden', 'Only an admin other than the caller can approve this call');
   }
-  if (decision === 'always') await addAlwaysRules(context, approval);
+  const steps = decision === 'always' ? await addAlwaysRules(context, approval) : [];
   const decided = { status: decision === 'deny' ? 'denied' : 'approved', decidedBy: actorName(actor) } as const;
   await updateApproval(db, id, decided);
   const { member, tool, target, callId } = approval;
   const result = listed(context, { ...approval, ...decided });
   const detail = { approval: id, for: member, tool, summary: result.summary };
-  return { result, kind: 'approval', action: `approval.${decision}`, target, callId, detail };
+  return { result, steps, kind: 'approval', action: `approval.${decision}`, target, callId, detail };
 }
 
-async function addAlwaysRules(context: Context, approval: Approval): Promise<void> {
-  const { actor, db, keyring } = context;
-  if (!isAdmin(actor)) throw new ReacherError('forbidden', 'Only an admin can always allow a call');
+async function addAlwaysRules(context: Context, approval: Approval): Promise<Note[]> {
+  if (!isAdmin(context.actor)) throw new ReacherError('forbidden', 'Only an admin can always allow a call');
   const drafts = await offeredRules(context, approval, await requestOf(context, approval));
   if (drafts.length === 0) {
     throw new ReacherError('conflict', 'No rule for just this call would win over the one that asks', {
       hint: 'Approve it once, or change the rules.',
     });
   }
+  const steps: Note[] = [];
   for (const draft of drafts) {
     const rule = await storeRule(context, draft);
-    await appendToTeamChain(db, keyring.audit, {
-      kind: 'admin',
-      action: 'rule.add',
-      member: actorName(actor),
-      client: actor.via,
-      target: describeRule(rule),
-      outcome: 'ok',
-      detail: { id: rule.id, approval: approval.id },
-    });
+    steps.push({ action: 'rule.add', target: describeRule(rule), detail: { id: rule.id, approval: approval.id } });
   }
+  return steps;
 }
 
 async function offeredRules(context: Context, approval: Approval, request: ApprovalRequest): Promise<RuleDraft[]> {

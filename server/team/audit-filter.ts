@@ -1,40 +1,34 @@
 import { z } from 'zod';
 import { SHOWN_OUTCOMES } from '../core/audit.js';
 import { ReacherError } from '../core/errors.js';
-import { choice, line } from '../core/input.js';
+import { choice, line, omissible } from '../core/input.js';
 import { emailSchema, isAdmin } from '../core/member.js';
 import { EFFECTS } from '../core/rule.js';
-import { parseSpan, type Span } from '../core/time-span.js';
 import { timeZoneSchema } from '../core/wall-clock.js';
 import type { AuditFilter } from '../store/audit-conditions.js';
 import { wordsOf } from '../store/audit-words.js';
 import type { Context } from './operation.js';
 import { subjectOf } from './subject.js';
+import { parseSpan, type Span } from './time-span.js';
 
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
-
-/** A form sends its empty fields too. */
-export function unlessBlank<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
-  const blank = (value: unknown): boolean => typeof value === 'string' && value.trim() === '';
-  return z.preprocess((value) => (blank(value) ? undefined : value), schema.optional()).optional();
-}
 
 const searchable = line(300).refine((text) => wordsOf(text).length > 0, 'needs a letter or a digit');
 const time = line(100);
 
 export const filterSchema = z.object({
-  member: unlessBlank(emailSchema),
-  action: unlessBlank(line(300).toLowerCase()).describe('A tool, or an event such as rule.add'),
-  target: unlessBlank(searchable).describe('Words of a host, tag, connection or site'),
-  text: unlessBlank(searchable).describe('Words anywhere in the row, or the id of a call'),
-  call: unlessBlank(line(100).toLowerCase()),
-  verdict: unlessBlank(choice(EFFECTS)),
-  outcome: unlessBlank(choice(SHOWN_OUTCOMES)),
-  kind: unlessBlank(choice(['call', 'admin', 'signin', 'approval', 'chain'])),
-  since: unlessBlank(time).describe('Such as 2026-03-14 18:30, yesterday or 2h'),
-  until: unlessBlank(time).describe('A date includes its whole day'),
-  during: unlessBlank(time).describe('Such as last night, yesterday, 2026-03-14 or 24h'),
-  timeZone: unlessBlank(timeZoneSchema).describe('Of times without an offset; UTC by default'),
+  member: omissible(emailSchema),
+  action: omissible(line(300).toLowerCase()).describe('A tool, or an event such as rule.add'),
+  target: omissible(searchable).describe('Words of a host, tag, connection or site'),
+  text: omissible(searchable).describe('Words anywhere in the row, or the id of a call'),
+  call: omissible(line(100).toLowerCase()),
+  verdict: omissible(choice(EFFECTS)),
+  outcome: omissible(choice(SHOWN_OUTCOMES)),
+  kind: omissible(choice(['call', 'admin', 'signin', 'approval', 'chain'])),
+  since: omissible(time).describe('Such as 2026-03-14 18:30, yesterday or 2h'),
+  until: omissible(time).describe('A date includes its whole day'),
+  during: omissible(time).describe('Such as last night, yesterday, 2026-03-14 or 24h'),
+  timeZone: omissible(timeZoneSchema).describe('Of times without an offset; UTC by default'),
 });
 
 /** Whose rows the actor gets. An admin may name anyone, since the log outlives a member. */

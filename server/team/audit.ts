@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { SHOWN_OUTCOMES } from '../core/audit.js';
-import { choice } from '../core/input.js';
+import { choice, omissible } from '../core/input.js';
 import { isAdmin } from '../core/member.js';
 import { lastStarts } from '../core/wall-clock.js';
 import { countByOutcome } from '../store/audit-counts.js';
 import { auditRow, type Found, searchAudit } from '../store/audit-search.js';
 import { eventOf, eventSchema } from './audit-event.js';
 import { streamAudit } from './audit-export.js';
-import { auditedMember, filterOf, filterSchema, unlessBlank } from './audit-filter.js';
+import { auditedMember, filterOf, filterSchema } from './audit-filter.js';
 import { type Context, query } from './operation.js';
 import { notFound } from './subject.js';
 
@@ -19,7 +19,7 @@ export const listAudit = query({
   route: 'GET /audit',
   who: 'member',
   input: filterSchema.extend({
-    before: unlessBlank(rowId).describe("The id of the last page's last row"),
+    before: omissible(rowId).describe("The id of the last page's last row"),
     limit: z.coerce.number().int().min(1).max(10_000).default(1_000),
   }),
   output: z.array(eventSchema),

@@ -4,16 +4,15 @@ import type { HttpAction } from '../core/action.js';
 import type { Connection } from '../core/connection.js';
 import { ReacherError } from '../core/errors.js';
 import { line } from '../core/input.js';
-import { actorName, emailSchema, type Member } from '../core/member.js';
+import { actorName, emailSchema } from '../core/member.js';
 import type { HttpRequest, Probed } from '../core/ports/http.js';
 import { presetNamed } from '../core/presets.js';
 import { isWildcard, originMatches } from '../core/url.js';
 import { decide } from '../policy/decide.js';
 import { readAccess } from '../store/access.js';
-import { theOwner } from '../store/members.js';
 import { connectionNamed, connectionNameSchema } from './connections.js';
-import { type Context, query } from './operation.js';
-import { subjectOf } from './subject.js';
+import { query } from './operation.js';
+import { testerOf } from './subject.js';
 
 const EXCERPT_CHARS = 300;
 
@@ -79,14 +78,6 @@ export const testConnection = query({
     return { ...result, request: what };
   },
 });
-
-export async function testerOf(context: Context, email: string | undefined): Promise<Member> {
-  const { actor } = context;
-  if (actor.member && email && email !== actor.member.email) {
-    throw new ReacherError('forbidden', "Only the CLI on the server can test with another member's credential");
-  }
-  return subjectOf(context, email ?? (actor.member ?? (await theOwner(context.db)))?.email);
-}
 
 function requestFor({ origin, pathPrefix, preset }: Connection, typed: string | undefined): HttpRequest {
   if (typed && /^https?:\/\//i.test(typed)) return { method: 'GET', url: typed, headers: {} };

@@ -4,8 +4,9 @@ import { checkupSchema, examine, fail, type Observation, ok, skip, warn } from '
 import { emailSchema, type Member } from '../core/member.js';
 import { isWildcard } from '../core/url.js';
 import { allConnections } from '../store/connections.js';
-import { testConnection, testerOf } from './connection-test.js';
+import { testConnection } from './connection-test.js';
 import { type Note, query } from './operation.js';
+import { testerOf } from './subject.js';
 
 type Tested = z.infer<typeof testConnection.output>;
 

@@ -2,12 +2,11 @@ import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
 import { describeKey, type HostKey, loginSchema, type MachineId } from '../core/host.js';
 import { line, parsedBy } from '../core/input.js';
-import { actorName, emailSchema, type Member } from '../core/member.js';
+import { actorName, emailSchema } from '../core/member.js';
 import { allPins, deletePin, type Pin, pinOf, savePin } from '../store/host-keys.js';
 import { allHosts } from '../store/hosts.js';
-import { theOwner } from '../store/members.js';
 import { type Context, change, query } from './operation.js';
-import { notFound, nothing, removed, subjectOf } from './subject.js';
+import { notFound, nothing, removed, testerOf } from './subject.js';
 
 const machineName = line(253).toLowerCase();
 
@@ -95,14 +94,6 @@ export const forgetHostKey = change({
     return { result: { removed: pin.name }, target: pin.name, detail: { ...pin.key } };
   },
 });
-
-/** No admin spends a colleague's key from afar. */
-async function testerOf(context: Context, email: string | undefined): Promise<Member> {
-  const { actor, db } = context;
-  if (actor.via === 'local') return subjectOf(context, email ?? (await theOwner(db))?.email);
-  if (email === undefined || email === actor.member.email) return actor.member;
-  throw new ReacherError('forbidden', "Only the CLI on the server itself can test with another member's key");
-}
 
 export const testHost = query({
   name: 'host.test',

@@ -8,8 +8,6 @@ import { allHosts, deleteHost, saveHost } from '../store/hosts.js';
 import { type Context, change, query } from './operation.js';
 import { notFound, nothing, removed } from './subject.js';
 
-export { forgetHostKey, listHostKeys, pinHostKey, testHost } from './host-keys.js';
-
 const address = z
   .string()
   .trim()

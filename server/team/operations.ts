@@ -11,13 +11,14 @@ import * as doctor from './doctor.js';
 import * as explain from './explain.js';
 import * as teamExport from './export.js';
 import * as groups from './groups.js';
+import * as hostKeys from './host-keys.js';
 import * as hosts from './hosts.js';
 import * as jobs from './jobs.js';
 import * as members from './members.js';
 import type { Operation } from './operation.js';
 import * as presets from './presets.js';
 import * as rules from './rules.js';
-import * as secondFactor from './second-factor.js';
+import * as signInMethods from './sign-in-methods.js';
 import * as siteLogins from './site-logins.js';
 import * as sshKeys from './ssh-keys.js';
 import * as switches from './switches.js';
@@ -35,6 +36,7 @@ const modules = [
   data,
   audit,
   hosts,
+  hostKeys,
   sshKeys,
   jobs,
   presets,
@@ -42,7 +44,7 @@ const modules = [
   siteLogins,
   approvals,
   auditChain,
-  secondFactor,
+  signInMethods,
   switches,
   apply,
   teamExport,

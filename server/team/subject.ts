@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
 import { isAdmin, type Member } from '../core/member.js';
-import { memberByEmail } from '../store/members.js';
+import { memberByEmail, theOwner } from '../store/members.js';
 import type { Context } from './operation.js';
 
 export const nothing = z.object({});
@@ -16,6 +16,15 @@ export async function subjectOf({ actor, db }: Context, email = actor.member?.em
   const member = await memberByEmail(db, email);
   if (!member) throw notFound(`member ${email}`, 'member');
   return member;
+}
+
+/** Whose credential or key a test uses. No admin spends a colleague's from afar. */
+export async function testerOf(context: Context, email: string | undefined): Promise<Member> {
+  const { actor, db } = context;
+  if (actor.member && email && email !== actor.member.email) {
+    throw new ReacherError('forbidden', "Only the CLI on the server can test with another member's credential or key");
+  }
+  return subjectOf(context, email ?? (actor.member ?? (await theOwner(db)))?.email);
 }
 
 /** Whose rows a list shows: one member's, or everyone's when an admin names nobody. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
-import { lineAs, omissible, parseGistId, parseTitle } from '../core/github-input.js';
-import { choice } from '../core/input.js';
+import { lineAs, parseGistId, parseTitle } from '../core/github-input.js';
+import { choice, omissible } from '../core/input.js';
 import type { NoteName, NoteRequest } from '../core/ports/github.js';
 import type { Plan, Ports } from '../core/ports/index.js';
 import { lengthsExcept } from '../core/recorded.js';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { parseDate } from '../core/dates.js';
-import { lineAs, omissible, parseAuthor, parseOrg, parseRepo } from '../core/github-input.js';
-import { choice } from '../core/input.js';
+import { lineAs, parseAuthor, parseOrg, parseRepo } from '../core/github-input.js';
+import { choice, omissible } from '../core/input.js';
 import { SEARCH_STATES, SEARCH_TYPES } from '../core/ports/github.js';
 import type { Plan, Ports } from '../core/ports/index.js';
 import type { Annotations, Result } from '../core/tool.js';

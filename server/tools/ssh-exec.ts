@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
 import { loginSchema } from '../core/host.js';
-import { choice, line } from '../core/input.js';
+import { choice, line, omissible } from '../core/input.js';
 import type { Ending } from '../core/job.js';
 import type { Plan, Ports } from '../core/ports/index.js';
 import type { FailedRun, Run, SshPlan } from '../core/ports/ssh.js';
@@ -16,29 +16,23 @@ export const description =
   'Run a command over SSH, with no terminal or prompts. Returns stdout, stderr and exitCode. One still running ' +
   'after wait returns a job: call again with job to read on, or with job and stop to end it.';
 
-/** Models send an empty string for "none". */
-const optional = <T>(value: z.ZodType<T>): z.ZodType<T | undefined> =>
-  z
-    .preprocess((input) => (typeof input === 'string' && !input.trim() ? undefined : input), value.optional())
-    .optional();
-
 export const schema = z.object({
   hostname: z
     .preprocess((input) => (Array.isArray(input) ? input.join(',') : (input ?? '')), z.string().max(10_000))
     .describe('A host, several with commas, or tag:x'),
-  command: optional(
+  command: omissible(
     z
       .string()
       .max(65_536)
       .refine((command) => !command.includes('\0'), 'must not contain a NUL character'),
   ),
-  user: optional(z.string().pipe(loginSchema).pipe(z.string())),
+  user: omissible(z.string().pipe(loginSchema).pipe(z.string())),
   shell: choice(['cmd', 'powershell']).default('cmd').describe('cmd sends it as it is, on any system'),
-  cwd: optional(line(1_000).pipe(z.string())),
+  cwd: omissible(line(1_000).pipe(z.string())),
   stdin: z.string().max(2_000_000).optional().describe('To write a file: cat > path'),
   wait: z.number().min(0).default(30).describe(`Seconds, up to ${MAX_WAIT}`),
   timeout: z.number().positive().max(86_400).default(600).describe('Seconds until it is killed'),
-  job: optional(line(100).pipe(z.string())),
+  job: omissible(line(100).pipe(z.string())),
   stop: z.boolean().optional(),
 });
 type Args = z.infer<typeof schema>;
@@ -82,7 +76,11 @@ export async function handler(args: Args, { ssh }: Pick<Ports, 'ssh'>): Promise<
   }
   const results = runs.map((run) => ('error' in run ? failureOf(run) : resultOf(run, false)));
   const failed = results.filter(({ success }) => !success).length;
-  const failure = failed > 0 && { error: `It failed on ${failed} of ${runs.length} hosts`, code: 'command_failed' };
+  const failure = failed > 0 && {
+    error: `It failed on ${failed} of ${runs.length} hosts`,
+    code: 'command_failed',
+    hint: 'See results, and repeat it only on the hosts where it failed.',
+  };
   return { success: !failure, ...failure, warning, results };
 }
 
@@ -108,15 +106,16 @@ function stateOf({ status, exitCode, signal, unconfirmed }: Ending, askedToStop:
     case 'exited': {
       if (exitCode === 0) return { success: true };
       const error = signal ? `The command was ended by ${signal}` : `The command exited with ${exitCode}`;
-      return { success: false, error, code: 'command_failed', signal };
+      return { success: false, error, code: 'command_failed', signal, hint: 'See stderr and stdout for the cause.' };
     }
     case 'timed_out': {
       const hint = doubt ?? 'It may have run in part. Give it a longer timeout if it needs one.';
       return { success: false, timed_out: true, error: 'The command reached its timeout', code: 'timeout', hint };
     }
     case 'stopped': {
-      const failure = !askedToStop && { error: 'The job was stopped', code: 'job_stopped' };
-      return { success: askedToStop, stopped: true, ...failure, hint: doubt };
+      if (askedToStop) return { success: true, stopped: true, hint: doubt };
+      const hint = doubt ?? 'It may have run in part. Check on the host before you run it again.';
+      return { success: false, stopped: true, error: 'The job was stopped', code: 'job_stopped', hint };
     }
     case 'lost':
       return {

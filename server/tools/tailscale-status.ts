@@ -4,8 +4,8 @@ import type { Host } from '../core/host.js';
 import type { Plan, Ports } from '../core/ports/index.js';
 import type { Device, Visible } from '../core/ports/tailnet.js';
 import type { Annotations, Result } from '../core/tool.js';
+import { DAY_MS } from '../core/wall-clock.js';
 
-const DAY_MS = 86_400_000;
 const WARN_DAYS = 14;
 const SET_UP = 'An admin sets TAILSCALE_API_KEY for a tailnet, or runs "reacher host add" and adds a rule.';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { parseSpan } from '../../server/core/time-span.ts';
 import { lastStarts } from '../../server/core/wall-clock.ts';
+import { parseSpan } from '../../server/team/time-span.ts';
 
 // A Monday, the day after Berlin's clocks went forward.
 const NOW = Date.parse('2024-04-01T10:00:00Z');
@@ -39,6 +39,10 @@ test.each(['2024-02-30', '2024-13-01', '2024-03-14 25:00', '13pm', 'soon', '5', 
   '%s is refused, not guessed',
   (text) => expect(() => read(text)).toThrow('is not a time'),
 );
+
+test.each(['03.04.2026', '03/04/2026', '3-4-2026 18:00'])('%s is refused, naming both days that it may be', (text) => {
+  expect(() => read(text)).toThrow('may have the day or the month first: write 2026-03-04 or 2026-04-03');
+});
 
 test("a chart's days begin at local midnight across a change of the clocks", () => {
   const starts = lastStarts('day', 3, 'Europe/Berlin', NOW);

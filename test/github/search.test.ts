@@ -79,7 +79,7 @@ test.each([
   [{ repo: 'r' }, /owner\/name/],
   [{ repo: 'o/r', org: 'other' }, /not in the org/],
   [{ author: 'a org:b' }, /author: expected/],
-  [{ created_after: '03/04/2026' }, /may be 2026-03-04 or 2026-04-03/],
+  [{ created_after: '03/04/2026' }, /day or the month first: write 2026-03-04 or 2026-04-03/],
   [{ created_after: '2026-03-05', created_before: '2026-03-04' }, /later than/],
   [{ type: 'commits', repo: 'o/r', state: 'open' }, /commits have none/],
   [{ repo: 'o/r', per_page: 100, page: 11 }, /first 1,000/],

@@ -29,7 +29,12 @@ describe.skipIf(!hasSshd)('running a command', () => {
       stderr: 'warn\n',
       exitCode: 0,
     });
-    expect(await run('exit 3')).toMatchObject({ success: false, exitCode: 3, code: 'command_failed' });
+    expect(await run('exit 3')).toMatchObject({
+      success: false,
+      exitCode: 3,
+      code: 'command_failed',
+      hint: expect.stringContaining('stderr'),
+    });
     expect(await run('kill -KILL $$')).toMatchObject({ success: false, exitCode: null, signal: 'SIGKILL' });
   });
 
@@ -99,6 +104,7 @@ describe.skipIf(!hasSshd)('running a command', () => {
   test('several hosts give one result each, and one failure hides no other', async () => {
     expect(await run('echo hi', { hostname: 'web, down,WEB, db' })).toMatchObject({
       success: false,
+      hint: expect.stringContaining('results'),
       results: [
         { hostname: 'web', success: true, stdout: 'hi\n' },
         { hostname: 'down', success: false, code: 'connection_refused' },

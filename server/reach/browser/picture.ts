@@ -1,14 +1,13 @@
 import { readFile, rm, stat } from 'node:fs/promises';
 import { ReacherError } from '../../core/errors.js';
+import { MAX_PICTURE_BYTES } from '../../core/media-type.js';
 import type { Picture } from '../../core/tool.js';
-
-const MAX_PICTURE_BYTES = 3.5 * 2 ** 20;
 
 /** Reads the file that agent-browser wrote, and deletes it. */
 export async function takePicture(path: string): Promise<Picture> {
   try {
     if ((await stat(path)).size <= MAX_PICTURE_BYTES) return { mimeType: 'image/png', bytes: await readFile(path) };
-    throw new ReacherError('too_large', `The screenshot is over ${MAX_PICTURE_BYTES / 2 ** 20} MB`, {
+    throw new ReacherError('too_large', `The screenshot is over ${MAX_PICTURE_BYTES / 1e6} MB`, {
       hint: 'Leave out --full, or name an element.',
     });
   } finally {

@@ -3,7 +3,7 @@ import { instant } from '../columns.js';
 import { memberColumn } from './team.js';
 
 /** Each kind opens one thing only: /mcp, the admin API, the console, or the page that sets a password. */
-export const TOKEN_KINDS = ['mcp', 'admin', 'session', 'link'] as const;
+const TOKEN_KINDS = ['mcp', 'admin', 'session', 'link'] as const;
 
 export const tokens = pgTable(
   'tokens',

@@ -1,7 +1,8 @@
 import { parseInput } from '../../core/input.js';
 import { pinOf } from '../../store/host-keys.js';
 import { allHosts } from '../../store/hosts.js';
-import { addHost, editHost, pinHostKey, removeHost } from '../hosts.js';
+import { pinHostKey } from '../host-keys.js';
+import { addHost, editHost, removeHost } from '../hosts.js';
 import { changedFields, writeHost } from './entries.js';
 import type { TeamFile } from './file.js';
 import type { Run } from './run.js';

@@ -1,5 +1,6 @@
-import { ReacherError } from './errors.js';
-import { DAY_MS, HOUR_MS, offsetOf, wallClock } from './wall-clock.js';
+import { readDay } from '../core/dates.js';
+import { ReacherError } from '../core/errors.js';
+import { DAY_MS, HOUR_MS, offsetOf, wallClock } from '../core/wall-clock.js';
 
 /** What a person's words for a time cover: a date is its whole day, and a moment starts and ends at once. */
 export interface Span {
@@ -7,7 +8,7 @@ export interface Span {
   end: Date;
 }
 
-const MONTHS = 'january february march april may june july august september october november december'.split(' ');
+const LATEST = Date.UTC(9001, 0);
 const WEEKDAYS = 'sunday monday tuesday wednesday thursday friday saturday'.split(' ');
 const UNITS: [RegExp, number][] = [
   [/^(s|secs?|seconds?)$/, 1_000],
@@ -55,43 +56,24 @@ export function parseSpan(typed: string, timeZone: string, now: number): Span {
 function dayOf(text: string, today: number, typed: string): number {
   if (text === 'today') return today;
   if (text === 'yesterday') return today - DAY_MS;
-  const weekday = indexIn(WEEKDAYS, text.replace(/^last /, ''));
+  const weekday = weekdayOf(text.replace(/^last /, ''));
   if (weekday >= 0) {
     const back = (new Date(today).getUTCDay() - weekday + 7) % 7;
     return today - (back === 0 && text.startsWith('last') ? 7 : back) * DAY_MS;
   }
 
-  const parts = text
-    .replace(/^(\d{4})(\d\d)(\d\d)$/, '$1-$2-$3')
-    .replace(/(?<=\d)(st|nd|rd|th)\b/, '')
-    .split(/[ ./-]+/)
-    .filter((part) => part && indexIn(WEEKDAYS, part) < 0);
-  const month = parts.map((part) => indexIn(MONTHS, part)).find((index) => index >= 0);
-  const numbers = parts.filter((part) => /^\d+$/.test(part)).map(Number);
-  if (parts.length > 3 || parts.length - numbers.length !== (month === undefined ? 0 : 1)) throw unreadable(typed);
-  const [a = 0, b = 0, c = 0] = numbers;
-
-  if (month !== undefined) {
-    if (numbers.length > 1) return dateOf(Math.max(a, b), month + 1, Math.min(a, b), typed);
-    const year = new Date(today).getUTCFullYear();
-    return dateOf(Date.UTC(year, month, a) > today ? year - 1 : year, month + 1, a, typed);
-  }
-  if (a > 31) return dateOf(a, b, c, typed);
-  // With dots the day always comes first.
-  if (a > 12 || a === b || text.includes('.')) return dateOf(c, b, a, typed);
-  if (b > 12 || c < 1970) return dateOf(c, a, b, typed);
-  throw new ReacherError('invalid_input', `"${typed}" may have the day or the month first: write it as YYYY-MM-DD`);
+  const date = text.replace(/[a-z]+/g, (word) => (weekdayOf(word) < 0 ? word : '')).trim();
+  const midnightOf = (written: string): number => Date.parse(readDay(written) ?? '');
+  const year = new Date(today).getUTCFullYear();
+  // A named month without a year is the last one that has come.
+  const recent = /[a-z]{3}/.test(date) ? [year, year - 1].map((it) => midnightOf(`${date} ${it}`)) : [];
+  const day = recent.find((it) => it <= today) ?? midnightOf(date);
+  if (!(day >= 0 && day < LATEST)) throw unreadable(typed);
+  return day;
 }
 
-function indexIn(names: readonly string[], word: string): number {
-  return word.length < 3 ? -1 : names.findIndex((name) => name.startsWith(word));
-}
-
-function dateOf(year: number, month: number, day: number, typed: string): number {
-  const date = new Date(Date.UTC(year, month - 1, day));
-  if (year < 1970 || year > 9000 || date.getUTCMonth() !== month - 1 || date.getUTCDate() !== day)
-    throw unreadable(typed);
-  return date.getTime();
+function weekdayOf(word: string): number {
+  return word.length < 3 ? -1 : WEEKDAYS.findIndex((name) => name.startsWith(word));
 }
 
 function unreadable(typed: string): ReacherError {
