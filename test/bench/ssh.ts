@@ -1,8 +1,8 @@
 // A warm `true` through /mcp, with its audit rows on a durable Postgres, against OpenSSH's client over ControlMaster
-// to the same sshd. Then the same call while another member's command prints a gigabyte.
+// to the same sshd. Then the same call while another member's command prints a gigabyte. Linux only.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startPostgres } from '../support/postgres.ts';
@@ -71,6 +71,8 @@ try {
   report('OpenSSH over ControlMaster', base, base);
   report('ssh_exec', warm, base);
 
+  const peak = () => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${reacher.pid}/status`, 'utf8'))[1]) >> 10;
+  const peakBefore = peak();
   let flooding = true;
   const flood = sshExec(other, 'yes | head -c 1000000000').finally(() => {
     flooding = false;
@@ -78,9 +80,12 @@ try {
   const measure = async () => {
     while (flooding) beside.push(await time(() => sshExec(owner, 'true')));
   };
-  await Promise.all([flood, measure()]);
+  const floodMs = await time(() => Promise.all([flood, measure()]));
   console.log('Against ssh_exec alone:');
   report('ssh_exec beside a gigabyte', beside, warm);
+  console.log(
+    `The gigabyte took ${(floodMs / 1000).toFixed(1)} s. Peak memory: ${peakBefore} MB before, ${peak()} MB after`,
+  );
 } finally {
   for (const step of cleanUp.reverse()) await step();
 }

@@ -4,6 +4,7 @@ import { createCapture } from './capture.js';
 import { createClixmlDecoder } from './clixml.js';
 import type { CommandLine } from './command-line.js';
 import { killCommand } from './kill.js';
+import { pace } from './pace.js';
 import type { Lease } from './pool.js';
 import { waitFor } from './waiting.js';
 
@@ -90,6 +91,8 @@ export function watch(channel: ClientChannel, lease: Lease, line: CommandLine, l
 
   channel.on('data', (bytes: Buffer) => receive(bytes, stdout.write));
   channel.stderr.on('data', (bytes: Buffer) => receive(bytes, (it) => stderr.write(clixml?.write(it) ?? it)));
+  pace(channel);
+  pace(channel.stderr);
   channel.on('error', () => lease.connection.socket.destroy());
   channel.on('exit', (exitCode: number | null, signal?: string) => {
     exit = { status: 'exited', exitCode, ...(signal && { signal: signal.replace(/\W/g, '').slice(0, 20) }) };
