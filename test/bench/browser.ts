@@ -1,19 +1,24 @@
-// Cold start, warm snapshot and memory of a browser session. Linux only. After a build: npx tsx test/bench/browser.ts
+// Cold start, warm snapshot and memory of a browser session. Linux only.
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { browsersOf, browsingMember, daemonOf, processes, startSite } from '../browser/fixtures.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { postgresSettings, startReacher } from '../support/reacher.ts';
 
 const SESSIONS = 3;
-const WARM_UP = 20;
-const ROUNDS = Number(process.argv[2] ?? 200);
+const BURST = 20;
+const WARM_UP = 10;
+const ROUNDS = 100;
+// A model thinks between calls, and Reacher starts the binary for the next one meanwhile.
+const PAUSE_MS = 200;
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 async function timed(work) {
+  await sleep(PAUSE_MS);
   const start = performance.now();
   const result = await work();
   if (result.success === false) throw new Error(result.error);
@@ -56,6 +61,8 @@ try {
   for (let i = 0; i < WARM_UP + ROUNDS; i++) pairs.push([await timed(() => browse('snapshot -i')), await timed(alone)]);
   const [through, direct] = [0, 1].map((side) => median(pairs.slice(WARM_UP).map((pair) => pair[side])));
 
+  const burst = await timed(() => browse('snapshot -i\n'.repeat(BURST)));
+
   for (let i = 1; i < SESSIONS; i++) {
     cold.push(await timed(() => browse(`open ${site.origin}`, `session-${i}`)));
     memory.push(browsersOf(reacher).reduce((sum, browser) => sum + megabytesOf(browser), 0));
@@ -66,6 +73,7 @@ try {
     'warm snapshot by the binary alone, median ms': direct.toFixed(1),
     'added, ms (target: 15)': (through - direct).toFixed(1),
     'ratio to the binary alone': (through / direct).toFixed(2),
+    [`each of ${BURST} snapshots in one call, ms`]: (burst / BURST).toFixed(1),
     'first session, MB': memory[0].toFixed(0),
     'each further session, MB': ((memory.at(-1) - memory[0]) / (SESSIONS - 1)).toFixed(0),
   });

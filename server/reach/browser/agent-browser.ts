@@ -3,11 +3,14 @@ import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
+import { promisify } from 'node:util';
 import { z } from 'zod';
 import { ReacherError, systemCode } from '../../core/errors.js';
 import type { Workspace } from './workspace.js';
 
 export const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
+/** Long enough for the caller's reply to have left. */
+const SPARE_AFTER_MS = 50;
 
 const replySchema = z.object({
   success: z.boolean(),
@@ -19,6 +22,9 @@ export type Reply = z.infer<typeof replySchema>;
 
 /** Runs each command, also after one has failed, and gives one reply for each. */
 export type AgentBrowser = (commands: readonly (readonly string[])[]) => Promise<Reply[]>;
+
+/** A process that waits for its one input, and resolves to its output. */
+type Batch = (input: string) => Promise<string>;
 
 interface Options {
   binary: string;
@@ -58,27 +64,39 @@ export async function startAgentBrowser(options: Options): Promise<AgentBrowser>
   const [code] = await once(first, 'exit');
   if (code !== 0) throw new ReacherError('browser_failed', 'agent-browser could not attach to the browser');
 
-  // Commands go on stdin: in argv, a global flag is obeyed wherever it stands, and other users can read it.
-  return (commands) =>
-    new Promise<string>((resolve, reject) => {
-      const limits = { maxBuffer: MAX_OUTPUT_BYTES, killSignal: 'SIGKILL' } as const;
-      const child = execFile(
-        binary,
-        ['--json', 'batch', '--omit-command'],
-        { ...common, ...limits },
-        (error, stdout) => {
-          if (signal.aborted) reject(signal.reason);
-          else if (systemCode(error) === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') reject(tooMuchOutput());
-          else resolve(stdout);
-        },
-      );
-      child.stdin?.on('error', () => child.stdin?.destroy()).end(JSON.stringify(commands));
-    }).then((stdout) => {
-      const replies = stdout.startsWith('[') ? z.array(replySchema).parse(JSON.parse(stdout)) : [];
-      if (replies.length === commands.length) return replies;
-      onLost();
-      throw signal.reason;
-    });
+  /** Commands go on stdin: in argv, a global flag is obeyed wherever it stands, and other users can read it. */
+  function startBatch(): Batch {
+    const limits = { maxBuffer: MAX_OUTPUT_BYTES, killSignal: 'SIGKILL' } as const;
+    const running = promisify(execFile)(binary, ['--json', 'batch', '--omit-command'], { ...common, ...limits });
+    const { stdin } = running.child;
+    stdin?.on('error', () => stdin.destroy());
+    // It exits with 1 when a command fails, and has printed the replies all the same.
+    const ended = running.catch((error: unknown) => error);
+    return async (input) => {
+      stdin?.end(input);
+      const result = await ended;
+      signal.throwIfAborted();
+      if (systemCode(result) === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') throw tooMuchOutput();
+      return z.object({ stdout: z.string() }).parse(result).stdout;
+    };
+  }
+
+  // Starting the binary costs about as much as a command, so the next one is started while the caller thinks.
+  let spare: Batch | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  return async (commands) => {
+    clearTimeout(timer);
+    const batch = spare ?? startBatch();
+    spare = undefined;
+    const stdout = await batch(JSON.stringify(commands));
+    timer = setTimeout(() => {
+      if (!signal.aborted) spare = startBatch();
+    }, SPARE_AFTER_MS);
+    const replies = stdout.startsWith('[') ? z.array(replySchema).parse(JSON.parse(stdout)) : [];
+    if (replies.length === commands.length) return replies;
+    onLost();
+    throw signal.reason;
+  };
 }
 
 export function tooMuchOutput(): ReacherError {
