@@ -94,8 +94,8 @@ try {
   cleanUp.push(postgres.remove);
   const upstream = await startPeer('upstream');
   const [empty, full] = [await startTeam(postgres, upstream), await startTeam(postgres, upstream)];
-  for (const statement of [FILL, 'vacuum analyze', 'checkpoint']) await full.sql(statement);
   const memory = { idle: megabytes(empty.pid), loaded: 0 };
+  for (const statement of [FILL, 'vacuum analyze', 'checkpoint']) await full.sql(statement);
 
   const contenders = Object.entries({
     direct: sender(upstream, { method: 'GET', path: '/items' }),

@@ -1,5 +1,5 @@
 // How time and memory grow from a 1 MB reply to a 10 MB one, and how long small calls wait meanwhile.
-// Run on Linux, after `npm run build`: npx tsx test/bench/replies.ts [part of a case's name]
+// Linux only. For some of the cases, after a build: npx tsx test/bench/replies.ts PART_OF_A_NAME
 import { readFileSync } from 'node:fs';
 import { pullRequest } from '../results/support.ts';
 import { startUpstream } from '../support/loopback.ts';
