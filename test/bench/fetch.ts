@@ -11,6 +11,8 @@ import { OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
 import { createVisitor } from '../support/visitor.ts';
 
 const [ROUNDS, ROUND_MS, WARM_UP_MS, AT_ONCE] = [7, 1_500, 6_000, 32];
+// As in the Dockerfile.
+const NODE_OPTIONS = '--max-semi-space-size=8';
 const FILL = `
   insert into members (email, role) select 'member' || n || '@example.com', 'member' from generate_series(1, 999) n;
   insert into rules (effect, member_id, target, admin_approval)
@@ -62,7 +64,7 @@ function mcpSender(origin, upstream, token) {
 
 async function startTeam(postgres, upstream) {
   const reacher = await startReacher({
-    env: { ...(await postgresSettings(postgres.url)), REACHER_RATE_LIMIT: '10000000' },
+    env: { ...(await postgresSettings(postgres.url)), REACHER_RATE_LIMIT: '10000000', NODE_OPTIONS },
   });
   cleanUp.push(reacher.stop);
   const visitor = createVisitor(reacher.url);
