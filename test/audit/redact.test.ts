@@ -60,7 +60,7 @@ test("a fan-out's row names every host and tag", async () => {
 });
 
 test('a call has one outcome, and nothing of its response but the status', async () => {
-  const call = { id: 'id', access: { member: { email: 'ana@example.com' } }, scrub: same, further: [] };
+  const call = { id: 'id', access: { member: { email: 'ana@example.com' } }, scrub: same, cleared: [], further: [] };
   const rows = [];
   const trail = startTrail(
     call,
