@@ -19,6 +19,8 @@ const SLACK = {
   'db connections': () => 3,
 };
 
+const sleepUntil = (time) => sleep(Math.max(0, time - Date.now()));
+
 const options = { minutes: { type: 'string', default: '10' }, rate: { type: 'string', default: '20' } };
 const { minutes, rate } = z
   .object({ minutes: z.coerce.number().min(0.5).max(1_440), rate: z.coerce.number().min(1).max(500) })
@@ -60,7 +62,7 @@ function level(samples, name) {
 async function drive({ calls }, tally, signal) {
   const underWay = new Set();
   for (let n = 0, due = Date.now(); !signal.aborted; n++) {
-    await sleep(due - Date.now());
+    await sleepUntil(due);
     // A server that falls behind is not sent a burst to catch up.
     due = Math.max(due + 1000 / rate, Date.now());
     if (underWay.size >= MAX_UNDER_WAY) await Promise.race(underWay);
@@ -90,7 +92,7 @@ try {
   for (let period = 0; period < PERIODS; period++) {
     const samples = [];
     while (samples.length < SAMPLES_PER_PERIOD) {
-      await sleep(startedAt + ((period + (samples.length + 1) / SAMPLES_PER_PERIOD) / PERIODS) * ms - Date.now());
+      await sleepUntil(startedAt + ((period + (samples.length + 1) / SAMPLES_PER_PERIOD) / PERIODS) * ms);
       if (samples.length === 0) mix.collectGarbage();
       samples.push(await sample(mix));
     }
