@@ -6,13 +6,13 @@ import { databaseOn } from './postgres-session.js';
 
 const CONNECT_MS = 5_000;
 
-/**
- * So that the server lets go of what we have abandoned: the locks of a replica that vanished, and a statement that we
- * stopped waiting for.
- */
 const SESSION_SETTINGS = [
+  // So that the server lets go of what we have abandoned: the locks of a replica that vanished, and a statement that we
+  // stopped waiting for.
   "set idle_in_transaction_session_timeout = '60s'",
   "set client_connection_check_interval = '1s'",
+  // A search of a large log looks costly to the planner, and compiling it takes far longer than running it.
+  'set jit = off',
 ];
 
 interface Options {
