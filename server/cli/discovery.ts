@@ -61,7 +61,7 @@ async function challengeOf(mcpUrl: string): Promise<string> {
   });
   if (reply.status !== 401) throw unexpected(reply, '401');
   const named = /resource_metadata="([^"]+)"/.exec(reply.headers.get('www-authenticate') ?? '')?.[1];
-  if (named && URL.canParse(named)) return named;
+  if (named && URL.parse(named)) return named;
   throw new ReacherError('bad_reply', `${mcpUrl} answers 401, but names no metadata in WWW-Authenticate`, {
     hint: 'Have the proxy pass that header on, and ask for no sign-in of its own.',
   });

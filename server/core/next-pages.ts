@@ -45,7 +45,7 @@ async function readPage(
   earlier: HttpReply[],
 ): Promise<HttpReply | string> {
   // The caller's headers go along, and were meant for the origin it named, wherever that redirected.
-  if (new URL(next).origin !== parseUrl(request.url).origin) return 'The next page is on another origin';
+  if (URL.parse(next)?.origin !== parseUrl(request.url).origin) return 'The next page is on another origin';
   if (earlier.some(({ url }) => url === next)) return 'The next page is one that was already read';
   try {
     const page = await http.send({ ...request, url: next });

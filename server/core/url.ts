@@ -27,7 +27,8 @@ export function parseUrl(input: string): TypedUrl {
     throw new ReacherError('invalid_input', 'A URL must not contain a user name or password');
   }
   const url = /[\\\s]|^$|:$/.test(authority) ? null : URL.parse(`${scheme}://${authority}`);
-  if (!url) {
+  // Node 24 turns some names, such as éxn--, into Punycode that it then refuses.
+  if (!url || !URL.parse(url.origin)) {
     throw new ReacherError('invalid_input', `"${input.slice(0, 200)}" is not a valid URL`, {
       hint: 'Give it in full, such as https://api.example.com/items.',
     });

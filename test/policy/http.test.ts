@@ -198,6 +198,16 @@ describe('choosing a connection', () => {
     ['http://api.example.com', undefined],
   ])('%s is %s', (url, name) => expect(chosen(url)).toBe(name));
 
+  test.each(['éxn--', 'éxn--.example.com.', 'é.example.com'])('%s is invalid, or its origin parses again', (host) => {
+    let origin;
+    try {
+      origin = parseUrl(host).origin;
+    } catch (error) {
+      return expect(error.code).toBe('invalid_input');
+    }
+    expect(new URL(origin).origin).toBe(origin);
+  });
+
   test.each([
     'https://api.example.com/v2/../x',
     'https://api.example.com@evil.example',

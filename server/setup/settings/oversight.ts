@@ -6,7 +6,7 @@ import { wholeNumber } from './kinds.js';
 // The URL is a secret, so no message quotes it.
 const webhookUrl = z
   .string()
-  .refine((url) => /^https?:\/\/[^\s\\]+$/i.test(url) && URL.canParse(url), 'expected a URL that starts with https://')
+  .refine((url) => /^https?:\/\/[^\s\\]+$/i.test(url) && URL.parse(url), 'expected a URL that starts with https://')
   .transform(parsedBy((url: string) => parseUrl(url).href));
 
 export const oversightSettings = {
