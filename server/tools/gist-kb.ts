@@ -39,9 +39,11 @@ export function plan(args: Args): Plan {
   return { github: { notes: requestOf(args) } };
 }
 
+const SHOWN = Object.keys(schema.omit({ content: true, description: true }).shape);
+
 /** An invalid call is recorded before anything has looked for secrets in it. */
 export function recorded(input: Arguments): Arguments {
-  return lengthsExcept(Object.keys(schema.omit({ content: true, description: true }).shape), input);
+  return lengthsExcept(SHOWN, input);
 }
 
 export async function handler(args: Args, { github }: Pick<Ports, 'github'>): Promise<Result> {

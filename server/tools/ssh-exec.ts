@@ -58,9 +58,11 @@ export function plan(args: Args): Plan {
   );
 }
 
+const SHOWN = Object.keys(schema.omit({ stdin: true }).shape);
+
 /** stdin is how files are written, and they often hold secrets. */
 export function recorded(input: Arguments): Arguments {
-  return lengthsExcept(Object.keys(schema.omit({ stdin: true }).shape), input);
+  return lengthsExcept(SHOWN, input);
 }
 
 export async function handler(args: Args, { ssh }: Pick<Ports, 'ssh'>): Promise<Result> {
