@@ -4,8 +4,8 @@ import { z } from 'zod';
 import { createApi } from './cli/client.js';
 import { createProgram } from './cli/program.js';
 import { tell } from './cli/terminal.js';
-import { readCliConfig, readConfig, readVariable } from './config.js';
 import { loggable, ReacherError } from './core/errors.js';
+import { readCliConfig, readConfig, readVariable } from './settings/config.js';
 
 const manifest = readFileSync(new URL('../package.json', import.meta.url), 'utf8');
 const { version } = z.object({ version: z.string() }).parse(JSON.parse(manifest));
@@ -13,12 +13,12 @@ const { version } = z.object({ version: z.string() }).parse(JSON.parse(manifest)
 // The service's modules are loaded only where they are needed, so that the other commands start quickly.
 async function serve(): Promise<void> {
   const config = readConfig();
-  await (await import('./setup/serve.js')).serve(config, version);
+  await (await import('./service/serve.js')).serve(config, version);
   process.exit(0);
 }
 
 async function restore(file: string): Promise<number> {
-  return (await import('./setup/restore.js')).restore(readConfig(), file);
+  return (await import('./service/restore.js')).restore(readConfig(), file);
 }
 
 try {
@@ -29,7 +29,7 @@ try {
     restore,
     variable: readVariable,
     remoteUrl: () => readCliConfig().REACHER_URL,
-    checkStopped: async () => (await import('./setup/doctor/stopped.js')).checkStopped(),
+    checkStopped: async () => (await import('./service/doctor/stopped.js')).checkStopped(),
   }).parseAsync();
 } catch (error) {
   tell(error instanceof ReacherError ? [error.message, error.hint ?? []].flat().join('\n') : loggable(error));

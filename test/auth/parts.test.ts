@@ -6,7 +6,7 @@ import { openCookie, STEP_SECONDS, sealCookie } from '../../server/auth/sealed-c
 import { base32, stepOf } from '../../server/auth/totp.ts';
 import { remembering } from '../../server/auth/verified-tokens.ts';
 import { nameSchema } from '../../server/core/input.ts';
-import { signInConflicts, signInSettings } from '../../server/setup/settings/sign-in.ts';
+import { signInConflicts, signInSettings } from '../../server/settings/sign-in.ts';
 import { createVault } from '../../server/vault/seal.ts';
 
 afterEach(() => vi.useRealTimers());

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { SETTING_NAMES } from '../../server/config.ts';
+import { SETTING_NAMES } from '../../server/settings/config.ts';
 import { tools } from '../../server/tools/index.ts';
 import { scratchDir } from '../support/loopback.ts';
 import { startReacher } from '../support/reacher.ts';

@@ -1,8 +1,8 @@
 import { vi } from 'vitest';
-import { readConfig } from '../../server/config.ts';
-import { openFoundation } from '../../server/setup/foundation.ts';
-import { setUpHttp } from '../../server/setup/http.ts';
-import { createServices } from '../../server/setup/services.ts';
+import { setUpHttp } from '../../server/service/drivers/http.ts';
+import { openFoundation } from '../../server/service/foundation.ts';
+import { createServices } from '../../server/service/services.ts';
+import { readConfig } from '../../server/settings/config.ts';
 import { createTeam } from '../../server/team/team.ts';
 
 /** Runs operations as a signed-in member, on a running server's Postgres. The admin API opens to admins only. */

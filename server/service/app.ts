@@ -1,0 +1,99 @@
+import type { Hono } from 'hono';
+import { apiRoutes } from '../api/routes.js';
+import { createAdminAuthenticator } from '../auth/admin-bearer.js';
+import { createExplainer } from '../calls/explain.js';
+import { foldFloods } from '../calls/floods.js';
+import { createPipeline } from '../calls/pipeline.js';
+import { createShaper } from '../calls/shape.js';
+import { consoleRoutes } from '../console/routes.js';
+import type { Reach } from '../core/ports/index.js';
+import { mcpRoutes } from '../mcp/routes.js';
+import { companyDaysOf } from '../settings/sign-in.js';
+import { startSweeper } from '../store/sweeper.js';
+import { createTeam } from '../team/team.js';
+import { tools } from '../tools/index.js';
+import { setUpOversight } from './approvals.js';
+import { setUpDoctor } from './doctor/running.js';
+import { setUpBrowser } from './drivers/browser.js';
+import { setUpGithub } from './drivers/github.js';
+import { setUpHttp } from './drivers/http.js';
+import { readOwnerKey, setUpSsh } from './drivers/ssh.js';
+import { setUpTailnet } from './drivers/tailnet.js';
+import { type EdgeEnv, edge } from './edge.js';
+import { setUpMetrics } from './metrics.js';
+import type { Services } from './services.js';
+import { setUpSignIn } from './sign-in.js';
+
+export interface App {
+  routes: Hono<EdgeEnv>;
+  ownerLink: string | undefined;
+  close(): Promise<void>;
+}
+
+/** Builds each part once, and mounts the routes. */
+export async function createApp(services: Services, localToken: string, version: string): Promise<App> {
+  const { config, db, vault, masterKey, keyring, audit, access, environment, publicUrl, log, createLimiter } = services;
+
+  const ownerKey = config.SSH_KEY_PATH ? await readOwnerKey(config.SSH_KEY_PATH, services.owner.email) : undefined;
+  const http = setUpHttp(services);
+  const tailnet = setUpTailnet(services);
+  const reach: Reach = {
+    http: http.driver,
+    github: setUpGithub(services, http.client, ownerKey),
+    tailnet: tailnet.driver,
+    ssh: setUpSsh(services, tailnet.directory, ownerKey),
+    browser: await setUpBrowser(services),
+  };
+  const oversight = setUpOversight(services);
+  const floods = foldFloods(audit, log);
+  const metrics = await setUpMetrics(
+    { config, audit: floods },
+    tools.map(({ name }) => name),
+  );
+  const sweeper = startSweeper(services.store, log);
+  const shaper = createShaper({ db, vault, log });
+  const pipeline = createPipeline({
+    tools,
+    drivers: reach,
+    currentAccess: access.byMember,
+    limiter: createLimiter({ name: 'calls', what: 'calls', points: config.REACHER_RATE_LIMIT, seconds: 60 }),
+    approvals: oversight.approvals,
+    shaper,
+    audit: metrics.audit,
+    log,
+    dryRun: config.DRY_RUN,
+  });
+  const explain = createExplainer(tools, reach);
+  const companyDays = companyDaysOf(config);
+  const team = createTeam({
+    db,
+    vault,
+    masterKey,
+    keyring,
+    audit,
+    environment,
+    reach,
+    explain,
+    checkParts: setUpDoctor(services),
+    publicUrl,
+    companyDays,
+  });
+  const { resourceServer, signIn, oauthRoutes, ownerLink } = await setUpSignIn(services);
+  const authenticate = createAdminAuthenticator(db, localToken);
+
+  const routes = edge(services, metrics.routes)
+    .route('/', mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }))
+    .route('/', oauthRoutes)
+    .route('/api/v1', apiRoutes({ team, authenticate, publicUrl, version, log }))
+    .route('/', consoleRoutes({ team, signIn, publicUrl, formKey: keyring.cookies, createLimiter, log }));
+
+  return {
+    routes,
+    ownerLink,
+    async close() {
+      await Promise.all([oversight, floods, shaper, sweeper, ...Object.values(reach)].map((part) => part.close?.()));
+      await services.agents.close();
+      await audit.flush();
+    },
+  };
+}

@@ -1,0 +1,40 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import type { BrowserDriver } from '../../core/ports/browser.js';
+import { createBrowserDriver } from '../../reach/browser/driver.js';
+import { findChromium } from '../../reach/browser/programs.js';
+import type { Config } from '../../settings/config.js';
+import { createMailbox } from '../../store/browser-letters.js';
+import { createSessionRegistry } from '../../store/browser-sessions.js';
+import type { Services } from '../services.js';
+
+export async function setUpBrowser(services: Services): Promise<BrowserDriver> {
+  const { config, db, guard, vault, decide, access, publicUrl, log } = services;
+  const attach = attachedBrowser(config);
+  if (attach) guard.protect(attach.port);
+  const holder = randomUUID();
+
+  return createBrowserDriver({
+    guard,
+    vault,
+    decide,
+    publicUrl,
+    log,
+    attach,
+    currentAccess: access.byMember,
+    registry: createSessionRegistry(db, holder),
+    mailbox: createMailbox(db, holder),
+    findExecutable: () => config.BROWSER_EXECUTABLE ?? findChromium(config.PATH),
+    programDir: join(config.REACHER_DATA_DIR, 'bin'),
+    maxSessions: config.BROWSER_MAX_SESSIONS,
+    maxPerMember: config.BROWSER_MAX_PER_MEMBER,
+    idleMs: config.BROWSER_IDLE_SECONDS * 1_000,
+    commandMs: config.BROWSER_COMMAND_SECONDS * 1_000,
+    dryRun: config.DRY_RUN,
+  });
+}
+
+export function attachedBrowser(config: Config): { host: string; port: number } | undefined {
+  const { BROWSER_CDP_HOST: host, BROWSER_CDP_PORT: port } = config;
+  return host || port ? { host: host ?? '127.0.0.1', port: port ?? 9222 } : undefined;
+}

@@ -1,0 +1,69 @@
+import { Hono } from 'hono';
+import { bearerOf } from '../auth/bearer.js';
+import type { AuditLog } from '../core/audit.js';
+import type { Config } from '../settings/config.js';
+import { sameSecret } from '../vault/tokens.js';
+
+interface Metrics {
+  routes: Hono;
+  /** The audit log for calls. Every call passes through it, so it is also where they are counted. */
+  audit: AuditLog;
+}
+
+export async function setUpMetrics(
+  { config, audit }: { config: Config; audit: AuditLog },
+  toolNames: readonly string[],
+): Promise<Metrics> {
+  const token = config.REACHER_METRICS_TOKEN;
+  if (!token) {
+    return {
+      audit,
+      routes: new Hono().get('/metrics', (c) => c.text('Set REACHER_METRICS_TOKEN to turn metrics on\n', 404)),
+    };
+  }
+
+  const { Counter, collectDefaultMetrics, Histogram, Registry } = await import('prom-client');
+  const register = new Registry();
+  const registers = [register];
+  collectDefaultMetrics({ register });
+  const calls = new Counter({
+    name: 'reacher_calls_total',
+    help: 'Calls that have ended',
+    labelNames: ['tool', 'outcome'],
+    registers,
+  });
+  const seconds = new Histogram({
+    name: 'reacher_call_duration_seconds',
+    help: 'How long calls took',
+    labelNames: ['tool'],
+    buckets: [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 50],
+    registers,
+  });
+  const lostRows = new Counter({
+    name: 'reacher_audit_failures_total',
+    help: 'Audit rows of calls that could not be written',
+    registers,
+  });
+
+  return {
+    audit: {
+      async append(entry) {
+        if (entry.outcome && entry.durationMs !== undefined) {
+          // A caller can send any name, and each label value costs memory for good.
+          const tool = toolNames.includes(entry.action) ? entry.action : 'unknown';
+          calls.inc({ tool, outcome: entry.outcome });
+          seconds.observe({ tool }, entry.durationMs / 1000);
+        }
+        await audit.append(entry).catch((error: unknown) => {
+          lostRows.inc();
+          throw error;
+        });
+      },
+    },
+    routes: new Hono().get('/metrics', async (c) =>
+      sameSecret(bearerOf(c.req.header('authorization')) ?? '', token)
+        ? c.text(await register.metrics(), 200, { 'content-type': register.contentType })
+        : c.text('Send REACHER_METRICS_TOKEN as a bearer token\n', 401, { 'www-authenticate': 'Bearer' }),
+    ),
+  };
+}

@@ -1,0 +1,46 @@
+import type { Environment } from '../core/access.js';
+import type { Action, Decision } from '../core/action.js';
+import type { Rule } from '../core/rule.js';
+import type { CreateLimiter } from '../core/services.js';
+import { type Agents, createAgents } from '../net/agents.js';
+import { createGuard, type Guard } from '../net/guard.js';
+import { decide } from '../policy/decide.js';
+import type { OwnerSecrets } from '../reach/http/signer.js';
+import { apiEnvironment } from '../settings/api-environment.js';
+import { machineRules } from '../settings/machine-environment.js';
+import { type AccessReader, createAccessReader } from '../store/access.js';
+import type { Db } from '../store/db.js';
+import { createLimiter } from '../store/limiter.js';
+import type { Foundation } from './foundation.js';
+
+/** What the parts of the service are built from. Only setup/ sees it whole; each part gets what it uses. */
+export interface Services extends Foundation {
+  db: Db;
+  publicUrl: string;
+  guard: Guard;
+  agents: Agents;
+  environment: Environment;
+  ownerSecrets: OwnerSecrets;
+  access: AccessReader;
+  createLimiter: CreateLimiter;
+  decide(action: Action, rules: readonly Rule[]): Decision;
+}
+
+export function createServices(foundation: Foundation, publicUrl: string): Services {
+  const { config, owner, log, store } = foundation;
+  const { secrets: ownerSecrets, ...apis } = apiEnvironment(config, owner, log);
+  const environment = { ...apis, rules: [...apis.rules, ...machineRules(config, owner)] };
+  const guard = createGuard(publicUrl);
+  return {
+    ...foundation,
+    db: store.db,
+    publicUrl,
+    guard,
+    agents: createAgents(guard),
+    environment,
+    ownerSecrets,
+    access: createAccessReader(store.db, environment),
+    createLimiter: (limit) => createLimiter(store.db, limit),
+    decide,
+  };
+}

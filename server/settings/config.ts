@@ -1,0 +1,109 @@
+import { readFileSync } from 'node:fs';
+import { parse as parseDotenv } from 'dotenv';
+import { z } from 'zod';
+import { messageOf, ReacherError } from '../core/errors.js';
+import { apiSettings } from './apis.js';
+import { oversightSettings } from './approvals.js';
+import { browserSettings } from './browser.js';
+import { readSettingsFile } from './file.js';
+import { machineSettings } from './machines.js';
+import { cliSettings, serverSettings } from './server.js';
+import { signInSettings } from './sign-in.js';
+import { readSingleUserFile } from './single-user.js';
+import { tailnetSettings } from './tailnet.js';
+
+const cliSchema = z.object(cliSettings);
+const schema = cliSchema.extend({
+  ...serverSettings,
+  ...signInSettings,
+  ...apiSettings,
+  ...machineSettings,
+  ...tailnetSettings,
+  ...browserSettings,
+  ...oversightSettings,
+});
+
+export const SETTING_NAMES = Object.keys(schema.shape);
+
+type Variables = Record<string, string>;
+
+export type Config = z.infer<typeof schema> & {
+  /** Any variable by name, for the settings that refer to one. */
+  variable(name: string): string | undefined;
+  /** Settings that were given, but have no effect. */
+  unused: string[];
+};
+
+export function readConfig(): Config {
+  const variables = withFiles(readVariables());
+  const file = readSingleUserFile();
+  const settings = parseSettings(schema, { ...file.settings, ...variables });
+  if (settings.DATABASE_URL && !settings.REACHER_MASTER_KEY) {
+    throw new ReacherError('invalid_setting', 'REACHER_MASTER_KEY is required with DATABASE_URL', {
+      hint: 'Make one with "openssl rand -base64 32", and keep a copy: nothing sealed opens without it.',
+    });
+  }
+  const unused = [...unusedVariables(variables, Object.values(settings.FETCH_EXTERNAL_TOKEN_MAP)), ...file.unused];
+  return { ...settings, unused, variable: (name) => variables[name] };
+}
+
+/** What `.env` sets to no effect, and names elsewhere that look like ours. Compose and tailscaled read some too. */
+function unusedVariables(variables: Variables, referredTo: string[]): string[] {
+  const inFile = readDotenv('.env');
+  const known = (name: string): boolean =>
+    name.replace(/_FILE$/, '') in schema.shape || referredTo.includes(name) || /^(TS|COMPOSE)_|^NODE_ENV$/.test(name);
+  return Object.keys(variables).filter(
+    (name) => !known(name) && (name in inFile || /^(REACHER_|AUDIT_(ENABLED|LOG_PATH)$)/.test(name)),
+  );
+}
+
+export function readCliConfig(): z.infer<typeof cliSchema> {
+  return parseSettings(cliSchema, readVariables());
+}
+
+export function readVariable(name: string): string | undefined {
+  return readVariables()[name];
+}
+
+/** The real environment wins over `.env`. An empty variable counts as unset. */
+function readVariables(): Variables {
+  const entries = Object.entries({ ...readDotenv('.env'), ...process.env });
+  return Object.fromEntries(entries.flatMap(([name, value = '']) => (value.trim() ? [[name, value.trim()]] : [])));
+}
+
+/** `NAME_FILE` gives a setting the contents of a file, which is how containers are handed secrets. */
+function withFiles(variables: Variables): Variables {
+  const fromFiles = SETTING_NAMES.flatMap((name) => {
+    const path = variables[`${name}_FILE`];
+    if (!path) return [];
+    if (name in variables) throw new ReacherError('invalid_setting', `Set ${name} or ${name}_FILE, not both`);
+    try {
+      return [[name, readFileSync(path, 'utf8').trim()]];
+    } catch (cause) {
+      throw new ReacherError('invalid_setting', `${name}_FILE: ${messageOf(cause)}`);
+    }
+  });
+  return { ...variables, ...Object.fromEntries(fromFiles) };
+}
+
+function readDotenv(path: string): Variables {
+  const text = readSettingsFile(path);
+  const variables = parseDotenv(text);
+  // dotenv skips a line that it cannot read, which would turn a typo in DRY_RUN into a real run.
+  for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
+    const name = /^\s*(?:export\s+|set\s+)?(\w+)/i.exec(line)?.[1]?.toUpperCase() ?? '';
+    if (name in schema.shape && !(name in variables)) {
+      throw new ReacherError('invalid_setting', `${path}, line ${index + 1}: write it as ${name}=value`);
+    }
+  }
+  return variables;
+}
+
+function parseSettings<T>(settings: z.ZodType<T>, variables: Record<string, unknown>): T {
+  const parsed = settings.safeParse(variables);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`);
+  throw new ReacherError('invalid_setting', problems.join('\n'), {
+    hint: 'docs/configuration.md describes each setting.',
+  });
+}

@@ -1,0 +1,21 @@
+import { z } from 'zod';
+import { choice, line } from '../core/input.js';
+import { PROVIDERS } from '../reach/tailnet/devices.js';
+import { baseUrl } from './kinds.js';
+
+export const TAILSCALE_API = 'https://api.tailscale.com';
+
+const secret = z.string().regex(/^[!-~]{1,1000}$/, 'expected up to 1,000 ASCII characters without spaces');
+
+export const tailnetSettings = {
+  TAILSCALE_API_KEY: secret
+    .refine((key) => !key.startsWith('tskey-auth-'), 'this is an auth key, which joins devices; use a tskey-api- key')
+    .refine((key) => !key.startsWith('tskey-client-'), 'this belongs in TAILSCALE_OAUTH_CLIENT_SECRET')
+    .optional(),
+  TAILSCALE_OAUTH_CLIENT_ID: line(200).optional(),
+  TAILSCALE_OAUTH_CLIENT_SECRET: secret.optional(),
+  // The providers' own pages give the API's address with its version.
+  TAILSCALE_API_URL: baseUrl.transform((url) => url.replace(/\/api\/v[12]$/, '')).default(TAILSCALE_API),
+  TAILNET_PROVIDER: choice(PROVIDERS).default('tailscale'),
+  TAILNET_OWN_DEVICE: line(253).default('reacher'),
+};
