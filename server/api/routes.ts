@@ -2,7 +2,7 @@ import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import type { AuthenticateAdmin } from '../auth/admin-bearer.js';
 import { httpStatusOf, ReacherError } from '../core/errors.js';
-import { isObject } from '../core/json.js';
+import { isObject } from '../core/formats/json.js';
 import type { Actor } from '../core/member.js';
 import type { Log } from '../core/services.js';
 import { operations } from '../team/operations.js';

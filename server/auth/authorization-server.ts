@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import Provider, { type KoaContextWithOIDC } from 'oidc-provider';
 import type { AuditLog } from '../core/audit.js';
 import { ReacherError } from '../core/errors.js';
-import { isObject } from '../core/json.js';
+import { isObject } from '../core/formats/json.js';
 import type { CreateLimiter, Log, Vault } from '../core/services.js';
 import type { VerifyAccessToken } from './access-tokens.js';
 import { type Consents, createConsents } from './consents.js';

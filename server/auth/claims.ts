@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
+import { isObject } from '../core/formats/json.js';
 import { line } from '../core/input.js';
-import { isObject } from '../core/json.js';
 import { emailSchema } from '../core/member.js';
 
 const MAX_GROUPS = 200;

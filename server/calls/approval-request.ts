@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { type Action, whatOf } from '../core/action.js';
 import type { ApprovalRequest } from '../core/approval.js';
 import type { Call } from '../core/call.js';
-import { isObject, stringifyJson } from '../core/json.js';
+import { isObject, stringifyJson } from '../core/formats/json.js';
 import type { Arguments, Tool } from '../core/tool.js';
 import type { Judgement } from '../policy/decide.js';
 import { redactText } from './redact.js';

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { ReacherError } from '../core/errors.js';
+import { visible } from '../core/formats/text.js';
 import type { GuardedFetch, Log } from '../core/services.js';
-import { visible } from '../core/text.js';
 
 const MAX_QUOTED_CHARS = 300;
 

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { whereOf } from '../core/action.js';
 import { approvalBinding, approvalUrl } from '../core/approval.js';
 import { ReacherError } from '../core/errors.js';
+import { visible } from '../core/formats/text.js';
 import type { Vault } from '../core/services.js';
-import { visible } from '../core/text.js';
 import {
   type Approval,
   approvalById,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
+import { Digits, isObject, nestsDeeperThan, parseJson } from '../core/formats/json.js';
 import { parseInput } from '../core/input.js';
-import { Digits, isObject, nestsDeeperThan, parseJson } from '../core/json.js';
 import type { Arguments, Tool } from '../core/tool.js';
 import { type View, viewSchema } from './shape.js';
 

@@ -1,5 +1,5 @@
 import type { Scrubber } from '../core/call.js';
-import { Digits, isObject } from '../core/json.js';
+import { Digits, isObject } from '../core/formats/json.js';
 
 const HIDDEN = '[REDACTED]';
 const MAX_STRING_CHARS = 4_000;

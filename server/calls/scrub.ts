@@ -1,5 +1,5 @@
 import type { Scrubber } from '../core/call.js';
-import { isObject } from '../core/json.js';
+import { isObject } from '../core/formats/json.js';
 import type { Result } from '../core/tool.js';
 
 /** Scrubs every string of a result, keys included, and its image. A payload is scrubbed as it is decoded. */

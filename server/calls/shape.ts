@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Call } from '../core/call.js';
 import { loggable, ReacherError } from '../core/errors.js';
-import { stringifyJson } from '../core/json.js';
+import { stringifyJson } from '../core/formats/json.js';
 import type { Log, Vault } from '../core/services.js';
 import type { Arguments, Lens, Picture, Result, Tool } from '../core/tool.js';
 import type { Db } from '../store/db.js';

@@ -4,11 +4,11 @@ import { dirname, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { z } from 'zod';
-import { parseYaml } from '../core/document.js';
 import { messageOf, ReacherError } from '../core/errors.js';
-import { fileText, inFile, MAX_FILE_BYTES } from '../core/file-text.js';
+import { fileText, inFile, MAX_FILE_BYTES } from '../core/formats/file-text.js';
+import { visible } from '../core/formats/text.js';
+import { parseYaml } from '../core/formats/yaml.js';
 import { type Applied, appliedSchema, referenceSchema } from '../core/team-file.js';
-import { visible } from '../core/text.js';
 import type { Api } from './client.js';
 import { print, tell } from './terminal.js';
 

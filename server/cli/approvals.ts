@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { z } from 'zod';
-import { visible } from '../core/text.js';
+import { visible } from '../core/formats/text.js';
 import { type Api, path } from './client.js';
 import { addList, addRemove } from './nouns.js';
 import { print } from './terminal.js';

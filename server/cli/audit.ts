@@ -3,7 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import { z } from 'zod';
 import { messageOf, ReacherError, systemCode } from '../core/errors.js';
-import { visible } from '../core/text.js';
+import { visible } from '../core/formats/text.js';
 import { type Api, path } from './client.js';
 import { addList } from './nouns.js';
 import { print, printTable } from './terminal.js';

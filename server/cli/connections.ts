@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { z } from 'zod';
 import { AUTH_STYLES } from '../core/connection-auth.js';
 import { ReacherError } from '../core/errors.js';
-import { visible } from '../core/text.js';
+import { visible } from '../core/formats/text.js';
 import { type Api, path } from './client.js';
 import { credentialCommands } from './credentials.js';
 import { addList, addRemove, repeated } from './nouns.js';

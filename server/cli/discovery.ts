@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
 import { type Finding, fail, type Observation, ok, warn } from '../core/finding.js';
-import { readJsonAs } from '../core/json-reply.js';
+import { readJsonAs } from '../core/formats/json-reply.js';
 import { ask, unexpected } from './probe.js';
 
 const resourceSchema = z.object({ resource: z.string(), authorization_servers: z.tuple([z.url()], z.string()) });

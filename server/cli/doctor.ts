@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { ReacherError } from '../core/errors.js';
 import { type Checkup, checkupSchema, type Finding, fail, ok } from '../core/finding.js';
-import { visible } from '../core/text.js';
+import { visible } from '../core/formats/text.js';
 import type { Api } from './client.js';
 import { walkDiscovery } from './discovery.js';
 import { print, tell } from './terminal.js';

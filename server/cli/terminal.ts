@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { visible } from '../core/text.js';
+import { visible } from '../core/formats/text.js';
 
 /** What a script would capture. */
 export function print(line: string): void {

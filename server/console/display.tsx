@@ -1,6 +1,6 @@
 import type { Child, FC } from 'hono/jsx';
 import type { JSX } from 'hono/jsx/jsx-runtime';
-import { visible } from '../core/text.js';
+import { visible } from '../core/formats/text.js';
 
 interface TableProps<Row> {
   rows: readonly Row[];

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ReacherError } from './errors.js';
-import { headerNameSchema, headerValueSchema } from './headers.js';
+import { headerNameSchema, headerValueSchema } from './formats/headers.js';
 import { line } from './input.js';
 
 /** Where the secret goes in a header's template. */

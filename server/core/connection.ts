@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { authSchema, describeAuth } from './connection-auth.js';
 import { ReacherError } from './errors.js';
+import { pathReadings } from './formats/path-readings.js';
+import { isWildcard, originMatches, type TypedUrl } from './formats/url.js';
 import type { Member } from './member.js';
-import { pathReadings } from './path-readings.js';
 import type { Rule } from './rule.js';
-import { isWildcard, originMatches, type TypedUrl } from './url.js';
 
 /** An API origin and how to sign requests to it. */
 export const connectionSchema = z.object({

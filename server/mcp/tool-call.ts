@@ -3,7 +3,7 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/sdk/types.js';
 import { classifyInboundRequest, PROTOCOL_VERSION_META_KEY, SERVER_INFO_META_KEY } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { isObject } from '../core/json.js';
+import { isObject } from '../core/formats/json.js';
 import type { Arguments } from '../core/tool.js';
 import type { Exchange } from './exchange.js';
 import { REVISION } from './sdk-2026.js';

@@ -1,6 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
 import type { Decision, HttpAction } from '../core/action.js';
-import { pathReadings } from '../core/path-readings.js';
+import { pathReadings } from '../core/formats/path-readings.js';
 import { type Rule, type RuleOn, rulesOn } from '../core/rule.js';
 import { matchesSegments } from './glob.js';
 import { settle, stricter } from './precedence.js';

@@ -1,6 +1,6 @@
 import type { Decision, SiteAction } from '../core/action.js';
+import { originMatches } from '../core/formats/url.js';
 import { type Rule, rulesOn } from '../core/rule.js';
-import { originMatches } from '../core/url.js';
 import { settle } from './precedence.js';
 
 export function decideSite({ origin }: SiteAction, rules: readonly Rule[]): Decision {

@@ -1,7 +1,7 @@
 import { type DestinationStream, pino } from 'pino';
 import { loggable } from '../core/errors.js';
+import { visible } from '../core/formats/text.js';
 import type { Log } from '../core/services.js';
-import { visible } from '../core/text.js';
 import type { Config } from '../settings/config.js';
 
 /** JSON lines on stderr, or readable ones when that is a terminal. */

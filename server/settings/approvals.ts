@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { parseUrl } from '../core/formats/url.js';
 import { parsedBy } from '../core/input.js';
-import { parseUrl } from '../core/url.js';
 import { wholeNumber } from './kinds.js';
 
 // The URL is a secret, so no message quotes it.

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { messageOf, ReacherError } from '../core/errors.js';
-import { fileText } from '../core/file-text.js';
+import { fileText } from '../core/formats/file-text.js';
 
 /** A file that is not there reads as an empty one. */
 export function readSettingsFile(path: string): string {

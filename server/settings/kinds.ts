@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
+import { isWildcard, parseBase } from '../core/formats/url.js';
 import { parsedBy } from '../core/input.js';
-import { isWildcard, parseBase } from '../core/url.js';
 
 /** A list separated by commas or line ends, or one that YAML has split already. */
 export function listOf<T>(item: z.ZodType<T, string>): z.ZodType<T[]> {

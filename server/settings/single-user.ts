@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { parseYaml } from '../core/document.js';
-import { inFile } from '../core/file-text.js';
+import { inFile } from '../core/formats/file-text.js';
+import { parseYaml } from '../core/formats/yaml.js';
 import { flag } from '../core/input.js';
 import { readSettingsFile } from './file.js';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseYaml } from '../core/document.js';
+import { parseYaml } from '../core/formats/yaml.js';
 import { flag } from '../core/input.js';
 import { appliedSchema } from '../core/team-file.js';
 import { rehearse } from '../store/rehearse.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { SHOWN_OUTCOMES } from '../core/audit.js';
-import { isObject } from '../core/json.js';
+import { isObject } from '../core/formats/json.js';
 import type { Found } from '../store/audit-search.js';
 
 const text = z.string().nullable();

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import type { Connection } from '../core/connection.js';
 import { authSchema, parseAuthStyle } from '../core/connection-auth.js';
 import { ReacherError } from '../core/errors.js';
-import { headersSchema } from '../core/headers.js';
+import { headersSchema } from '../core/formats/headers.js';
+import { parseBase } from '../core/formats/url.js';
 import { flag, line, parsedBy, parseInput } from '../core/input.js';
 import { PRESETS, type Preset, presetNamed } from '../core/presets.js';
-import { parseBase } from '../core/url.js';
 
 const SECRET_NAME =
   /^(authorization|cookie)$|(api|app|application|access|auth|subscription)[-_]?key$|(token|secret|password|assertion)$/i;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Connection } from '../core/connection.js';
 import { checkupSchema, examine, fail, type Observation, ok, skip, warn } from '../core/finding.js';
+import { isWildcard } from '../core/formats/url.js';
 import { emailSchema, type Member } from '../core/member.js';
-import { isWildcard } from '../core/url.js';
 import { allConnections } from '../store/connections.js';
 import { testConnection } from './connection-test.js';
 import { type Note, query } from './operation.js';

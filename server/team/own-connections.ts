@@ -1,7 +1,7 @@
 import { type Connection, originsOf, teamConnectionOn } from '../core/connection.js';
 import { ReacherError } from '../core/errors.js';
+import { isWildcard } from '../core/formats/url.js';
 import type { Member } from '../core/member.js';
-import { isWildcard } from '../core/url.js';
 import { readSwitches } from '../store/switches.js';
 import type { Context } from './operation.js';
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
+import { isObject } from '../core/formats/json.js';
 import { line } from '../core/input.js';
-import { isObject } from '../core/json.js';
 import { type Actor, isAdmin } from '../core/member.js';
 import { type Note, type Operation, query } from './operation.js';
 import { nothing } from './subject.js';

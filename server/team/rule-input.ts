@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
+import { parseBase } from '../core/formats/url.js';
 import { choice, flag, line, nameSchema, parsedBy } from '../core/input.js';
 import { emailSchema } from '../core/member.js';
 import { METHODS } from '../core/ports/http.js';
 import { type Audience, EFFECTS, type Rule, type Target } from '../core/rule.js';
-import { parseBase } from '../core/url.js';
 import { parsePattern } from '../policy/command/pattern.js';
 
 const pathGlob = line(1_000)

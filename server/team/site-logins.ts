@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { type CredentialLabel, credentialBinding } from '../core/credential.js';
 import { ReacherError } from '../core/errors.js';
+import { isWildcard, parseBase, parseUrl } from '../core/formats/url.js';
 import { line, nameSchema, parsedBy } from '../core/input.js';
 import { emailSchema } from '../core/member.js';
-import { isWildcard, parseBase, parseUrl } from '../core/url.js';
 import { credentialLabels, credentialsFor, deleteCredentials, saveCredential } from '../store/credentials.js';
 import { change, query } from './operation.js';
 import { notFound, removed, scopeOf, subjectOf } from './subject.js';

@@ -1,5 +1,5 @@
-import { readDay } from '../core/dates.js';
 import { ReacherError } from '../core/errors.js';
+import { readDay } from '../core/formats/dates.js';
 import { DAY_MS, HOUR_MS, offsetOf, wallClock } from '../core/wall-clock.js';
 
 /** What a person's words for a time cover: a date is its whole day, and a moment starts and ends at once. */

@@ -1,15 +1,15 @@
 import { z } from 'zod';
 import type { ErrorCode } from '../core/errors.js';
-import { headersSchema } from '../core/headers.js';
+import { headersSchema } from '../core/formats/headers.js';
+import { stringifyJson } from '../core/formats/json.js';
+import { payloadOf, pictureOf } from '../core/formats/media-type.js';
+import { pickSchema } from '../core/formats/pick-path.js';
 import { choice } from '../core/input.js';
-import { stringifyJson } from '../core/json.js';
-import { payloadOf, pictureOf } from '../core/media-type.js';
-import { followPages, succeeded } from '../core/next-pages.js';
-import { pickSchema } from '../core/pick-path.js';
 import { type HttpReply, METHODS, type Method } from '../core/ports/http.js';
 import type { Plan, Ports } from '../core/ports/index.js';
-import { encodeBody } from '../core/request-body.js';
 import type { Annotations, Lens, Result } from '../core/tool.js';
+import { followPages, succeeded } from './support/next-pages.js';
+import { encodeBody } from './support/request-body.js';
 
 export const name = 'fetch_external';
 

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
-import { lineAs, parseGistId, parseTitle } from '../core/github-input.js';
 import { choice, omissible } from '../core/input.js';
 import type { NoteName, NoteRequest } from '../core/ports/github.js';
 import type { Plan, Ports } from '../core/ports/index.js';
-import { lengthsExcept } from '../core/recorded.js';
 import type { Annotations, Arguments, Result } from '../core/tool.js';
+import { lineAs, parseGistId, parseTitle } from './support/github-input.js';
+import { lengthsExcept } from './support/recorded.js';
 
 export const name = 'gist_kb';
 

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { parseDate } from '../core/dates.js';
-import { lineAs, parseAuthor, parseOrg, parseRepo } from '../core/github-input.js';
+import { parseDate } from '../core/formats/dates.js';
 import { choice, omissible } from '../core/input.js';
 import { SEARCH_STATES, SEARCH_TYPES } from '../core/ports/github.js';
 import type { Plan, Ports } from '../core/ports/index.js';
 import type { Annotations, Result } from '../core/tool.js';
+import { lineAs, parseAuthor, parseOrg, parseRepo } from './support/github-input.js';
 
 export const name = 'github_search';
 

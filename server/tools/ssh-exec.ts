@@ -5,8 +5,8 @@ import { choice, line, omissible } from '../core/input.js';
 import type { Ending } from '../core/job.js';
 import type { Plan, Ports } from '../core/ports/index.js';
 import type { FailedRun, Run, SshPlan } from '../core/ports/ssh.js';
-import { lengthsExcept } from '../core/recorded.js';
 import type { Annotations, Arguments, Result } from '../core/tool.js';
+import { lengthsExcept } from './support/recorded.js';
 
 const MAX_WAIT = 45;
 

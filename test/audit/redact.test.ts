@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { redact, redactText } from '../../server/calls/redact.ts';
 import { startTrail } from '../../server/calls/trail.ts';
-import { parseJson } from '../../server/core/json.ts';
+import { parseJson } from '../../server/core/formats/json.ts';
 import { quiet } from './log.ts';
 
 const same = (text) => text;

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parseCommands } from '../../server/core/browser/command.ts';
-import { webOrigin } from '../../server/core/browser/origin.ts';
 import { ALIASES, VERBS } from '../../server/core/browser/verbs.ts';
 import { stepsOf } from '../../server/reach/browser/dialect.ts';
+import { webOrigin } from '../../server/reach/browser/origin.ts';
 import { recorded } from '../../server/tools/browser.ts';
 import { timesTheRuns } from '../support/runs.ts';
 import { quote } from './fixtures.ts';

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parseCommands } from '../../server/core/browser/command.ts';
-import { webOrigin } from '../../server/core/browser/origin.ts';
 import { environmentRule } from '../../server/core/rule.ts';
 import { createGuard } from '../../server/net/guard.ts';
 import { decideSite } from '../../server/policy/site.ts';
 import { createGate } from '../../server/reach/browser/gate.ts';
+import { webOrigin } from '../../server/reach/browser/origin.ts';
 import { startTrap } from './fixtures.ts';
 
 // No browser runs here: under `*`, it could be let out to the internet.

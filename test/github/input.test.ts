@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseDate } from '../../server/core/dates.ts';
+import { parseDate } from '../../server/core/formats/dates.ts';
 import { createCache } from '../../server/reach/github/cache.ts';
 import { githubConnection } from '../../server/reach/github/connection.ts';
 import { isRawUrl } from '../../server/reach/github/raw-file.ts';

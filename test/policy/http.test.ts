@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { connectionFor, reachesPrivate } from '../../server/core/connection.ts';
-import { parseUrl } from '../../server/core/url.ts';
+import { parseUrl } from '../../server/core/formats/url.ts';
 import { decide } from '../../server/policy/decide.ts';
 import { matchesGlob } from '../../server/policy/glob.ts';
 import { timesTheRuns } from '../support/runs.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isObject, MAX_JSON_DEPTH, parseJson, stringifyJson } from '../../server/core/json.ts';
+import { isObject, MAX_JSON_DEPTH, parseJson, stringifyJson } from '../../server/core/formats/json.ts';
 
 const again = (text) => stringifyJson(parseJson(text));
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { outline } from '../../server/calls/shape/outline.ts';
 import { pick } from '../../server/calls/shape/pick.ts';
-import { extendPath, parsePath, pickSchema } from '../../server/core/pick-path.ts';
+import { extendPath, parsePath, pickSchema } from '../../server/core/formats/pick-path.ts';
 
 const issue = {
   id: 7,

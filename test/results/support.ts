@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { parsePath } from '../../server/core/pick-path.ts';
+import { parsePath } from '../../server/core/formats/pick-path.ts';
 
 /** What stands between the head and the tail of a stream. */
 export const MARKER = /\n\[… \d+ characters: read them with cursor …\]\n/;

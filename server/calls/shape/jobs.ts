@@ -1,4 +1,4 @@
-import { isObject, parseJson, stringifyJson } from '../../core/json.js';
+import { isObject, parseJson, stringifyJson } from '../../core/formats/json.js';
 import { type Page, type PageRequest, renderPage } from './render.js';
 
 interface Signatures {

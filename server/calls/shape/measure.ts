@@ -1,4 +1,4 @@
-import { isObject, stringifyJson } from '../../core/json.js';
+import { isObject, stringifyJson } from '../../core/formats/json.js';
 
 /** Smaller values are cheaper to measure again than to remember. */
 const WORTH_REMEMBERING = 1_000;

@@ -1,5 +1,5 @@
-import { isObject } from '../../core/json.js';
-import { EACH, extendPath } from '../../core/pick-path.js';
+import { isObject } from '../../core/formats/json.js';
+import { EACH, extendPath } from '../../core/formats/pick-path.js';
 
 const SAMPLE = 100;
 const MAX_KEYS = 200;

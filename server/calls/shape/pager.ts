@@ -1,5 +1,5 @@
-import { isObject } from '../../core/json.js';
-import { extendPath } from '../../core/pick-path.js';
+import { isObject } from '../../core/formats/json.js';
+import { extendPath } from '../../core/formats/pick-path.js';
 import { badCursor, type Position } from './cursor.js';
 import { boundary, largest, type SizeOf } from './measure.js';
 

@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from '../../core/json.js';
-import { EACH, parsePath, type Step } from '../../core/pick-path.js';
+import { isObject, type JsonObject } from '../../core/formats/json.js';
+import { EACH, parsePath, type Step } from '../../core/formats/pick-path.js';
 
 /** GraphQL, Slack and JSON-RPC report a failure under these keys of a 200. */
 const ERROR_KEYS = ['error', 'errors'];

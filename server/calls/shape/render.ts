@@ -1,5 +1,5 @@
 import { ReacherError } from '../../core/errors.js';
-import { isObject, type JsonObject, stringifyJson } from '../../core/json.js';
+import { isObject, type JsonObject, stringifyJson } from '../../core/formats/json.js';
 import type { Lens } from '../../core/tool.js';
 import { badCursor, type Position, writeCursor } from './cursor.js';
 import { createSizeOf } from './measure.js';

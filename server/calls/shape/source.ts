@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, parseJson } from '../../core/json.js';
+import { isObject, type JsonObject, parseJson } from '../../core/formats/json.js';
 import type { Lens } from '../../core/tool.js';
 import { pick } from './pick.js';
 

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../core/json.js';
+import { isObject, type JsonObject } from '../../core/formats/json.js';
 import { boundary, largest, type SizeOf } from './measure.js';
 
 const MIN_SHOWN = 100;

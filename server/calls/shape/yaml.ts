@@ -1,5 +1,5 @@
 import { type ScalarTag, stringify } from 'yaml';
-import { Digits, type JsonObject } from '../../core/json.js';
+import { Digits, type JsonObject } from '../../core/formats/json.js';
 
 const digitsTag: ScalarTag = {
   tag: 'tag:yaml.org,2002:float',

@@ -1,5 +1,5 @@
 import { ReacherError } from '../errors.js';
-import { parseUrl } from '../url.js';
+import { parseUrl } from '../formats/url.js';
 import type { Scanner } from './scanner.js';
 import type { Kind } from './verbs.js';
 

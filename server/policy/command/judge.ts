@@ -1,6 +1,6 @@
 import type { Decision, SshAction } from '../../core/action.js';
+import { visible } from '../../core/formats/text.js';
 import { describeRule, type Rule, type RuleOn } from '../../core/rule.js';
-import { visible } from '../../core/text.js';
 import { settle, stricter } from '../precedence.js';
 import type { Command } from './command.js';
 import { findTrespass, startsWithin, type Trespass } from './directories.js';

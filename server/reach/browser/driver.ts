@@ -1,7 +1,6 @@
 import type { Access } from '../../core/access.js';
 import type { SiteAction } from '../../core/action.js';
 import { type BrowserCommand, describeCommand, parseCommands } from '../../core/browser/command.js';
-import { webOrigin } from '../../core/browser/origin.js';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import type { BrowserDriver, BrowserOutcome, BrowserPlan } from '../../core/ports/browser.js';
@@ -9,6 +8,7 @@ import { listNames } from '../../core/ports/driver.js';
 import { rulesOn } from '../../core/rule.js';
 import { createDispatcher, type Dispatcher, type DispatchServices } from './dispatch.js';
 import type { Source } from './launch.js';
+import { webOrigin } from './origin.js';
 import { HOW_TO_INSTALL } from './programs.js';
 import { siteLogins } from './secrets.js';
 

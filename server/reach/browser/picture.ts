@@ -1,6 +1,6 @@
 import { readFile, rm, stat } from 'node:fs/promises';
 import { ReacherError } from '../../core/errors.js';
-import { MAX_PICTURE_BYTES } from '../../core/media-type.js';
+import { MAX_PICTURE_BYTES } from '../../core/formats/media-type.js';
 import type { Picture } from '../../core/tool.js';
 
 /** Reads the file that agent-browser wrote, and deletes it. */

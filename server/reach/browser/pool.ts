@@ -1,9 +1,9 @@
 import type { Access } from '../../core/access.js';
-import { webOrigin } from '../../core/browser/origin.js';
 import { ReacherError } from '../../core/errors.js';
 import type { BrowserOutcome, SessionKey, SessionRegistry } from '../../core/ports/browser.js';
 import type { Log } from '../../core/services.js';
 import type { Source } from './launch.js';
+import { webOrigin } from './origin.js';
 import { installAgentBrowser } from './programs.js';
 import { failedWith, type Job, pageGone, type Session, type SessionServices, startSession } from './session.js';
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
-import { webOrigin } from '../../core/browser/origin.js';
+import { webOrigin } from './origin.js';
 
 const MAX_TUNNELS = 256;
 const TLS_HANDSHAKE = 0x16;

@@ -1,7 +1,7 @@
 import type { Access } from '../../core/access.js';
 import { type Connection, connectionFor } from '../../core/connection.js';
+import { isWildcard, parseUrl } from '../../core/formats/url.js';
 import { rulesOn } from '../../core/rule.js';
-import { isWildcard, parseUrl } from '../../core/url.js';
 
 export interface GithubConnection {
   connection: Connection;

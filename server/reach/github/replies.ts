@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Scrubber } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
-import { readJsonAs } from '../../core/json-reply.js';
+import { readJsonAs } from '../../core/formats/json-reply.js';
 import type { HttpReply } from '../../core/ports/http.js';
 
 const complaintSchema = z.object({

@@ -1,6 +1,6 @@
 import { ReacherError } from '../../core/errors.js';
+import { parseUrl, type TypedUrl } from '../../core/formats/url.js';
 import type { HttpRequest } from '../../core/ports/http.js';
-import { parseUrl, type TypedUrl } from '../../core/url.js';
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 /** The caller's headers that may follow a redirect to another origin. */

@@ -3,7 +3,7 @@ import { type Connection, reachesPrivate } from '../../core/connection.js';
 import type { OAuth } from '../../core/connection-auth.js';
 import type { Parts } from '../../core/credential-fields.js';
 import { ReacherError } from '../../core/errors.js';
-import { readJsonAs } from '../../core/json-reply.js';
+import { readJsonAs } from '../../core/formats/json-reply.js';
 import type { Agents } from '../../net/agents.js';
 import { createScrubber } from '../../vault/scrubber.js';
 import { exchange } from './exchange.js';

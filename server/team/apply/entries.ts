@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { Connection } from '../../core/connection.js';
 import { describeAuth } from '../../core/connection-auth.js';
-import { inYamlTerms } from '../../core/document.js';
+import { inYamlTerms } from '../../core/formats/yaml.js';
 import type { Host, HostKey } from '../../core/host.js';
 import { choice, flag, nameSchema } from '../../core/input.js';
 import { emailSchema, type Member, ROLES } from '../../core/member.js';

@@ -1,5 +1,5 @@
-import type { Place, YamlDocument } from '../../core/document.js';
 import { ReacherError } from '../../core/errors.js';
+import type { Place, YamlDocument } from '../../core/formats/yaml.js';
 import type { Applied, Difference } from '../../core/team-file.js';
 import type { Change, Context, Note } from '../operation.js';
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { ReacherError } from './errors.js';
+import { ReacherError } from '../errors.js';
 
 export const MAX_JSON_DEPTH = 256;
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { ReacherError } from './errors.js';
-import { parsedBy } from './input.js';
+import { ReacherError } from '../errors.js';
+import { parsedBy } from '../input.js';
 
 const MAX_PATHS = 100;
 const MAX_PATH_CHARS = 500;

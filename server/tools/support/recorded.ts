@@ -1,4 +1,4 @@
-import type { Arguments } from './tool.js';
+import type { Arguments } from '../../core/tool.js';
 
 /** Only the length of each argument that `shown` does not name, since a misspelt name can hold anything. */
 export function lengthsExcept(shown: readonly string[], input: Arguments): Arguments {

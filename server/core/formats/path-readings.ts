@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { ReacherError } from './errors.js';
+import { ReacherError } from '../errors.js';
 
 const MAX_READINGS = 128;
 /** Each reading is matched against each rule, so a long path may have fewer. */

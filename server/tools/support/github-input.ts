@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { ReacherError } from './errors.js';
-import { line, parsedBy } from './input.js';
-import { NOTE_PREFIX } from './ports/github.js';
+import { ReacherError } from '../../core/errors.js';
+import { line, parsedBy } from '../../core/input.js';
+import { NOTE_PREFIX } from '../../core/ports/github.js';
 
 /** One line, as `parse` reads it. */
 export function lineAs(parse: (text: string) => string): z.ZodType<string> {

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { ReacherError } from './errors.js';
-import { headerValueSchema } from './headers.js';
-import { parseInput } from './input.js';
-import { isObject, type JsonObject, stringifyJson } from './json.js';
-import { mediaTypeOf } from './media-type.js';
-import type { HttpRequest } from './ports/http.js';
+import { ReacherError } from '../../core/errors.js';
+import { headerValueSchema } from '../../core/formats/headers.js';
+import { isObject, type JsonObject, stringifyJson } from '../../core/formats/json.js';
+import { mediaTypeOf } from '../../core/formats/media-type.js';
+import { parseInput } from '../../core/input.js';
+import type { HttpRequest } from '../../core/ports/http.js';
 
 const FORM = 'application/x-www-form-urlencoded';
 const MULTIPART = 'multipart/form-data';

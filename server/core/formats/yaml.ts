@@ -1,6 +1,6 @@
 import { type Document, isCollection, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
-import { ReacherError } from './errors.js';
+import { ReacherError } from '../errors.js';
 import { MAX_FILE_BYTES } from './file-text.js';
 import { visible } from './text.js';
 

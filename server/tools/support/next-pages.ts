@@ -1,7 +1,7 @@
-import { ReacherError } from './errors.js';
-import { payloadOf } from './media-type.js';
-import type { HttpPort, HttpReply, HttpRequest } from './ports/http.js';
-import { parseUrl } from './url.js';
+import { ReacherError } from '../../core/errors.js';
+import { payloadOf } from '../../core/formats/media-type.js';
+import { parseUrl } from '../../core/formats/url.js';
+import type { HttpPort, HttpReply, HttpRequest } from '../../core/ports/http.js';
 
 const MAX_JOINED_BYTES = 25 * 1024 * 1024;
 

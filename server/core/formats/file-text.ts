@@ -1,4 +1,4 @@
-import { ReacherError } from './errors.js';
+import { ReacherError } from '../errors.js';
 
 export const MAX_FILE_BYTES = 1024 * 1024;
 

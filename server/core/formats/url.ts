@@ -1,4 +1,4 @@
-import { ReacherError } from './errors.js';
+import { ReacherError } from '../errors.js';
 
 const MAX_URL_LENGTH = 16_384;
 

@@ -1,4 +1,4 @@
-import { ReacherError } from './errors.js';
+import { ReacherError } from '../errors.js';
 
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 const WITH_TIME = /^(\d{4}-\d\d-\d\d)[t ](\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?(?:z|utc|([+-]\d\d):?(\d\d))?$/;
