@@ -1,6 +1,6 @@
 import { ReacherError } from '../core/errors.js';
 import type { Actor } from '../core/member.js';
-import type { Db } from '../store/db.js';
+import type { Db } from '../store/engine/db.js';
 import { memberById } from '../store/members.js';
 import { findToken, noteUse } from '../store/tokens.js';
 import { hashToken, sameSecret } from '../vault/tokens.js';

@@ -1,12 +1,12 @@
 import { ReacherError } from '../core/errors.js';
 import type { Member } from '../core/member.js';
 import type { CreateLimiter } from '../core/services.js';
-import type { AuditWriter } from '../store/audit-writer.js';
-import type { Db } from '../store/db.js';
+import type { AuditWriter } from '../store/audit/writer.js';
+import type { Db } from '../store/engine/db.js';
+import { inChange } from '../store/engine/revision.js';
 import { findIdentity, hasIdentityAt, type Identity, saveIdentity } from '../store/identities.js';
 import { insertMember, memberByEmail, memberById, passwordHashOf, setGroups, updateMember } from '../store/members.js';
 import { deleteGrantsOf } from '../store/oauth.js';
-import { inChange } from '../store/revision.js';
 import { deleteSecondFactor } from '../store/second-factors.js';
 import { deleteTokensOf } from '../store/tokens.js';
 import { type Claims, type Person, personOf } from './claims.js';

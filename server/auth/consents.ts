@@ -4,7 +4,7 @@ import { errors, type Interaction } from 'oidc-provider';
 import type { AuditLog } from '../core/audit.js';
 import { ReacherError } from '../core/errors.js';
 import type { Member } from '../core/member.js';
-import type { Db } from '../store/db.js';
+import type { Db } from '../store/engine/db.js';
 import { vouchedUntil } from '../store/identities.js';
 import { updateOauth } from '../store/oauth.js';
 import { hashToken } from '../vault/tokens.js';

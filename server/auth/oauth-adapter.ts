@@ -1,6 +1,6 @@
 import Provider, { type Adapter, type AdapterPayload, errors } from 'oidc-provider';
 import type { Vault } from '../core/services.js';
-import type { Db } from '../store/db.js';
+import type { Db } from '../store/engine/db.js';
 import { consumeOauth, deleteOauth, findOauth, saveOauth, trimStrangers, updateOauth } from '../store/oauth.js';
 import { hashToken } from '../vault/tokens.js';
 import { type OauthLimits, STRANGERS_ROWS } from './oauth-limits.js';

@@ -1,6 +1,6 @@
 import { type AdapterFactory, type ClientMetadata, type Configuration, errors } from 'oidc-provider';
 import type { GuardedFetch } from '../core/services.js';
-import type { Db } from '../store/db.js';
+import type { Db } from '../store/engine/db.js';
 import { memberById } from '../store/members.js';
 import type { Keyring } from '../vault/keyring.js';
 import { hashToken } from '../vault/tokens.js';

@@ -1,7 +1,7 @@
 import { errors, type KoaContextWithOIDC } from 'oidc-provider';
 import { ReacherError } from '../core/errors.js';
 import type { CreateLimiter, Limiter } from '../core/services.js';
-import type { Db } from '../store/db.js';
+import type { Db } from '../store/engine/db.js';
 import { findOauth } from '../store/oauth.js';
 import { hashToken } from '../vault/tokens.js';
 

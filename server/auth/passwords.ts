@@ -1,10 +1,10 @@
 import { ReacherError } from '../core/errors.js';
 import { emailSchema, type Member } from '../core/member.js';
 import type { CreateLimiter } from '../core/services.js';
-import type { AuditWriter } from '../store/audit-writer.js';
-import type { Db } from '../store/db.js';
+import type { AuditWriter } from '../store/audit/writer.js';
+import type { Db } from '../store/engine/db.js';
+import { inChange } from '../store/engine/revision.js';
 import { memberByEmail, memberById, passwordHashOf, updateMember } from '../store/members.js';
-import { inChange } from '../store/revision.js';
 import { deleteOtherSessions, deleteToken, deleteTokensOf, findToken } from '../store/tokens.js';
 import { hashPassword, verifyPassword } from '../vault/passwords.js';
 import { hashToken } from '../vault/tokens.js';

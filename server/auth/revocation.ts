@@ -1,6 +1,6 @@
 import type { KoaContextWithOIDC } from 'oidc-provider';
 import type { AuditLog } from '../core/audit.js';
-import type { Db } from '../store/db.js';
+import type { Db } from '../store/engine/db.js';
 import { memberById } from '../store/members.js';
 import { deleteGrant } from '../store/oauth.js';
 

@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { ReacherError } from '../core/errors.js';
 import type { Member } from '../core/member.js';
 import type { CreateLimiter, Vault } from '../core/services.js';
-import type { AuditWriter } from '../store/audit-writer.js';
-import type { Db } from '../store/db.js';
+import type { AuditWriter } from '../store/audit/writer.js';
+import type { Db } from '../store/engine/db.js';
 import {
   deleteSecondFactor,
   insertSecondFactor,

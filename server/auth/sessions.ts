@@ -1,10 +1,10 @@
 import { ReacherError } from '../core/errors.js';
 import type { Member } from '../core/member.js';
 import type { CreateLimiter } from '../core/services.js';
-import type { AuditWriter } from '../store/audit-writer.js';
-import type { Db } from '../store/db.js';
+import type { AuditWriter } from '../store/audit/writer.js';
+import type { Db } from '../store/engine/db.js';
+import { inChange } from '../store/engine/revision.js';
 import { memberById, updateMember } from '../store/members.js';
-import { inChange } from '../store/revision.js';
 import { secondFactorOf } from '../store/second-factors.js';
 import { readSwitches } from '../store/switches.js';
 import { deleteToken, deleteTokensOf, findToken, insertToken, tokenExists } from '../store/tokens.js';

@@ -14,7 +14,7 @@ import {
   lockApprovalsOf,
   updateApproval,
 } from '../store/approvals.js';
-import type { Db } from '../store/db.js';
+import type { Db } from '../store/engine/db.js';
 import { memberByEmail } from '../store/members.js';
 import { fingerprintOf, type Question, requestOf, summaryOf } from './approval-request.js';
 import type { Announce } from './approval-webhook.js';

@@ -4,14 +4,14 @@ import { loggable, ReacherError } from '../core/errors.js';
 import { stringifyJson } from '../core/formats/json.js';
 import type { Log, Vault } from '../core/services.js';
 import type { Arguments, Lens, Picture, Result, Tool } from '../core/tool.js';
-import type { Db } from '../store/db.js';
+import type { Db } from '../store/engine/db.js';
 import { failureOf } from './failure.js';
 import { newResultId, readCursor } from './shape/cursor.js';
-import { jobs } from './shape/jobs.js';
 import { createKept } from './shape/kept.js';
 import { type Run, readPayload } from './shape/payload.js';
 import type { Page, PageRequest } from './shape/render.js';
 import type { Source } from './shape/source.js';
+import { jobs } from './shape/steps.js';
 import { createWorkers } from './shape/workers.js';
 
 const DEFAULT_CHARS = 24_000;

@@ -8,7 +8,7 @@ import { resourcesOf } from '../auth/resource.js';
 import type { Pipeline } from '../calls/pipeline.js';
 import type { Caller } from '../core/access.js';
 import type { Log } from '../core/services.js';
-import { exchangeFor } from './exchange.js';
+import { exchangeFor } from './handlers.js';
 import { type Serve, serve2025 } from './sdk-2025.js';
 import { asDiscovery, serve2026 } from './sdk-2026.js';
 import { serveToolCall } from './tool-call.js';

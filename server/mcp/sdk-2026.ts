@@ -1,6 +1,6 @@
 import { createMcpHandler, Server } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { type Exchange, INSTRUCTIONS } from './exchange.js';
+import { type Exchange, INSTRUCTIONS } from './handlers.js';
 import type { Serve } from './sdk-2025.js';
 
 export const REVISION = '2026-07-28';

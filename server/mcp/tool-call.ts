@@ -5,7 +5,7 @@ import { classifyInboundRequest, PROTOCOL_VERSION_META_KEY, SERVER_INFO_META_KEY
 import { z } from 'zod';
 import { isObject } from '../core/formats/json.js';
 import type { Arguments } from '../core/tool.js';
-import type { Exchange } from './exchange.js';
+import type { Exchange } from './handlers.js';
 import { REVISION } from './sdk-2026.js';
 
 const idSchema = z.union([z.string(), z.int()]);

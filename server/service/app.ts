@@ -9,7 +9,7 @@ import { consoleRoutes } from '../console/routes.js';
 import type { Reach } from '../core/ports/index.js';
 import { mcpRoutes } from '../mcp/routes.js';
 import { companyDaysOf } from '../settings/sign-in.js';
-import { startSweeper } from '../store/sweeper.js';
+import { startSweeper } from '../store/engine/sweeper.js';
 import { createTeam } from '../team/team.js';
 import { tools } from '../tools/index.js';
 import { setUpOversight } from './approvals.js';

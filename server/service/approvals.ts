@@ -1,8 +1,8 @@
 import { hkdfSync } from 'node:crypto';
 import { createWebhook } from '../calls/approval-webhook.js';
 import { type Approvals, createApprovals } from '../calls/approvals.js';
-import { startRetention } from '../store/audit-retention.js';
-import { startListingUnfinished } from '../store/audit-unfinished.js';
+import { startRetention } from '../store/audit/retention.js';
+import { startListingUnfinished } from '../store/audit/unfinished.js';
 import type { Services } from './services.js';
 
 export function setUpOversight(services: Services): { approvals: Approvals; close(): Promise<void> } {

@@ -3,7 +3,7 @@ import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
 import ipaddr from 'ipaddr.js';
 import { LOOPBACK_HOSTS } from '../auth/resource.js';
-import { isReachable } from '../store/revision.js';
+import { isReachable } from '../store/engine/revision.js';
 import type { Services } from './services.js';
 
 export type EdgeEnv = { Bindings: HttpBindings; Variables: { address: string } };

@@ -1,11 +1,11 @@
 import type { Member } from '../core/member.js';
 import type { Log, Vault } from '../core/services.js';
 import type { Config } from '../settings/config.js';
-import { type AuditWriter, createAuditWriter } from '../store/audit-writer.js';
-import type { Store } from '../store/db.js';
+import { type AuditWriter, createAuditWriter } from '../store/audit/writer.js';
+import type { Store } from '../store/engine/db.js';
+import { migrate } from '../store/engine/migrate.js';
 import { ensureKeys } from '../store/keys.js';
-import { migrate } from '../store/migrate.js';
-import { ensureOwner } from '../team/owner.js';
+import { ensureOwner } from '../team/people/owner.js';
 import { generateKeyring, type Keyring, wrapKeyring } from '../vault/keyring.js';
 import type { MasterKey } from '../vault/master-key.js';
 import { createVault } from '../vault/seal.js';

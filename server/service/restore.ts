@@ -1,6 +1,6 @@
 import type { Config } from '../settings/config.js';
+import { restoreBackup } from '../store/engine/restore.js';
 import { storedKeys } from '../store/keys.js';
-import { restoreBackup } from '../store/restore.js';
 import { createLog } from './log.js';
 import { masterKeyOf, openStore } from './store.js';
 

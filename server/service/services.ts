@@ -9,7 +9,7 @@ import type { OwnerSecrets } from '../reach/http/signer.js';
 import { apiEnvironment } from '../settings/api-environment.js';
 import { machineRules } from '../settings/machine-environment.js';
 import { type AccessReader, createAccessReader } from '../store/access.js';
-import type { Db } from '../store/db.js';
+import type { Db } from '../store/engine/db.js';
 import { createLimiter } from '../store/limiter.js';
 import type { Foundation } from './foundation.js';
 

@@ -8,7 +8,7 @@ import { CALLBACK_PATH } from '../console/sign-in/company.js';
 import type { SignIn } from '../console/sign-in/routes.js';
 import { ReacherError } from '../core/errors.js';
 import { signInConflicts } from '../settings/sign-in.js';
-import { issueLink } from '../team/links.js';
+import { issueLink } from '../team/people/links.js';
 import { type Authorization, setUpAuthorization } from './authorization.js';
 import type { Services } from './services.js';
 

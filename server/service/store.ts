@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import type { Log } from '../core/services.js';
 import type { Config } from '../settings/config.js';
-import type { Store } from '../store/db.js';
+import type { Store } from '../store/engine/db.js';
 import { type MasterKey, masterKeyFromSettings, masterKeyInDirectory } from '../vault/master-key.js';
 
 /** Loads only the engine in use: each costs memory. */
@@ -10,8 +10,8 @@ export async function openStore(config: Config, log: Log): Promise<Store> {
   const timeoutMs = config.DATABASE_TIMEOUT_SECONDS * 1000;
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   return url
-    ? (await import('../store/postgres.js')).openPostgres({ url, poolSize, timeoutMs, log })
-    : (await import('../store/embedded.js')).openEmbedded(dataDir);
+    ? (await import('../store/engine/postgres.js')).openPostgres({ url, poolSize, timeoutMs, log })
+    : (await import('../store/engine/embedded.js')).openEmbedded(dataDir);
 }
 
 export function masterKeyOf({

@@ -1,5 +1,5 @@
 import { and, desc, eq, getTableColumns, gt, ne, type SQL, sql } from 'drizzle-orm';
-import { type Db, only } from './db.js';
+import { type Db, only } from './engine/db.js';
 import { approvals } from './schema/approvals.js';
 import { members } from './schema/team.js';
 

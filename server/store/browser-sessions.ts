@@ -1,6 +1,6 @@
 import { and, eq, gt, isNull, or, type SQL, sql } from 'drizzle-orm';
 import type { Claim, SessionKey, SessionRegistry } from '../core/ports/browser.js';
-import type { Db } from './db.js';
+import type { Db } from './engine/db.js';
 import { browserSessions as sessions } from './schema/browser.js';
 
 /** How long a silent process is still believed to be alive. The database's clock decides, as replicas' may differ. */

@@ -1,5 +1,5 @@
 import { and, eq, gt, sql } from 'drizzle-orm';
-import type { Db } from './db.js';
+import type { Db } from './engine/db.js';
 import { connectAttempts } from './schema/connect.js';
 
 type Attempt = Omit<typeof connectAttempts.$inferSelect, 'expiresAt'>;

@@ -1,7 +1,7 @@
 import { eq } from 'drizzle-orm';
 import type { Access, Environment } from '../core/access.js';
 import { type Connection, originsOf, teamConnectionOn } from '../core/connection.js';
-import type { Db } from './db.js';
+import type { Db } from './engine/db.js';
 import { connections } from './schema/team.js';
 import { readSwitches } from './switches.js';
 

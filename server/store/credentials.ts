@@ -1,6 +1,6 @@
 import { and, eq, isNull, or, type SQL } from 'drizzle-orm';
 import type { CredentialLabel, SealedCredential } from '../core/credential.js';
-import type { Db } from './db.js';
+import type { Db } from './engine/db.js';
 import { credentials, members } from './schema/team.js';
 
 export interface StoredCredential extends CredentialLabel {

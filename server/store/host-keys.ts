@@ -1,9 +1,9 @@
 import { and, eq, type SQL, sql } from 'drizzle-orm';
 import type { HostKey, MachineId } from '../core/host.js';
 import type { PinStore } from '../core/ports/ssh.js';
-import type { AuditWriter } from './audit-writer.js';
-import { type Db, only } from './db.js';
-import { inChange } from './revision.js';
+import type { AuditWriter } from './audit/writer.js';
+import { type Db, only } from './engine/db.js';
+import { inChange } from './engine/revision.js';
 import { hostKeys } from './schema/machines.js';
 
 export type Pin = typeof hostKeys.$inferSelect;

@@ -1,6 +1,6 @@
 import { and, eq, ne, sql } from 'drizzle-orm';
 import type { Host } from '../core/host.js';
-import type { Db } from './db.js';
+import type { Db } from './engine/db.js';
 import { hosts, rules } from './schema/team.js';
 
 export function allHosts(db: Db): Promise<Host[]> {

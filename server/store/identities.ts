@@ -1,6 +1,6 @@
 import { and, eq } from 'drizzle-orm';
 import { DAY_MS } from '../core/wall-clock.js';
-import type { Db } from './db.js';
+import type { Db } from './engine/db.js';
 import { identities } from './schema/sign-in.js';
 
 export type Identity = typeof identities.$inferSelect;

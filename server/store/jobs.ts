@@ -2,7 +2,7 @@ import { and, desc, eq, gt, inArray, isNotNull, isNull, type SQL, sql } from 'dr
 import type { AuditLog } from '../core/audit.js';
 import { type Ending, type Job, type JobStore, KEPT_BYTES, LOST, type Piece, STREAMS } from '../core/job.js';
 import type { Vault } from '../core/services.js';
-import type { Db } from './db.js';
+import type { Db } from './engine/db.js';
 import { jobOutput, jobs } from './schema/machines.js';
 import { members } from './schema/team.js';
 

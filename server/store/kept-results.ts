@@ -1,5 +1,5 @@
 import { and, eq, gt, sql } from 'drizzle-orm';
-import type { Db } from './db.js';
+import type { Db } from './engine/db.js';
 import { keptResults } from './schema/kept-results.js';
 
 const MAX_RESULTS = 100;

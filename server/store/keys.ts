@@ -1,6 +1,6 @@
 import { eq } from 'drizzle-orm';
-import type { Db } from './db.js';
-import { inChange } from './revision.js';
+import type { Db } from './engine/db.js';
+import { inChange } from './engine/revision.js';
 import { keys } from './schema/keys.js';
 
 type Key = typeof keys.$inferSelect;

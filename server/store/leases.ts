@@ -1,7 +1,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { PgColumn } from 'drizzle-orm/pg-core';
 import type { Leases } from '../core/ports/github.js';
-import type { Db } from './db.js';
+import type { Db } from './engine/db.js';
 import { noteLeases } from './schema/note-leases.js';
 
 /** Leases in the table of `keyColumn`, beside `holder` and `expires_at`. Times are the store's, so clocks need not agree. */

@@ -1,7 +1,7 @@
 import { and, eq, sql } from 'drizzle-orm';
 import { ReacherError } from '../core/errors.js';
 import type { Limit, Limiter } from '../core/services.js';
-import { type Db, only } from './db.js';
+import { type Db, only } from './engine/db.js';
 import { limits } from './schema/limits.js';
 
 /** A replica takes this fraction of a limit at a time, so that few uses cost a write. */

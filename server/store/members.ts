@@ -1,6 +1,6 @@
 import { eq, type SQL, sql } from 'drizzle-orm';
 import type { Member } from '../core/member.js';
-import { type Db, only } from './db.js';
+import { type Db, only } from './engine/db.js';
 import { groups, members, memberships } from './schema/team.js';
 
 type MemberRow = typeof members.$inferInsert;

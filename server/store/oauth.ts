@@ -1,5 +1,5 @@
 import { and, desc, eq, gt, inArray, isNotNull, isNull, type SQL, sql } from 'drizzle-orm';
-import type { Db } from './db.js';
+import type { Db } from './engine/db.js';
 import { oauth } from './schema/oauth.js';
 import { members } from './schema/team.js';
 

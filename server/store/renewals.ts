@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Renewals } from '../core/ports/http.js';
 import { readCredential, swapCredential } from './credentials.js';
-import type { Db } from './db.js';
+import type { Db } from './engine/db.js';
 import { createLeases } from './leases.js';
 import { renewalLeases } from './schema/connect.js';
 

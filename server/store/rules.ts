@@ -1,7 +1,7 @@
 import { and, eq, inArray, isNull, or, type SQL, sql } from 'drizzle-orm';
 import type { Member } from '../core/member.js';
 import type { Rule } from '../core/rule.js';
-import { type Db, only } from './db.js';
+import { type Db, only } from './engine/db.js';
 import { members, rules } from './schema/team.js';
 
 type RuleRow = Omit<typeof rules.$inferInsert, 'id' | 'createdAt'>;

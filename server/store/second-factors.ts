@@ -1,5 +1,5 @@
 import { and, arrayContains, eq, lt, sql } from 'drizzle-orm';
-import type { Db } from './db.js';
+import type { Db } from './engine/db.js';
 import { secondFactors } from './schema/sign-in.js';
 
 export type SecondFactor = typeof secondFactors.$inferSelect;

@@ -1,5 +1,5 @@
 import { eq, sql } from 'drizzle-orm';
-import type { Db } from './db.js';
+import type { Db } from './engine/db.js';
 import { identities, secondFactors } from './schema/sign-in.js';
 import { members } from './schema/team.js';
 

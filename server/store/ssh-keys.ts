@@ -1,6 +1,6 @@
 import type { SealedCredential } from '../core/credential.js';
 import { credentialsFor } from './credentials.js';
-import { type Db, only } from './db.js';
+import { type Db, only } from './engine/db.js';
 import { credentials } from './schema/team.js';
 
 export async function storedSshKey(db: Db, memberId: string): Promise<SealedCredential | undefined> {

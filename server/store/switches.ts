@@ -1,4 +1,4 @@
-import { type Db, only } from './db.js';
+import { type Db, only } from './engine/db.js';
 import { switches } from './schema/team.js';
 
 export type Switches = Omit<typeof switches.$inferSelect, 'id'>;

@@ -1,5 +1,5 @@
 import { and, desc, eq, gt, inArray, ne, sql } from 'drizzle-orm';
-import { type Db, only } from './db.js';
+import { type Db, only } from './engine/db.js';
 import { members } from './schema/team.js';
 import { tokens } from './schema/tokens.js';
 

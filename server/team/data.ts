@@ -5,7 +5,7 @@ import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
 import type { Actor } from '../core/member.js';
-import { writeBackup } from '../store/backup.js';
+import { writeBackup } from '../store/engine/backup.js';
 import { replaceKeys, storedKeys } from '../store/keys.js';
 import { wrapKeyring } from '../vault/keyring.js';
 import { change, query } from './operation.js';

@@ -4,7 +4,7 @@ import { checkupSchema, examine, fail, type Observation, ok, skip, warn } from '
 import { isWildcard } from '../core/formats/url.js';
 import { emailSchema, type Member } from '../core/member.js';
 import { allConnections } from '../store/connections.js';
-import { testConnection } from './connection-test.js';
+import { testConnection } from './apis/connection-test.js';
 import { type Note, query } from './operation.js';
 import { testerOf } from './subject.js';
 

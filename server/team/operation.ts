@@ -6,7 +6,7 @@ import type { Finding } from '../core/finding.js';
 import type { Actor } from '../core/member.js';
 import type { Reach } from '../core/ports/index.js';
 import type { Vault } from '../core/services.js';
-import type { Db } from '../store/db.js';
+import type { Db } from '../store/engine/db.js';
 import type { Keyring } from '../vault/keyring.js';
 import type { MasterKey } from '../vault/master-key.js';
 

@@ -1,28 +1,28 @@
-import * as apply from './apply.js';
-import * as approvals from './approvals.js';
-import * as audit from './audit.js';
-import * as auditChain from './audit-chain.js';
-import * as connect from './connect.js';
-import * as connectionTest from './connection-test.js';
-import * as connections from './connections.js';
-import * as credentials from './credentials.js';
+import * as connect from './apis/connect.js';
+import * as connectionTest from './apis/connection-test.js';
+import * as connections from './apis/connections.js';
+import * as credentials from './apis/credentials.js';
+import * as presets from './apis/presets.js';
+import * as apply from './apply/apply.js';
+import * as teamExport from './apply/export.js';
+import * as audit from './audit/audit.js';
+import * as auditChain from './audit/chain.js';
 import * as data from './data.js';
 import * as doctor from './doctor.js';
-import * as explain from './explain.js';
-import * as teamExport from './export.js';
-import * as groups from './groups.js';
-import * as hostKeys from './host-keys.js';
-import * as hosts from './hosts.js';
-import * as jobs from './jobs.js';
-import * as members from './members.js';
+import * as hostKeys from './machines/host-keys.js';
+import * as hosts from './machines/hosts.js';
+import * as jobs from './machines/jobs.js';
+import * as sshKeys from './machines/ssh-keys.js';
 import type { Operation } from './operation.js';
-import * as presets from './presets.js';
-import * as rules from './rules.js';
-import * as signInMethods from './sign-in-methods.js';
+import * as groups from './people/groups.js';
+import * as members from './people/members.js';
+import * as signInMethods from './people/sign-in-methods.js';
+import * as tokens from './people/tokens.js';
+import * as approvals from './rules/approvals.js';
+import * as explain from './rules/explain.js';
+import * as rules from './rules/rules.js';
 import * as siteLogins from './site-logins.js';
-import * as sshKeys from './ssh-keys.js';
 import * as switches from './switches.js';
-import * as tokens from './tokens.js';
 
 const modules = [
   members,

@@ -2,10 +2,10 @@ import type { AuditEntry } from '../core/audit.js';
 import { ReacherError } from '../core/errors.js';
 import { parseInput } from '../core/input.js';
 import { type Actor, isAdmin } from '../core/member.js';
-import type { AuditWriter } from '../store/audit-writer.js';
-import type { Db } from '../store/db.js';
+import type { AuditWriter } from '../store/audit/writer.js';
+import type { Db } from '../store/engine/db.js';
+import { inChange } from '../store/engine/revision.js';
 import { memberById } from '../store/members.js';
-import { inChange } from '../store/revision.js';
 import type { Context, Note, Operation } from './operation.js';
 import { refusalOf } from './refusals.js';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { describeRule } from '../../server/core/rule.ts';
-import { alwaysRules } from '../../server/team/always-allow.ts';
+import { alwaysRules } from '../../server/team/rules/always-allow.ts';
 
 const ask = (target) => ({ id: 'ask', effect: 'ask', audience: { kind: 'everyone' }, target, adminApproval: false });
 const ANY_HOST = ask({ kind: 'host', host: '*' });

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
-import { appendToTeamChain } from '../../server/store/audit-chain.ts';
-import { pruneAudit } from '../../server/store/audit-prune.ts';
-import { verifyChains } from '../../server/store/audit-verify.ts';
-import { allHeads } from '../../server/store/audit-walk.ts';
-import { createAuditWriter } from '../../server/store/audit-writer.ts';
+import { appendToTeamChain } from '../../server/store/audit/chain.ts';
+import { pruneAudit } from '../../server/store/audit/prune.ts';
+import { verifyChains } from '../../server/store/audit/verify.ts';
+import { allHeads } from '../../server/store/audit/walk.ts';
+import { createAuditWriter } from '../../server/store/audit/writer.ts';
 import { sql } from '../support/postgres.ts';
 import { hasPostgres } from '../support/reacher.ts';
 import { openStore, tamper } from './log.ts';

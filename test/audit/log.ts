@@ -1,6 +1,6 @@
-import { createAuditWriter } from '../../server/store/audit-writer.ts';
-import { migrate } from '../../server/store/migrate.ts';
-import { openPostgres } from '../../server/store/postgres.ts';
+import { createAuditWriter } from '../../server/store/audit/writer.ts';
+import { migrate } from '../../server/store/engine/migrate.ts';
+import { openPostgres } from '../../server/store/engine/postgres.ts';
 import { openKeyring } from '../../server/vault/keyring.ts';
 import { createDatabase, sql } from '../support/postgres.ts';
 

@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { countCalls, exportAudit, listAudit, showAudit } from '../../server/team/audit.ts';
-import { verifyAudit } from '../../server/team/audit-chain.ts';
+import { countCalls, exportAudit, listAudit, showAudit } from '../../server/team/audit/audit.ts';
+import { verifyAudit } from '../../server/team/audit/chain.ts';
 import { createTeam } from '../../server/team/team.ts';
 import { startUpstream } from '../support/loopback.ts';
 import { hasPostgres, OWNER, STORES, startReacher } from '../support/reacher.ts';

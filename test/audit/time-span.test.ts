@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { lastStarts } from '../../server/core/wall-clock.ts';
-import { parseSpan } from '../../server/team/time-span.ts';
+import { parseSpan } from '../../server/team/audit/time-span.ts';
 
 // A Monday, the day after Berlin's clocks went forward.
 const NOW = Date.parse('2024-04-01T10:00:00Z');

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { searchAudit } from '../../server/store/audit-search.ts';
-import { listUnfinished } from '../../server/store/audit-unfinished.ts';
-import { createAuditWriter } from '../../server/store/audit-writer.ts';
+import { searchAudit } from '../../server/store/audit/search.ts';
+import { listUnfinished } from '../../server/store/audit/unfinished.ts';
+import { createAuditWriter } from '../../server/store/audit/writer.ts';
 import { sql } from '../support/postgres.ts';
 import { hasPostgres } from '../support/reacher.ts';
 import { DAY, openStore } from './log.ts';

@@ -1,10 +1,10 @@
 // The first page of each audit filter in a large log, as a ratio to the same search at a thousand rows, and what the
 // indexes for searching add to an insert. Usage: npx tsx test/bench/audit.ts [rows, default 1000000]
 import { randomBytes, randomUUID } from 'node:crypto';
-import { searchAudit } from '../../server/store/audit-search.ts';
-import { listUnfinished } from '../../server/store/audit-unfinished.ts';
-import { verifyChains } from '../../server/store/audit-verify.ts';
-import { createAuditWriter } from '../../server/store/audit-writer.ts';
+import { searchAudit } from '../../server/store/audit/search.ts';
+import { listUnfinished } from '../../server/store/audit/unfinished.ts';
+import { verifyChains } from '../../server/store/audit/verify.ts';
+import { createAuditWriter } from '../../server/store/audit/writer.ts';
 import { DAY, openStore } from '../audit/log.ts';
 import { createDatabase, sql, startPostgres } from '../support/postgres.ts';
 

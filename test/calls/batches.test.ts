@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { inBatches } from '../../server/store/batches.ts';
+import { inBatches } from '../../server/store/engine/batches.ts';
 
 test('a read never joins a batch that has started, and a failed batch does not stop the next', async () => {
   const started = [];

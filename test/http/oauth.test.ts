@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
-import { beginConnect, finishConnect } from '../../server/team/connect.ts';
+import { beginConnect, finishConnect } from '../../server/team/apis/connect.ts';
 import { hasPostgres, STORES, startReacher } from '../support/reacher.ts';
 import { createVisitor } from '../support/visitor.ts';
 import { CLIENT, openConnection, startProvider } from './support.ts';

@@ -1,6 +1,11 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { addOwnConnection, editConnection, listConnections, removeConnection } from '../../server/team/connections.ts';
-import { describeCredential } from '../../server/team/credentials.ts';
+import {
+  addOwnConnection,
+  editConnection,
+  listConnections,
+  removeConnection,
+} from '../../server/team/apis/connections.ts';
+import { describeCredential } from '../../server/team/apis/credentials.ts';
 import { startUpstream } from '../support/loopback.ts';
 import { startReacher } from '../support/reacher.ts';
 import { openTeam } from './team.ts';

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { parseInput } from '../../server/core/input.ts';
 import { LIMITS } from '../../server/policy/command/limits.ts';
 import { decideAll } from '../../server/policy/decide.ts';
-import { ruleInputSchema } from '../../server/team/rule-input.ts';
+import { ruleInputSchema } from '../../server/team/rules/rule-input.ts';
 import { actionOf, blocking, each, judge, lines, rule, verdict } from './ssh-action.ts';
 
 describe('hosts and logins', () => {

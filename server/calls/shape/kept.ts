@@ -2,7 +2,7 @@ import { promisify } from 'node:util';
 import { constants, deflate, inflate } from 'node:zlib';
 import { ReacherError } from '../../core/errors.js';
 import type { Vault } from '../../core/services.js';
-import type { Db } from '../../store/db.js';
+import type { Db } from '../../store/engine/db.js';
 import { findKeptResult, keepResult } from '../../store/kept-results.js';
 import type { Source } from './source.js';
 

@@ -2,8 +2,8 @@ import iconv from 'iconv-lite';
 import type { Scrubber } from '../../core/call.js';
 import type { Lens, Payload } from '../../core/tool.js';
 import { scrubBytes } from '../scrub.js';
-import type { Input, JobName, Output } from './jobs.js';
 import type { Body } from './source.js';
+import type { Input, JobName, Output } from './steps.js';
 
 /** Runs a job where its weight, about the characters of JSON that would cost as much, says it should. */
 export type Run = <Name extends JobName>(name: Name, input: Input<Name>, weight: number) => Promise<Output<Name>>;

@@ -1,6 +1,6 @@
 import { parentPort } from 'node:worker_threads';
 import { type ErrorCode, ReacherError } from '../../core/errors.js';
-import { type Input, type JobName, jobs, type Output } from './jobs.js';
+import { type Input, type JobName, jobs, type Output } from './steps.js';
 
 /** An error loses its class on the way between threads, so an expected one travels as data. */
 export type Answer<Name extends JobName> =

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { ReacherError, systemCode } from '../../core/errors.js';
-import type { Input, JobName, Output } from './jobs.js';
+import type { Input, JobName, Output } from './steps.js';
 import type { Answer } from './worker.js';
 
 const THREADS = 2;

@@ -1,5 +1,5 @@
 import { Hono } from 'hono';
-import { listRules } from '../../team/rules.js';
+import { listRules } from '../../team/rules/rules.js';
 import type { MemberEnv } from '../context.js';
 import { Card, Page } from '../shell.js';
 import { ruleCheck } from './rule-check.js';

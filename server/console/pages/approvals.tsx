@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
 import type { z } from 'zod';
-import { decideApproval, listApprovals, showApproval } from '../../team/approvals.js';
+import { decideApproval, listApprovals, showApproval } from '../../team/rules/approvals.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Exact, Facts, Sentence, Table, When } from '../display.js';
 import { type Failed, Form, submits } from '../forms.js';

@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
-import { showAudit } from '../../team/audit.js';
-import type { AuditEvent } from '../../team/audit-event.js';
+import { showAudit } from '../../team/audit/audit.js';
+import type { AuditEvent } from '../../team/audit/event.js';
 import { href, type MemberEnv } from '../context.js';
 import { Badge, Exact, Facts, Sentence, When } from '../display.js';
 import { Card, Page } from '../shell.js';

@@ -1,9 +1,9 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
 import { SHOWN_OUTCOMES } from '../../core/audit.js';
-import { exportAudit, listAudit } from '../../team/audit.js';
-import { verifyAudit } from '../../team/audit-chain.js';
-import type { AuditEvent } from '../../team/audit-event.js';
+import { exportAudit, listAudit } from '../../team/audit/audit.js';
+import { verifyAudit } from '../../team/audit/chain.js';
+import type { AuditEvent } from '../../team/audit/event.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Exact, Table, When } from '../display.js';
 import { Action, type Failed, Field, orAgain, Select } from '../forms.js';

@@ -1,5 +1,5 @@
 import { Hono } from 'hono';
-import { createToken, listGrants, listTokens, removeGrant, removeToken } from '../../team/tokens.js';
+import { createToken, listGrants, listTokens, removeGrant, removeToken } from '../../team/people/tokens.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Copy, Exact, Table, When } from '../display.js';
 import { Action, Check, type Failed, Field, Form, Select, submits } from '../forms.js';

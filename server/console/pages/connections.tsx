@@ -1,9 +1,9 @@
 import { Hono } from 'hono';
 import { ReacherError } from '../../core/errors.js';
 import { rulesOn } from '../../core/rule.js';
-import { addConnection, editConnection, listConnections, removeConnection } from '../../team/connections.js';
-import { listCredentials } from '../../team/credentials.js';
-import { listRules } from '../../team/rules.js';
+import { addConnection, editConnection, listConnections, removeConnection } from '../../team/apis/connections.js';
+import { listCredentials } from '../../team/apis/credentials.js';
+import { listRules } from '../../team/rules/rules.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Facts, Table } from '../display.js';
 import { Check, Confirm, type Failed, Field, Form, submits } from '../forms.js';

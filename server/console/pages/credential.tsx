@@ -1,9 +1,9 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
 import type { z } from 'zod';
-import { beginConnect, finishConnect } from '../../team/connect.js';
-import { testConnection } from '../../team/connection-test.js';
-import { describeCredential, removeCredential, setCredential } from '../../team/credentials.js';
+import { beginConnect, finishConnect } from '../../team/apis/connect.js';
+import { testConnection } from '../../team/apis/connection-test.js';
+import { describeCredential, removeCredential, setCredential } from '../../team/apis/credentials.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Copy, Exact } from '../display.js';
 import { Action, type Failed, Field, Form, submits } from '../forms.js';

@@ -1,10 +1,10 @@
 import { Hono } from 'hono';
 import type { Child } from 'hono/jsx';
 import type { z } from 'zod';
-import { addOwnConnection, listConnections, removeConnection } from '../../team/connections.js';
-import { describeCredential } from '../../team/credentials.js';
+import { addOwnConnection, listConnections, removeConnection } from '../../team/apis/connections.js';
+import { describeCredential } from '../../team/apis/credentials.js';
+import { importSshKey, removeSshKey, showSshKey } from '../../team/machines/ssh-keys.js';
 import { removeSiteLogin, setSiteLogin } from '../../team/site-logins.js';
-import { importSshKey, removeSshKey, showSshKey } from '../../team/ssh-keys.js';
 import { showSwitches } from '../../team/switches.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Copy, Table } from '../display.js';

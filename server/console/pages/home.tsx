@@ -1,12 +1,12 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
 import { rulesOn } from '../../core/rule.js';
-import { listApprovals } from '../../team/approvals.js';
-import { countCalls } from '../../team/audit.js';
-import { listConnections } from '../../team/connections.js';
-import { listMembers } from '../../team/members.js';
-import { listRules } from '../../team/rules.js';
-import { listGrants, listTokens } from '../../team/tokens.js';
+import { listConnections } from '../../team/apis/connections.js';
+import { countCalls } from '../../team/audit/audit.js';
+import { listMembers } from '../../team/people/members.js';
+import { listGrants, listTokens } from '../../team/people/tokens.js';
+import { listApprovals } from '../../team/rules/approvals.js';
+import { listRules } from '../../team/rules/rules.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Copy } from '../display.js';
 import { Card, Page } from '../shell.js';

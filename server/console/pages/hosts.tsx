@@ -1,8 +1,8 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
 import { ReacherError } from '../../core/errors.js';
-import { forgetHostKey, listHostKeys, pinHostKey, testHost } from '../../team/host-keys.js';
-import { addHost, editHost, listHosts, removeHost } from '../../team/hosts.js';
+import { forgetHostKey, listHostKeys, pinHostKey, testHost } from '../../team/machines/host-keys.js';
+import { addHost, editHost, listHosts, removeHost } from '../../team/machines/hosts.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Facts, Table } from '../display.js';
 import { Action, Confirm, type Failed, Field, Form, itemsOf, Select, submits } from '../forms.js';

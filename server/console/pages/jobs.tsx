@@ -1,5 +1,5 @@
 import { Hono } from 'hono';
-import { listJobs, stopJob } from '../../team/jobs.js';
+import { listJobs, stopJob } from '../../team/machines/jobs.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Exact, Table, When } from '../display.js';
 import { Action, type Failed, submits } from '../forms.js';

@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import { ReacherError } from '../../core/errors.js';
-import { editMember, listMembers, removeMember, resetMember } from '../../team/members.js';
-import { listRules } from '../../team/rules.js';
+import { editMember, listMembers, removeMember, resetMember } from '../../team/people/members.js';
+import { listRules } from '../../team/rules/rules.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Copy } from '../display.js';
 import { Action, Confirm, type Failed, Field, Form, itemsOf, Select, submits } from '../forms.js';

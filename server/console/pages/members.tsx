@@ -1,8 +1,8 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
 import { ReacherError } from '../../core/errors.js';
-import { listGroups, removeGroup } from '../../team/groups.js';
-import { addMember, listMembers } from '../../team/members.js';
+import { listGroups, removeGroup } from '../../team/people/groups.js';
+import { addMember, listMembers } from '../../team/people/members.js';
 import { setSwitches, showSwitches } from '../../team/switches.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Copy, Table } from '../display.js';

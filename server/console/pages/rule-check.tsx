@@ -2,7 +2,7 @@ import type { Child } from 'hono/jsx';
 import type { Decision } from '../../core/action.js';
 import { ReacherError } from '../../core/errors.js';
 import { METHODS } from '../../core/ports/http.js';
-import { explainCall } from '../../team/explain.js';
+import { explainCall } from '../../team/rules/explain.js';
 import type { Visit } from '../context.js';
 import { Sentence, Tabs } from '../display.js';
 import { Field, Problem, Select } from '../forms.js';

@@ -1,7 +1,7 @@
 import type { FC } from 'hono/jsx';
-import { listGroups } from '../../team/groups.js';
-import { listMembers } from '../../team/members.js';
-import { addRule } from '../../team/rules.js';
+import { listGroups } from '../../team/people/groups.js';
+import { listMembers } from '../../team/people/members.js';
+import { addRule } from '../../team/rules/rules.js';
 import type { Visit } from '../context.js';
 import { Tabs } from '../display.js';
 import { Field, Form, itemsOf, Select } from '../forms.js';

@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
-import { listConnections } from '../../team/connections.js';
-import { listMembers } from '../../team/members.js';
-import { addRule, listRules, removeRule } from '../../team/rules.js';
+import { listConnections } from '../../team/apis/connections.js';
+import { listMembers } from '../../team/people/members.js';
+import { addRule, listRules, removeRule } from '../../team/rules/rules.js';
 import type { MemberEnv, Visit } from '../context.js';
 import { type Failed, Field, submits } from '../forms.js';
 import { done } from '../notice.js';

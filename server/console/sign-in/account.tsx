@@ -1,7 +1,7 @@
 import { type Context, Hono } from 'hono';
 import type { FC } from 'hono/jsx';
 import { ReacherError } from '../../core/errors.js';
-import { listSignInMethods } from '../../team/sign-in-methods.js';
+import { listSignInMethods } from '../../team/people/sign-in-methods.js';
 import { showSwitches } from '../../team/switches.js';
 import { formOf, type MemberEnv, signedIn } from '../context.js';
 import { readCookie } from '../cookies.js';

@@ -8,11 +8,11 @@ import { type Api, type ApiDependencies, openApi } from './api.js';
 import { createCache } from './cache.js';
 import { githubConnection } from './connection.js';
 import { plannedFor } from './endpoints.js';
+import { openShelf, type ShelfDependencies } from './gist-reader.js';
 import { exclusivelyFor } from './lease.js';
 import { answerNotes } from './notes.js';
 import { searchGithub } from './search.js';
 import { searchEndpoint } from './search-query.js';
-import { openShelf, type ShelfDependencies } from './shelf.js';
 import type { StoredSecrets } from './stored-secrets.js';
 
 const SET_UP = 'An admin adds a connection with the github preset and a rule for it, or sets GITHUB_TOKEN.';

@@ -2,8 +2,8 @@ import type { Call } from '../../core/call.js';
 import { type ErrorCode, ReacherError } from '../../core/errors.js';
 import { NOTE_PREFIX } from '../../core/ports/github.js';
 import { type Gist, type Note, titlesOf } from './gist.js';
+import type { Shelf } from './gist-reader.js';
 import { rank, type Sighting, sight, termsOf } from './ranking.js';
-import type { Shelf } from './shelf.js';
 
 const READERS = 6;
 const MAX_READ = 500;

@@ -4,9 +4,9 @@ import type { NoteRequest } from '../../core/ports/github.js';
 import type { Api } from './api.js';
 import { CREATE, onGist } from './endpoints.js';
 import { foldTitle, type Gist, gistSchema, MAX_NOTE_BYTES, type Note, revisionOf, titlesOf } from './gist.js';
+import type { Shelf } from './gist-reader.js';
 import type { Exclusively } from './lease.js';
 import { readReply } from './replies.js';
-import type { Shelf } from './shelf.js';
 
 type Asked<Action> = NoteRequest & { action: Action };
 type Fields = Record<string, unknown>;

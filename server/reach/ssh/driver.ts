@@ -4,14 +4,14 @@ import { ReacherError } from '../../core/errors.js';
 import type { Host } from '../../core/host.js';
 import type { JobStore } from '../../core/job.js';
 import type { SshDriver, SshPlan, SshPort } from '../../core/ports/ssh.js';
+import { loginOn, NotOpen, type Selection, type Target, type Targets } from './accounts.js';
 import { commandLine } from './command-line.js';
-import type { Connect } from './connection.js';
 import { followJob } from './job-reader.js';
 import type { Machine, Machines } from './machines.js';
 import type { Keys, KeysOf } from './member-keys.js';
 import { parsePrivateKey } from './private-key.js';
 import type { Runner } from './runner.js';
-import { loginOn, NotOpen, type Selection, type Target, type Targets } from './targets.js';
+import type { Connect } from './transport.js';
 
 const PROGRESS_MS = 2_000;
 

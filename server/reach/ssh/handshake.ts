@@ -2,8 +2,8 @@ import type { Socket } from 'node:net';
 import type { AnyAuthMethod, Client, ServerHostKeyAlgorithm } from 'ssh2';
 import { ReacherError } from '../../core/errors.js';
 import { describeKey, type HostKey } from '../../core/host.js';
+import type { Target } from './accounts.js';
 import type { Keys } from './member-keys.js';
-import type { Target } from './targets.js';
 
 const LOGIN_TIMEOUT_MS = 20_000;
 const KEEPALIVE_MS = 15_000;

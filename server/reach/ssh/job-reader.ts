@@ -3,8 +3,8 @@ import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import type { Ending, Job, JobStore } from '../../core/job.js';
 import type { Run } from '../../core/ports/ssh.js';
+import type { Targets } from './accounts.js';
 import { printed } from './capture.js';
-import type { Targets } from './targets.js';
 
 const POLL_MS = 250;
 /** A stop is waited for however short `wait` is: its replica must notice, and the kill has its own grace. */

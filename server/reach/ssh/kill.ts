@@ -1,4 +1,4 @@
-import type { Connection } from './connection.js';
+import type { Connection } from './transport.js';
 import { waitFor } from './waiting.js';
 
 const KILL_TIMEOUT_MS = 15_000;

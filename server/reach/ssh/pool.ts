@@ -2,7 +2,7 @@ import type { Access } from '../../core/access.js';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import type { PinStore } from '../../core/ports/ssh.js';
-import type { Connect, Connection, Login } from './connection.js';
+import type { Connect, Connection, Login } from './transport.js';
 import { createTurns } from './waiting.js';
 
 const IDLE_MS = 5 * 60_000;

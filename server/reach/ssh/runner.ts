@@ -7,11 +7,11 @@ import type { FailedRun, Invocation, Run, SshPlan } from '../../core/ports/ssh.j
 import type { Log } from '../../core/services.js';
 import { printed } from './capture.js';
 import { commandLine } from './command-line.js';
-import type { Login } from './connection.js';
 import type { Execution } from './execution.js';
 import type { JobKeeper } from './job-keeper.js';
 import type { Pool } from './pool.js';
 import { start } from './start.js';
+import type { Login } from './transport.js';
 import { createTurns, waitFor } from './waiting.js';
 
 const HOSTS_AT_ONCE = 16;

@@ -1,9 +1,9 @@
 import { CALL_DEADLINE_MS, type Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import type { CommandLine } from './command-line.js';
-import type { Login } from './connection.js';
 import { type Execution, type Limits, watch } from './execution.js';
 import type { Lease, Pool } from './pool.js';
+import type { Login } from './transport.js';
 import { waitFor } from './waiting.js';
 
 /** An idle connection that says nothing for this long after we ask for a channel has died without notice. */

@@ -3,7 +3,7 @@ import type { Agents } from '../../net/agents.js';
 import type { Guard } from '../../net/guard.js';
 import { createTailnetApi } from '../../reach/tailnet/api.js';
 import type { Config } from '../../settings/config.js';
-import type { Store } from '../../store/db.js';
+import type { Store } from '../../store/engine/db.js';
 import { accountOf } from '../drivers/tailnet.js';
 import { checkBrowsers } from './browser.js';
 import { checkIssuers } from './issuers.js';

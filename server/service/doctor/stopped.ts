@@ -9,7 +9,7 @@ import { createGuard } from '../../net/guard.js';
 import { apiEnvironment } from '../../settings/api-environment.js';
 import { type Config, readConfig } from '../../settings/config.js';
 import { signInConflicts } from '../../settings/sign-in.js';
-import type { Store } from '../../store/db.js';
+import type { Store } from '../../store/engine/db.js';
 import { readOwnerKey } from '../drivers/ssh.js';
 import { createLog } from '../log.js';
 import { openStore } from '../store.js';

@@ -1,10 +1,10 @@
 import { messageOf, ReacherError, systemCode } from '../../core/errors.js';
 import { examine, type Finding, type Observation, ok, skip, warn } from '../../core/finding.js';
 import type { Config } from '../../settings/config.js';
-import type { Store } from '../../store/db.js';
+import type { Store } from '../../store/engine/db.js';
+import { latestVersion, migrate } from '../../store/engine/migrate.js';
+import { rehearse } from '../../store/engine/rehearse.js';
 import { storedKeys } from '../../store/keys.js';
-import { latestVersion, migrate } from '../../store/migrate.js';
-import { rehearse } from '../../store/rehearse.js';
 import { openKeyring, type WrappedKey } from '../../vault/keyring.js';
 import { masterKeyOf } from '../store.js';
 

@@ -4,8 +4,8 @@ import type { BrowserDriver } from '../../core/ports/browser.js';
 import { createBrowserDriver } from '../../reach/browser/driver.js';
 import { findChromium } from '../../reach/browser/programs.js';
 import type { Config } from '../../settings/config.js';
-import { createMailbox } from '../../store/browser-letters.js';
 import { createSessionRegistry } from '../../store/browser-sessions.js';
+import { createMailbox } from '../../store/relayed-calls.js';
 import type { Services } from '../services.js';
 
 export async function setUpBrowser(services: Services): Promise<BrowserDriver> {

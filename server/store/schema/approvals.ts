@@ -1,6 +1,6 @@
 import { boolean, index, pgTable, text, uuid } from 'drizzle-orm/pg-core';
 import { APPROVAL_STATUSES } from '../../core/approval.js';
-import { bytes, instant } from '../columns.js';
+import { bytes, instant } from './columns.js';
 import { memberColumn } from './team.js';
 
 export const approvals = pgTable(

@@ -2,7 +2,7 @@ import { sql } from 'drizzle-orm';
 import { bigint, bigserial, index, integer, pgTable, text, uniqueIndex } from 'drizzle-orm/pg-core';
 import { AUDIT_KINDS, OUTCOMES } from '../../core/audit.js';
 import { EFFECTS } from '../../core/rule.js';
-import { instant } from '../columns.js';
+import { instant } from './columns.js';
 
 /** Insert-only. Each row's hash covers its fields and the hash before it in its chain. */
 export const audit = pgTable(

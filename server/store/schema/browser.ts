@@ -1,5 +1,5 @@
 import { index, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
-import { bytes, instant } from '../columns.js';
+import { bytes, instant } from './columns.js';
 import { memberColumn } from './team.js';
 
 /** A row outlives its browser, so that the next command can be told why its page is gone. */

@@ -1,5 +1,5 @@
 import { pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
-import { instant } from '../columns.js';
+import { instant } from './columns.js';
 import { memberColumn } from './team.js';
 
 /** A member who pressed Connect and has not come back yet. */

@@ -1,5 +1,5 @@
 import { index, pgTable, text } from 'drizzle-orm/pg-core';
-import { bytes, instant } from '../columns.js';
+import { bytes, instant } from './columns.js';
 import { memberColumn } from './team.js';
 
 /** Results that were over the budget, for reading on by cursor. */

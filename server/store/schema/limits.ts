@@ -1,5 +1,5 @@
 import { bigint, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
-import { instant } from '../columns.js';
+import { instant } from './columns.js';
 
 /** How much of a limit has been taken in its present window, by all replicas together. */
 export const limits = pgTable(

@@ -1,7 +1,7 @@
 import { bigint, boolean, index, integer, jsonb, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
 import type { HostKey } from '../../core/host.js';
 import { type Ending, STREAMS } from '../../core/job.js';
-import { bytes, instant } from '../columns.js';
+import { bytes, instant } from './columns.js';
 import { memberColumn } from './team.js';
 
 export const hostKeys = pgTable(

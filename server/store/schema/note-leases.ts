@@ -1,5 +1,5 @@
 import { pgTable, text } from 'drizzle-orm/pg-core';
-import { instant } from '../columns.js';
+import { instant } from './columns.js';
 
 /** Which call is changing which gist_kb entry. */
 export const noteLeases = pgTable('note_leases', {

@@ -1,6 +1,6 @@
 import { isNotNull } from 'drizzle-orm';
 import { index, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
-import { bytes, instant } from '../columns.js';
+import { bytes, instant } from './columns.js';
 import { memberColumn } from './team.js';
 
 /** The authorization server's clients, grants, codes, refresh tokens and interactions. */

@@ -17,7 +17,7 @@ import { CREDENTIAL_KINDS } from '../../core/credential.js';
 import { SYSTEMS } from '../../core/host.js';
 import { ROLES } from '../../core/member.js';
 import { EFFECTS, type Target } from '../../core/rule.js';
-import { bytes, instant } from '../columns.js';
+import { bytes, instant } from './columns.js';
 
 /** One row. A trigger raises it on any change to a table that decides calls, so one read tells whether any did. */
 export const revision = pgTable('revision', {

@@ -1,5 +1,5 @@
 import { index, pgTable, text, uuid } from 'drizzle-orm/pg-core';
-import { instant } from '../columns.js';
+import { instant } from './columns.js';
 import { memberColumn } from './team.js';
 
 /** Each kind opens one thing only: /mcp, the admin API, the console, or the page that sets a password. */

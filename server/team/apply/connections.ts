@@ -7,13 +7,13 @@ import { describeReference, type Reference } from '../../core/team-file.js';
 import { allConnections } from '../../store/connections.js';
 import { readCredential } from '../../store/credentials.js';
 import { sameSecret } from '../../vault/tokens.js';
-import { newConnection } from '../connection-input.js';
-import { addConnection, editConnection, removeConnection } from '../connections.js';
-import { removeCredential, setCredential } from '../credentials.js';
+import { newConnection } from '../apis/connection-input.js';
+import { addConnection, editConnection, removeConnection } from '../apis/connections.js';
+import { removeCredential, setCredential } from '../apis/credentials.js';
 import type { Context } from '../operation.js';
 import { changedFields, writeConnection } from './entries.js';
 import type { TeamFile } from './file.js';
-import type { Run } from './run.js';
+import type { Run } from './pass.js';
 
 /** Neither the environment's nor a member's own. */
 export async function teamConnections({ db, environment }: Context): Promise<Connection[]> {

@@ -8,9 +8,9 @@ import { choice, flag, nameSchema } from '../../core/input.js';
 import { emailSchema, type Member, ROLES } from '../../core/member.js';
 import { presetNamed } from '../../core/presets.js';
 import { referenceSchema } from '../../core/team-file.js';
-import { presetSchema, settingsSchema } from '../connection-input.js';
-import { addHost } from '../hosts.js';
-import type { RuleDraft } from '../rule-input.js';
+import { presetSchema, settingsSchema } from '../apis/connection-input.js';
+import { addHost } from '../machines/hosts.js';
+import type { RuleDraft } from '../rules/rule-input.js';
 
 /** Something as the file writes it. A field that is undefined is left out. */
 export type Entry = Record<string, unknown>;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { nameSchema } from '../../core/input.js';
-import { ruleInputSchema } from '../rule-input.js';
+import { ruleInputSchema } from '../rules/rule-input.js';
 import { setSwitches } from '../switches.js';
 import { connectionEntry, hostEntry, memberEntry } from './entries.js';
 

@@ -1,11 +1,11 @@
 import { parseInput } from '../../core/input.js';
 import { pinOf } from '../../store/host-keys.js';
 import { allHosts } from '../../store/hosts.js';
-import { pinHostKey } from '../host-keys.js';
-import { addHost, editHost, removeHost } from '../hosts.js';
+import { pinHostKey } from '../machines/host-keys.js';
+import { addHost, editHost, removeHost } from '../machines/hosts.js';
 import { changedFields, writeHost } from './entries.js';
 import type { TeamFile } from './file.js';
-import type { Run } from './run.js';
+import type { Run } from './pass.js';
 
 export async function pruneHosts(run: Run, { hosts }: TeamFile): Promise<void> {
   const wanted = new Set(hosts?.map(({ name }) => name));

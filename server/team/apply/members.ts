@@ -2,11 +2,11 @@ import { ReacherError } from '../../core/errors.js';
 import type { Member } from '../../core/member.js';
 import { allGroups, allMembers } from '../../store/members.js';
 import { allRules } from '../../store/rules.js';
-import { addGroup, removeGroup } from '../groups.js';
-import { addMember, editMember, removeMember } from '../members.js';
+import { addGroup, removeGroup } from '../people/groups.js';
+import { addMember, editMember, removeMember } from '../people/members.js';
 import { changedFields, writeMember } from './entries.js';
 import type { TeamFile } from './file.js';
-import type { Run } from './run.js';
+import type { Run } from './pass.js';
 
 /** Naming a group on a member or in a rule is as good as listing it. */
 function groupsIn({ groups = [], members = [], rules = [] }: TeamFile): Set<string> {

@@ -1,12 +1,12 @@
 import { ReacherError } from '../../core/errors.js';
 import { describeRule, type Rule } from '../../core/rule.js';
-import type { Db } from '../../store/db.js';
+import type { Db } from '../../store/engine/db.js';
 import { allRules } from '../../store/rules.js';
-import type { RuleDraft } from '../rule-input.js';
-import { addRule, removeRule } from '../rules.js';
+import type { RuleDraft } from '../rules/rule-input.js';
+import { addRule, removeRule } from '../rules/rules.js';
 import { writeRule } from './entries.js';
 import type { TeamFile } from './file.js';
-import type { Run } from './run.js';
+import type { Run } from './pass.js';
 
 const keyOf = (rule: RuleDraft): string => JSON.stringify(writeRule(rule));
 

@@ -1,0 +1,75 @@
+import type { Socket } from 'node:net';
+import type { Client } from 'ssh2';
+import { ReacherError } from '../../core/errors.js';
+import type { HostKey } from '../../core/host.js';
+import type { Member } from '../../core/member.js';
+import type { PinStore } from '../../core/ports/ssh.js';
+import type { Guard } from '../../net/guard.js';
+import { connectThrough, type Endpoint, isOnTailnet } from '../../net/socks.js';
+import type { Target } from './accounts.js';
+import { handshake } from './handshake.js';
+import type { Machine } from './machines.js';
+import type { Keys } from './member-keys.js';
+
+/** Who logs in where. */
+export interface Login extends Target {
+  member: Member;
+  keys: Keys;
+}
+
+/** Logged in, to a host whose key is pinned. */
+export interface Connection {
+  client: Client;
+  socket: Socket;
+  fingerprint: string;
+  close(): void;
+}
+
+export type Connect = (login: Login) => Promise<Connection>;
+
+interface Dependencies {
+  guard: Guard;
+  pins: PinStore;
+  /** The SOCKS5 port of a userspace tailscaled. */
+  proxy: Endpoint | undefined;
+}
+
+export function createConnect({ guard, pins, proxy }: Dependencies): Connect {
+  function dial({ via, address: host, port }: Machine): Promise<Socket> {
+    if (proxy && (via === 'tailnet' || isOnTailnet(host))) return connectThrough(guard, proxy, { host, port });
+    return guard.connect({ host, port, allowPrivate: true });
+  }
+
+  return async (login) => {
+    const { machine, member, keys } = login;
+    const earlier = await pins.pinned(machine.id);
+    const socket = (await dial(machine)).on('error', () => socket.destroy());
+    try {
+      const { client, shown, proved, failure } = await handshake(socket, login, keys, earlier);
+      const pin = earlier ?? (shown && proved ? await pins.pinFirst(machine.id, shown, member) : undefined);
+      if (pin && shown && pin.fingerprint !== shown.fingerprint) {
+        await pins.noteOffered(machine.id, shown);
+        throw keyChanged(machine, pin, shown);
+      }
+      if (failure || !pin) throw failure ?? new Error('The login succeeded without a host key');
+      const close = (): void => {
+        client.end();
+        socket.destroySoon();
+      };
+      return { client, socket, fingerprint: pin.fingerprint, close };
+    } catch (error) {
+      socket.destroy();
+      throw error;
+    }
+  };
+}
+
+function keyChanged({ host }: Machine, pin: HostKey, shown: HostKey): ReacherError {
+  const message = `The host key of ${host} has changed: ${pin.fingerprint} is pinned, but it showed ${shown.fingerprint}`;
+  return new ReacherError('host_key_changed', message, {
+    hint:
+      'Nothing was run: this may be another machine. An admin who has checked the new key on the host itself can ' +
+      `accept it in the console, or with: reacher host accept ${host} ${shown.fingerprint}`,
+    fields: { pinned: pin.fingerprint, offered: shown.fingerprint },
+  });
+}

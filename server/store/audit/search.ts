@@ -1,0 +1,69 @@
+import { and, desc, eq, inArray, ne, sql } from 'drizzle-orm';
+import type { Db } from '../engine/db.js';
+import { audit } from '../schema/audit.js';
+import { type AuditFilter, byColumns, byOutcome, idsOf, NEWEST, wantedWords, whoAndWhen } from './conditions.js';
+import { findUnfinished } from './unfinished.js';
+import { findByWords } from './word-search.js';
+
+type Row = typeof audit.$inferSelect;
+
+/** A row, and if it is a call that ran, the row of its outcome. */
+export interface Found {
+  row: Row;
+  result: Row | undefined;
+}
+
+/**
+ * Newest first. Each way of searching is written out, with `offset 0` where the planner must keep to it: left to
+ * choose, it reads the whole table in order for a rare value that it took for a common one.
+ */
+export async function searchAudit(db: Db, filter: AuditFilter, limit: number): Promise<Found[]> {
+  return load(db, await wayFor(filter)(db, filter, limit));
+}
+
+function wayFor(filter: AuditFilter): typeof findInOrder {
+  if (wantedWords(filter).length > 0) return findByWords;
+  if (filter.call || !filter.outcome || filter.outcome === 'ok') return findInOrder;
+  return filter.outcome === 'unknown' ? findUnfinished : findByOutcome;
+}
+
+export async function auditRow(db: Db, id: number): Promise<Found | undefined> {
+  return (await load(db, [id]))[0];
+}
+
+function findInOrder(db: Db, filter: AuditFilter, limit: number): Promise<number[]> {
+  return idsOf(
+    db,
+    sql`select id from audit where ${and(byColumns(filter), byOutcome(filter))} ${NEWEST} limit ${limit}`,
+  );
+}
+
+/** An outcome has the time of its call, so the times of one outcome lead to its calls, in order. */
+function findByOutcome(db: Db, filter: AuditFilter, limit: number): Promise<number[]> {
+  const ended = and(sql`audit.outcome = ${filter.outcome}`, whoAndWhen(filter));
+  const wanted = and(sql`audit.at = moments.at`, byColumns(filter), byOutcome(filter));
+  // A limit that is never reached makes the planner prefer the plan that starts soonest.
+  const ceiling = sql`limit (select ${Number.MAX_SAFE_INTEGER}::bigint)`;
+  return idsOf(
+    db,
+    sql`select found.id
+      from (select distinct on (at) at from audit where ${ended} order by at desc ${ceiling}) moments,
+        lateral (select id from audit where ${wanted} offset 0) found
+      order by moments.at desc, found.id desc limit ${limit}`,
+  );
+}
+
+async function load(db: Db, ids: number[]): Promise<Found[]> {
+  const rows = await db
+    .select()
+    .from(audit)
+    .where(and(inArray(audit.id, ids), ne(audit.kind, 'outcome')))
+    .orderBy(desc(audit.at), desc(audit.id));
+  const ran = rows.flatMap(({ outcome, callId }) => (outcome === null && callId ? [callId] : []));
+  const results = await db
+    .select()
+    .from(audit)
+    .where(and(inArray(audit.callId, ran), eq(audit.kind, 'outcome')));
+  const byCall = new Map(results.map((result) => [result.callId, result]));
+  return rows.map((row) => ({ row, result: row.outcome === null ? byCall.get(row.callId) : undefined }));
+}

@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import type { Connection } from '../../core/connection.js';
+import { authSchema, parseAuthStyle } from '../../core/connection-auth.js';
+import { ReacherError } from '../../core/errors.js';
+import { headersSchema } from '../../core/formats/headers.js';
+import { parseBase } from '../../core/formats/url.js';
+import { flag, line, parsedBy, parseInput } from '../../core/input.js';
+import { PRESETS, type Preset, presetNamed } from '../../core/presets.js';
+
+const SECRET_NAME =
+  /^(authorization|cookie)$|(api|app|application|access|auth|subscription)[-_]?key$|(token|secret|password|assertion)$/i;
+const namesSecret = (name: string): boolean => SECRET_NAME.test(name.trim());
+
+const IN_THE_CLEAR = "OAuth parameters are stored and shown in the clear; the client's secret goes in a credential";
+const oauthUrl = z
+  .string()
+  .refine((url) => ![...(URL.parse(url)?.searchParams.keys() ?? [])].some(namesSecret), IN_THE_CLEAR);
+
+/** A connection's settings in the flat form of the CLI's flags. What is left out stays as it is. */
+export const settingsSchema = z.strictObject({
+  origin: z.string().transform(parsedBy(parseBase)).optional(),
+  auth: line(2_000).transform(parsedBy(parseAuthStyle)).optional(),
+  headers: headersSchema
+    .refine(
+      (headers) => !Object.keys(headers).some(namesSecret),
+      'default headers are stored and shown in the clear; send a secret with auth header:NAME and a credential',
+    )
+    .optional(),
+  private: flag.optional(),
+  tokenUrl: oauthUrl.optional(),
+  authorizeUrl: oauthUrl.optional(),
+  scope: z.string().optional(),
+  clientAuth: z.string().optional(),
+  parameters: z
+    .record(z.string(), z.string())
+    .refine((parameters) => !Object.keys(parameters).some(namesSecret), IN_THE_CLEAR)
+    .optional(),
+  region: z.string().optional(),
+  service: z.string().optional(),
+});
+export type Settings = z.infer<typeof settingsSchema>;
+
+export const presetSchema = line(100).transform(
+  parsedBy((name: string): Preset => {
+    const preset = presetNamed(name.toLowerCase());
+    if (!preset) throw invalid(`expected one of ${PRESETS.map((it) => it.name).join(', ')}`);
+    return preset;
+  }),
+);
+
+export function newConnection(name: string, preset: Preset | undefined, settings: Settings): Connection {
+  const base = settings.origin ?? (preset?.origin ? parseBase(preset.origin) : undefined);
+  if (!base) {
+    throw invalid(
+      preset ? `${preset.title} needs an origin, such as ${preset.otherOrigins}` : 'Give a preset or an origin',
+    );
+  }
+  const start: Connection = {
+    name,
+    ...base,
+    auth: preset?.auth ?? { type: 'bearer' },
+    headers: {},
+    private: false,
+    preset: preset?.name ?? null,
+    memberId: null,
+    source: 'store',
+  };
+  return withSettings(start, { ...settings, headers: { ...preset?.headers, ...settings.headers } });
+}
+
+export function withSettings(connection: Connection, settings: Settings): Connection {
+  const { origin: base, auth: style, headers = connection.headers, private: marked, ...options } = settings;
+  const kept = !style || style.type === connection.auth.type ? connection.auth : {};
+  const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value));
+  const { auth } = parseInput(z.object({ auth: authSchema }), { auth: { ...kept, ...style, ...given } });
+  // Leave to reach private addresses was given for one origin.
+  const stillPrivate = connection.private && (!base || base.origin === connection.origin);
+  const changed = { ...connection, ...base, auth, headers, private: marked ?? stillPrivate };
+  if ('tokenUrl' in auth && changed.origin.startsWith('https:') && new URL(auth.tokenUrl).protocol !== 'https:') {
+    throw invalid('The token URL of an https API must be https too');
+  }
+  return changed;
+}
+
+function invalid(message: string): ReacherError {
+  return new ReacherError('invalid_input', message);
+}

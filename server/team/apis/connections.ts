@@ -1,0 +1,155 @@
+import { z } from 'zod';
+import { type Connection, connectionSchema, destinationOf } from '../../core/connection.js';
+import { describeAuth } from '../../core/connection-auth.js';
+import { ReacherError } from '../../core/errors.js';
+import { line, nameSchema } from '../../core/input.js';
+import { isAdmin } from '../../core/member.js';
+import { rulesOn } from '../../core/rule.js';
+import { readAccess } from '../../store/access.js';
+import { allConnections, deleteConnection, saveConnection, usableConnections } from '../../store/connections.js';
+import { deleteCredentials } from '../../store/credentials.js';
+import { memberById } from '../../store/members.js';
+import { deleteRulesOnConnection } from '../../store/rules.js';
+import { type Context, change, query } from '../operation.js';
+import { fromEnvironment, notFound, nothing, removed, subjectOf } from '../subject.js';
+import { newConnection, presetSchema, settingsSchema, withSettings } from './connection-input.js';
+import { checkOwn, ownName } from './own-connections.js';
+
+/** Wider than a new name: the environment names its connections by host. */
+export const connectionNameSchema = line(300).toLowerCase();
+
+const draftSchema = settingsSchema.extend({ name: nameSchema, preset: presetSchema.optional() });
+
+/** Another member's own connection exists only for admins. */
+export async function connectionNamed({ db, environment, actor }: Context, name: string): Promise<Connection> {
+  const connection = (await allConnections(db, environment)).find((it) => it.name === name);
+  const isHidden = connection?.memberId && connection.memberId !== actor.member?.id && !isAdmin(actor);
+  if (!connection || isHidden) throw notFound(`connection ${name}`, 'connection');
+  return connection;
+}
+
+async function changeable(context: Context, name: string): Promise<Connection> {
+  const connection = await connectionNamed(context, name);
+  if (!connection.memberId && !isAdmin(context.actor)) throw new ReacherError('forbidden', 'Only an admin can do this');
+  if (connection.source === 'environment') throw fromEnvironment(`The connection ${name}`);
+  return connection;
+}
+
+/** Stores a new connection, or one in place of `replaced`. */
+async function store(context: Context, connection: Connection, replaced?: string): Promise<void> {
+  const others = (await allConnections(context.db, context.environment)).filter(({ name }) => name !== replaced);
+  if (connection.memberId) await checkOwn(context, connection, others);
+  const placeOf = ({ memberId, origin, pathPrefix }: Connection): string => `${memberId} ${origin}${pathPrefix}`;
+  const clash =
+    others.find((it) => it.name === connection.name || placeOf(it) === placeOf(connection)) ??
+    // One from the settings that is hidden still has its rules.
+    context.environment.connections.find(({ name }) => name === connection.name);
+  if (clash) throw new ReacherError('conflict', `There is already a connection ${clash.name}, to ${clash.origin}`);
+  await saveConnection(context.db, connection);
+}
+
+function detailOf({ origin, pathPrefix, auth, headers, preset, private: marked }: Connection): Record<string, unknown> {
+  return { origin, pathPrefix, auth, headers: Object.keys(headers), preset, private: marked };
+}
+
+export const listConnections = query({
+  name: 'connection.list',
+  summary: 'List the connections: all for an admin, and for a member their own and those that a rule opens to them',
+  route: 'GET /connections',
+  who: 'member',
+  input: nothing,
+  output: z.array(
+    connectionSchema.extend({
+      authStyle: z.string(),
+      member: z.string().nullable().describe('Whose own connection it is'),
+      usable: z
+        .boolean()
+        .describe(
+          "False for a member's own while those are off, or once the team has its host; and where a setting has the name",
+        ),
+    }),
+  ),
+  async read({ db, environment, actor }) {
+    const access = actor.member && !isAdmin(actor) ? await readAccess(db, environment, actor.member.id) : undefined;
+    const open = rulesOn('connection', access?.rules ?? []).filter(({ effect }) => effect !== 'deny');
+    const isShown = ({ name, memberId }: Connection): boolean =>
+      isAdmin(actor) || (memberId ? memberId === actor.member?.id : open.some((it) => it.target.connection === name));
+    const usable = new Set((await usableConnections(db, environment)).map(({ name }) => name));
+    return Promise.all(
+      (await allConnections(db, environment)).filter(isShown).map(async (connection) => ({
+        ...connection,
+        authStyle: describeAuth(connection.auth),
+        member: connection.memberId && ((await memberById(db, connection.memberId))?.email ?? null),
+        usable: usable.has(connection.name),
+      })),
+    );
+  },
+});
+
+export const addConnection = change({
+  name: 'connection.add',
+  summary: 'Add a connection; it grants nothing until a rule names it',
+  route: 'POST /connections',
+  who: 'admin',
+  input: draftSchema,
+  output: connectionSchema,
+  async change(context, { name, preset, ...settings }) {
+    const connection = newConnection(name, preset, settings);
+    await store(context, connection);
+    return { result: connection, target: name, detail: detailOf(connection) };
+  },
+});
+
+export const addOwnConnection = change({
+  name: 'connection.add_own',
+  summary: 'Add a connection to a public origin for yourself alone; its name gets a suffix',
+  route: 'POST /own-connections',
+  who: 'member',
+  input: draftSchema,
+  output: connectionSchema,
+  async change(context, { name, preset, ...settings }) {
+    const member = await subjectOf(context);
+    const connection = { ...newConnection(ownName(name, member), preset, settings), memberId: member.id };
+    await store(context, connection);
+    return { result: connection, target: connection.name, detail: detailOf(connection) };
+  },
+});
+
+export const editConnection = change({
+  name: 'connection.edit',
+  summary: 'Change a connection; credentials that were stored for another destination are deleted',
+  route: 'PATCH /connections/:name',
+  who: 'member',
+  input: settingsSchema.extend({ name: connectionNameSchema }),
+  output: connectionSchema.extend({ clearedCredentials: z.number() }),
+  async change(context, { name, ...settings }) {
+    const before = await changeable(context, name);
+    const after = withSettings(before, settings);
+    await store(context, after, name);
+    const moved = destinationOf(after) !== destinationOf(before);
+    const clearedCredentials = moved ? await deleteCredentials(context.db, { kind: 'connection', name }) : 0;
+    return {
+      result: { ...after, clearedCredentials },
+      target: name,
+      detail: { ...detailOf(after), clearedCredentials },
+    };
+  },
+});
+
+export const removeConnection = change({
+  name: 'connection.remove',
+  summary: 'Remove a connection with its credentials and rules',
+  route: 'DELETE /connections/:name',
+  who: 'member',
+  input: z.object({ name: connectionNameSchema }),
+  output: removed,
+  async change(context, { name }) {
+    const { db, actor } = context;
+    await changeable(context, name);
+    await deleteCredentials(db, { kind: 'connection', name });
+    // A member cannot shed an admin's deny by removing their connection and adding it again.
+    if (isAdmin(actor)) await deleteRulesOnConnection(db, name);
+    await deleteConnection(db, name);
+    return { result: { removed: name }, target: name };
+  },
+});

@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import { SHOWN_OUTCOMES } from '../../core/audit.js';
+import { choice, omissible } from '../../core/input.js';
+import { isAdmin } from '../../core/member.js';
+import { lastStarts } from '../../core/wall-clock.js';
+import { countByOutcome } from '../../store/audit/counts.js';
+import { auditRow, type Found, searchAudit } from '../../store/audit/search.js';
+import { type Context, query } from '../operation.js';
+import { notFound } from '../subject.js';
+import { eventOf, eventSchema } from './event.js';
+import { streamAudit } from './export.js';
+import { auditedMember, filterOf, filterSchema } from './filter.js';
+
+const rowId = z.coerce.number().int().positive();
+
+export const listAudit = query({
+  name: 'audit.list',
+  summary: 'Search the audit log, newest first',
+  route: 'GET /audit',
+  who: 'member',
+  input: filterSchema.extend({
+    before: omissible(rowId).describe("The id of the last page's last row"),
+    limit: z.coerce.number().int().min(1).max(10_000).default(1_000),
+  }),
+  output: z.array(eventSchema),
+  async read(context, input) {
+    const before = input.before ? (await visibleRow(context, input.before)).row : undefined;
+    return (await searchAudit(context.db, { ...(await filterOf(context, input)), before }, input.limit)).map(eventOf);
+  },
+});
+
+export const showAudit = query({
+  name: 'audit.show',
+  summary: 'Show one row of the audit log',
+  route: 'GET /audit/rows/:id',
+  who: 'member',
+  input: z.object({ id: rowId }),
+  output: eventSchema,
+  read: async (context, { id }) => eventOf(await visibleRow(context, id)),
+});
+
+export const countCalls = query({
+  name: 'audit.counts',
+  summary: 'Count recent calls by outcome, for each day or hour, oldest first',
+  route: 'GET /audit/counts',
+  who: 'member',
+  input: filterSchema.pick({ member: true, timeZone: true }).extend({
+    per: choice(['day', 'hour']).default('day'),
+    buckets: z.coerce.number().int().min(1).max(168).default(14),
+  }),
+  output: z.array(
+    z.object({ start: z.date(), total: z.number(), outcomes: z.record(z.enum(SHOWN_OUTCOMES), z.number()) }),
+  ),
+  async read(context, { member, per, buckets, timeZone = 'UTC' }) {
+    const starts = lastStarts(per, buckets, timeZone, Date.now());
+    return countByOutcome(context.db, starts, await auditedMember(context, member));
+  },
+});
+
+export const exportAudit = query({
+  name: 'audit.export',
+  summary: 'Stream every row that a search finds, newest first, as JSON Lines or CSV',
+  route: 'GET /audit/export',
+  who: 'member',
+  input: filterSchema.extend({ format: choice(['jsonl', 'csv']).default('jsonl') }),
+  output: z.custom<Response>((value) => value instanceof Response),
+  async read(context, input) {
+    const filter = await filterOf(context, input);
+    await context.record({ detail: { ...filter, format: input.format } });
+    return streamAudit(context.db, filter, input.format);
+  },
+});
+
+async function visibleRow({ actor, db }: Context, id: number): Promise<Found> {
+  const found = await auditRow(db, id);
+  if (found && (isAdmin(actor) || found.row.member === actor.member?.email)) return found;
+  throw notFound(`audit row ${id}`, 'audit');
+}

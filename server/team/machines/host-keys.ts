@@ -1,0 +1,129 @@
+import { z } from 'zod';
+import { ReacherError } from '../../core/errors.js';
+import { describeKey, type HostKey, loginSchema, type MachineId } from '../../core/host.js';
+import { line, parsedBy } from '../../core/input.js';
+import { actorName, emailSchema } from '../../core/member.js';
+import { allPins, deletePin, type Pin, pinOf, savePin } from '../../store/host-keys.js';
+import { allHosts } from '../../store/hosts.js';
+import { type Context, change, query } from '../operation.js';
+import { notFound, nothing, removed, testerOf } from '../subject.js';
+
+const machineName = line(253).toLowerCase();
+
+const pinSchema = z.object({
+  name: z.string(),
+  via: z.enum(['registered', 'tailnet']),
+  fingerprint: z.string(),
+  type: z.string().nullable(),
+  /** A key that it has shown since, and that was refused. */
+  offered: z.string().nullable(),
+  pinnedBy: z.string(),
+  pinnedAt: z.date(),
+});
+
+function shown({ key, offered, ...pin }: Pin): z.infer<typeof pinSchema> {
+  return { ...pin, ...key, offered: offered?.fingerprint ?? null };
+}
+
+/** A fingerprint, or a line of `ssh-keygen -l`, `ssh-keyscan`, known_hosts or a .pub file. */
+function parseHostKey(text: string): HostKey {
+  const fingerprints = [...text.matchAll(/SHA256:([A-Za-z\d+/]{43})(?![A-Za-z\d+/])/gi)];
+  const blobs = [...text.matchAll(/(?:ssh-ed25519|ssh-rsa|ecdsa-sha2-nistp\d+)\s+(AAAA[A-Za-z\d+/]{60,}=*)/g)];
+  const keys = [
+    ...fingerprints.map(([, digest]) => ({ fingerprint: `SHA256:${digest}`, type: typeNamedIn(text) })),
+    ...blobs.map(([, blob = '']) => describeKey(Buffer.from(blob, 'base64'))),
+  ];
+  if (keys[0] && keys.length === 1) return keys[0];
+  throw new ReacherError('invalid_input', "expected one SHA256:… fingerprint, or one line with the host's public key");
+}
+
+function typeNamedIn(text: string): string | null {
+  if (text.includes('(RSA)')) return 'ssh-rsa';
+  const bits = /^\s*(256|384|521) .*\(ECDSA\)/.exec(text)?.[1];
+  return bits ? `ecdsa-sha2-nistp${bits}` : null;
+}
+
+/** Goes by the store alone, because a change must not wait on the tailnet's API. */
+async function machineNamed({ db }: Context, name: string): Promise<MachineId> {
+  if ((await allHosts(db)).some((host) => host.name === name)) return { via: 'registered', name };
+  const pinned = (await allPins(db)).filter((pin) => pin.via === 'tailnet' && `${pin.name}.`.startsWith(`${name}.`));
+  if (pinned[0] && pinned.length === 1) return { via: 'tailnet', name: pinned[0].name };
+  if (/^[a-z\d-]+(\.[a-z\d-]+)*\.[a-z]+$/.test(name)) return { via: 'tailnet', name };
+  throw new ReacherError('not_found', `There is no host ${name}`, {
+    hint: 'A tailnet device that was never reached goes by its whole name: pi.tail1234.ts.net, or pi.headscale.',
+  });
+}
+
+export const listHostKeys = query({
+  name: 'host.keys',
+  summary: 'List the pinned keys of hosts and tailnet devices',
+  route: 'GET /host-keys',
+  who: 'admin',
+  input: nothing,
+  output: z.array(pinSchema),
+  read: async ({ db }) => (await allPins(db)).map(shown),
+});
+
+export const pinHostKey = change({
+  name: 'host.pin',
+  summary: "Pin a host's or device's key ahead of its first use, or accept a changed one",
+  route: 'PUT /host-keys/:name',
+  who: 'admin',
+  input: z.strictObject({ name: machineName, key: z.string().max(8_192).transform(parsedBy(parseHostKey)) }),
+  output: pinSchema,
+  async change(context, { name, key }) {
+    const machine = await machineNamed(context, name);
+    const before = await pinOf(context.db, machine);
+    const known = [before?.key, before?.offered].find((it) => it?.type && it.fingerprint === key.fingerprint);
+    const pin = await savePin(context.db, machine, known ?? key, actorName(context.actor));
+    return { result: shown(pin), target: machine.name, detail: { ...pin.key, replaced: before?.key.fingerprint } };
+  },
+});
+
+export const forgetHostKey = change({
+  name: 'host.unpin',
+  summary: 'Forget a pinned key, so that the next one shown is pinned',
+  route: 'DELETE /host-keys/:name',
+  who: 'admin',
+  input: z.object({ name: machineName }),
+  output: removed,
+  async change(context, { name }) {
+    const pin = await pinOf(context.db, await machineNamed(context, name));
+    if (!pin) throw new ReacherError('not_found', `No key is pinned for ${name}`);
+    await deletePin(context.db, pin);
+    return { result: { removed: pin.name }, target: pin.name, detail: { ...pin.key } };
+  },
+});
+
+export const testHost = query({
+  name: 'host.test',
+  summary: 'Log in to a host or device with your own key, and run nothing',
+  route: 'POST /hosts/:name/test',
+  who: 'admin',
+  input: z.strictObject({ name: machineName, login: loginSchema.optional(), member: emailSchema.optional() }),
+  output: z.object({
+    ok: z.boolean(),
+    member: z.string(),
+    login: z.string().optional(),
+    fingerprint: z.string().nullable(),
+    error: z.string().optional(),
+    code: z.string().optional(),
+    hint: z.string().optional(),
+  }),
+  async read(context, { name, login, member: email }) {
+    const { db, reach, record } = context;
+    const member = await testerOf(context, email);
+    const hosts = await allHosts(db);
+    const machine = await reach.ssh.identify(name, hosts);
+    if (!machine) throw notFound(`host ${name}`, 'host');
+    await record({ target: machine.name, detail: { login, key: member.email } });
+    const outcome = await reach.ssh.probe(name, hosts, member, login).then(
+      (used) => ({ ok: true, login: used }),
+      (error: unknown) => {
+        if (!(error instanceof ReacherError)) throw error;
+        return { ok: false, error: error.message, code: error.code, hint: error.hint };
+      },
+    );
+    return { ...outcome, member: member.email, fingerprint: (await pinOf(db, machine))?.key.fingerprint ?? null };
+  },
+});
