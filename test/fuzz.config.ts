@@ -8,8 +8,8 @@ console.log(`Each property runs for ${TEST_SECONDS} s. To repeat: TEST_SEED=${TE
 export default defineConfig({
   test: {
     include: [
-      'test/results/pick.test.ts',
-      'test/browser/commands.test.ts',
+      'test/calls/shape/pick.test.ts',
+      'test/reach/browser/commands.test.ts',
       'test/policy/{glob,http,command-fuzz,command-properties}.test.ts',
     ],
     setupFiles: 'test/support/seed.ts',

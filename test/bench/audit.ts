@@ -5,7 +5,7 @@ import { searchAudit } from '../../server/store/audit/search.ts';
 import { listUnfinished } from '../../server/store/audit/unfinished.ts';
 import { verifyChains } from '../../server/store/audit/verify.ts';
 import { createAuditWriter } from '../../server/store/audit/writer.ts';
-import { DAY, openStore } from '../audit/log.ts';
+import { DAY, openStore } from '../store/audit/log.ts';
 import { createDatabase, sql, startPostgres } from '../support/postgres.ts';
 
 const LARGE = Number(process.argv[2] ?? 1_000_000);

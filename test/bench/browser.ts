@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { browsersOf, browsingMember, daemonOf, processes, startSite } from '../browser/fixtures.ts';
+import { browsersOf, browsingMember, daemonOf, processes, startSite } from '../reach/browser/fixtures.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { postgresSettings, startReacher } from '../support/reacher.ts';
 

@@ -1,7 +1,7 @@
 // How time and memory grow from a 1 MB reply to a 10 MB one, and how long small calls wait meanwhile.
 // Linux only. For some of the cases, after a build: npx tsx test/bench/replies.ts PART_OF_A_NAME
 import { readFileSync } from 'node:fs';
-import { pullRequest } from '../results/support.ts';
+import { pullRequest } from '../calls/shape/support.ts';
 import { startUpstream } from '../support/loopback.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { OWNER, postgresSettings, startReacher } from '../support/reacher.ts';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import pg from 'pg';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { startTeam } from '../approvals/team.ts';
+import { startTeam } from '../calls/approvals/team.ts';
 import { hasPostgres, OWNER } from '../support/reacher.ts';
 
 let team, reacher, ana, bo;

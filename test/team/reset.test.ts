@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { startSite } from '../browser/fixtures.ts';
+import { startSite } from '../reach/browser/fixtures.ts';
 import { hasChromium } from '../support/chromium.ts';
 import { OWNER, startReacher } from '../support/reacher.ts';
 

@@ -1,0 +1,192 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
+import { Agent } from 'undici';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { ReacherError } from '../../../server/core/errors.ts';
+import { exchange } from '../../../server/reach/http/exchange.ts';
+import { certificate, freePort, sendJson, startUpstream } from '../../support/loopback.ts';
+import { OWNER, startReacher } from '../../support/reacher.ts';
+import { openConnection } from './support.ts';
+
+const SECRET = 'the-planted-secret';
+const MB = 1024 * 1024;
+const JSON_TEXT = Buffer.from(`{"seen":"${SECRET}"}`);
+
+let reacher, api, owner, handle;
+/** Makes one call while the upstream answers as `handler` does; `sent` counts its requests. */
+async function callWith(handler, { path = '/', ...more } = {}) {
+  const before = api.requests.length;
+  handle = (response) => handler(response, api.requests.length - before);
+  const result = await owner.call('fetch_external', { url: api.origin + path, ...more });
+  return { ...result, sent: api.requests.length - before };
+}
+const answering = (status, headers, body) => (response) => response.writeHead(status, headers).end(body);
+const packed = (coding, body, status = 200) =>
+  answering(status, { 'content-type': 'application/json', 'content-encoding': coding }, body);
+
+beforeAll(async () => {
+  api = await startUpstream((_, response) => handle(response));
+  reacher = await startReacher();
+  owner = await reacher.member(OWNER);
+  await openConnection(reacher, 'api', { origin: api.origin }, SECRET);
+});
+afterAll(() => Promise.all([reacher.stop(), api.stop()]));
+
+describe('bodies', () => {
+  test.each([
+    ['gzip', gzipSync(JSON_TEXT)],
+    ['X-GZIP', gzipSync(JSON_TEXT)],
+    ['deflate', deflateSync(JSON_TEXT)],
+    ['deflate', deflateRawSync(JSON_TEXT)],
+    ['br', brotliCompressSync(JSON_TEXT)],
+    ['gzip, identity, br', brotliCompressSync(gzipSync(JSON_TEXT))],
+  ])('labelled %s (%#) is read, and scrubbed', async (coding, body) => {
+    expect(await callWith(packed(coding, body))).toMatchObject({ status: 200, body: { seen: '[REDACTED]' } });
+  });
+
+  test.each([
+    ['GET', 201],
+    ['GET', 204],
+    ['GET', 304],
+    ['HEAD', 200],
+  ])('an empty reply to %s, %i, labelled gzip keeps its status', async (method, status) => {
+    const result = await callWith(packed('gzip', '', status), { method });
+    expect([result.status, result.headers['content-type']]).toEqual([status, 'application/json']);
+  });
+
+  test.each([
+    ['zstd', Buffer.concat([Buffer.from('28b52ffd', 'hex'), gzipSync(JSON_TEXT)]), 'reads only gzip, deflate, br'],
+    ['gzip', gzipSync(JSON_TEXT).subarray(0, -6), 'unexpected end'],
+    ['gzip', JSON_TEXT, 'incorrect header check'],
+    ['gzip, gzip, gzip, gzip', gzipSync(JSON_TEXT), 'more than 3'],
+  ])('bytes that cannot be unpacked as %s are withheld, but not the status', async (coding, body, cause) => {
+    const result = await callWith(packed(coding, body, 202), { headers: { 'accept-encoding': coding } });
+    expect([result.code, result.status, result.body]).toEqual(['bad_reply', 202, undefined]);
+    expect(result.error).toContain(cause);
+    expect(api.requests.at(-1).headers['accept-encoding']).toBe('gzip, deflate, br');
+  });
+
+  test('binary bytes stay exact, except for a secret among them', async () => {
+    const all = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
+    const around = (text) => Buffer.concat([all, Buffer.from(text), all]);
+    const result = await callWith(answering(200, { 'content-type': 'application/octet-stream' }, around(SECRET)));
+    expect(result).toMatchObject({ encoding: 'base64', body: around('[REDACTED]').toString('base64') });
+  });
+
+  test.each([
+    ['inflates', () => packed('gzip', gzipSync(Buffer.alloc(100 * MB), { level: 1 }))],
+    ['is declared', () => (response) => response.writeHead(200, { 'content-length': 26 * MB }).write('x')],
+    ['streams', () => (response) => response.write(Buffer.alloc(26 * MB))],
+  ])('a reply that %s past 25 MB is refused', async (_, handler) => {
+    expect(await callWith(handler())).toMatchObject({ code: 'too_large', status: 200, sent: 1 });
+  });
+
+  test('HEAD tells the size of what is too large to get', async () => {
+    const result = await callWith(answering(200, { 'content-length': 99 * MB }), { method: 'HEAD' });
+    expect(result).toMatchObject({ success: true, headers: { 'content-length': String(99 * MB) } });
+  });
+});
+
+test.each([
+  ['/projects/a%2Fb/../%2e%2E//x;y', '/projects/a%2Fb/../%2e%2E//x;y'],
+  ["/q?a[]=1&b='2'+3&c=%zz&&d={e}|f", "/q?a[]=1&b='2'+3&c=%zz&&d={e}|f"],
+  ['/é f?q=日#fragment', '/%C3%A9%20f?q=%E6%97%A5'],
+])('%s reaches the upstream as %s', async (path, url) => {
+  await callWith(answering(200), { path });
+  expect(api.requests.at(-1).url).toBe(url);
+});
+
+test('a body is sent on DELETE, whatever the caller says about the wire', async () => {
+  const headers = { 'content-length': '1', connection: 'authorization', 'keep-alive': '5' };
+  expect(await callWith(answering(200), { method: 'DELETE', body: 'é!', headers })).toMatchObject({ success: true });
+  expect(api.requests.at(-1).body.toString()).toBe('é!');
+});
+
+describe('retries', () => {
+  const drop = (response) => response.destroy();
+  const busy = (after, status = 429) => answering(status, { 'retry-after': after });
+  const until = (attempt, failure) => (response, n) => (n < attempt ? failure(response) : sendJson(response, {}));
+
+  test.each([
+    ['two dropped connections', until(3, drop), { status: 200, sent: 3 }],
+    ['endless drops', drop, { code: 'connection_lost', sent: 3 }],
+    ['a short Retry-After', until(2, busy('0')), { status: 200, sent: 2 }],
+    ['a Retry-After date', until(2, busy(new Date(0).toUTCString(), 503)), { status: 200, sent: 2 }],
+    ['endless Retry-Afters', busy('0'), { status: 429, sent: 3 }],
+    ['a long Retry-After', busy('60'), { status: 429, sent: 1 }],
+    ['a senseless Retry-After', busy('soon GMT'), { status: 429, sent: 1 }],
+    ['a plain 500', answering(500), { status: 500, sent: 1 }],
+  ])('a read meets %s', async (_, handler, expected) => {
+    expect(await callWith(handler)).toMatchObject(expected);
+  });
+
+  test.each([{ method: 'POST' }, { method: 'PUT' }, { headers: { 'X-HTTP-Method': 'DELETE' } }])(
+    '%j is sent once',
+    async (write) => {
+      expect(await callWith(busy('0'), write)).toMatchObject({ status: 429, sent: 1 });
+      expect(await callWith(drop, write)).toMatchObject({
+        error: expect.stringContaining('outcome is unknown'),
+        sent: 1,
+      });
+    },
+  );
+
+  test.each([
+    ['cannot be decoded', packed('zstd', Buffer.from('28b52ffd', 'hex'), 201)],
+    ['is too large', (response) => response.writeHead(201, { 'content-length': 26 * MB }).write('x')],
+  ])('a write whose reply %s is not told to try again', async (_, handler) => {
+    const hint = expect.stringContaining('do not repeat');
+    expect(await callWith(handler, { method: 'POST' })).toMatchObject({ success: false, status: 201, hint });
+  });
+
+  test('a write whose reply breaks off keeps its status', async () => {
+    const cut = (response) => response.writeHead(201, { 'content-length': 9 }).write('x', () => response.socket.end());
+    expect(await callWith(cut, { method: 'POST' })).toMatchObject({ code: 'connection_lost', status: 201, sent: 1 });
+  });
+});
+
+describe('failures have names', () => {
+  async function post(name, origin) {
+    await openConnection(reacher, name, { origin, auth: 'none' });
+    return owner.call('fetch_external', { url: origin, method: 'POST' });
+  }
+
+  test('a refused connection, to which nothing was sent', async () => {
+    const { code, error } = await post('closed', `http://127.0.0.1:${await freePort()}`);
+    expect([code, error.includes('unknown')]).toEqual(['connection_refused', false]);
+  });
+
+  test('a bad certificate', async () => {
+    const untrusted = await startUpstream(undefined, certificate());
+    expect(await post('untrusted', untrusted.origin)).toMatchObject({
+      code: 'tls_failed',
+      error: expect.stringMatching(/self.signed/),
+    });
+    expect(untrusted.requests).toEqual([]);
+    await untrusted.stop();
+  });
+
+  test('a server that does not speak HTTP', async () => {
+    const server = createServer((socket) => socket.once('data', () => socket.end('SSH-2.0-x\r\n')));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    expect(await post('other', `http://127.0.0.1:${server.address().port}`)).toMatchObject({ code: 'bad_reply' });
+    server.close();
+  });
+
+  test.each([false, true])('a server that has not answered by the deadline (a write: %s)', async (writes) => {
+    const deadline = new AbortController();
+    const hungUp = new Promise((resolve) => {
+      handle = (response) => {
+        response.on('close', resolve);
+        deadline.abort(new ReacherError('timeout', 'The deadline'));
+      };
+    });
+    const agent = new Agent();
+    const request = { origin: api.origin, target: '/', method: writes ? 'POST' : 'GET', headers: {}, writes };
+    const error = await exchange(agent, { ...request, signal: deadline.signal }).catch((it) => it);
+    expect([error.code, error.message.includes('outcome is unknown')]).toEqual(['timeout', writes]);
+    await hungUp;
+    await agent.destroy();
+  });
+});

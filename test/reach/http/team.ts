@@ -1,0 +1,22 @@
+import { vi } from 'vitest';
+import { setUpHttp } from '../../../server/service/drivers/http.ts';
+import { openFoundation } from '../../../server/service/foundation.ts';
+import { createServices } from '../../../server/service/services.ts';
+import { readConfig } from '../../../server/settings/config.ts';
+import { createTeam } from '../../../server/team/team.ts';
+
+/** Runs operations as a signed-in member, on a running server's Postgres. The admin API opens to admins only. */
+export async function openTeam(reacher) {
+  for (const [name, value] of Object.entries({ ...reacher.env, REACHER_DATA_DIR: reacher.dir }))
+    vi.stubEnv(name, value);
+  const services = createServices(await openFoundation(readConfig(), console), reacher.url);
+  vi.unstubAllEnvs();
+  const team = createTeam({ ...services, reach: { http: setUpHttp(services).driver } });
+  return {
+    async run({ email }, operation, input) {
+      const member = (await reacher.api('GET', '/members')).find((it) => it.email === email);
+      return team.run({ via: 'console', member }, operation, input);
+    },
+    close: () => Promise.all([services.agents.close(), services.store.close()]),
+  };
+}
