@@ -10,7 +10,7 @@ import { updateOauth } from '../store/oauth.js';
 import { hashToken } from '../vault/tokens.js';
 import { LOOPBACK_HOSTS, SCOPE } from './resource.js';
 
-interface Exchange {
+interface NodeRequest {
   incoming: IncomingMessage;
   outgoing: ServerResponse;
 }
@@ -27,9 +27,9 @@ export interface ConsentRequest {
 
 /** The step of an authorization where a signed-in member says yes or no. */
 export interface Consents {
-  read(exchange: Exchange): Promise<ConsentRequest>;
+  read(request: NodeRequest): Promise<ConsentRequest>;
   /** Returns the URL where the authorization goes on. */
-  answer(exchange: Exchange, member: Member, allowed: boolean): Promise<string>;
+  answer(request: NodeRequest, member: Member, allowed: boolean): Promise<string>;
 }
 
 interface Dependencies {
@@ -40,7 +40,7 @@ interface Dependencies {
 }
 
 export function createConsents({ provider, db, audit, companyDays }: Dependencies): Consents {
-  async function interactionOf({ incoming, outgoing }: Exchange): Promise<Interaction> {
+  async function interactionOf({ incoming, outgoing }: NodeRequest): Promise<Interaction> {
     return provider.interactionDetails(incoming, outgoing).catch((error: unknown) => {
       if (!(error instanceof errors.SessionNotFound)) throw error;
       throw new ReacherError('not_found', 'This request to connect has expired, or began in another browser', {
@@ -73,9 +73,9 @@ export function createConsents({ provider, db, audit, companyDays }: Dependencie
   }
 
   return {
-    read: async (exchange) => describe(await interactionOf(exchange)),
-    async answer(exchange, member, allowed) {
-      const interaction = await interactionOf(exchange);
+    read: async (request) => describe(await interactionOf(request)),
+    async answer(request, member, allowed) {
+      const interaction = await interactionOf(request);
       const { clientName, publisher, redirectHost } = await describe(interaction);
       const client = `${clientName} (${publisher ?? redirectHost})`;
       const outcome = allowed ? 'ok' : 'refused';
@@ -93,7 +93,7 @@ export function createConsents({ provider, db, audit, companyDays }: Dependencie
             consent: { grantId: await grant(interaction, member, client) },
           }
         : { error: 'access_denied', error_description: 'The member declined' };
-      return provider.interactionResult(exchange.incoming, exchange.outgoing, result);
+      return provider.interactionResult(request.incoming, request.outgoing, result);
     },
   };
 }

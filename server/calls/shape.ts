@@ -8,14 +8,14 @@ import type { Db } from '../store/engine/db.js';
 import { failureOf } from './failure.js';
 import { newResultId, readCursor } from './shape/cursor.js';
 import { createKept } from './shape/kept.js';
-import { type Run, readPayload } from './shape/payload.js';
+import { type RunStep, readPayload } from './shape/payload.js';
 import type { Page, PageRequest } from './shape/render.js';
 import type { Source } from './shape/source.js';
-import { jobs } from './shape/steps.js';
+import { steps } from './shape/steps.js';
 import { createWorkers } from './shape/workers.js';
 
 const DEFAULT_CHARS = 24_000;
-/** Up to this weight a job takes a few milliseconds, and runs on the main thread. */
+/** Up to this weight a step takes a few milliseconds, and runs on the main thread. */
 const LIGHT = 256_000;
 /** Shaping may use this much of the time between a call's deadline and its 50 s. */
 const OVERTIME_MS = 1_200;
@@ -54,9 +54,9 @@ export function createShaper({ db, vault, log }: { db: Db; vault: Vault; log: Lo
   const workers = createWorkers();
   const kept = createKept(db, vault);
 
-  function runner({ access, deadline }: Call): Run {
+  function runner({ access, deadline }: Call): RunStep {
     return async (name, input, weight) => {
-      if (weight <= LIGHT) return jobs[name](input);
+      if (weight <= LIGHT) return steps[name](input);
       const signal = AbortSignal.timeout(Math.max(deadline - Date.now(), 0) + OVERTIME_MS);
       return workers.run(name, input, access.member.id, signal);
     };

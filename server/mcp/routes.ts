@@ -8,7 +8,7 @@ import { resourcesOf } from '../auth/resource.js';
 import type { Pipeline } from '../calls/pipeline.js';
 import type { Caller } from '../core/access.js';
 import type { Log } from '../core/services.js';
-import { exchangeFor } from './handlers.js';
+import { handlersFor } from './handlers.js';
 import { type Serve, serve2025 } from './sdk-2025.js';
 import { asDiscovery, serve2026 } from './sdk-2026.js';
 import { serveToolCall } from './tool-call.js';
@@ -44,10 +44,10 @@ export function mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }:
     return c.json({ error: rejection === 'no_token' ? 'unauthorized' : rejection, error_description }, status);
   }
 
-  const throughSdk: Serve = async (request, body, exchange) => {
-    if (!(await isLegacyRequest(request, body))) return modern(request, body, exchange);
+  const throughSdk: Serve = async (request, body, handlers) => {
+    if (!(await isLegacyRequest(request, body))) return modern(request, body, handlers);
     const discovery = asDiscovery(request, body);
-    return discovery ? modern(...discovery, exchange) : legacy(request, body, exchange);
+    return discovery ? modern(...discovery, handlers) : legacy(request, body, handlers);
   };
 
   const app = new Hono<Env>();
@@ -93,8 +93,8 @@ export function mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }:
     // A body can be held back for minutes, and a right lost meanwhile.
     const caller = c.var.caller ?? (await resourceServer.authenticate(c.req.header('authorization')));
     if (typeof caller === 'string') return challenge(c, caller);
-    const exchange = exchangeFor(pipeline, caller, c.env.outgoing);
-    return (await toolCall(body, exchange, c.env)) ?? throughSdk(c.req.raw, body, exchange);
+    const handlers = handlersFor(pipeline, caller, c.env.outgoing);
+    return (await toolCall(body, handlers, c.env)) ?? throughSdk(c.req.raw, body, handlers);
   });
 
   app.all('/mcp', (c) => {

@@ -3,13 +3,13 @@ import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
 import { z } from 'zod';
-import { type Exchange, INSTRUCTIONS } from './handlers.js';
+import { type Handlers, INSTRUCTIONS } from './handlers.js';
 
 const asksForProgress = z.object({
   params: z.object({ _meta: z.object({ progressToken: z.union([z.string(), z.number()]) }) }),
 });
 
-export type Serve = (request: Request, body: unknown, exchange: Exchange) => Promise<Response>;
+export type Serve = (request: Request, body: unknown, handlers: Handlers) => Promise<Response>;
 
 /** Revisions 2025-03-26 to 2025-11-25, and plain curl. */
 export function serve2025(version: string): Serve {
@@ -19,12 +19,12 @@ export function serve2025(version: string): Serve {
     jsonSchemaValidator: new AjvJsonSchemaValidator(),
   };
 
-  return async (request, parsedBody, exchange) => {
+  return async (request, parsedBody, handlers) => {
     // One server a request: a shared one fails on the second overlapping call.
     const server = new Server({ name: 'reacher', version }, options);
-    server.setRequestHandler(ListToolsRequestSchema, exchange.list);
+    server.setRequestHandler(ListToolsRequestSchema, handlers.list);
     server.setRequestHandler(CallToolRequestSchema, ({ params }, extra) =>
-      exchange.call(params, extra.sendNotification),
+      handlers.call(params, extra.sendNotification),
     );
 
     const streams =

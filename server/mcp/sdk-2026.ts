@@ -1,17 +1,17 @@
 import { createMcpHandler, Server } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { type Exchange, INSTRUCTIONS } from './handlers.js';
+import { type Handlers, INSTRUCTIONS } from './handlers.js';
 import type { Serve } from './sdk-2025.js';
 
 export const REVISION = '2026-07-28';
 
 /** Revision 2026-07-28. */
 export function serve2026(version: string): Serve {
-  const exchanges = new WeakMap<object, Exchange>();
+  const handlersOf = new WeakMap<object, Handlers>();
   const handler = createMcpHandler(
     ({ authInfo }) => {
-      const exchange = authInfo && exchanges.get(authInfo);
-      if (!exchange) throw new Error('A request reached the MCP handler without a caller');
+      const handlers = authInfo && handlersOf.get(authInfo);
+      if (!handlers) throw new Error('A request reached the MCP handler without a caller');
       const server = new Server(
         { name: 'reacher', version },
         // The list names what one member can reach, and follows the rules at once.
@@ -21,17 +21,17 @@ export function serve2026(version: string): Serve {
           cacheHints: { 'tools/list': { ttlMs: 0, cacheScope: 'private' } },
         },
       );
-      server.setRequestHandler('tools/list', exchange.list);
-      server.setRequestHandler('tools/call', ({ params }, { mcpReq }) => exchange.call(params, mcpReq.notify));
+      server.setRequestHandler('tools/list', handlers.list);
+      server.setRequestHandler('tools/call', ({ params }, { mcpReq }) => handlers.call(params, mcpReq.notify));
       return server;
     },
     { legacy: 'reject' },
   );
 
-  return (request, parsedBody, exchange) => {
-    // The SDK passes this object to the factory untouched. It carries no token; it only finds the exchange.
+  return (request, parsedBody, handlers) => {
+    // The SDK passes this object to the factory untouched. It carries no token; it only finds the handlers.
     const authInfo = { token: '', clientId: '', scopes: [] };
-    exchanges.set(authInfo, exchange);
+    handlersOf.set(authInfo, handlers);
     return handler.fetch(request, { parsedBody, authInfo });
   };
 }

@@ -5,7 +5,7 @@ import { classifyInboundRequest, PROTOCOL_VERSION_META_KEY, SERVER_INFO_META_KEY
 import { z } from 'zod';
 import { isObject } from '../core/formats/json.js';
 import type { Arguments } from '../core/tool.js';
-import type { Exchange } from './handlers.js';
+import type { Handlers } from './handlers.js';
 import { REVISION } from './sdk-2026.js';
 
 const idSchema = z.union([z.string(), z.int()]);
@@ -23,7 +23,7 @@ type ToolCall = z.infer<typeof requestSchema>;
 
 const EVENTS = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache', 'x-accel-buffering': 'no' };
 
-type ServeCall = (body: unknown, exchange: Exchange, bindings: HttpBindings) => Promise<Response | undefined>;
+type ServeCall = (body: unknown, handlers: Handlers, bindings: HttpBindings) => Promise<Response | undefined>;
 
 /**
  * Answers a single, well-formed `tools/call` of any revision as its SDK would. An SDK needs a server, a transport and
@@ -32,9 +32,9 @@ type ServeCall = (body: unknown, exchange: Exchange, bindings: HttpBindings) => 
 export function serveToolCall(version: string): ServeCall {
   const stamp = { resultType: 'complete', _meta: { [SERVER_INFO_META_KEY]: { name: 'reacher', version } } };
 
-  return async (body, exchange, { incoming: { headers }, outgoing }) => {
+  return async (body, handlers, { incoming: { headers }, outgoing }) => {
     const { data: request } = requestSchema.safeParse(body);
-    const era = request && exchange.has(request.params.name) && eraOf(request, headers);
+    const era = request && handlers.has(request.params.name) && eraOf(request, headers);
     if (!era) return undefined;
 
     function send(message: object): void {
@@ -42,7 +42,7 @@ export function serveToolCall(version: string): ServeCall {
       outgoing.write(`event: message\ndata: ${JSON.stringify({ jsonrpc: '2.0', ...message })}\n\n`);
     }
     // The reply is JSON, unless progress comes before it.
-    const result = await exchange.call(request.params, async (notice) => {
+    const result = await handlers.call(request.params, async (notice) => {
       if (!outgoing.writableEnded && headers.accept?.includes('text/event-stream')) send(notice);
     });
     const reply = { jsonrpc: '2.0', id: request.id, result: era === 2026 ? { ...result, ...stamp } : result };

@@ -5,7 +5,7 @@ import { isWildcard } from '../core/formats/url.js';
 import { emailSchema, type Member } from '../core/member.js';
 import { allConnections } from '../store/connections.js';
 import { testConnection } from './apis/connection-test.js';
-import { type Note, query } from './operation.js';
+import { type AuditNote, query } from './operation.js';
 import { testerOf } from './subject.js';
 
 type Tested = z.infer<typeof testConnection.output>;
@@ -27,7 +27,7 @@ export const runDoctor = query({
     }
     const tester = await testerOf(context, input.member);
     await context.record({});
-    const record = (note: Note): Promise<void> => context.record({ action: testConnection.name, ...note });
+    const record = (note: AuditNote): Promise<void> => context.record({ action: testConnection.name, ...note });
 
     async function test(connection: Connection): Promise<Observation> {
       const { name, origin } = connection;

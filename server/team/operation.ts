@@ -28,7 +28,7 @@ export interface Context {
 }
 
 /** What the audit log says of an operation. The actor and the operation's name are added to it. */
-export type Note = Partial<
+export type AuditNote = Partial<
   Pick<
     AuditEntry,
     'at' | 'kind' | 'action' | 'callId' | 'member' | 'target' | 'verdict' | 'rule' | 'outcome' | 'detail'
@@ -49,13 +49,13 @@ interface Description<Input, Output> {
 
 /** Reads, or probes something outside. It runs in no transaction, and calls `record` if it leaves the server. */
 export interface Query<Input, Output> extends Description<Input, Output> {
-  read(context: Context & { record(note: Note): Promise<void> }, input: Input): Promise<Output>;
+  read(context: Context & { record(note: AuditNote): Promise<void> }, input: Input): Promise<Output>;
 }
 
 /** Commits together with its audit row, or not at all. It must not wait on the network: changes take turns. */
 export interface Change<Input, Output> extends Description<Input, Output> {
   /** One that runs other operations gives their notes as `steps`, and each gets a row. */
-  change(context: Context, input: Input): Promise<Note & { result: Output; steps?: Note[] }>;
+  change(context: Context, input: Input): Promise<AuditNote & { result: Output; steps?: AuditNote[] }>;
 }
 
 export type Operation<Input = unknown, Output = unknown> = Query<Input, Output> | Change<Input, Output>;

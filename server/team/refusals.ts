@@ -3,7 +3,7 @@ import { ReacherError } from '../core/errors.js';
 import { isObject } from '../core/formats/json.js';
 import { line } from '../core/input.js';
 import { type Actor, isAdmin } from '../core/member.js';
-import { type Note, type Operation, query } from './operation.js';
+import { type AuditNote, type Operation, query } from './operation.js';
 import { nothing } from './subject.js';
 
 /** The console's admin pages turn a member away before any operation of theirs runs. This one puts that on record. */
@@ -17,14 +17,17 @@ export const enterAdminPage = query({
 });
 
 /** What the audit log says of an operation that failed, if it was refused and not merely mistyped. */
-export function refusalOf(actor: Actor, operation: Operation, input: unknown, error: unknown): Note | undefined {
+export function refusalOf(actor: Actor, operation: Operation, input: unknown, error: unknown): AuditNote | undefined {
   if (!(error instanceof ReacherError)) return undefined;
   const { code, message } = error;
   const changes = 'change' in operation;
   const given = isObject(input) ? input : {};
   // No other field is kept, nor any other id: people paste a token where its id belongs.
   const id = z.uuid().safeParse(given.id).data;
-  const refused: Note = { kind: operation.name.startsWith('approval.') ? 'approval' : 'admin', outcome: 'refused' };
+  const refused: AuditNote = {
+    kind: operation.name.startsWith('approval.') ? 'approval' : 'admin',
+    outcome: 'refused',
+  };
 
   if (code === 'forbidden' || (changes && code === 'conflict')) {
     const target = line(300).safeParse(given.email ?? given.connection ?? given.name ?? given.member).data;

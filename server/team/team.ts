@@ -6,7 +6,7 @@ import type { AuditWriter } from '../store/audit/writer.js';
 import type { Db } from '../store/engine/db.js';
 import { inChange } from '../store/engine/revision.js';
 import { memberById } from '../store/members.js';
-import type { Context, Note, Operation } from './operation.js';
+import type { AuditNote, Context, Operation } from './operation.js';
 import { refusalOf } from './refusals.js';
 
 /** The one way to administer: the console, the API and so the CLI all come through here. */
@@ -48,7 +48,7 @@ export function createTeam({ audit, ...services }: Omit<Context, 'actor'> & { au
   };
 }
 
-function entryOf({ via, member }: Actor, { name }: Operation, note: Note): AuditEntry {
+function entryOf({ via, member }: Actor, { name }: Operation, note: AuditNote): AuditEntry {
   const client = via === 'local' ? 'local CLI' : via;
   return { kind: 'admin', action: name, member: member?.email, client, outcome: 'ok', ...note };
 }

@@ -3,17 +3,17 @@ import type { Scrubber } from '../../core/call.js';
 import type { Lens, Payload } from '../../core/tool.js';
 import { scrubBytes } from '../scrub.js';
 import type { Body } from './source.js';
-import type { Input, JobName, Output } from './steps.js';
+import type { Input, Output, StepName } from './steps.js';
 
-/** Runs a job where its weight, about the characters of JSON that would cost as much, says it should. */
-export type Run = <Name extends JobName>(name: Name, input: Input<Name>, weight: number) => Promise<Output<Name>>;
+/** Runs a step where its weight, about the characters of JSON that would cost as much, says it should. */
+export type RunStep = <Name extends StepName>(name: Name, input: Input<Name>, weight: number) => Promise<Output<Name>>;
 
 /** Decodes a payload. Each step that can uncover a secret is followed by a scrub, and none cuts or picks. */
 export async function readPayload(
   { kind, charset, parts }: Payload,
   { pick = [], format }: Lens,
   scrub: Scrubber,
-  run: Run,
+  run: RunStep,
 ): Promise<{ body: Body; encoding?: 'base64' }> {
   if (!iconv.encodingExists(charset) || (kind === 'bytes' && pick.length === 0)) return asBase64(parts, scrub);
   // Read in the wrong charset, a secret would be unrecognisable to us and still recoverable.

@@ -6,12 +6,12 @@ interface Signatures {
   markdown: [input: string, output: string];
   page: [input: PageRequest, output: Page];
 }
-export type JobName = keyof Signatures;
-export type Input<Name extends JobName> = Signatures[Name][0];
-export type Output<Name extends JobName> = Signatures[Name][1];
+export type StepName = keyof Signatures;
+export type Input<Name extends StepName> = Signatures[Name][0];
+export type Output<Name extends StepName> = Signatures[Name][1];
 
 /** The pure, costly steps of shaping. Each runs on the main thread or on a worker, by the size of its input. */
-export const jobs: { [Name in JobName]: (input: Input<Name>) => Output<Name> | Promise<Output<Name>> } = {
+export const steps: { [Name in StepName]: (input: Input<Name>) => Output<Name> | Promise<Output<Name>> } = {
   compact,
   markdown: async (html) => (await import('./markdown.js')).toMarkdown(html),
   page: renderPage,

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { ReacherError, systemCode } from '../../core/errors.js';
-import type { Input, JobName, Output } from './steps.js';
+import type { Input, Output, StepName } from './steps.js';
 import type { Answer } from './worker.js';
 
 const THREADS = 2;
@@ -12,8 +12,13 @@ const IDLE_MS = 10_000;
 const ASK_FOR_LESS = 'Ask for less, or for another format.';
 
 export interface Workers {
-  /** Runs a job on a thread, which is ended if the signal aborts first. */
-  run<Name extends JobName>(name: Name, input: Input<Name>, member: string, signal: AbortSignal): Promise<Output<Name>>;
+  /** Runs a step on a thread, which is ended if the signal aborts first. */
+  run<Name extends StepName>(
+    name: Name,
+    input: Input<Name>,
+    member: string,
+    signal: AbortSignal,
+  ): Promise<Output<Name>>;
   close(): Promise<void>;
 }
 
@@ -69,7 +74,11 @@ export function createWorkers(): Workers {
     await worker.terminate();
   }
 
-  async function ask<Name extends JobName>(name: Name, input: Input<Name>, signal: AbortSignal): Promise<Answer<Name>> {
+  async function ask<Name extends StepName>(
+    name: Name,
+    input: Input<Name>,
+    signal: AbortSignal,
+  ): Promise<Answer<Name>> {
     const worker = acquire();
     try {
       worker.postMessage({ name, input });

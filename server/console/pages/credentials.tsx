@@ -14,14 +14,14 @@ import { Card, Page } from '../shell.js';
 import { NewConnectionForm, settingsOf } from './connection-form.js';
 import { siteLoginsCard } from './site-logins.js';
 
-type Connection = z.infer<typeof listConnections.output>[number];
+type ListedConnection = z.infer<typeof listConnections.output>[number];
 
 /** The connections that the member may use, each with the credential that would sign their request. */
 export async function ownCredentials({ var: { run, member } }: Visit): Promise<(Connection & { status: string })[]> {
   const connections = (await run(listConnections)).filter(
     ({ memberId }) => memberId === null || memberId === member.id,
   );
-  const statusOf = async ({ name, auth, source, usable }: Connection): Promise<string> => {
+  const statusOf = async ({ name, auth, source, usable }: ListedConnection): Promise<string> => {
     if (!usable) return 'switched off';
     const { stored, connect } = await run(describeCredential, { connection: name });
     if (stored.own) return 'yours';
@@ -71,7 +71,7 @@ async function page(c: Visit, { error, sent = c.req.query() }: Failed = {}): Pro
           rows={await ownCredentials(c)}
           empty="No API is open to you yet."
           columns={{
-            Connection: ({ name }) => <a href={href`/credentials/${name}`}>{name}</a>,
+            ListedConnection: ({ name }) => <a href={href`/credentials/${name}`}>{name}</a>,
             Origin: ({ origin, pathPrefix }) => origin + pathPrefix,
             Credential: ({ status }) => <Badge word={status} />,
           }}

@@ -48,21 +48,21 @@ export interface SessionRegistry {
   renew(keys: readonly SessionKey[]): Promise<SessionKey[]>;
 }
 
-export interface Letter {
+export interface RelayedCall {
   id: string;
   memberId: string;
   request: Uint8Array;
 }
 
 /** Carries sealed calls to the process that holds their session, and the replies back. */
-export interface Mailbox {
-  post(holder: string, letter: Letter): Promise<void>;
+export interface RelayQueue {
+  post(holder: string, relayed: RelayedCall): Promise<void>;
   /** `abandoned`: it was taken, and its taker has stopped renewing it. */
   check(id: string): Promise<Uint8Array | 'waiting' | 'taken' | 'abandoned'>;
-  /** Deletes a letter, and says whether that was before anyone took it. */
+  /** Deletes a relayed call, and says whether that was before anyone took it. */
   withdraw(id: string): Promise<boolean>;
-  /** The letters for this process, oldest first, each only once. */
-  take(): Promise<Letter[]>;
+  /** The relayed calls for this process, oldest first, each only once. */
+  take(): Promise<RelayedCall[]>;
   renew(ids: readonly string[]): Promise<void>;
   answer(id: string, reply: Uint8Array): Promise<void>;
 }

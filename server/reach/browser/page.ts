@@ -12,7 +12,7 @@ import { webOrigin } from './origin.js';
 import { typePassword } from './password.js';
 import { takePicture } from './picture.js';
 import type { Secrets } from './secrets.js';
-import type { Target } from './tabs.js';
+import type { DevToolsTarget } from './tabs.js';
 
 const MAX_TABS = 20;
 const BLANK = /^(?:about:blank(?:[?#].*)?)?$/;
@@ -30,7 +30,8 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
   const picturePath = join(browser.dir, 'screenshot.png');
   let listed: z.infer<typeof tabsSchema> = [];
   const activeId = (): string => listed.find(({ active }) => active)?.targetId ?? '';
-  const activeAmong = (targets: Target[]): Target | undefined => targets.find((it) => it.targetId === activeId());
+  const activeAmong = (targets: DevToolsTarget[]): DevToolsTarget | undefined =>
+    targets.find((it) => it.targetId === activeId());
 
   async function run(steps: string[][]): Promise<Reply[]> {
     const replies = await agentBrowser([...steps, ['tab', 'list']]);
@@ -40,9 +41,9 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
   }
 
   /** agent-browser moves by itself to a tab that a page opens, and away from one that closes. */
-  async function look(): Promise<Target[]> {
+  async function look(): Promise<DevToolsTarget[]> {
     const targets = await tabs.list();
-    const isNew = ({ type, targetId }: Target): boolean =>
+    const isNew = ({ type, targetId }: DevToolsTarget): boolean =>
       type === 'page' && !listed.some((it) => it.targetId === targetId);
     if (activeAmong(targets) && !targets.some(isNew)) return targets;
     await run([]);
@@ -80,7 +81,7 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
     if (scripted) secrets.admitScript();
   }
 
-  async function listTabs(targets: Target[], access: Access, outcome: BrowserOutcome): Promise<string> {
+  async function listTabs(targets: DevToolsTarget[], access: Access, outcome: BrowserOutcome): Promise<string> {
     const lines = listed.map(async ({ tabId, targetId, active, label }) => {
       const { url = '', title = '' } = targets.find((it) => it.targetId === targetId) ?? {};
       const isOpen = await check(url, access).then(

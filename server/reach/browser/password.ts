@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
 import type { DevTools } from './devtools.js';
-import type { Target } from './tabs.js';
+import type { DevToolsTarget } from './tabs.js';
 
 const MAX_FRAME_DEPTH = 8;
 
@@ -54,7 +54,7 @@ export interface Login {
  */
 export async function typePassword(
   devTools: DevTools,
-  targets: readonly Target[],
+  targets: readonly DevToolsTarget[],
   tabId: string,
   login: Login,
 ): Promise<void> {

@@ -5,7 +5,7 @@ import type { Log } from '../../core/services.js';
 import type { Source } from './launch.js';
 import { webOrigin } from './origin.js';
 import { installAgentBrowser } from './programs.js';
-import { failedWith, type Job, pageGone, type Session, type SessionServices, startSession } from './session.js';
+import { type Batch, failedWith, pageGone, type Session, type SessionServices, startSession } from './session.js';
 
 export interface PoolServices extends SessionServices {
   registry: SessionRegistry;
@@ -21,8 +21,8 @@ export interface PoolServices extends SessionServices {
 
 /** The sessions that this process holds. */
 export interface Pool {
-  /** Runs a job here, or names the process that holds its session. One job at a time for each key. */
-  run(key: SessionKey, job: Job): Promise<BrowserOutcome | { holder: string }>;
+  /** Runs a batch here, or names the process that holds its session. One batch at a time for each key. */
+  run(key: SessionKey, batch: Batch): Promise<BrowserOutcome | { holder: string }>;
   /** The site that a session was last on, wherever it is held. */
   originOf(key: SessionKey): Promise<string | undefined>;
   /** Renews the holds, applies changed rules, and ends the sessions that are idle or whose member is gone. */
@@ -35,7 +35,7 @@ interface Held {
   key: SessionKey;
   session: Session;
   origin?: string;
-  /** Undefined while a job runs. */
+  /** Undefined while a batch runs. */
   idleSince?: number;
   ending?: Promise<void>;
 }
@@ -79,12 +79,12 @@ export function createPool(services: PoolServices): Pool {
     return entry;
   }
 
-  async function use(entry: Held, job: Job): Promise<BrowserOutcome> {
-    const commands = job.commands.filter(({ verb }) => verb !== 'close');
+  async function use(entry: Held, batch: Batch): Promise<BrowserOutcome> {
+    const commands = batch.commands.filter(({ verb }) => verb !== 'close');
     entry.idleSince = undefined;
     try {
-      const outcome = await entry.session.run({ ...job, commands });
-      if (commands.length < job.commands.length && !outcome.failure) {
+      const outcome = await entry.session.run({ ...batch, commands });
+      if (commands.length < batch.commands.length && !outcome.failure) {
         await end(entry);
         return { ...outcome, stdout: `${outcome.stdout}\nClosed`.trimStart(), url: undefined };
       }
@@ -100,14 +100,14 @@ export function createPool(services: PoolServices): Pool {
     }
   }
 
-  async function run(key: SessionKey, job: Job): Promise<BrowserOutcome | { holder: string }> {
+  async function run(key: SessionKey, batch: Batch): Promise<BrowserOutcome | { holder: string }> {
     const entry = held.get(idOf(key));
     // After a reset the account may be in other hands, and this browser still signed in to its sites.
     if (entry && (await registry.renew([key])).length === 0) void end(entry, 'it was taken from this server');
-    if (entry && !entry.ending) return use(entry, job);
+    if (entry && !entry.ending) return use(entry, batch);
     await entry?.ending;
 
-    const [first] = job.commands;
+    const [first] = batch.commands;
     const claim = await registry.claim(key, first?.verb === 'close' ? Number.POSITIVE_INFINITY : maxPerMember);
     if (claim.kind === 'held') return claim;
     if (claim.kind === 'full') {
@@ -121,11 +121,11 @@ export function createPool(services: PoolServices): Pool {
         ? failedWith(pageGone(claim.lost))
         : { stdout: 'Closed', notes: [], refused: [] };
     }
-    const started = await start(key, job.access).catch(async (error: unknown) => {
+    const started = await start(key, batch.access).catch(async (error: unknown) => {
       await registry.release(key, claim.lost);
       throw error;
     });
-    const outcome = await use(started, job);
+    const outcome = await use(started, batch);
     if (claim.lost) outcome.notes.unshift(`This is a new browser. ${pageGone(claim.lost).message}`);
     return outcome;
   }

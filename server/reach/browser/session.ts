@@ -22,7 +22,7 @@ export interface SessionServices {
   commandMs: number;
 }
 
-export interface Job {
+export interface Batch {
   commands: readonly BrowserCommand[];
   approvals: readonly Approval[];
   access: Access;
@@ -30,9 +30,9 @@ export interface Job {
   signal: AbortSignal;
 }
 
-/** One browser, from its start to its end. It runs one job at a time. */
+/** One browser, from its start to its end. It runs one batch at a time. */
 export interface Session {
-  run(job: Job): Promise<BrowserOutcome>;
+  run(batch: Batch): Promise<BrowserOutcome>;
   /** Cuts the connections that the rules no longer allow; all of them when the rules are unknown. */
   enforce(access: Access | undefined): void;
   /** Resolves once nothing of the browser is left. The reason completes "The page is gone: …". */
@@ -83,7 +83,7 @@ export function startSession(services: SessionServices, memberId: string, source
     started?.proxy?.cut((origin) => access !== undefined && !gate.objection(origin, access));
   }
 
-  async function run({ commands, approvals, access, signal }: Job): Promise<BrowserOutcome> {
+  async function run({ commands, approvals, access, signal }: Batch): Promise<BrowserOutcome> {
     const outcome: BrowserOutcome = { stdout: '', notes: [], refused: [] };
     const printed: string[] = [];
     try {

@@ -5,7 +5,7 @@ import type { DevTools } from './devtools.js';
 const SETTLE_MS = 5_000;
 
 const targetSchema = z.object({ targetId: z.string(), type: z.string(), url: z.string(), title: z.string() });
-export type Target = z.infer<typeof targetSchema>;
+export type DevToolsTarget = z.infer<typeof targetSchema>;
 
 const eventSchema = z.object({
   frameId: z.string().optional(),
@@ -26,7 +26,7 @@ interface Watched {
 /** What the browser itself says of its tabs. agent-browser's own list lags behind a navigation. */
 export interface Tabs {
   /** Answered without the page's help, so also while it hangs or shows a dialog. */
-  list(): Promise<Target[]>;
+  list(): Promise<DevToolsTarget[]>;
   watch(targetId: string): Promise<void>;
   /** A blank tab has the origin of the page that opened it, which its URL does not show. */
   originOf(targetId: string): Promise<string | undefined>;

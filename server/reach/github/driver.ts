@@ -8,7 +8,7 @@ import { type Api, type ApiDependencies, openApi } from './api.js';
 import { createCache } from './cache.js';
 import { githubConnection } from './connection.js';
 import { plannedFor } from './endpoints.js';
-import { openShelf, type ShelfDependencies } from './gist-reader.js';
+import { type GistSources, openGistReader } from './gist-reader.js';
 import { exclusivelyFor } from './lease.js';
 import { answerNotes } from './notes.js';
 import { searchGithub } from './search.js';
@@ -27,7 +27,7 @@ interface Dependencies extends ApiDependencies {
 
 export function createGithubDriver(dependencies: Dependencies): Drivers['github'] {
   const { apiUrl, agents, storedSecrets, client } = dependencies;
-  const shelves: ShelfDependencies = { agents, pages: createCache(4_000_000), contents: createCache(12_000_000) };
+  const sources: GistSources = { agents, pages: createCache(4_000_000), contents: createCache(12_000_000) };
 
   function apiFor(call: Call): Api {
     const github = githubConnection(call.access, apiUrl);
@@ -73,7 +73,7 @@ export function createGithubDriver(dependencies: Dependencies): Drivers['github'
         refuseSecrets(request, call);
         const api = signedApiFor(call);
         return answerNotes(
-          { api, shelf: openShelf(shelves, api), exclusively: exclusivelyFor(dependencies, call) },
+          { api, reader: openGistReader(sources, api), exclusively: exclusivelyFor(dependencies, call) },
           request,
         );
       },

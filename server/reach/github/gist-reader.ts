@@ -13,14 +13,14 @@ import { readReply } from './replies.js';
 const MAX_PAGES = 30;
 const listSchema = z.array(gistSchema);
 
-export interface ShelfDependencies {
+export interface GistSources {
   agents: Agents;
   pages: Cache<{ etag?: string; gists: Gist[]; more: boolean }>;
   contents: Cache<{ stamp: string; files: Note['files'] }>;
 }
 
 /** Reads one member's entries. */
-export interface Shelf {
+export interface GistReader {
   /** Most recently changed first. */
   list(): Promise<Gist[]>;
   titled(title: string): Promise<Gist[]>;
@@ -33,7 +33,7 @@ export interface Shelf {
   forget(id: string): void;
 }
 
-export function openShelf({ agents, pages, contents }: ShelfDependencies, api: Api): Shelf {
+export function openGistReader({ agents, pages, contents }: GistSources, api: Api): GistReader {
   const keyOf = (part: string | number): string => `${api.call.access.member.id} ${api.base} ${part}`;
 
   async function list(): Promise<Gist[]> {

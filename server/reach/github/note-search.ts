@@ -2,7 +2,7 @@ import type { Call } from '../../core/call.js';
 import { type ErrorCode, ReacherError } from '../../core/errors.js';
 import { NOTE_PREFIX } from '../../core/ports/github.js';
 import { type Gist, type Note, titlesOf } from './gist.js';
-import type { Shelf } from './gist-reader.js';
+import type { GistReader } from './gist-reader.js';
 import { rank, type Sighting, sight, termsOf } from './ranking.js';
 
 const READERS = 6;
@@ -12,15 +12,15 @@ const SPARE_MS = 10_000;
 /** Faults of one entry, which leave the others worth searching. */
 const SKIPPED = new Set<ErrorCode>(['denied', 'not_found', 'too_large', 'bad_reply', 'address_refused']);
 
-export async function searchNotes(shelf: Shelf, call: Call, query: string): Promise<Record<string, unknown>> {
+export async function searchNotes(reader: GistReader, call: Call, query: string): Promise<Record<string, unknown>> {
   const terms = termsOf(query);
-  const gists = await shelf.list();
+  const gists = await reader.list();
   const sightings: Sighting[][] = [];
   let unread = 0;
 
   async function contentsOf(gist: Gist, index: number): Promise<Note['files'] | undefined> {
     if (index >= MAX_READ || call.deadline - Date.now() < SPARE_MS) return undefined;
-    return shelf.contentsOf(gist).catch((error: unknown) => {
+    return reader.contentsOf(gist).catch((error: unknown) => {
       if (error instanceof ReacherError && SKIPPED.has(error.code)) return undefined;
       throw error;
     });
@@ -30,7 +30,7 @@ export async function searchNotes(shelf: Shelf, call: Call, query: string): Prom
   const queue = (function* () {
     yield* gists.entries();
   })();
-  async function reader(): Promise<void> {
+  async function readNext(): Promise<void> {
     for (const [index, gist] of queue) {
       const files = await contentsOf(gist, index);
       if (!files) unread++;
@@ -41,7 +41,7 @@ export async function searchNotes(shelf: Shelf, call: Call, query: string): Prom
       });
     }
   }
-  await Promise.all(Array.from({ length: READERS }, reader));
+  await Promise.all(Array.from({ length: READERS }, readNext));
 
   const matches = rank(sightings.flat());
   return {

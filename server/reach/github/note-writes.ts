@@ -4,7 +4,7 @@ import type { NoteRequest } from '../../core/ports/github.js';
 import type { Api } from './api.js';
 import { CREATE, onGist } from './endpoints.js';
 import { foldTitle, type Gist, gistSchema, MAX_NOTE_BYTES, type Note, revisionOf, titlesOf } from './gist.js';
-import type { Shelf } from './gist-reader.js';
+import type { GistReader } from './gist-reader.js';
 import type { Exclusively } from './lease.js';
 import { readReply } from './replies.js';
 
@@ -13,7 +13,7 @@ type Fields = Record<string, unknown>;
 
 export interface Desk {
   api: Api;
-  shelf: Shelf;
+  reader: GistReader;
   exclusively: Exclusively;
 }
 
@@ -26,11 +26,11 @@ export function createNote(desk: Desk, { title, content, description = '' }: Ask
 }
 
 export async function editNote(desk: Desk, asked: Asked<'update' | 'append'>): Promise<Fields> {
-  const { api, shelf, exclusively } = desk;
-  const id = await shelf.idOf(asked);
+  const { api, reader, exclusively } = desk;
+  const id = await reader.idOf(asked);
   // GitHub has no conditional update, so the read and the write are kept together by a lease.
   return exclusively(`gist ${api.base} ${id}`, async () => {
-    const note = await shelf.whole(await shelf.gist(id, asked), asked);
+    const note = await reader.whole(await reader.gist(id, asked), asked);
     checkRevision(note, asked.revision);
     const { file, renamed } = fileMeant(note.gist, asked);
     if (!asked.content && !asked.description && !renamed) {
@@ -46,7 +46,7 @@ export async function editNote(desk: Desk, asked: Asked<'update' | 'append'>): P
       // A file that is named with no change is deleted.
       const files = content || renamed ? { [file]: { content, filename: renamed } } : undefined;
       const reply = await api.send(onGist('PATCH', id, asked), { json: { description: asked.description, files } });
-      shelf.forget(id);
+      reader.forget(id);
       const { updated_at, description } = readReply(gistSchema, reply);
       const revision = revisionOf(description, { ...others, [renamed ?? file]: content ?? before });
       return { id, updated_at, file: renamed ?? file, revision };
@@ -55,10 +55,10 @@ export async function editNote(desk: Desk, asked: Asked<'update' | 'append'>): P
   });
 }
 
-export async function deleteNote({ api, shelf, exclusively }: Desk, asked: Asked<'delete'>): Promise<Fields> {
-  const id = await shelf.idOf(asked);
+export async function deleteNote({ api, reader, exclusively }: Desk, asked: Asked<'delete'>): Promise<Fields> {
+  const id = await reader.idOf(asked);
   return exclusively(`gist ${api.base} ${id}`, async () => {
-    const gist = await shelf.gist(id, asked);
+    const gist = await reader.gist(id, asked);
     const meant = asked.title ? [fileMeant(gist, asked).file] : titlesOf(gist);
     const others = Object.keys(gist.files).filter((name) => !meant.includes(name));
     if (others.length > 0 || gist.truncated) {
@@ -66,20 +66,20 @@ export async function deleteNote({ api, shelf, exclusively }: Desk, asked: Asked
         hint: 'Its id alone deletes a gist that holds only entries. Delete any other on GitHub.',
       });
     }
-    if (asked.revision) checkRevision(await shelf.whole(gist, asked), asked.revision);
+    if (asked.revision) checkRevision(await reader.whole(gist, asked), asked.revision);
     await api.send(onGist('DELETE', id, asked));
-    shelf.forget(id);
+    reader.forget(id);
     return { id, deleted: true };
   });
 }
 
 function claimingTitle(
-  { api, shelf, exclusively }: Desk,
+  { api, reader, exclusively }: Desk,
   title: string,
   write: () => Promise<Fields>,
 ): Promise<Fields> {
   return exclusively(`title ${api.base} ${foldTitle(title)}`, async () => {
-    const [taken] = await shelf.titled(title);
+    const [taken] = await reader.titled(title);
     if (!taken) return write();
     throw new ReacherError('conflict', `An entry titled ${title} already exists`, {
       hint: 'Use update or append on it, or choose another title.',

@@ -4,22 +4,22 @@ import { searchNotes } from './note-search.js';
 import { createNote, type Desk, deleteNote, editNote } from './note-writes.js';
 
 export async function answerNotes(desk: Desk, asked: NoteRequest): Promise<Record<string, unknown>> {
-  const { api, shelf } = desk;
+  const { api, reader } = desk;
   switch (asked.action) {
     case 'list': {
-      const gists = (await shelf.list()).map((gist) => {
+      const gists = (await reader.list()).map((gist) => {
         const { id, description, created_at, updated_at } = gist;
         return { id, description, files: titlesOf(gist), created_at, updated_at };
       });
       return { count: gists.length, gists };
     }
     case 'get': {
-      const { gist, files } = await shelf.whole(await shelf.gist(await shelf.idOf(asked), asked), asked);
+      const { gist, files } = await reader.whole(await reader.gist(await reader.idOf(asked), asked), asked);
       const { id, description, created_at, updated_at } = gist;
       return { id, description, created_at, updated_at, revision: revisionOf(description, files), files };
     }
     case 'search':
-      return searchNotes(shelf, api.call, asked.query);
+      return searchNotes(reader, api.call, asked.query);
     case 'create':
       return createNote(desk, asked);
     case 'update':

@@ -10,13 +10,13 @@ import type { Machine, Machines, View } from './machines.js';
 
 const MAX_HOSTS = 100;
 
-export interface Target {
+export interface Account {
   machine: Machine;
   login: string;
 }
 
 export interface Selection {
-  targets: Target[];
+  accounts: Account[];
   several: boolean;
   warning?: string;
 }
@@ -39,7 +39,7 @@ export class NotOpen extends ReacherError {
   }
 }
 
-export interface Targets {
+export interface Accounts {
   /** Turns a call's `hostname` and `user` into machines that are open to the member, each with its login. */
   select(plan: Pick<SshPlan, 'hostname' | 'user'>, access: Access): Promise<Selection>;
   /** Whether the host and login of an earlier command are open to the member now. */
@@ -55,7 +55,7 @@ export function loginOn(machine: Machine, asked: string | undefined): string {
   });
 }
 
-export function createTargets(machines: Machines, mayReach: MayReach): Targets {
+export function createAccounts(machines: Machines, mayReach: MayReach): Accounts {
   const viewOf = ({ hosts, rules }: Access): View => ({ hosts, sees: (machine) => mayReach(machine, rules) });
 
   function describe(access: Access): string {
@@ -89,7 +89,7 @@ export function createTargets(machines: Machines, mayReach: MayReach): Targets {
   async function select({ hostname, user }: Pick<SshPlan, 'hostname' | 'user'>, access: Access): Promise<Selection> {
     const entries = hostname.split(/[,\n]/).flatMap((entry) => entry.trim() || []);
     if (entries.length === 0) throw new ReacherError('invalid_input', 'hostname: required', { hint: describe(access) });
-    const targets = new Map<string, Target>();
+    const accounts = new Map<string, Account>();
     let warning: string | undefined;
     for (const entry of new Set(entries)) {
       const { name, login: asked } = splitLogin(entry, user);
@@ -98,15 +98,15 @@ export function createTargets(machines: Machines, mayReach: MayReach): Targets {
       warning ??= expanded.warning;
       for (const machine of expanded.found) {
         const login = loginOn(machine, asked);
-        targets.set(JSON.stringify([machine.id, login]), { machine, login });
+        accounts.set(JSON.stringify([machine.id, login]), { machine, login });
       }
-      if (targets.size > MAX_HOSTS) {
+      if (accounts.size > MAX_HOSTS) {
         throw new ReacherError('too_large', `One call runs on at most ${MAX_HOSTS} hosts`, {
           hint: 'Nothing was run. Name the hosts in several calls.',
         });
       }
     }
-    return { targets: [...targets.values()], several: entries.length > 1 || /(^|@)\s*tag:/i.test(hostname), warning };
+    return { accounts: [...accounts.values()], several: entries.length > 1 || /(^|@)\s*tag:/i.test(hostname), warning };
   }
 
   async function isOpen({ hostname, user: login }: Invocation, access: Access): Promise<boolean> {

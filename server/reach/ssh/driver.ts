@@ -4,7 +4,7 @@ import { ReacherError } from '../../core/errors.js';
 import type { Host } from '../../core/host.js';
 import type { JobStore } from '../../core/job.js';
 import type { SshDriver, SshPlan, SshPort } from '../../core/ports/ssh.js';
-import { loginOn, NotOpen, type Selection, type Target, type Targets } from './accounts.js';
+import { type Account, type Accounts, loginOn, NotOpen, type Selection } from './accounts.js';
 import { commandLine } from './command-line.js';
 import { followJob } from './job-reader.js';
 import type { Machine, Machines } from './machines.js';
@@ -19,7 +19,7 @@ type Place = HostIdentity & Pick<SshAction, 'endpoint' | 'os' | 'login' | 'isDef
 
 interface Dependencies {
   machines: Machines;
-  targets: Targets;
+  accounts: Accounts;
   keysOf: KeysOf;
   connect: Connect;
   runner: Runner;
@@ -28,7 +28,7 @@ interface Dependencies {
 }
 
 export function createSshDriver(dependencies: Dependencies): SshDriver {
-  const { machines, targets, keysOf, connect, runner, allowedDirs } = dependencies;
+  const { machines, accounts, keysOf, connect, runner, allowedDirs } = dependencies;
   /** A tag runs on the hosts that were judged, even if the tailnet has changed since. */
   const selections = new WeakMap<Call, Selection>();
 
@@ -36,15 +36,15 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
     return { kind: 'ssh', writes: true, shell, command, cwd, hasStdin: stdin !== undefined, allowedDirs };
   }
 
-  const actionOn = (target: Target, plan: SshPlan): SshAction => ({ ...placeOf(target), ...whatRuns(plan) });
+  const actionOn = (account: Account, plan: SshPlan): SshAction => ({ ...placeOf(account), ...whatRuns(plan) });
 
   async function resolve(plan: SshPlan, call: Call): Promise<SshAction[]> {
     try {
-      const selection = await targets.select(plan, call.access);
+      const selection = await accounts.select(plan, call.access);
       // What one host cannot take is refused before anything runs on the others.
-      for (const os of new Set(selection.targets.map(({ machine }) => machine.os))) commandLine(plan, os);
+      for (const os of new Set(selection.accounts.map(({ machine }) => machine.os))) commandLine(plan, os);
       selections.set(call, selection);
-      return selection.targets.map((target) => actionOn(target, plan));
+      return selection.accounts.map((account) => actionOn(account, plan));
     } catch (error) {
       if (!(error instanceof NotOpen && error.refused)) throw error;
       // The rules refuse the bare name, so the refusal and its audit row can name the rule and the host.
@@ -62,10 +62,10 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
   function open(call: Call): SshPort {
     return {
       async run(plan, times) {
-        const { targets: chosen, ...rest } = selections.get(call) ?? (await targets.select(plan, call.access));
-        for (const target of chosen) call.permit(actionOn(target, plan));
+        const { accounts: chosen, ...rest } = selections.get(call) ?? (await accounts.select(plan, call.access));
+        for (const account of chosen) call.permit(actionOn(account, plan));
         const keys = await concealedKeys(call);
-        const logins = chosen.map((target) => ({ ...target, member: call.access.member, keys }));
+        const logins = chosen.map((account) => ({ ...account, member: call.access.member, keys }));
         return { ...rest, runs: await withProgress(call, runner(call, { plan, logins, ...times })) };
       },
       async follow(id, options) {
@@ -80,7 +80,7 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
 
   return {
     open,
-    describe: targets.describe,
+    describe: accounts.describe,
     resolve,
     async keyOf(member) {
       const [{ publicKey, fingerprint, source }] = await keysOf(member);
@@ -101,7 +101,7 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
   };
 }
 
-function placeOf({ machine, login }: Target): Place {
+function placeOf({ machine, login }: Account): Place {
   const { host, aliases, tags, via, os, address, port, defaultLogin } = machine;
   return {
     host,

@@ -81,7 +81,7 @@ export function watch(channel: ClientChannel, lease: Lease, line: CommandLine, l
   async function kill(status: 'timed_out' | 'stopped'): Promise<void> {
     if (killing || exit || ending) return;
     killing = true;
-    const result = line.os === 'posix' ? await killCommand(lease.connection) : 'unknown';
+    const result = line.os === 'posix' ? await killCommand(lease.transport) : 'unknown';
     // Tailscale SSH and Windows end a command when its channel or connection closes.
     if (result !== 'gone') channel.close();
     await waitFor(closed, LINGER_MS);
@@ -93,7 +93,7 @@ export function watch(channel: ClientChannel, lease: Lease, line: CommandLine, l
   channel.stderr.on('data', (bytes: Buffer) => receive(bytes, (it) => stderr.write(clixml?.write(it) ?? it)));
   pace(channel);
   pace(channel.stderr);
-  channel.on('error', () => lease.connection.socket.destroy());
+  channel.on('error', () => lease.transport.socket.destroy());
   channel.on('exit', (exitCode: number | null, signal?: string) => {
     exit = { status: 'exited', exitCode, ...(signal && { signal: signal.replace(/\W/g, '').slice(0, 20) }) };
     lingerAfter(exit);

@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import type { AnyAuthMethod, Client, ServerHostKeyAlgorithm } from 'ssh2';
 import { ReacherError } from '../../core/errors.js';
 import { describeKey, type HostKey } from '../../core/host.js';
-import type { Target } from './accounts.js';
+import type { Account } from './accounts.js';
 import type { Keys } from './member-keys.js';
 
 const LOGIN_TIMEOUT_MS = 20_000;
@@ -33,12 +33,12 @@ export interface Handshake {
 /** Logs in over a socket. With a `pin`, nothing is sent to a server that shows another key. */
 export async function handshake(
   sock: Socket,
-  target: Target,
+  account: Account,
   keys: Keys,
   pin: HostKey | undefined,
 ): Promise<Handshake> {
   const { default: ssh2 } = await import('ssh2');
-  const { login: username } = target;
+  const { login: username } = account;
   const client = new ssh2.Client();
   // Tailscale SSH takes `none`.
   const methods: AnyAuthMethod[] = [
@@ -58,16 +58,16 @@ export async function handshake(
         const url = /https?:\/\/[!-~]{1,500}/.exec(banner)?.[0];
         if (!url) return;
         clearTimeout(silence);
-        silence = setTimeout(() => settle(loginPending(target, url)), SILENCE_AFTER_URL_MS);
+        silence = setTimeout(() => settle(loginPending(account, url)), SILENCE_AFTER_URL_MS);
       })
       .on('ready', () => settle(undefined))
       .on('error', (error) => {
         sock.destroy();
         settle(
-          error.level === 'client-authentication' ? loginFailed(target, keys) : noHandshake(target, error.message),
+          error.level === 'client-authentication' ? loginFailed(account, keys) : noHandshake(account, error.message),
         );
       })
-      .on('close', () => settle(noHandshake(target, 'it closed the connection')))
+      .on('close', () => settle(noHandshake(account, 'it closed the connection')))
       .connect({
         sock,
         username,
@@ -85,7 +85,7 @@ export async function handshake(
           clearTimeout(silence);
           const method = methods.shift();
           if (method) next(method);
-          else settle(loginFailed(target, keys));
+          else settle(loginFailed(account, keys));
         },
       });
   });
@@ -99,7 +99,7 @@ function preferring(type: string | null | undefined): ServerHostKeyAlgorithm[] {
   return [...HOST_KEY_ALGORITHMS.filter(isPinned), ...HOST_KEY_ALGORITHMS.filter((name) => !isPinned(name))];
 }
 
-function loginFailed({ machine, login }: Target, [{ publicKey }]: Keys): ReacherError {
+function loginFailed({ machine, login }: Account, [{ publicKey }]: Keys): ReacherError {
   const file =
     machine.os === 'windows'
       ? `.ssh\\authorized_keys in ${login}'s profile (for an administrator, C:\\ProgramData\\ssh\\administrators_authorized_keys)`
@@ -110,14 +110,14 @@ function loginFailed({ machine, login }: Target, [{ publicKey }]: Keys): Reacher
   });
 }
 
-function loginPending({ machine }: Target, url: string): ReacherError {
+function loginPending({ machine }: Account, url: string): ReacherError {
   return new ReacherError('login_pending', `${machine.host} wants a person to confirm this login at ${url}`, {
     hint: 'Nothing was run. The address comes from the host: show it to the user, then repeat the call.',
     fields: { login_url: url },
   });
 }
 
-function noHandshake({ machine }: Target, why: string): ReacherError {
+function noHandshake({ machine }: Account, why: string): ReacherError {
   return new ReacherError('handshake_failed', `No SSH login to ${machine.host} came about: ${why.slice(0, 300)}`, {
     hint: `Nothing was run. Check that an SSH server listens on port ${machine.port}.`,
   });

@@ -3,7 +3,7 @@ import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import type { Ending, Job, JobStore } from '../../core/job.js';
 import type { Run } from '../../core/ports/ssh.js';
-import type { Targets } from './accounts.js';
+import type { Accounts } from './accounts.js';
 import { printed } from './capture.js';
 
 const POLL_MS = 250;
@@ -13,7 +13,7 @@ const ANSWER_MARGIN_MS = 2_000;
 
 /** Follows a job through the store alone, so any replica can. */
 export async function followJob(
-  { store, targets }: { store: JobStore; targets: Targets },
+  { store, accounts }: { store: JobStore; accounts: Accounts },
   call: Call,
   { id, wait, stop }: { id: string; wait: number; stop: boolean },
 ): Promise<Run> {
@@ -27,7 +27,7 @@ export async function followJob(
   const { hostname, user, command, shell } = job;
   // A member may always stop their own command, but reads its output only while the host and login are open to them.
   if (stop) await store.requestStop(id);
-  const isOpen = await targets.isOpen(job, call.access).catch((error: unknown) => !stop && Promise.reject(error));
+  const isOpen = await accounts.isOpen(job, call.access).catch((error: unknown) => !stop && Promise.reject(error));
   if (!isOpen && !stop) {
     const reason = `No rule opens ${hostname} to you as ${user} any more`;
     throw new ReacherError('denied', `Blocked: ${reason}`, {

@@ -1,4 +1,4 @@
-import type { Connection } from './transport.js';
+import type { Transport } from './transport.js';
 import { waitFor } from './waiting.js';
 
 const KILL_TIMEOUT_MS = 15_000;
@@ -41,7 +41,7 @@ exit 1
  * Ends the connection's command from a second channel: TERM, and KILL two seconds later. SSH's own `signal` request is
  * refused for root, and closing the channel leaves the command running.
  */
-export async function killCommand({ client, socket }: Connection): Promise<'gone' | 'survived' | 'unknown'> {
+export async function killCommand({ client, socket }: Transport): Promise<'gone' | 'survived' | 'unknown'> {
   let code: number | null = null;
   const ended = new Promise<void>((resolve) => {
     socket.once('close', resolve);

@@ -2,7 +2,7 @@ import type { Access } from '../../core/access.js';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import type { PinStore } from '../../core/ports/ssh.js';
-import type { Connect, Connection, Login } from './transport.js';
+import type { Connect, Login, Transport } from './transport.js';
 import { createTurns } from './waiting.js';
 
 const IDLE_MS = 5 * 60_000;
@@ -18,7 +18,7 @@ const HANDSHAKES_PER_ENDPOINT = 3;
  * its command line, and why one command's flood of output holds up no other.
  */
 export interface Lease {
-  connection: Connection;
+  transport: Transport;
   reused: boolean;
   release(options: { reusable: boolean }): void;
 }
@@ -30,35 +30,35 @@ export interface Pool {
 }
 
 export function createPool(connect: Connect, pins: PinStore): Pool {
-  const idle = new Map<Connection, { key: string; timer: NodeJS.Timeout }>();
+  const idle = new Map<Transport, { key: string; timer: NodeJS.Timeout }>();
   /** Each connection, with the access under which its pin was last read. */
-  const all = new Map<Connection, Access>();
+  const all = new Map<Transport, Access>();
   const commands = new Map<string, number>();
   const running = createTurns(MAX_RUNNING_PER_LOGIN);
   const handshakes = createTurns(HANDSHAKES_PER_ENDPOINT);
   let closed = false;
 
-  const idleUnder = (key: string): Connection[] => [...idle].flatMap(([it, entry]) => (entry.key === key ? [it] : []));
+  const idleUnder = (key: string): Transport[] => [...idle].flatMap(([it, entry]) => (entry.key === key ? [it] : []));
 
-  function wake(connection: Connection): void {
-    clearTimeout(idle.get(connection)?.timer);
-    idle.delete(connection);
+  function wake(transport: Transport): void {
+    clearTimeout(idle.get(transport)?.timer);
+    idle.delete(transport);
   }
 
-  function drop(connection: Connection): void {
-    wake(connection);
-    if (all.delete(connection)) connection.close();
+  function drop(transport: Transport): void {
+    wake(transport);
+    if (all.delete(transport)) transport.close();
   }
 
-  function park(connection: Connection, key: string): void {
-    idle.set(connection, { key, timer: setTimeout(() => drop(connection), IDLE_MS) });
+  function park(transport: Transport, key: string): void {
+    idle.set(transport, { key, timer: setTimeout(() => drop(transport), IDLE_MS) });
     const [oldest] = idle.keys();
     if (oldest && idle.size > MAX_IDLE) drop(oldest);
     for (const spare of idleUnder(key).slice(0, -MAX_IDLE_PER_LOGIN)) drop(spare);
   }
 
   /** A change of pin gives every member a new `access`, so the pin is read only then, and holds on every replica at once. */
-  async function takeIdle(login: Login, key: string, access: Access): Promise<Connection | undefined> {
+  async function takeIdle(login: Login, key: string, access: Access): Promise<Transport | undefined> {
     if (idleUnder(key).some((it) => all.get(it) !== access)) {
       const pin = await pins.pinned(login.machine.id);
       for (const it of idleUnder(key)) {
@@ -66,9 +66,9 @@ export function createPool(connect: Connect, pins: PinStore): Pool {
         else drop(it);
       }
     }
-    const connection = idleUnder(key).at(-1);
-    if (connection) wake(connection);
-    return connection;
+    const transport = idleUnder(key).at(-1);
+    if (transport) wake(transport);
+    return transport;
   }
 
   async function obtain(
@@ -78,16 +78,16 @@ export function createPool(connect: Connect, pins: PinStore): Pool {
     fresh: boolean,
   ): Promise<Omit<Lease, 'release'>> {
     const waiting = fresh ? undefined : await takeIdle(login, key, access);
-    if (waiting) return { connection: waiting, reused: true };
+    if (waiting) return { transport: waiting, reused: true };
     const endTurn = await handshakes(`${login.machine.address}:${login.machine.port}`, signal);
     try {
       const freed = fresh ? undefined : await takeIdle(login, key, access);
-      if (freed) return { connection: freed, reused: true };
-      const connection = await connect(login);
-      all.set(connection, access);
-      connection.socket.once('close', () => drop(connection));
-      if (closed) drop(connection);
-      return { connection, reused: false };
+      if (freed) return { transport: freed, reused: true };
+      const transport = await connect(login);
+      all.set(transport, access);
+      transport.socket.once('close', () => drop(transport));
+      if (closed) drop(transport);
+      return { transport, reused: false };
     } finally {
       endTurn();
     }
@@ -122,20 +122,20 @@ export function createPool(connect: Connect, pins: PinStore): Pool {
         count(login, -1);
         endTurn();
       };
-      const { connection, reused } = await obtain(login, key, call, fresh).catch((error: unknown) => {
+      const { transport, reused } = await obtain(login, key, call, fresh).catch((error: unknown) => {
         end();
         throw error;
       });
       const release: Lease['release'] = ({ reusable }) => {
-        if (reusable && all.has(connection) && !connection.socket.destroyed) park(connection, key);
-        else drop(connection);
+        if (reusable && all.has(transport) && !transport.socket.destroyed) park(transport, key);
+        else drop(transport);
         end();
       };
-      return { connection, reused, release };
+      return { transport, reused, release };
     },
     close() {
       closed = true;
-      for (const connection of all.keys()) drop(connection);
+      for (const transport of all.keys()) drop(transport);
     },
   };
 }

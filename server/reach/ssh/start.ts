@@ -47,7 +47,7 @@ async function leaseInTime(pool: Pool, login: Login, call: Call, fresh: boolean)
 
 /** Resolves to undefined when no channel opened, so that the command was never sent. */
 function send(lease: Lease, { login, line, ...limits }: Order, signal: AbortSignal): Promise<Execution | undefined> {
-  const { client, socket } = lease.connection;
+  const { client, socket } = lease.transport;
   if (!socket.writable || socket.readableEnded) {
     lease.release({ reusable: false });
     return Promise.resolve(undefined);

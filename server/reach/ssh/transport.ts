@@ -6,26 +6,26 @@ import type { Member } from '../../core/member.js';
 import type { PinStore } from '../../core/ports/ssh.js';
 import type { Guard } from '../../net/guard.js';
 import { connectThrough, type Endpoint, isOnTailnet } from '../../net/socks.js';
-import type { Target } from './accounts.js';
+import type { Account } from './accounts.js';
 import { handshake } from './handshake.js';
 import type { Machine } from './machines.js';
 import type { Keys } from './member-keys.js';
 
 /** Who logs in where. */
-export interface Login extends Target {
+export interface Login extends Account {
   member: Member;
   keys: Keys;
 }
 
 /** Logged in, to a host whose key is pinned. */
-export interface Connection {
+export interface Transport {
   client: Client;
   socket: Socket;
   fingerprint: string;
   close(): void;
 }
 
-export type Connect = (login: Login) => Promise<Connection>;
+export type Connect = (login: Login) => Promise<Transport>;
 
 interface Dependencies {
   guard: Guard;

@@ -5,7 +5,7 @@ import { createBrowserDriver } from '../../reach/browser/driver.js';
 import { findChromium } from '../../reach/browser/programs.js';
 import type { Config } from '../../settings/config.js';
 import { createSessionRegistry } from '../../store/browser-sessions.js';
-import { createMailbox } from '../../store/relayed-calls.js';
+import { createRelayQueue } from '../../store/relayed-calls.js';
 import type { Services } from '../services.js';
 
 export async function setUpBrowser(services: Services): Promise<BrowserDriver> {
@@ -23,7 +23,7 @@ export async function setUpBrowser(services: Services): Promise<BrowserDriver> {
     attach,
     currentAccess: access.byMember,
     registry: createSessionRegistry(db, holder),
-    mailbox: createMailbox(db, holder),
+    queue: createRelayQueue(db, holder),
     findExecutable: () => config.BROWSER_EXECUTABLE ?? findChromium(config.PATH),
     programDir: join(config.REACHER_DATA_DIR, 'bin'),
     maxSessions: config.BROWSER_MAX_SESSIONS,

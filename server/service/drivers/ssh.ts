@@ -3,7 +3,7 @@ import { messageOf, ReacherError } from '../../core/errors.js';
 import type { SshDriver } from '../../core/ports/ssh.js';
 import type { DeviceDirectory } from '../../core/ports/tailnet.js';
 import { mayReachHost } from '../../policy/host.js';
-import { createTargets } from '../../reach/ssh/accounts.js';
+import { createAccounts } from '../../reach/ssh/accounts.js';
 import { createSshDriver } from '../../reach/ssh/driver.js';
 import { createJobKeeper } from '../../reach/ssh/job-keeper.js';
 import { createMachines } from '../../reach/ssh/machines.js';
@@ -37,7 +37,7 @@ export function setUpSsh(services: Services, directory: DeviceDirectory, ownerKe
   const keeper = createJobKeeper(store, log);
   const driver = createSshDriver({
     machines,
-    targets: createTargets(machines, mayReachHost),
+    accounts: createAccounts(machines, mayReachHost),
     keysOf,
     connect,
     runner: createRunner({ pool, store, keeper, log }),

@@ -17,7 +17,7 @@ export const browserSessions = pgTable(
   (t) => [primaryKey({ columns: [t.memberId, t.name] })],
 );
 
-export const browserLetters = pgTable(
+export const relayedCalls = pgTable(
   'browser_letters',
   {
     id: uuid('id').primaryKey(),

@@ -11,7 +11,7 @@ import { changedFields } from './entries.js';
 import { type TeamFile, teamFileSchema } from './file.js';
 import { applyHosts, pruneHosts } from './hosts.js';
 import { applyGroups, applyMembers, pruneGroups, pruneMembers } from './members.js';
-import { type Run, startRun } from './pass.js';
+import { type Pass, startPass } from './pass.js';
 import { applyRules, pruneRules, sparingRules } from './rules.js';
 
 export const applyTeam = change({
@@ -29,8 +29,8 @@ export const applyTeam = change({
   async change(context, { yaml, secrets, dryRun, prune }) {
     const document = parseYaml(yaml);
     const file = document.read(teamFileSchema);
-    const pass = (): Promise<Run> =>
-      reconcile(startRun(context, document, prune), file, new Map(Object.entries(secrets)));
+    const pass = (): Promise<Pass> =>
+      reconcile(startPass(context, document, prune), file, new Map(Object.entries(secrets)));
     const { differences, invites, steps } = await (dryRun ? rehearse(context.db, pass) : pass());
     const detail = { dryRun, prune, changes: differences.filter(({ action }) => action !== 'keep').length };
     return dryRun
@@ -39,26 +39,26 @@ export const applyTeam = change({
   },
 });
 
-async function reconcile(run: Run, file: TeamFile, secrets: ReadonlyMap<string, string>): Promise<Run> {
-  await applySwitches(run, file);
-  await applyGroups(run, file);
-  await applyMembers(run, file);
-  await pruneRules(run, file);
+async function reconcile(pass: Pass, file: TeamFile, secrets: ReadonlyMap<string, string>): Promise<Pass> {
+  await applySwitches(pass, file);
+  await applyGroups(pass, file);
+  await applyMembers(pass, file);
+  await pruneRules(pass, file);
   // Before the new ones come, so that a connection can take the origin of one that goes.
-  await sparingRules(run, file, 'connections', pruneConnections);
-  await applyConnections(run, file, secrets);
-  await sparingRules(run, file, 'hosts', pruneHosts);
-  await applyHosts(run, file);
-  await applyRules(run, file);
-  await sparingRules(run, file, 'members', pruneMembers);
-  await pruneGroups(run, file);
-  return run;
+  await sparingRules(pass, file, 'connections', pruneConnections);
+  await applyConnections(pass, file, secrets);
+  await sparingRules(pass, file, 'hosts', pruneHosts);
+  await applyHosts(pass, file);
+  await applyRules(pass, file);
+  await sparingRules(pass, file, 'members', pruneMembers);
+  await pruneGroups(pass, file);
+  return pass;
 }
 
-async function applySwitches(run: Run, { team }: TeamFile): Promise<void> {
-  const before = await readSwitches(run.context.db);
+async function applySwitches(pass: Pass, { team }: TeamFile): Promise<void> {
+  const before = await readSwitches(pass.context.db);
   const details = changedFields(before, { ...before, ...team });
   if (!team || details.length === 0) return;
-  await run.perform(setSwitches, team);
-  run.report('change', 'team', 'switches', details);
+  await pass.perform(setSwitches, team);
+  pass.report('change', 'team', 'switches', details);
 }

@@ -6,7 +6,7 @@ import { addGroup, removeGroup } from '../people/groups.js';
 import { addMember, editMember, removeMember } from '../people/members.js';
 import { changedFields, writeMember } from './entries.js';
 import type { TeamFile } from './file.js';
-import type { Run } from './pass.js';
+import type { Pass } from './pass.js';
 
 /** Naming a group on a member or in a rule is as good as listing it. */
 function groupsIn({ groups = [], members = [], rules = [] }: TeamFile): Set<string> {
@@ -14,46 +14,46 @@ function groupsIn({ groups = [], members = [], rules = [] }: TeamFile): Set<stri
   return new Set([...groups, ...members.flatMap((it) => it.groups), ...inRules]);
 }
 
-export async function applyGroups(run: Run, file: TeamFile): Promise<void> {
-  const stored = new Set((await allGroups(run.context.db)).map(({ name }) => name));
+export async function applyGroups(pass: Pass, file: TeamFile): Promise<void> {
+  const stored = new Set((await allGroups(pass.context.db)).map(({ name }) => name));
   for (const name of groupsIn(file)) {
     if (stored.has(name)) continue;
-    await run.perform(addGroup, { name });
-    run.report('add', 'group', name);
+    await pass.perform(addGroup, { name });
+    pass.report('add', 'group', name);
   }
 }
 
 /** A group that a remaining member or rule names stays: removing it would change them too. */
-export async function pruneGroups(run: Run, file: TeamFile): Promise<void> {
+export async function pruneGroups(pass: Pass, file: TeamFile): Promise<void> {
   if (!file.groups) return;
   const wanted = groupsIn(file);
-  const rules = await allRules(run.context.db);
-  for (const { name, members } of await allGroups(run.context.db)) {
+  const rules = await allRules(pass.context.db);
+  for (const { name, members } of await allGroups(pass.context.db)) {
     if (wanted.has(name)) continue;
     const inUse = members.length > 0 || rules.some(({ audience: it }) => it.kind === 'group' && it.group === name);
-    if (inUse) run.report('keep', 'group', name, ['a member or a rule names it']);
-    else await run.extra('group', name, file.groups, () => run.perform(removeGroup, { name }));
+    if (inUse) pass.report('keep', 'group', name, ['a member or a rule names it']);
+    else await pass.extra('group', name, file.groups, () => pass.perform(removeGroup, { name }));
   }
 }
 
-export async function applyMembers(run: Run, { members }: TeamFile): Promise<void> {
-  const stored = new Map((await allMembers(run.context.db)).map((member) => [member.email, member]));
+export async function applyMembers(pass: Pass, { members }: TeamFile): Promise<void> {
+  const stored = new Map((await allMembers(pass.context.db)).map((member) => [member.email, member]));
   // Admins come first, so that one can take over from another whatever the file's order.
   for (const admins of [true, false]) {
-    await run.each('members', members, async ({ email, role, groups, disabled }) => {
+    await pass.each('members', members, async ({ email, role, groups, disabled }) => {
       if ((role === 'admin' && !disabled) !== admins) return;
       const before = stored.get(email);
-      if (before) return update(run, before, { role, groups, disabled });
-      const { link, ...added } = await run.perform(addMember, { email, role, groups });
-      const member = disabled ? await run.perform(editMember, { email, disabled }) : added;
-      if (!disabled) run.invites.push({ email, link });
-      run.report('add', 'member', email, changedFields(undefined, writeMember(member)));
+      if (before) return update(pass, before, { role, groups, disabled });
+      const { link, ...added } = await pass.perform(addMember, { email, role, groups });
+      const member = disabled ? await pass.perform(editMember, { email, disabled }) : added;
+      if (!disabled) pass.invites.push({ email, link });
+      pass.report('add', 'member', email, changedFields(undefined, writeMember(member)));
     });
   }
 }
 
 async function update(
-  run: Run,
+  pass: Pass,
   before: Member,
   { role, groups, disabled }: Pick<Member, 'role' | 'groups'> & { disabled?: boolean },
 ): Promise<void> {
@@ -61,28 +61,28 @@ async function update(
   const status = (disabled ?? before.status === 'disabled') ? 'disabled' : 'active';
   const details = changedFields(writeMember(before), writeMember({ ...before, role, groups, status }));
   if (details.length > 0) {
-    if (role !== 'admin' || disabled) refuseSelf(run, email);
-    await run.perform(editMember, { email, role: role === before.role ? undefined : role, groups, disabled });
-    run.report('change', 'member', email, details);
+    if (role !== 'admin' || disabled) refuseSelf(pass, email);
+    await pass.perform(editMember, { email, role: role === before.role ? undefined : role, groups, disabled });
+    pass.report('change', 'member', email, details);
   }
   if (status === 'disabled' && disabled === undefined) {
-    run.report('keep', 'member', email, ['stays disabled; "disabled: false" enables them']);
+    pass.report('keep', 'member', email, ['stays disabled; "disabled: false" enables them']);
   }
 }
 
-export async function pruneMembers(run: Run, { members }: TeamFile): Promise<void> {
+export async function pruneMembers(pass: Pass, { members }: TeamFile): Promise<void> {
   const wanted = new Set(members?.map(({ email }) => email));
-  for (const { email, owner } of await allMembers(run.context.db)) {
+  for (const { email, owner } of await allMembers(pass.context.db)) {
     if (wanted.has(email) || owner) continue;
-    await run.extra('member', email, members, () => {
-      refuseSelf(run, email);
-      return run.perform(removeMember, { email });
+    await pass.extra('member', email, members, () => {
+      refuseSelf(pass, email);
+      return pass.perform(removeMember, { email });
     });
   }
 }
 
 /** Stepping down would also void the invite links that this very run prints. */
-function refuseSelf({ context }: Run, email: string): void {
+function refuseSelf({ context }: Pass, email: string): void {
   if (context.actor.member?.email !== email) return;
   throw new ReacherError('conflict', `This would take away your own admin rights, ${email}`, {
     hint: 'List yourself with "role: admin", or have another admin apply the file.',

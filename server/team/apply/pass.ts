@@ -1,12 +1,12 @@
 import { ReacherError } from '../../core/errors.js';
 import type { Place, YamlDocument } from '../../core/formats/yaml.js';
 import type { Applied, Difference } from '../../core/team-file.js';
-import type { Change, Context, Note } from '../operation.js';
+import type { AuditNote, Change, Context } from '../operation.js';
 
 /** One pass over a file, and what it has done so far. */
-export interface Run extends Applied {
+export interface Pass extends Applied {
   context: Context;
-  steps: Note[];
+  steps: AuditNote[];
   /** Runs an operation, and keeps its audit row. */
   perform<Input, Output>(operation: Change<Input, Output>, input: NoInfer<Input>): Promise<Output>;
   report(action: Difference['action'], kind: Difference['kind'], name: string, details?: string[]): void;
@@ -18,19 +18,19 @@ export interface Run extends Applied {
   extra(kind: Difference['kind'], name: string, hasSection: unknown, remove: () => Promise<unknown>): Promise<void>;
 }
 
-export function startRun(context: Context, document: YamlDocument, prune: boolean): Run {
-  const run: Run = {
+export function startPass(context: Context, document: YamlDocument, prune: boolean): Pass {
+  const pass: Pass = {
     context,
     steps: [],
     differences: [],
     invites: [],
     async perform(operation, input) {
       const { result, ...note } = await operation.change(context, input);
-      run.steps.push({ action: operation.name, ...note });
+      pass.steps.push({ action: operation.name, ...note });
       return result;
     },
     report(action, kind, name, details = []) {
-      run.differences.push({ action, kind, name, details });
+      pass.differences.push({ action, kind, name, details });
     },
     at: (place, work) =>
       work().catch((error: unknown) => {
@@ -38,16 +38,16 @@ export function startRun(context: Context, document: YamlDocument, prune: boolea
         throw new ReacherError(error.code, `line ${document.lineOf(place)}: ${error.message}`, { hint: error.hint });
       }),
     async each(section, entries = [], work) {
-      for (const [index, entry] of entries.entries()) await run.at([section, index], () => work(entry));
+      for (const [index, entry] of entries.entries()) await pass.at([section, index], () => work(entry));
     },
     async extra(kind, name, hasSection, remove) {
       if (!hasSection) return;
-      if (!prune) return run.report('keep', kind, name);
-      await run.at([kind === 'credential' ? 'connections' : `${kind}s`], async () => {
+      if (!prune) return pass.report('keep', kind, name);
+      await pass.at([kind === 'credential' ? 'connections' : `${kind}s`], async () => {
         await remove();
       });
-      run.report('remove', kind, name);
+      pass.report('remove', kind, name);
     },
   };
-  return run;
+  return pass;
 }

@@ -20,7 +20,7 @@ import {
   sealedRequestOf,
   updateApproval,
 } from '../../store/approvals.js';
-import { type Context, change, type Note, query } from '../operation.js';
+import { type AuditNote, type Context, change, query } from '../operation.js';
 import { scopeOf } from '../subject.js';
 import { alwaysRules } from './always-allow.js';
 import type { RuleDraft } from './rule-input.js';
@@ -114,7 +114,7 @@ async function decide(
   context: Context,
   id: string,
   decision: (typeof DECISIONS)[number],
-): Promise<Note & { result: Listed; steps: Note[] }> {
+): Promise<AuditNote & { result: Listed; steps: AuditNote[] }> {
   const { actor, db } = context;
   await lockApprovalsOf(db, (await find(context, id)).memberId);
   const approval = await find(context, id);
@@ -133,7 +133,7 @@ async function decide(
   return { result, steps, kind: 'approval', action: `approval.${decision}`, target, callId, detail };
 }
 
-async function addAlwaysRules(context: Context, approval: Approval): Promise<Note[]> {
+async function addAlwaysRules(context: Context, approval: Approval): Promise<AuditNote[]> {
   if (!isAdmin(context.actor)) throw new ReacherError('forbidden', 'Only an admin can always allow a call');
   const drafts = await offeredRules(context, approval, await requestOf(context, approval));
   if (drafts.length === 0) {
@@ -141,7 +141,7 @@ async function addAlwaysRules(context: Context, approval: Approval): Promise<Not
       hint: 'Approve it once, or change the rules.',
     });
   }
-  const steps: Note[] = [];
+  const steps: AuditNote[] = [];
   for (const draft of drafts) {
     const rule = await storeRule(context, draft);
     steps.push({ action: 'rule.add', target: describeRule(rule), detail: { id: rule.id, approval: approval.id } });

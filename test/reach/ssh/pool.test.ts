@@ -19,5 +19,5 @@ test("calls that gave up waiting for a busy host do not use up a member's comman
   }
   const next = pool.lease(login, { access }, false);
   held[0].release({ reusable: true });
-  expect((await next).connection).toBe(held[0].connection);
+  expect((await next).transport).toBe(held[0].transport);
 });
