@@ -17,9 +17,8 @@ test('the tools page shows each schema as it is (npx vitest run test/docs -u wri
 });
 
 test('the tools page explains each error code that a call can have', () => {
-  const sources = ['server/core/errors.ts', ...readdirSync('server/core/ports').map((it) => `server/core/ports/${it}`)];
-  const unions = sources.flatMap((path) => read(path).match(/ErrorCode =[^;]+/g) ?? []);
-  const codes = unions.join('').match(/(?<=')\w+(?=')/g);
+  const [union] = read('server/core/errors.ts').match(/ErrorCode =[^;]+/);
+  const codes = union.match(/(?<=')\w+(?=')/g);
   expect(codes).toContain('host_key_changed');
   expect(codes.filter((code) => !read('docs/tools.md').includes(`\`${code}\``))).toEqual(['invalid_setting']);
 });

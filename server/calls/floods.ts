@@ -10,11 +10,18 @@ interface Flood {
   timer: NodeJS.Timeout;
 }
 
+export interface Floods {
+  /** Counts a row that the rate limit caused, and says whether the count stands in for it. */
+  absorbs(entry: AuditEntry): boolean;
+  /** Records the counts so far. */
+  close(): Promise<void>;
+}
+
 /**
  * The rate limit bounds a member's rows in the audit log, except for the refusals of the limit itself. Of those, the
  * first few in a minute get their own rows, and the rest share one that counts them.
  */
-export function foldFloods(audit: AuditLog, log: Log): AuditLog & { close(): Promise<void> } {
+export function createFloods(audit: AuditLog, log: Log): Floods {
   const floods = new Map<string, Flood>();
 
   function begin(member: string): Flood {
@@ -34,10 +41,10 @@ export function foldFloods(audit: AuditLog, log: Log): AuditLog & { close(): Pro
   }
 
   return {
-    append(entry) {
-      if (!entry.member || !isOverLimit(entry)) return audit.append(entry);
+    absorbs(entry) {
+      if (!entry.member || !isOverLimit(entry)) return false;
       const flood = floods.get(entry.member) ?? begin(entry.member);
-      return ++flood.refused <= ROWS_PER_WINDOW ? audit.append(entry) : Promise.resolve();
+      return ++flood.refused > ROWS_PER_WINDOW;
     },
     async close() {
       await Promise.all([...floods].map(([member, flood]) => end(member, flood)));

@@ -10,18 +10,20 @@ import type { Question } from './approval-request.js';
 import type { Approvals } from './approvals.js';
 import { createCatalogue, type ListedTool } from './catalogue.js';
 import { failureOf } from './failure.js';
+import { createFloods } from './floods.js';
 import { type Channel, type OpenCall, openCall } from './open-call.js';
 import { openPorts, resolvePlan } from './ports.js';
 import { refusal } from './refusal.js';
 import { scrubResult } from './scrub.js';
 import type { Asked, Shaped, Shaper } from './shape.js';
-import { type Facts, startTrail } from './trail.js';
+import { type Facts, type Meter, startTrail } from './trail.js';
 
 export interface Pipeline {
   list(access: Access): Promise<ListedTool[]>;
   has(name: string): boolean;
   /** Never throws: whatever goes wrong is a failed result. */
   call(caller: Caller, name: string, input: Arguments, channel: Channel): Promise<Shaped>;
+  close(): Promise<void>;
 }
 
 interface Dependencies {
@@ -32,19 +34,21 @@ interface Dependencies {
   approvals: Approvals;
   shaper: Shaper;
   audit: AuditLog;
+  meter?: Meter;
   log: Log;
   dryRun: boolean;
 }
 
 export function createPipeline(dependencies: Dependencies): Pipeline {
-  const { tools, drivers, currentAccess, limiter, approvals, shaper, audit, log, dryRun } = dependencies;
+  const { tools, drivers, currentAccess, limiter, approvals, shaper, audit, meter, log, dryRun } = dependencies;
   const catalogue = createCatalogue(tools, drivers);
+  const floods = createFloods(audit, log);
 
   /** The caller is authenticated, and their access freshly read, by the time a call gets here. */
   async function call({ access, client }: Caller, name: string, input: Arguments, channel: Channel): Promise<Shaped> {
     const call = openCall(access, channel, dryRun);
     const facts: Facts = { name, client, input };
-    const trail = startTrail(call, facts, audit, log);
+    const trail = startTrail(call, facts, { audit, floods, meter, log });
     let asked: Asked = {};
 
     async function answer(result: Result, outcome: Outcome): Promise<Shaped> {
@@ -111,5 +115,5 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
     return access;
   }
 
-  return { list: catalogue.list, has: catalogue.has, call };
+  return { list: catalogue.list, has: catalogue.has, call, close: floods.close };
 }

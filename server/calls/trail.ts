@@ -4,6 +4,7 @@ import { ReacherError } from '../core/errors.js';
 import type { Log } from '../core/services.js';
 import type { Arguments, Result, Tool } from '../core/tool.js';
 import type { Judgement } from '../policy/decide.js';
+import type { Floods } from './floods.js';
 import type { OpenCall } from './open-call.js';
 import { redact, redactText } from './redact.js';
 
@@ -31,7 +32,20 @@ export interface Trail {
   end(outcome: Outcome, result: Result): Promise<void>;
 }
 
-export function startTrail(call: OpenCall, facts: Facts, audit: AuditLog, log: Log): Trail {
+/** What the metrics count. */
+export interface Meter {
+  ended(tool: string, outcome: Outcome, ms: number): void;
+  rowLost(): void;
+}
+
+interface Dependencies {
+  audit: AuditLog;
+  floods: Floods;
+  meter: Meter | undefined;
+  log: Log;
+}
+
+export function startTrail(call: OpenCall, facts: Facts, { audit, floods, meter, log }: Dependencies): Trail {
   const startedAt = performance.now();
   const hide = (text: string): string => redactText(text, call.scrub);
   const listOf = (names: string[]): string | undefined => [...new Set(names)].map(hide).join(', ') || undefined;
@@ -67,6 +81,7 @@ export function startTrail(call: OpenCall, facts: Facts, audit: AuditLog, log: L
     async begin() {
       const at = new Date();
       await audit.append({ ...callRow(), at }).catch((cause: unknown) => {
+        meter?.rowLost();
         log.error({ err: cause, call: call.id }, 'the audit row could not be written');
         throw new ReacherError('unavailable', 'The audit log cannot be written, so nothing was run', {
           hint: 'Try again shortly. If it lasts, an admin should check the database.',
@@ -92,11 +107,15 @@ export function startTrail(call: OpenCall, facts: Facts, audit: AuditLog, log: L
       };
       const tool = facts.tool?.name ?? hide(facts.name).slice(0, MAX_LOGGED_NAME);
       log.info({ call: call.id, tool, outcome, code, ms: durationMs }, 'call');
+      meter?.ended(facts.name, outcome, durationMs);
       // A call that only read is on record already, and a crash could cost no more than how it ended.
       const lingers = begunAt !== undefined && ![...call.cleared, ...call.further].some(({ writes }) => writes);
-      const written = audit
-        .append({ ...row, outcome, durationMs, detail, lingers })
-        .catch((err: unknown) => log.error({ err, call: call.id }, "the call's outcome could not be recorded"));
+      const entry = { ...row, outcome, durationMs, detail, lingers };
+      if (floods.absorbs(entry)) return;
+      const written = audit.append(entry).catch((err: unknown) => {
+        meter?.rowLost();
+        log.error({ err, call: call.id }, "the call's outcome could not be recorded");
+      });
       if (!lingers) await written;
     },
   };

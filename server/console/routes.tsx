@@ -3,6 +3,7 @@ import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { etag } from 'hono/etag';
 import { jsxRenderer } from 'hono/jsx-renderer';
+import type { SignIn } from '../auth/sign-in.js';
 import { httpStatusOf, ReacherError } from '../core/errors.js';
 import type { CreateLimiter, Log } from '../core/services.js';
 import type { Team } from '../team/team.js';
@@ -11,7 +12,7 @@ import { readCookie } from './cookies.js';
 import { pages } from './pages/index.js';
 import { problemPage } from './problem.js';
 import { csrfProtection, securityHeaders } from './protection.js';
-import { type SignIn, signInRoutes } from './sign-in/routes.js';
+import { signInRoutes } from './sign-in/routes.js';
 
 const MAX_FORM_BYTES = 256 * 1024;
 const ASSETS = { 'style.css': 'text/css; charset=utf-8', 'icon.svg': 'image/svg+xml' };

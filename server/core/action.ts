@@ -1,5 +1,5 @@
 import type { Access } from './access.js';
-import type { Host } from './host.js';
+import type { Host, HostIdentity } from './host.js';
 import type { Effect, Rule } from './rule.js';
 
 /** One thing that a call wants to do, resolved far enough for the rules to judge it. Plain JSON. */
@@ -23,14 +23,8 @@ export interface HttpAction extends Common {
   path: string;
 }
 
-export interface SshAction extends Common {
+export interface SshAction extends Common, HostIdentity {
   kind: 'ssh';
-  host: string;
-  /** Other names of the same machine. Denies and asks match them too. */
-  aliases: string[];
-  /** Without the `tag:` prefix. */
-  tags: string[];
-  via: 'registered' | 'tailnet';
   /** `address:port`, so that an approval does not survive a change of address. */
   endpoint: string;
   os: Host['os'];
@@ -44,9 +38,6 @@ export interface SshAction extends Common {
   /** SSH_ALLOWED_DIRS; empty for no limit. */
   allowedDirs: string[];
 }
-
-/** What a host rule knows a machine by. */
-export type HostIdentity = Pick<SshAction, 'host' | 'aliases' | 'tags' | 'via'>;
 
 export interface SiteAction extends Common {
   kind: 'site';

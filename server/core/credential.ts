@@ -23,3 +23,6 @@ export function credentialBinding({ kind, name, memberId, destination }: Credent
 export function connectionLabel(connection: Connection, memberId: string | null): CredentialLabel {
   return { kind: 'connection', name: connection.name, memberId, destination: destinationOf(connection) };
 }
+
+/** The owner's secrets from the settings, by connection name. */
+export type OwnerSecrets = ReadonlyMap<string, Partial<Record<'fetch' | 'github', string>>>;

@@ -1,8 +1,3 @@
-import type { BrowserErrorCode } from './ports/browser.js';
-import type { GithubErrorCode } from './ports/github.js';
-import type { HttpErrorCode } from './ports/http.js';
-import type { SshErrorCode } from './ports/ssh.js';
-
 /** Callers branch on these, so a released code keeps its meaning. */
 export type ErrorCode =
   | 'invalid_input'
@@ -31,10 +26,23 @@ export type ErrorCode =
   | 'cancelled'
   | 'unavailable'
   | 'internal'
-  | HttpErrorCode
-  | GithubErrorCode
-  | SshErrorCode
-  | BrowserErrorCode;
+  | 'tls_failed'
+  | 'too_many_redirects'
+  | 'bad_reply'
+  | 'token_refused'
+  | 'reconnect_required'
+  | 'credential_rejected'
+  | 'github_refused'
+  | 'holds_secret'
+  | 'command_failed'
+  | 'host_key_changed'
+  | 'login_failed'
+  | 'login_pending'
+  | 'handshake_failed'
+  | 'job_stopped'
+  | 'page_gone'
+  | 'browser_failed'
+  | 'secret_refused';
 
 interface Extras {
   /** The next step, in the user's words. */

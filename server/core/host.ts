@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import type { HostIdentity } from './action.js';
 import type { CredentialLabel } from './credential.js';
-import type { Device } from './ports/tailnet.js';
+import type { Device } from './device.js';
 
 export const SYSTEMS = ['posix', 'windows'] as const;
 
@@ -17,6 +16,16 @@ export const hostSchema = z.object({
   tags: z.array(z.string()),
 });
 export type Host = z.infer<typeof hostSchema>;
+
+/** What a host rule knows a machine by. */
+export interface HostIdentity {
+  host: string;
+  /** Other names of the same machine. Denies and asks match them too. */
+  aliases: string[];
+  /** Without the `tag:` prefix. */
+  tags: string[];
+  via: 'registered' | 'tailnet';
+}
 
 export function identityOfHost({ name, address, tags }: Host): HostIdentity {
   return { host: name, aliases: [address], tags, via: 'registered' };

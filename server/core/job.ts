@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Invocation } from './ports/ssh.js';
+import type { SshAction } from './action.js';
 
 export const STREAMS = ['stdout', 'stderr'] as const;
 export type Stream = (typeof STREAMS)[number];
@@ -24,6 +24,14 @@ export interface Piece {
   stream: Stream;
   at: number;
   bytes: Uint8Array;
+}
+
+/** A command on one host. */
+export interface Invocation {
+  hostname: string;
+  user: string;
+  command: string;
+  shell: SshAction['shell'];
 }
 
 export interface Job extends Invocation {

@@ -1,24 +1,6 @@
 import type { z } from 'zod';
+import type { Lens, Payload, Picture } from './payload.js';
 import type { Plan, PortName, Ports } from './ports/index.js';
-
-export interface Picture {
-  mimeType: string;
-  bytes: Uint8Array;
-}
-
-/** Bytes from outside. Shaping decodes and scrubs them, and only then picks or converts. */
-export interface Payload {
-  kind: 'json' | 'html' | 'text' | 'bytes';
-  charset: string;
-  /** Several are the pages of one reply, to be joined. */
-  parts: Buffer[];
-}
-
-/** How the caller wants to see a payload. */
-export interface Lens {
-  pick?: string[];
-  format?: 'json' | 'yaml' | 'markdown';
-}
 
 /** The fields of a result's JSON, except that `image` becomes an image block, and `payload` the field `body`. */
 export interface Result {

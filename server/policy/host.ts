@@ -1,5 +1,6 @@
-import type { Decision, HostIdentity, SshAction } from '../core/action.js';
+import type { Decision, SshAction } from '../core/action.js';
 import { ReacherError } from '../core/errors.js';
+import type { HostIdentity } from '../core/host.js';
 import { type Rule, type RuleOn, rulesOn } from '../core/rule.js';
 import { judgeCommands } from './command/judge.js';
 import { matchesGlob } from './glob.js';

@@ -2,17 +2,18 @@ import type { Hono } from 'hono';
 import { apiRoutes } from '../api/routes.js';
 import { createAdminAuthenticator } from '../auth/admin-bearer.js';
 import { createExplainer } from '../calls/explain.js';
-import { foldFloods } from '../calls/floods.js';
 import { createPipeline } from '../calls/pipeline.js';
 import { createShaper } from '../calls/shape.js';
 import { consoleRoutes } from '../console/routes.js';
 import type { Reach } from '../core/ports/index.js';
 import { mcpRoutes } from '../mcp/routes.js';
 import { companyDaysOf } from '../settings/sign-in.js';
+import { startRetention } from '../store/audit/retention.js';
+import { startListingUnfinished } from '../store/audit/unfinished.js';
 import { startSweeper } from '../store/engine/sweeper.js';
 import { createTeam } from '../team/team.js';
 import { tools } from '../tools/index.js';
-import { setUpOversight } from './approvals.js';
+import { setUpApprovals } from './approvals.js';
 import { setUpDoctor } from './doctor/running.js';
 import { setUpBrowser } from './drivers/browser.js';
 import { setUpGithub } from './drivers/github.js';
@@ -38,16 +39,20 @@ export async function createApp(services: Services, localToken: string, version:
   const http = setUpHttp(services);
   const tailnet = setUpTailnet(services);
   const reach: Reach = {
-    http: http.driver,
+    http,
     github: setUpGithub(services, http.client, ownerKey),
     tailnet: tailnet.driver,
     ssh: setUpSsh(services, tailnet.directory, ownerKey),
     browser: await setUpBrowser(services),
   };
-  const oversight = setUpOversight(services);
-  const floods = foldFloods(audit, log);
+  const approvals = setUpApprovals(services);
+  const days = config.REACHER_AUDIT_RETENTION_DAYS;
+  const upkeep = [
+    startListingUnfinished(db, log),
+    ...(days ? [startRetention({ db, key: keyring.audit, days, log })] : []),
+  ];
   const metrics = await setUpMetrics(
-    { config, audit: floods },
+    config,
     tools.map(({ name }) => name),
   );
   const sweeper = startSweeper(services.store, log);
@@ -57,9 +62,10 @@ export async function createApp(services: Services, localToken: string, version:
     drivers: reach,
     currentAccess: access.byMember,
     limiter: createLimiter({ name: 'calls', what: 'calls', points: config.REACHER_RATE_LIMIT, seconds: 60 }),
-    approvals: oversight.approvals,
+    approvals,
     shaper,
-    audit: metrics.audit,
+    audit,
+    meter: metrics.meter,
     log,
     dryRun: config.DRY_RUN,
   });
@@ -91,7 +97,9 @@ export async function createApp(services: Services, localToken: string, version:
     routes,
     ownerLink,
     async close() {
-      await Promise.all([oversight, floods, shaper, sweeper, ...Object.values(reach)].map((part) => part.close?.()));
+      await Promise.all(
+        [approvals, pipeline, shaper, sweeper, ...upkeep, ...Object.values(reach)].map((part) => part.close?.()),
+      );
       await services.agents.close();
       await audit.flush();
     },

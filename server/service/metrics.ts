@@ -1,23 +1,20 @@
 import { Hono } from 'hono';
 import { bearerOf } from '../auth/bearer.js';
-import type { AuditLog } from '../core/audit.js';
+import type { Meter } from '../calls/trail.js';
 import type { Config } from '../settings/config.js';
 import { sameSecret } from '../vault/tokens.js';
 
 interface Metrics {
   routes: Hono;
-  /** The audit log for calls. Every call passes through it, so it is also where they are counted. */
-  audit: AuditLog;
+  meter?: Meter;
 }
 
 export async function setUpMetrics(
-  { config, audit }: { config: Config; audit: AuditLog },
+  { REACHER_METRICS_TOKEN: token }: Config,
   toolNames: readonly string[],
 ): Promise<Metrics> {
-  const token = config.REACHER_METRICS_TOKEN;
   if (!token) {
     return {
-      audit,
       routes: new Hono().get('/metrics', (c) => c.text('Set REACHER_METRICS_TOKEN to turn metrics on\n', 404)),
     };
   }
@@ -46,19 +43,14 @@ export async function setUpMetrics(
   });
 
   return {
-    audit: {
-      async append(entry) {
-        if (entry.outcome && entry.durationMs !== undefined) {
-          // A caller can send any name, and each label value costs memory for good.
-          const tool = toolNames.includes(entry.action) ? entry.action : 'unknown';
-          calls.inc({ tool, outcome: entry.outcome });
-          seconds.observe({ tool }, entry.durationMs / 1000);
-        }
-        await audit.append(entry).catch((error: unknown) => {
-          lostRows.inc();
-          throw error;
-        });
+    meter: {
+      ended(name, outcome, ms) {
+        // A caller can send any name, and each label value costs memory for good.
+        const tool = toolNames.includes(name) ? name : 'unknown';
+        calls.inc({ tool, outcome });
+        seconds.observe({ tool }, ms / 1000);
       },
+      rowLost: () => lostRows.inc(),
     },
     routes: new Hono().get('/metrics', async (c) =>
       sameSecret(bearerOf(c.req.header('authorization')) ?? '', token)

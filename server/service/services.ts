@@ -1,11 +1,8 @@
 import type { Environment } from '../core/access.js';
-import type { Action, Decision } from '../core/action.js';
-import type { Rule } from '../core/rule.js';
+import type { OwnerSecrets } from '../core/credential.js';
 import type { CreateLimiter } from '../core/services.js';
 import { type Agents, createAgents } from '../net/agents.js';
 import { createGuard, type Guard } from '../net/guard.js';
-import { decide } from '../policy/decide.js';
-import type { OwnerSecrets } from '../reach/http/signer.js';
 import { apiEnvironment } from '../settings/api-environment.js';
 import { machineRules } from '../settings/machine-environment.js';
 import { type AccessReader, createAccessReader } from '../store/access.js';
@@ -23,7 +20,6 @@ export interface Services extends Foundation {
   ownerSecrets: OwnerSecrets;
   access: AccessReader;
   createLimiter: CreateLimiter;
-  decide(action: Action, rules: readonly Rule[]): Decision;
 }
 
 export function createServices(foundation: Foundation, publicUrl: string): Services {
@@ -41,6 +37,5 @@ export function createServices(foundation: Foundation, publicUrl: string): Servi
     ownerSecrets,
     access: createAccessReader(store.db, environment),
     createLimiter: (limit) => createLimiter(store.db, limit),
-    decide,
   };
 }

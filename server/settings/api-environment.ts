@@ -1,11 +1,11 @@
 import type { Environment } from '../core/access.js';
 import type { Connection } from '../core/connection.js';
+import type { OwnerSecrets } from '../core/credential.js';
 import { ReacherError } from '../core/errors.js';
 import { isWildcard, originMatches } from '../core/formats/url.js';
 import type { Member } from '../core/member.js';
 import { environmentRule, type Rule } from '../core/rule.js';
 import type { Log } from '../core/services.js';
-import type { OwnerSecrets } from '../reach/http/signer.js';
 import type { Config } from './config.js';
 import { exactOrigin } from './kinds.js';
 

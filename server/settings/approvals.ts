@@ -9,10 +9,9 @@ const webhookUrl = z
   .refine((url) => /^https?:\/\/[^\s\\]+$/i.test(url) && URL.parse(url), 'expected a URL that starts with https://')
   .transform(parsedBy((url: string) => parseUrl(url).href));
 
-export const oversightSettings = {
+export const approvalSettings = {
   REACHER_APPROVAL_TTL_SECONDS: wholeNumber(1, 86_400).default(900),
   REACHER_APPROVAL_WAIT_SECONDS: wholeNumber(0, 30).default(10),
   REACHER_APPROVAL_WEBHOOK_URL: webhookUrl.optional(),
   REACHER_APPROVAL_WEBHOOK_SECRET: z.string().min(16, 'expected 16 characters or more').optional(),
-  REACHER_AUDIT_RETENTION_DAYS: wholeNumber(1, 36_500).optional(),
 };

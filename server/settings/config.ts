@@ -3,7 +3,7 @@ import { parse as parseDotenv } from 'dotenv';
 import { z } from 'zod';
 import { messageOf, ReacherError } from '../core/errors.js';
 import { apiSettings } from './apis.js';
-import { oversightSettings } from './approvals.js';
+import { approvalSettings } from './approvals.js';
 import { browserSettings } from './browser.js';
 import { readSettingsFile } from './file.js';
 import { machineSettings } from './machines.js';
@@ -20,7 +20,7 @@ const schema = cliSchema.extend({
   ...machineSettings,
   ...tailnetSettings,
   ...browserSettings,
-  ...oversightSettings,
+  ...approvalSettings,
 });
 
 export const SETTING_NAMES = Object.keys(schema.shape);

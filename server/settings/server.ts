@@ -41,6 +41,7 @@ export const serverSettings = {
     .string()
     .regex(/^\S{16,}$/, 'expected 16 characters or more, without spaces')
     .optional(),
+  REACHER_AUDIT_RETENTION_DAYS: wholeNumber(1, 36_500).optional(),
   DRY_RUN: flag.default(false),
   LOG_LEVEL: choice(['debug', 'info', 'warn', 'error']).default('info'),
 };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { PROVIDERS } from '../core/device.js';
 import { choice, line } from '../core/input.js';
-import { PROVIDERS } from '../reach/tailnet/devices.js';
 import { baseUrl } from './kinds.js';
 
 export const TAILSCALE_API = 'https://api.tailscale.com';

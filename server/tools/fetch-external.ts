@@ -5,9 +5,10 @@ import { stringifyJson } from '../core/formats/json.js';
 import { payloadOf, pictureOf } from '../core/formats/media-type.js';
 import { pickSchema } from '../core/formats/pick-path.js';
 import { choice } from '../core/input.js';
+import type { Lens } from '../core/payload.js';
 import { type HttpReply, METHODS, type Method } from '../core/ports/http.js';
 import type { Plan, Ports } from '../core/ports/index.js';
-import type { Annotations, Lens, Result } from '../core/tool.js';
+import type { Annotations, Result } from '../core/tool.js';
 import { followPages, succeeded } from './support/next-pages.js';
 import { encodeBody } from './support/request-body.js';
 

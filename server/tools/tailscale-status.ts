@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import type { Device } from '../core/device.js';
 import { ReacherError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import type { Plan, Ports } from '../core/ports/index.js';
-import type { Device, Visible } from '../core/ports/tailnet.js';
+import type { Visible } from '../core/ports/tailnet.js';
 import type { Annotations, Result } from '../core/tool.js';
 import { DAY_MS } from '../core/wall-clock.js';
 

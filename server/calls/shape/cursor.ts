@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { ReacherError } from '../../core/errors.js';
-import type { Lens } from '../../core/tool.js';
+import type { Lens } from '../../core/payload.js';
 
 /** An index for each level of a value, down to an item, a field or a character. */
 export type Position = number[];

@@ -1,6 +1,6 @@
 import iconv from 'iconv-lite';
 import type { Scrubber } from '../../core/call.js';
-import type { Lens, Payload } from '../../core/tool.js';
+import type { Lens, Payload } from '../../core/payload.js';
 import { scrubBytes } from '../scrub.js';
 import type { Body } from './source.js';
 import type { Input, Output, StepName } from './steps.js';

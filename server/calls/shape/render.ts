@@ -1,6 +1,6 @@
 import { ReacherError } from '../../core/errors.js';
 import { isObject, type JsonObject, stringifyJson } from '../../core/formats/json.js';
-import type { Lens } from '../../core/tool.js';
+import type { Lens } from '../../core/payload.js';
 import { badCursor, type Position, writeCursor } from './cursor.js';
 import { createSizeOf } from './measure.js';
 import { outline } from './outline.js';

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject, parseJson } from '../../core/formats/json.js';
-import type { Lens } from '../../core/tool.js';
+import type { Lens } from '../../core/payload.js';
 import { pick } from './pick.js';
 
 export interface Body {

@@ -1,5 +1,6 @@
 import { type Context, Hono } from 'hono';
 import type { FC } from 'hono/jsx';
+import type { SignIn } from '../../auth/sign-in.js';
 import { ReacherError } from '../../core/errors.js';
 import { listSignInMethods } from '../../team/people/sign-in-methods.js';
 import { showSwitches } from '../../team/switches.js';
@@ -10,7 +11,6 @@ import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 import { CurrentPassword, RecoveryCodesPage } from './enrolment.js';
 import { NewPasswordFields, newPasswordIn } from './password.js';
-import type { SignIn } from './routes.js';
 import { STEP_PATHS, withNext } from './steps.js';
 
 const PasswordCard: FC<{ email: string }> = ({ email }) => (

@@ -1,11 +1,11 @@
 import { type Context, Hono } from 'hono';
 import type { CompanySignIn } from '../../auth/company-sign-in.js';
 import { STEP_SECONDS } from '../../auth/sealed-cookie.js';
+import type { SignIn } from '../../auth/sign-in.js';
 import type { PageEnv } from '../context.js';
 import { readCookie, writeCookie } from '../cookies.js';
 import { orAgain } from '../forms.js';
 import { SignInPage } from './entrance.js';
-import type { SignIn } from './routes.js';
 import { enter, nextOf } from './steps.js';
 
 /** The redirect URI to register at the provider. */

@@ -4,13 +4,13 @@ import type { Passwords } from '../../auth/passwords.js';
 import { STEP_SECONDS } from '../../auth/sealed-cookie.js';
 import type { Draft } from '../../auth/second-factors.js';
 import type { Session } from '../../auth/sessions.js';
+import type { SignIn } from '../../auth/sign-in.js';
 import type { ReacherError } from '../../core/errors.js';
 import { formOf, type PageEnv } from '../context.js';
 import { readCookie, writeCookie } from '../cookies.js';
 import { Dialog } from '../document.js';
 import { Field, Form, orAgain, Problem } from '../forms.js';
 import { QrCode } from './qr-code.js';
-import type { SignIn } from './routes.js';
 import { nextOf, STEP_PATHS, StartOver, withNext } from './steps.js';
 
 export const CurrentPassword: FC = () => (

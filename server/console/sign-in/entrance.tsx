@@ -1,11 +1,11 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
+import type { SignIn } from '../../auth/sign-in.js';
 import type { ReacherError } from '../../core/errors.js';
 import { formOf, localPath, type PageEnv } from '../context.js';
 import { readCookie, writeCookie } from '../cookies.js';
 import { Dialog } from '../document.js';
 import { Field, Form, orAgain, Problem } from '../forms.js';
-import type { SignIn } from './routes.js';
 import { enter, nextOf, STEP_PATHS, StartOver, withNext } from './steps.js';
 
 export const CompanyButton: FC<{ name: string; next: string }> = ({ name, next }) => (

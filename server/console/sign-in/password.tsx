@@ -1,13 +1,13 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
 import { PASSWORD_LENGTH, type Passwords } from '../../auth/passwords.js';
+import type { SignIn } from '../../auth/sign-in.js';
 import { ReacherError } from '../../core/errors.js';
 import type { Member } from '../../core/member.js';
 import { formOf, type PageEnv } from '../context.js';
 import { Dialog } from '../document.js';
 import { Field, Form, orAgain, Problem } from '../forms.js';
 import { CompanyButton, SignInPage } from './entrance.js';
-import type { SignIn } from './routes.js';
 import { enter, nextOf } from './steps.js';
 
 export const NewPasswordFields: FC<{ label: string; autofocus?: boolean }> = (first) => (

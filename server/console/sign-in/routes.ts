@@ -1,9 +1,5 @@
 import { Hono } from 'hono';
-import type { CompanySignIn } from '../../auth/company-sign-in.js';
-import type { Consents } from '../../auth/consents.js';
-import type { Passwords } from '../../auth/passwords.js';
-import type { SecondFactors } from '../../auth/second-factors.js';
-import type { Sessions } from '../../auth/sessions.js';
+import type { SignIn } from '../../auth/sign-in.js';
 import type { PageEnv } from '../context.js';
 import { accountPages } from './account.js';
 import { companyPages } from './company.js';
@@ -11,16 +7,6 @@ import { consentPages } from './consent.js';
 import { enrolmentPages } from './enrolment.js';
 import { entrancePages } from './entrance.js';
 import { passwordPages } from './password.js';
-
-export interface SignIn {
-  sessions: Sessions;
-  secondFactors: SecondFactors;
-  /** Undefined when passwords are off. */
-  passwords: Passwords | undefined;
-  company: CompanySignIn | undefined;
-  /** Undefined when an outside issuer does the authorizing. */
-  consents: Consents | undefined;
-}
 
 /** The pages that lead to a session or a grant. Those that need a session say so themselves. */
 export function signInRoutes(signIn: SignIn): Hono<PageEnv> {

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
+import type { Payload, Picture } from '../payload.js';
 import type { HttpReply } from '../ports/http.js';
-import type { Payload, Picture } from '../tool.js';
 
 /** Claude takes 5 MB of base64 for an image. */
 export const MAX_PICTURE_BYTES = 3_750_000;

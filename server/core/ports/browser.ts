@@ -1,8 +1,6 @@
 import type { ErrorCode } from '../errors.js';
-import type { Picture } from '../tool.js';
+import type { Picture } from '../payload.js';
 import type { Driver } from './driver.js';
-
-export type BrowserErrorCode = 'command_failed' | 'page_gone' | 'browser_failed' | 'secret_refused';
 
 export interface BrowserPlan {
   session: string;

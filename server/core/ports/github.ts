@@ -1,5 +1,3 @@
-export type GithubErrorCode = 'credential_rejected' | 'github_refused' | 'holds_secret';
-
 export const NOTE_PREFIX = 'cc--';
 export const SEARCH_TYPES = ['prs', 'commits', 'issues'] as const;
 export const SEARCH_STATES = ['open', 'closed', 'merged'] as const;

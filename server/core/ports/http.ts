@@ -4,8 +4,6 @@ import type { Connection } from '../connection.js';
 import type { CredentialLabel, SealedCredential } from '../credential.js';
 import type { Driver } from './driver.js';
 
-export type HttpErrorCode = 'tls_failed' | 'too_many_redirects' | 'bad_reply' | 'token_refused' | 'reconnect_required';
-
 export const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'] as const;
 export type Method = (typeof METHODS)[number];
 

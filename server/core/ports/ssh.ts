@@ -1,12 +1,10 @@
 import type { SshAction } from '../action.js';
+import type { SealedCredential } from '../credential.js';
 import type { ReacherError } from '../errors.js';
 import type { Host, HostKey, MachineId } from '../host.js';
-import type { Ending } from '../job.js';
+import type { Ending, Invocation } from '../job.js';
 import type { Member } from '../member.js';
 import type { Driver } from './driver.js';
-
-export type SshErrorCode =
-  'command_failed' | 'host_key_changed' | 'login_failed' | 'login_pending' | 'handshake_failed' | 'job_stopped';
 
 export interface SshPlan {
   /** Names and `tag:x`, separated by commas. */
@@ -16,14 +14,6 @@ export interface SshPlan {
   shell: SshAction['shell'];
   cwd?: string;
   stdin?: string;
-}
-
-/** A command on one host. */
-export interface Invocation {
-  hostname: string;
-  user: string;
-  command: string;
-  shell: SshAction['shell'];
 }
 
 export interface Printed {
@@ -81,4 +71,11 @@ export interface PinStore {
   pinFirst(machine: MachineId, key: HostKey, member: Member): Promise<HostKey>;
   /** Keeps a refused key for an admin to look at. */
   noteOffered(machine: MachineId, key: HostKey): Promise<void>;
+}
+
+/** Members' sealed SSH keys. */
+export interface KeyStore {
+  stored(memberId: string): Promise<SealedCredential | undefined>;
+  /** Stores a key unless the member has one, and gives the one that stands. */
+  ensure(key: SealedCredential): Promise<SealedCredential>;
 }

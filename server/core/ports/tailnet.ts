@@ -1,25 +1,8 @@
+import type { Device } from '../device.js';
 import type { Host } from '../host.js';
 
 /** Reading the list reaches no machine, so there is nothing to judge. */
 export type TailnetPlan = never;
-
-export interface Device {
-  /** The first label of its MagicDNS name, which is unique in the tailnet. A shared-in device has its whole name. */
-  name: string;
-  /** The whole MagicDNS name, or for Headscale `NAME.headscale`. */
-  fullName: string;
-  /** What the machine calls itself. Two devices may share it. */
-  hostname: string;
-  ips: string[];
-  os: string;
-  /** Without the `tag:` prefix. */
-  tags: string[];
-  status: 'online' | 'offline' | 'unknown';
-  clientVersion?: string;
-  lastSeen?: Date;
-  /** Absent when its key never expires. */
-  keyExpires?: Date;
-}
 
 /** The tailnet's devices, without Reacher's own. */
 export interface DeviceDirectory {

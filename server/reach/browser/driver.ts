@@ -6,6 +6,7 @@ import { ReacherError } from '../../core/errors.js';
 import type { BrowserDriver, BrowserOutcome, BrowserPlan } from '../../core/ports/browser.js';
 import { listNames } from '../../core/ports/driver.js';
 import { rulesOn } from '../../core/rule.js';
+import { decide } from '../../policy/decide.js';
 import { createDispatcher, type Dispatcher, type DispatchServices } from './dispatch.js';
 import type { Source } from './launch.js';
 import { webOrigin } from './origin.js';
@@ -48,7 +49,7 @@ export function createBrowserDriver({ findExecutable, attach, dryRun, ...service
     }
     const approvals = (planned.get(call) ?? []).flatMap((action) => {
       call.permit(action);
-      const { verdict, rule } = services.decide(action, access.rules);
+      const { verdict, rule } = decide(action, access.rules);
       return verdict === 'ask' && rule ? [{ origin: action.origin, ruleId: rule.id }] : [];
     });
     const key = { memberId: access.member.id, name: session };

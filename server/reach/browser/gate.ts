@@ -1,14 +1,13 @@
 import type { Socket } from 'node:net';
 import type { Access } from '../../core/access.js';
-import type { Decision, SiteAction } from '../../core/action.js';
+import type { Decision } from '../../core/action.js';
 import { ReacherError } from '../../core/errors.js';
-import { type Rule, rulesOn } from '../../core/rule.js';
+import { rulesOn } from '../../core/rule.js';
 import type { Destination, Guard } from '../../net/guard.js';
+import { decide } from '../../policy/decide.js';
 import { NOWHERE } from './chromium.js';
 
 const MAX_REMEMBERED = 50;
-
-export type Decide = (action: SiteAction, rules: readonly Rule[]) => Decision;
 
 /** An origin that a person approved, and the ask rule that made them. */
 export interface Approval {
@@ -33,7 +32,7 @@ export interface Gate {
   takeRefused(): string[];
 }
 
-export function createGate(guard: Guard, decide: Decide, accessNow: () => Promise<Access | undefined>): Gate {
+export function createGate(guard: Guard, accessNow: () => Promise<Access | undefined>): Gate {
   const approved = new Map<string, string>();
   const problems = new Map<string, ReacherError>();
   const refused = new Set<string>();

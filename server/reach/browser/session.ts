@@ -5,7 +5,7 @@ import type { BrowserOutcome } from '../../core/ports/browser.js';
 import type { Vault } from '../../core/services.js';
 import type { Guard } from '../../net/guard.js';
 import { MAX_OUTPUT_BYTES, tooMuchOutput } from './agent-browser.js';
-import { type Approval, createGate, type Decide } from './gate.js';
+import { type Approval, createGate } from './gate.js';
 import { launchBrowser, type Source } from './launch.js';
 import { createPage } from './page.js';
 import { createSecrets } from './secrets.js';
@@ -15,7 +15,6 @@ const START_MS = 40_000;
 export interface SessionServices {
   guard: Guard;
   vault: Vault;
-  decide: Decide;
   currentAccess: CurrentAccess;
   publicUrl: string;
   /** A command that takes longer ends its browser. */
@@ -52,9 +51,9 @@ export function failedWith({ code, message, hint }: ReacherError): BrowserOutcom
 }
 
 export function startSession(services: SessionServices, memberId: string, source: Source, binary: string): Session {
-  const { guard, vault, decide, currentAccess, publicUrl, commandMs } = services;
+  const { guard, vault, currentAccess, publicUrl, commandMs } = services;
   const life = new AbortController();
-  const gate = createGate(guard, decide, () => currentAccess(memberId));
+  const gate = createGate(guard, () => currentAccess(memberId));
   const secrets = createSecrets(vault, publicUrl);
   const onLost = (reason: string): void => life.abort(pageGone(reason));
   // agent-browser gives up on an element well before we give up on the browser.

@@ -1,8 +1,8 @@
-import type { Action, Decision, HttpAction } from '../../core/action.js';
+import type { Action, HttpAction } from '../../core/action.js';
 import type { Call } from '../../core/call.js';
 import { credentialPage } from '../../core/credential-pages.js';
 import type { HttpReply, Method } from '../../core/ports/http.js';
-import type { Rule } from '../../core/rule.js';
+import { decide } from '../../policy/decide.js';
 import type { HttpClient } from '../http/client.js';
 import type { GithubConnection } from './connection.js';
 import { failureOf } from './replies.js';
@@ -30,11 +30,10 @@ export interface Api extends GithubConnection {
 
 export interface ApiDependencies {
   client: HttpClient;
-  decide(action: Action, rules: readonly Rule[]): Decision;
   publicUrl: string;
 }
 
-export function openApi({ client, decide, publicUrl }: ApiDependencies, github: GithubConnection, call: Call): Api {
+export function openApi({ client, publicUrl }: ApiDependencies, github: GithubConnection, call: Call): Api {
   const credentialUrl = credentialPage(publicUrl, github.connection.name);
   const actionOf = ({ method, path }: Endpoint): HttpAction =>
     client.resolve({ method, url: github.base + path, headers: HEADERS }, call, 'github');

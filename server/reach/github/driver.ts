@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import type { Leases, NoteRequest } from '../../core/ports/github.js';
@@ -5,7 +6,6 @@ import type { Drivers } from '../../core/ports/index.js';
 import type { Log } from '../../core/services.js';
 import type { Agents } from '../../net/agents.js';
 import { type Api, type ApiDependencies, openApi } from './api.js';
-import { createCache } from './cache.js';
 import { githubConnection } from './connection.js';
 import { plannedFor } from './endpoints.js';
 import { type GistSources, openGistReader } from './gist-reader.js';
@@ -27,7 +27,11 @@ interface Dependencies extends ApiDependencies {
 
 export function createGithubDriver(dependencies: Dependencies): Drivers['github'] {
   const { apiUrl, agents, storedSecrets, client } = dependencies;
-  const sources: GistSources = { agents, pages: createCache(4_000_000), contents: createCache(12_000_000) };
+  const sources: GistSources = {
+    agents,
+    pages: new LRUCache({ maxSize: 4_000_000 }),
+    contents: new LRUCache({ maxSize: 12_000_000 }),
+  };
 
   function apiFor(call: Call): Api {
     const github = githubConnection(call.access, apiUrl);

@@ -1,10 +1,10 @@
+import type { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
 import { listNames } from '../../core/ports/driver.js';
 import { NOTE_PREFIX, type NoteName } from '../../core/ports/github.js';
 import type { Agents } from '../../net/agents.js';
 import type { Api } from './api.js';
-import type { Cache } from './cache.js';
 import { listPage, onGist } from './endpoints.js';
 import { foldTitle, type Gist, gistSchema, MAX_NOTE_BYTES, type Note, titlesOf } from './gist.js';
 import { readRawFile } from './raw-file.js';
@@ -15,8 +15,8 @@ const listSchema = z.array(gistSchema);
 
 export interface GistSources {
   agents: Agents;
-  pages: Cache<{ etag?: string; gists: Gist[]; more: boolean }>;
-  contents: Cache<{ stamp: string; files: Note['files'] }>;
+  pages: LRUCache<string, { etag?: string; gists: Gist[]; more: boolean }>;
+  contents: LRUCache<string, { stamp: string; files: Note['files'] }>;
 }
 
 /** Reads one member's entries. */
@@ -44,7 +44,7 @@ export function openGistReader({ agents, pages, contents }: GistSources, api: Ap
       if (!page || reply.status !== 304) {
         const entries = readReply(listSchema, reply).filter((gist) => titlesOf(gist).length > 0);
         page = { etag: reply.headers.etag, gists: entries, more: /rel="next"/.test(reply.headers.link ?? '') };
-        pages.set(keyOf(number), page, JSON.stringify(page).length);
+        pages.set(keyOf(number), page, { size: JSON.stringify(page).length });
       }
       for (const gist of page.gists) gists.set(gist.id, gist);
       if (!page.more) return [...gists.values()].sort((a, b) => b.updated_at.localeCompare(a.updated_at));
@@ -102,7 +102,7 @@ export function openGistReader({ agents, pages, contents }: GistSources, api: Ap
       return known.files;
     }
     const { files } = await whole(await gist(listed.id, {}), {});
-    contents.set(keyOf(listed.id), { stamp, files }, stamp.length + Object.values(files).join('').length);
+    contents.set(keyOf(listed.id), { stamp, files }, { size: stamp.length + Object.values(files).join('').length });
     return files;
   }
 

@@ -1,24 +1,41 @@
 import type { Access } from '../../core/access.js';
 import type { Call } from '../../core/call.js';
+import type { OwnerSecrets } from '../../core/credential.js';
 import { ReacherError } from '../../core/errors.js';
 import { listNames } from '../../core/ports/driver.js';
-import type { HttpDriver } from '../../core/ports/http.js';
+import type { HttpDriver, Renewals } from '../../core/ports/http.js';
 import { rulesOn } from '../../core/rule.js';
-import type { Limiter } from '../../core/services.js';
+import type { Limiter, Vault } from '../../core/services.js';
+import type { Agents } from '../../net/agents.js';
 import type { HttpClient } from './client.js';
-import type { Connector } from './connect.js';
+import { createHttpClient } from './client.js';
+import { createConnector } from './connect.js';
+import { createDeliver } from './deliver.js';
+import { createRenewer } from './renewal.js';
+import { createSigners } from './signer.js';
 
 interface Dependencies {
-  client: HttpClient;
-  connector: Connector;
+  agents: Agents;
+  vault: Vault;
+  renewals: Renewals;
+  ownerSecrets: OwnerSecrets;
+  publicUrl: string;
   /** A call of its own, for a request that no tool makes. */
   openCall(access: Access): Call & { close(): void };
   probes: Limiter;
 }
 
-export function createHttpDriver({ client, connector, openCall, probes }: Dependencies): HttpDriver {
+/** It comes with its client, through which the github driver sends too. */
+export function createHttpDriver(dependencies: Dependencies): HttpDriver & { client: HttpClient } {
+  const { agents, vault, renewals, ownerSecrets, publicUrl, openCall, probes } = dependencies;
+  const client = createHttpClient({
+    deliver: createDeliver(agents, createRenewer({ agents, vault, renewals, publicUrl })),
+    findSigner: createSigners(vault, ownerSecrets),
+    publicUrl,
+  });
   return {
-    ...connector,
+    client,
+    ...createConnector({ agents, vault, publicUrl }),
     resolve: (request, call) => [client.resolve(request, call, 'fetch')],
     open: (call) => ({ send: (request) => client.send(request, call, 'fetch') }),
     describe({ rules, connections }) {

@@ -3,13 +3,11 @@ import type { HttpAction } from '../../core/action.js';
 import type { Scrubber } from '../../core/call.js';
 import { type Connection, destinationOf } from '../../core/connection.js';
 import type { Auth } from '../../core/connection-auth.js';
+import type { OwnerSecrets } from '../../core/credential.js';
 import { credentialBinding, type SealedCredential } from '../../core/credential.js';
 import { fieldsOf, hasParts, type Parts, partsSchema } from '../../core/credential-fields.js';
 import type { Vault } from '../../core/services.js';
 import { createScrubber } from '../../vault/scrubber.js';
-
-/** The owner's secrets from the settings, by connection name. */
-export type OwnerSecrets = ReadonlyMap<string, Partial<Record<HttpAction['via'], string>>>;
 
 /** An opened credential. It stays inside reach/http; only its scrubber leaves. */
 export interface Signer {

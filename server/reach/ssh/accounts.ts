@@ -1,11 +1,12 @@
 import type { Access } from '../../core/access.js';
-import type { HostIdentity, SshAction } from '../../core/action.js';
 import { ReacherError } from '../../core/errors.js';
+import type { HostIdentity } from '../../core/host.js';
 import { loginSchema } from '../../core/host.js';
 import { parseInput } from '../../core/input.js';
+import type { Invocation } from '../../core/job.js';
 import { listNames } from '../../core/ports/driver.js';
-import type { Invocation, SshPlan } from '../../core/ports/ssh.js';
-import type { Rule } from '../../core/rule.js';
+import type { SshPlan } from '../../core/ports/ssh.js';
+import { mayReachHost } from '../../policy/host.js';
 import type { Machine, Machines, View } from './machines.js';
 
 const MAX_HOSTS = 100;
@@ -20,12 +21,6 @@ export interface Selection {
   several: boolean;
   warning?: string;
 }
-
-type MayReach = (
-  host: HostIdentity,
-  rules: readonly Rule[],
-  as?: Pick<SshAction, 'login' | 'isDefaultLogin'>,
-) => boolean;
 
 /** A name that leads to no machine for this member. Nothing in it depends on whether such a machine exists. */
 export class NotOpen extends ReacherError {
@@ -55,8 +50,8 @@ export function loginOn(machine: Machine, asked: string | undefined): string {
   });
 }
 
-export function createAccounts(machines: Machines, mayReach: MayReach): Accounts {
-  const viewOf = ({ hosts, rules }: Access): View => ({ hosts, sees: (machine) => mayReach(machine, rules) });
+export function createAccounts(machines: Machines): Accounts {
+  const viewOf = ({ hosts, rules }: Access): View => ({ hosts, sees: (machine) => mayReachHost(machine, rules) });
 
   function describe(access: Access): string {
     const names = machines
@@ -112,7 +107,7 @@ export function createAccounts(machines: Machines, mayReach: MayReach): Accounts
   async function isOpen({ hostname, user: login }: Invocation, access: Access): Promise<boolean> {
     const machine = await machines.named(hostname, viewOf(access));
     if (machine?.host !== hostname) return false;
-    return mayReach(machine, access.rules, { login, isDefaultLogin: login === machine.defaultLogin });
+    return mayReachHost(machine, access.rules, { login, isDefaultLogin: login === machine.defaultLogin });
   }
 
   return { select, isOpen, describe };

@@ -1,34 +1,56 @@
-import type { HostIdentity, SshAction } from '../../core/action.js';
+import type { SshAction } from '../../core/action.js';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
-import type { Host } from '../../core/host.js';
+import type { Host, HostIdentity } from '../../core/host.js';
 import type { JobStore } from '../../core/job.js';
-import type { SshDriver, SshPlan, SshPort } from '../../core/ports/ssh.js';
-import { type Account, type Accounts, loginOn, NotOpen, type Selection } from './accounts.js';
+import type { KeyStore, PinStore, SshDriver, SshPlan, SshPort } from '../../core/ports/ssh.js';
+import type { DeviceDirectory } from '../../core/ports/tailnet.js';
+import type { Log, Vault } from '../../core/services.js';
+import type { Guard } from '../../net/guard.js';
+import type { Endpoint } from '../../net/socks.js';
+import { type Account, createAccounts, loginOn, NotOpen, type Selection } from './accounts.js';
 import { commandLine } from './command-line.js';
+import { createJobKeeper } from './job-keeper.js';
 import { followJob } from './job-reader.js';
-import type { Machine, Machines } from './machines.js';
-import type { Keys, KeysOf } from './member-keys.js';
+import type { Machine } from './machines.js';
+import { createMachines } from './machines.js';
+import type { Keys } from './member-keys.js';
+import { createMemberKeys } from './member-keys.js';
+import { createPool } from './pool.js';
+import type { PrivateKey } from './private-key.js';
 import { parsePrivateKey } from './private-key.js';
-import type { Runner } from './runner.js';
-import type { Connect } from './transport.js';
+import { createRunner } from './runner.js';
+import { createConnect } from './transport.js';
 
 const PROGRESS_MS = 2_000;
 
 type Place = HostIdentity & Pick<SshAction, 'endpoint' | 'os' | 'login' | 'isDefaultLogin'>;
 
 interface Dependencies {
-  machines: Machines;
-  accounts: Accounts;
-  keysOf: KeysOf;
-  connect: Connect;
-  runner: Runner;
-  store: JobStore;
+  guard: Guard;
+  vault: Vault;
+  log: Log;
+  directory: DeviceDirectory;
+  pins: PinStore;
+  jobs: JobStore;
+  keys: KeyStore;
+  ownerKey: PrivateKey | undefined;
+  /** The SOCKS5 port of a userspace tailscaled. */
+  proxy: Endpoint | undefined;
+  defaultLogin: string | undefined;
+  devicePort: number;
   allowedDirs: string[];
 }
 
 export function createSshDriver(dependencies: Dependencies): SshDriver {
-  const { machines, accounts, keysOf, connect, runner, allowedDirs } = dependencies;
+  const { guard, vault, log, pins, jobs: store, ownerKey, proxy, allowedDirs } = dependencies;
+  const keysOf = createMemberKeys({ vault, ownerKey, ...dependencies.keys });
+  const machines = createMachines(dependencies);
+  const accounts = createAccounts(machines);
+  const connect = createConnect({ guard, pins, proxy });
+  const pool = createPool(connect, pins);
+  const keeper = createJobKeeper(store, log);
+  const runner = createRunner({ pool, store, keeper, log });
   /** A tag runs on the hosts that were judged, even if the tailnet has changed since. */
   const selections = new WeakMap<Call, Selection>();
 
@@ -70,7 +92,7 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
       },
       async follow(id, options) {
         await concealedKeys(call);
-        return withProgress(call, followJob(dependencies, call, { id, ...options }));
+        return withProgress(call, followJob({ store, accounts }, call, { id, ...options }));
       },
     };
   }
@@ -82,6 +104,7 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
     open,
     describe: accounts.describe,
     resolve,
+    close: () => keeper.close().finally(pool.close),
     async keyOf(member) {
       const [{ publicKey, fingerprint, source }] = await keysOf(member);
       return { publicKey, fingerprint, source };

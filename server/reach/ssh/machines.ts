@@ -1,8 +1,9 @@
-import type { HostIdentity } from '../../core/action.js';
+import type { Device } from '../../core/device.js';
 import { ReacherError } from '../../core/errors.js';
+import type { HostIdentity } from '../../core/host.js';
 import { type Host, identityOfDevice, identityOfHost, type MachineId } from '../../core/host.js';
 import { listNames } from '../../core/ports/driver.js';
-import type { Device, DeviceDirectory } from '../../core/ports/tailnet.js';
+import type { DeviceDirectory } from '../../core/ports/tailnet.js';
 
 /** A registered host or a tailnet device. */
 export interface Machine extends HostIdentity {

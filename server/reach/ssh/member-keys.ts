@@ -1,6 +1,7 @@
 import { credentialBinding, type SealedCredential } from '../../core/credential.js';
 import { sshKeyLabel } from '../../core/host.js';
 import type { Member } from '../../core/member.js';
+import type { KeyStore } from '../../core/ports/ssh.js';
 import type { Vault } from '../../core/services.js';
 import { generatePrivateKey, type PrivateKey, parsePrivateKey } from './private-key.js';
 
@@ -9,13 +10,10 @@ export type Keys = [PrivateKey, ...PrivateKey[]];
 /** A member's keys in the order they are offered. Without their `credentials`, it reads the store. */
 export type KeysOf = (member: Member, credentials?: readonly SealedCredential[]) => Promise<Keys>;
 
-interface Dependencies {
+interface Dependencies extends KeyStore {
   vault: Vault;
   /** From SSH_KEY_PATH. */
   ownerKey: PrivateKey | undefined;
-  stored(memberId: string): Promise<SealedCredential | undefined>;
-  /** Stores a key unless the member has one, and gives the one that stands. */
-  ensure(key: SealedCredential): Promise<SealedCredential>;
 }
 
 export function createMemberKeys({ vault, ownerKey, stored, ensure }: Dependencies): KeysOf {

@@ -1,14 +1,14 @@
 import type { Dispatcher } from 'undici';
 import { z } from 'zod';
 import type { Scrubber } from '../../core/call.js';
+import type { Device, Provider } from '../../core/device.js';
 import { messageOf, ReacherError } from '../../core/errors.js';
 import { readJsonAs } from '../../core/formats/json-reply.js';
 import { parseUrl } from '../../core/formats/url.js';
 import type { HttpRequest } from '../../core/ports/http.js';
-import type { Device } from '../../core/ports/tailnet.js';
 import { createScrubber } from '../../vault/scrubber.js';
 import { exchange } from '../http/exchange.js';
-import { DEVICE_LISTS, type Provider } from './devices.js';
+import { DEVICE_LISTS } from './devices.js';
 
 const TIMEOUT_MS = 15_000;
 const RENEW_EARLY_MS = 60_000;

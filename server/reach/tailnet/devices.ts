@@ -1,8 +1,5 @@
 import { z } from 'zod';
-import type { Device } from '../../core/ports/tailnet.js';
-
-export const PROVIDERS = ['tailscale', 'headscale'] as const;
-export type Provider = (typeof PROVIDERS)[number];
+import type { Device, Provider } from '../../core/device.js';
 
 const text = z
   .string()

@@ -1,5 +1,6 @@
+import type { Device } from '../../core/device.js';
 import { messageOf } from '../../core/errors.js';
-import type { Device, DeviceDirectory } from '../../core/ports/tailnet.js';
+import type { DeviceDirectory } from '../../core/ports/tailnet.js';
 import type { Log } from '../../core/services.js';
 
 const REFRESH_MS = 60_000;

@@ -1,23 +1,22 @@
 import type { Access } from '../../core/access.js';
-import type { HostIdentity } from '../../core/action.js';
 import type { Scrubber } from '../../core/call.js';
+import type { HostIdentity } from '../../core/host.js';
 import { identityOfDevice, identityOfHost } from '../../core/host.js';
 import type { Drivers } from '../../core/ports/index.js';
 import type { DeviceDirectory, Visible } from '../../core/ports/tailnet.js';
-import type { Rule } from '../../core/rule.js';
+import { mayReachHost } from '../../policy/host.js';
 
 interface Dependencies {
   /** Absent when no tailnet is set up. */
   tailnet?: { directory: DeviceDirectory; scrub: Scrubber; close(): void };
-  mayReach(host: HostIdentity, rules: readonly Rule[]): boolean;
 }
 
-export function createTailnetDriver({ tailnet, mayReach }: Dependencies): Drivers['tailnet'] {
+export function createTailnetDriver({ tailnet }: Dependencies): Drivers['tailnet'] {
   function visible<T>(machines: readonly T[], access: Access, identify: (machine: T) => HostIdentity): Visible<T>[] {
     return machines
       .map((machine) => {
         const identity = identify(machine);
-        return { ...machine, name: identity.host, ssh: mayReach(identity, access.rules) };
+        return { ...machine, name: identity.host, ssh: mayReachHost(identity, access.rules) };
       })
       .filter(({ ssh }) => ssh || access.member.role === 'admin');
   }

@@ -1,5 +1,5 @@
 import { networkInterfaces } from 'node:os';
-import type { Device } from '../../core/ports/tailnet.js';
+import type { Device } from '../../core/device.js';
 
 /**
  * A shell on Reacher's own machine could read the master key. That device has an address of this machine or, behind a

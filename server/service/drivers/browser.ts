@@ -9,7 +9,7 @@ import { createRelayQueue } from '../../store/relayed-calls.js';
 import type { Services } from '../services.js';
 
 export async function setUpBrowser(services: Services): Promise<BrowserDriver> {
-  const { config, db, guard, vault, decide, access, publicUrl, log } = services;
+  const { config, db, guard, vault, access, publicUrl, log } = services;
   const attach = attachedBrowser(config);
   if (attach) guard.protect(attach.port);
   const holder = randomUUID();
@@ -17,7 +17,6 @@ export async function setUpBrowser(services: Services): Promise<BrowserDriver> {
   return createBrowserDriver({
     guard,
     vault,
-    decide,
     publicUrl,
     log,
     attach,

@@ -11,7 +11,7 @@ export function setUpGithub(
   client: HttpClient,
   ownerKey: PrivateKey | undefined,
 ): Drivers['github'] {
-  const { config, db, vault, agents, ownerSecrets, decide, publicUrl, log } = services;
+  const { config, db, vault, agents, ownerSecrets, publicUrl, log } = services;
   const fromSettings = [
     ...[...ownerSecrets.values()].flatMap((secrets) => Object.values(secrets)),
     config.TAILSCALE_API_KEY,
@@ -22,7 +22,6 @@ export function setUpGithub(
     apiUrl: config.GITHUB_API_URL,
     client,
     agents,
-    decide,
     publicUrl,
     log,
     leases: createNoteLeases(db),

@@ -1,7 +1,6 @@
 import { ReacherError } from '../../core/errors.js';
 import type { Drivers } from '../../core/ports/index.js';
 import type { DeviceDirectory } from '../../core/ports/tailnet.js';
-import { mayReachHost as mayReach } from '../../policy/host.js';
 import { createTailnetApi, type TailnetAccount } from '../../reach/tailnet/api.js';
 import { createDirectory } from '../../reach/tailnet/directory.js';
 import { createTailnetDriver } from '../../reach/tailnet/driver.js';
@@ -15,7 +14,7 @@ export function setUpTailnet({ config, agents, publicUrl, log }: Services): {
   driver: Drivers['tailnet'];
 } {
   const account = accountOf(config);
-  if (!account) return { directory: { devices: async () => [] }, driver: createTailnetDriver({ mayReach }) };
+  if (!account) return { directory: { devices: async () => [] }, driver: createTailnetDriver({}) };
 
   // An admin typed the API's address, so it may be private, as a Headscale server's often is.
   const { list, scrub } = createTailnetApi(account, agents.dispatcher(true));
@@ -24,7 +23,7 @@ export function setUpTailnet({ config, agents, publicUrl, log }: Services): {
   const directory = createDirectory(async () => withoutOwnDevice(await list(), ownNames), log);
   return {
     directory,
-    driver: createTailnetDriver({ tailnet: { directory, scrub, close: directory.close }, mayReach }),
+    driver: createTailnetDriver({ tailnet: { directory, scrub, close: directory.close } }),
   };
 }
 

@@ -10,7 +10,7 @@ import { startTrap } from './fixtures.ts';
 // No browser runs here: under `*`, it could be let out to the internet.
 let trap, origin;
 const rule = (effect, site, id = effect) => environmentRule(id, effect, { kind: 'everyone' }, { kind: 'site', site });
-const gateOf = (access, guard = createGuard('http://127.0.0.1:9')) => createGate(guard, decideSite, async () => access);
+const gateOf = (access, guard = createGuard('http://127.0.0.1:9')) => createGate(guard, async () => access);
 
 beforeAll(async () => {
   trap = await startTrap();

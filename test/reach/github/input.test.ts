@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseDate } from '../../../server/core/formats/dates.ts';
-import { createCache } from '../../../server/reach/github/cache.ts';
 import { githubConnection } from '../../../server/reach/github/connection.ts';
 import { isRawUrl } from '../../../server/reach/github/raw-file.ts';
 import { searchEndpoint } from '../../../server/reach/github/search-query.ts';
@@ -56,15 +55,6 @@ test.each([
   ['https://elsewhere.example/f', 'https://ghe.example/api/v3', false],
 ])('a large file at %s is read for %s: %s', (url, api, expected) => {
   expect(isRawUrl(new URL(url), new URL(api))).toBe(expected);
-});
-
-test('a full cache drops what was used longest ago', () => {
-  const cache = createCache(2);
-  cache.set('a', 1, 1);
-  cache.set('b', 2, 1);
-  cache.get('a');
-  cache.set('c', 3, 1);
-  expect(['a', 'b', 'c'].map(cache.get)).toEqual([1, undefined, 3]);
 });
 
 test("a preset connection's address is the API's base, however it is signed", () => {
