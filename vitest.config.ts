@@ -10,6 +10,10 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 180_000,
     expect: { poll: { timeout: 30_000 } },
-    maxWorkers: 3,
+    // Much of a test is waiting, so there are more workers than the two cores that this is tuned for.
+    maxWorkers: 4,
+    // A worker loads the built server once, as Node does, and keeps it for all of its files.
+    isolate: false,
+    server: { deps: { external: [/\/dist\//] } },
   },
 });

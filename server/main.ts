@@ -2,9 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { createApi } from './cli/client.js';
-import { createProgram } from './cli/program.js';
-import { tell } from './cli/terminal.js';
-import { loggable, ReacherError } from './core/errors.js';
+import { runProgram } from './cli/program.js';
 import { readCliConfig, readConfig, readVariable } from './settings/config.js';
 
 const manifest = readFileSync(new URL('../package.json', import.meta.url), 'utf8');
@@ -21,17 +19,13 @@ async function restore(file: string): Promise<number> {
   return (await import('./service/restore.js')).restore(readConfig(), file);
 }
 
-try {
-  await createProgram({
-    api: createApi(readCliConfig),
-    version,
-    serve,
-    restore,
-    variable: readVariable,
-    remoteUrl: () => readCliConfig().REACHER_URL,
-    checkStopped: async () => (await import('./service/doctor/stopped.js')).checkStopped(),
-  }).parseAsync();
-} catch (error) {
-  tell(error instanceof ReacherError ? [error.message, error.hint ?? []].flat().join('\n') : loggable(error));
-  process.exit(1);
-}
+const code = await runProgram(process.argv.slice(2), {
+  api: createApi(readCliConfig),
+  version,
+  serve,
+  restore,
+  variable: readVariable,
+  remoteUrl: () => readCliConfig().REACHER_URL,
+  checkStopped: async () => (await import('./service/doctor/stopped.js')).checkStopped(),
+});
+if (code !== 0) process.exit(code);

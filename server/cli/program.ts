@@ -1,4 +1,5 @@
-import { Command } from 'commander';
+import { Command, CommanderError } from 'commander';
+import { loggable, ReacherError } from '../core/errors.js';
 import { applyCommands } from './apply.js';
 import { approvalCommands } from './approvals.js';
 import { auditCommands } from './audit.js';
@@ -10,6 +11,7 @@ import { memberCommands } from './members.js';
 import { ruleCommands } from './rules.js';
 import { siteLoginCommands } from './site-logins.js';
 import { switchCommands } from './switches.js';
+import { tell } from './terminal.js';
 import { tokenCommands } from './tokens.js';
 
 const COMMANDS = [
@@ -36,6 +38,7 @@ export function createProgram(dependencies: Dependencies): Command {
   const program = new Command('reacher')
     .description("One MCP URL that lets a team's Claude reach its machines, APIs, notes and a browser.")
     .version(version)
+    .exitOverride()
     .showHelpAfterError('Add --help to see the usage.');
   program.command('serve').description('run the service; the other commands talk to it').action(serve);
   for (const add of COMMANDS) add(program, api);
@@ -43,4 +46,16 @@ export function createProgram(dependencies: Dependencies): Command {
   applyCommands(program, api, variable);
   doctorCommand(program, dependencies);
   return program;
+}
+
+/** Runs one command, and words its failure. Resolves to the exit code. */
+export async function runProgram(args: string[], dependencies: Dependencies): Promise<number> {
+  try {
+    await createProgram(dependencies).parseAsync(args, { from: 'user' });
+    return 0;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode;
+    tell(error instanceof ReacherError ? [error.message, error.hint ?? []].flat().join('\n') : loggable(error));
+    return 1;
+  }
 }

@@ -5,14 +5,14 @@ import type { Log } from '../core/services.js';
 import type { Config } from '../settings/config.js';
 
 /** JSON lines on stderr, or readable ones when that is a terminal. */
-export function createLog({ LOG_LEVEL }: Config): Log {
+export function createLog({ LOG_LEVEL }: Config, to?: DestinationStream): Log {
   const options = {
     level: LOG_LEVEL,
     base: null,
     serializers: { err: loggable },
     formatters: { level: (level: string) => ({ level }) },
   };
-  return pino(options, process.stderr.isTTY ? terminal : process.stderr);
+  return pino(options, to ?? (process.stderr.isTTY ? terminal : process.stderr));
 }
 
 const terminal: DestinationStream = {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { getRequestListener } from '@hono/node-server';
 import { messageOf, ReacherError } from '../core/errors.js';
 import { LOCAL_ACCESS_FILE, type LocalAccess } from '../core/local-access.js';
+import type { Log } from '../core/services.js';
 import type { Config } from '../settings/config.js';
 import { newToken } from '../vault/tokens.js';
 import { createApp } from './app.js';
@@ -18,11 +19,28 @@ import { createServices } from './services.js';
 
 /** Runs the service until SIGINT or SIGTERM, and then lets the calls under way end. */
 export async function serve(config: Config, version: string): Promise<void> {
-  const log = createLog(config);
+  const service = await startService(config, version, createLog(config));
+  const stopped = stopSignal();
+  process.stdout.write(service.banner);
+  await stopped;
+  await service.stop();
+}
+
+interface Service {
+  banner: string;
+  stop(): Promise<void>;
+}
+
+/** Resolves once the service answers. */
+export async function startService(config: Config, version: string, log: Log): Promise<Service> {
   const foundation = await openFoundation(config, log);
   // Longer than the idle time of common balancers, so that they never reuse a socket as we close it.
   const server = createServer({ keepAliveTimeout: 75_000 });
   const drain = drainerOf(server);
+  const release = async (): Promise<void> => {
+    server.close();
+    await foundation.store.close();
+  };
   try {
     const port = await listen(server, config);
     const local: LocalAccess = {
@@ -45,15 +63,16 @@ export async function serve(config: Config, version: string): Promise<void> {
     );
     const app = await starting;
 
-    const stopped = stopSignal();
-    process.stdout.write(banner(services, app.ownerLink));
-    await stopped;
-    log.info({}, 'stopping once the calls under way have ended');
-    await drain();
-    await app.close();
-  } finally {
-    server.close();
-    await foundation.store.close();
+    return {
+      banner: banner(services, app.ownerLink),
+      stop() {
+        log.info({}, 'stopping once the calls under way have ended');
+        return drain().then(app.close).finally(release);
+      },
+    };
+  } catch (error) {
+    await release();
+    throw error;
   }
 }
 

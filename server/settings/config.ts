@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { parse as parseDotenv } from 'dotenv';
 import { z } from 'zod';
 import { messageOf, ReacherError } from '../core/errors.js';
@@ -34,22 +35,33 @@ export type Config = z.infer<typeof schema> & {
   unused: string[];
 };
 
-export function readConfig(): Config {
-  const variables = withFiles(readVariables());
-  const file = readSingleUserFile();
+/** Where settings come from: a process's variables, and the folder that may hold `.env`. */
+export interface Surroundings {
+  env: NodeJS.ProcessEnv;
+  dir: string;
+}
+
+const OWN: Surroundings = { env: process.env, dir: '.' };
+
+export function readConfig(from = OWN): Config {
+  const variables = withFiles(readVariables(from));
+  const file = readSingleUserFile(from.dir);
   const settings = parseSettings(schema, { ...file.settings, ...variables });
   if (settings.DATABASE_URL && !settings.REACHER_MASTER_KEY) {
     throw new ReacherError('invalid_setting', 'REACHER_MASTER_KEY is required with DATABASE_URL', {
       hint: 'Make one with "openssl rand -base64 32", and keep a copy: nothing sealed opens without it.',
     });
   }
-  const unused = [...unusedVariables(variables, Object.values(settings.FETCH_EXTERNAL_TOKEN_MAP)), ...file.unused];
+  const unused = [
+    ...unusedVariables(variables, from, Object.values(settings.FETCH_EXTERNAL_TOKEN_MAP)),
+    ...file.unused,
+  ];
   return { ...settings, unused, variable: (name) => variables[name] };
 }
 
 /** What `.env` sets to no effect, and names elsewhere that look like ours. Compose and tailscaled read some too. */
-function unusedVariables(variables: Variables, referredTo: string[]): string[] {
-  const inFile = readDotenv('.env');
+function unusedVariables(variables: Variables, { dir }: Surroundings, referredTo: string[]): string[] {
+  const inFile = readDotenv(join(dir, '.env'));
   const known = (name: string): boolean =>
     name.replace(/_FILE$/, '') in schema.shape || referredTo.includes(name) || /^(TS|COMPOSE)_|^NODE_ENV$/.test(name);
   return Object.keys(variables).filter(
@@ -57,17 +69,17 @@ function unusedVariables(variables: Variables, referredTo: string[]): string[] {
   );
 }
 
-export function readCliConfig(): z.infer<typeof cliSchema> {
-  return parseSettings(cliSchema, readVariables());
+export function readCliConfig(from = OWN): z.infer<typeof cliSchema> {
+  return parseSettings(cliSchema, readVariables(from));
 }
 
-export function readVariable(name: string): string | undefined {
-  return readVariables()[name];
+export function readVariable(name: string, from = OWN): string | undefined {
+  return readVariables(from)[name];
 }
 
 /** The real environment wins over `.env`. An empty variable counts as unset. */
-function readVariables(): Variables {
-  const entries = Object.entries({ ...readDotenv('.env'), ...process.env });
+function readVariables({ env, dir }: Surroundings): Variables {
+  const entries = Object.entries({ ...readDotenv(join(dir, '.env')), ...env });
   return Object.fromEntries(entries.flatMap(([name, value = '']) => (value.trim() ? [[name, value.trim()]] : [])));
 }
 

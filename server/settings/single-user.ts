@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { z } from 'zod';
 import { inFile } from '../core/formats/file-text.js';
 import { parseYaml } from '../core/formats/yaml.js';
@@ -13,8 +14,8 @@ const fileSchema = z.looseObject({
 });
 
 /** Single-user Reacher's file, as the variables that mean the same, with the keys that we do not honour. */
-export function readSingleUserFile(): { settings: Record<string, unknown>; unused: string[] } {
-  const { ssh, dry_run, ...others } = readFile();
+export function readSingleUserFile(dir: string): { settings: Record<string, unknown>; unused: string[] } {
+  const { ssh, dry_run, ...others } = readFile(dir);
   const { blocked_commands, allowed_dirs, ...sshOthers } = ssh ?? {};
   return {
     settings: { SSH_BLOCKED_COMMANDS: blocked_commands ?? [], SSH_ALLOWED_DIRS: allowed_dirs ?? [], DRY_RUN: dry_run },
@@ -24,9 +25,9 @@ export function readSingleUserFile(): { settings: Record<string, unknown>; unuse
   };
 }
 
-function readFile(): z.infer<typeof fileSchema> {
+function readFile(dir: string): z.infer<typeof fileSchema> {
   try {
-    return parseYaml(readSettingsFile(FILE)).read(fileSchema);
+    return parseYaml(readSettingsFile(join(dir, FILE))).read(fileSchema);
   } catch (error) {
     throw inFile(FILE, error);
   }

@@ -8,7 +8,7 @@ describe.skipIf(!hasPostgres)('under load', () => {
   let scene;
   async function restart() {
     const { env, dir } = scene.reacher;
-    scene.reacher = await startReacher({ env, dir });
+    scene.reacher = await startReacher({ env, dir, ownProcess: true });
   }
 
   beforeAll(async () => {

@@ -4,10 +4,11 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startSite } from '../reach/browser/fixtures.ts';
 import { hasChromium } from '../support/chromium.ts';
 import { startNginx, startPgBouncer } from '../support/front.ts';
+import { launch } from '../support/launch.ts';
 import { freePort, scratchDir, sendJson, startUpstream } from '../support/loopback.ts';
 import { registerClient } from '../support/oauth.ts';
 import { program } from '../support/programs.ts';
-import { hasPostgres, launch, OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
+import { hasPostgres, OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
 import { hasSshd, isRunning, startSshd } from '../support/sshd.ts';
 import { createVisitor, PASSWORD } from '../support/visitor.ts';
 
@@ -52,7 +53,7 @@ describe.for(ROUTES)('two replicas behind nginx, reaching Postgres %s', ([, pool
         REACHER_APPROVAL_WAIT_SECONDS: '0',
       };
       // Together, so that both find an empty database to migrate.
-      replicas = await Promise.all([startReacher({ env }), startReacher({ env })]);
+      replicas = await Promise.all([startReacher({ env, ownProcess: true }), startReacher({ env, ownProcess: true })]);
       [first] = replicas;
       nginx = await startNginx(
         port,

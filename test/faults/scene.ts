@@ -16,6 +16,7 @@ export async function startScene(env = {}) {
     else sendJson(response, { ok: true });
   });
   const reacher = await startReacher({
+    ownProcess: true,
     env: { PROXY_ALLOWED_DOMAINS: api.origin, REACHER_RATE_LIMIT: '100000', ...env },
   });
   let sent = 0;

@@ -4,8 +4,9 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { LOOPBACK_DEFAULTS } from '../support/launch.ts';
 import { freePort, scratchDir, sendJson, startUpstream } from '../support/loopback.ts';
-import { LOOPBACK_DEFAULTS, OWNER } from '../support/reacher.ts';
+import { OWNER } from '../support/reacher.ts';
 
 const root = scratchDir();
 const clone = join(root, 'clone');

@@ -3,8 +3,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { authenticator } from '../support/authenticator.ts';
+import { launch } from '../support/launch.ts';
 import { scratchDir, startUpstream } from '../support/loopback.ts';
-import { launch, postgresSettings, STORES, startReacher } from '../support/reacher.ts';
+import { postgresSettings, STORES, startReacher } from '../support/reacher.ts';
 import { createVisitor } from '../support/visitor.ts';
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));

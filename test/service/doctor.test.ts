@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { hasChromium } from '../support/chromium.ts';
 import { startIdentityProvider } from '../support/identity-provider.ts';
+import { launch } from '../support/launch.ts';
 import { freePort, scratchDir, sendJson, startUpstream } from '../support/loopback.ts';
 import { sql, startPostgres } from '../support/postgres.ts';
-import { hasPostgres, launch, OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
+import { hasPostgres, OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
 import { device, startTailscale } from '../support/tailscale.ts';
 
 const SECRET = 'good-secret-0123456789';

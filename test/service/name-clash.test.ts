@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { hasPostgres, launch, OWNER, startReacher } from '../support/reacher.ts';
+import { launch } from '../support/launch.ts';
+import { hasPostgres, OWNER, startReacher } from '../support/reacher.ts';
 
 const NAME = 'api.example.invalid';
 const elsewhere = { name: NAME, origin: 'https://other.invalid' };

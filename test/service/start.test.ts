@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { launch } from '../support/launch.ts';
 import { scratchDir } from '../support/loopback.ts';
-import { hasPostgres, launch, OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
+import { hasPostgres, OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
 
 const refusalOf = async (options) => {
   const { code, stderr } = await launch(['serve'], options).exited;
@@ -14,7 +15,7 @@ const WRONG_KEY = Buffer.alloc(32, 7).toString('base64');
 test('the embedded store: first start, a second process, kill -9, and its master key', async () => {
   const dir = join(scratchDir(), 'a-path-longer-than-a-socket-allows-'.repeat(4));
   mkdirSync(dir);
-  const first = await startReacher({ store: 'embedded', dir });
+  const first = await startReacher({ store: 'embedded', dir, ownProcess: true });
   for (const step of [`${first.url}/mcp`, `${first.url}/invite/`, 'claude mcp add', 'curl', 'PUBLIC_URL']) {
     expect(first.output()).toContain(step);
   }
@@ -26,7 +27,7 @@ test('the embedded store: first start, a second process, kill -9, and its master
   const token = (await first.cli(['token', 'create', OWNER])).stdout.trim();
 
   await first.kill('SIGKILL');
-  const second = await startReacher({ store: 'embedded', dir });
+  const second = await startReacher({ store: 'embedded', dir, ownProcess: true });
   expect((await second.rpc(token, 'ping')).status).toBe(200);
   expect((await second.kill()).code).toBe(0);
 

@@ -1,8 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { launch } from '../support/launch.ts';
 import { scratchDir, startUpstream } from '../support/loopback.ts';
-import { launch, OWNER, startReacher } from '../support/reacher.ts';
+import { OWNER, startReacher } from '../support/reacher.ts';
 
 function dirWith(dotenv) {
   const dir = scratchDir();

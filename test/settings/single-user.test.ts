@@ -1,8 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { launch } from '../support/launch.ts';
 import { scratchDir } from '../support/loopback.ts';
-import { launch, startReacher } from '../support/reacher.ts';
+import { startReacher } from '../support/reacher.ts';
 
 const YAML = [
   '\ufeffssh:',

@@ -3,8 +3,9 @@ import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { launch } from '../support/launch.ts';
 import { scratchDir, startUpstream } from '../support/loopback.ts';
-import { hasPostgres, launch, OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
+import { hasPostgres, OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
 
 const newKey = () => randomBytes(32).toString('base64');
 const restore = (file, env, dir = scratchDir()) => launch(['restore', file], { dir, env }).exited;

@@ -1,9 +1,7 @@
-import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { readFileSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { runCli, serveHere, serveInOwnProcess } from './launch.ts';
 import { scratchDir } from './loopback.ts';
 import { createDatabase, sql } from './postgres.ts';
 
@@ -11,55 +9,36 @@ export const OWNER = 'owner@localhost';
 export const hasPostgres = Boolean(process.env.TEST_POSTGRES_URL);
 export const STORES = hasPostgres ? ['postgres', 'embedded'] : ['embedded'];
 
-const MAIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
-// No default may point off this machine: nothing listens on port 9.
-export const LOOPBACK_DEFAULTS = { GITHUB_API_URL: 'http://127.0.0.1:9', TAILSCALE_API_URL: 'http://127.0.0.1:9' };
-
-/** Runs the built program in `dir`, which is also its data directory, with no other variable of ours. */
-export function launch(args, { dir, env = {}, input = '' }) {
-  const child = spawn(process.execPath, [MAIN, ...args], {
-    cwd: dir,
-    env: { PATH: process.env.PATH, HOME: dir, REACHER_DATA_DIR: dir, PORT: '0', ...LOOPBACK_DEFAULTS, ...env },
-  });
-  const seen = { stdout: '', stderr: '' };
-  for (const name of ['stdout', 'stderr']) {
-    child[name].setEncoding('utf8').on('data', (text) => {
-      seen[name] += text;
-    });
-  }
-  child.stdin.on('error', () => {}).end(input);
-  return { child, seen, exited: once(child, 'close').then(([code]) => ({ code, ...seen })) };
-}
-
 /** The settings of a new, empty Postgres database. */
 export async function postgresSettings(clusterUrl = process.env.TEST_POSTGRES_URL) {
   return { DATABASE_URL: await createDatabase(clusterUrl), REACHER_MASTER_KEY: randomBytes(32).toString('base64') };
 }
 
 /**
- * Starts the real server process. To start again on the same data, or beside it as a replica, pass an earlier one's
- * `env` (and for the embedded store its `dir`).
+ * Starts the real server, in this process unless the test needs `ownProcess`: for a signal, a pid, or what Node reads
+ * as it starts. To start again on the same data, or beside it as a replica, pass an earlier one's `env` (and for the
+ * embedded store its `dir`).
  */
-export async function startReacher({ env: given = {}, store = STORES[0], dir = scratchDir() } = {}) {
+export async function startReacher({ env: given = {}, store = STORES[0], dir = scratchDir(), ownProcess } = {}) {
   const env = { ...(store === 'postgres' && !given.DATABASE_URL && (await postgresSettings())), ...given };
-  const { child, seen, exited } = launch(['serve'], { dir, env });
-  await new Promise((resolve, reject) => {
-    child.stdout.on('data', () => seen.stdout.includes('MCP URL') && resolve());
-    exited.then(({ code, stderr }) => reject(new Error(`Reacher exited with ${code}: ${stderr}`)));
-  });
+  const ready = process.env.TEST_EMBEDDED_DIR;
+  if (ready && !env.DATABASE_URL && !ownProcess && !existsSync(join(dir, 'db')))
+    cpSync(ready, join(dir, 'db'), { recursive: true });
+  const apart = ownProcess || !process.env.VITEST || Object.keys(env).some((name) => /^(NODE_|TZ$|TMPDIR$)/.test(name));
+  const { pid, seen, kill } = await (apart ? serveInOwnProcess : serveHere)({ dir, env });
   const { url, token: localToken } = JSON.parse(readFileSync(join(dir, 'cli.json'), 'utf8'));
 
   const reacher = {
     url,
     dir,
     env,
-    pid: child.pid,
+    pid,
     ownerLink: /\S+\/invite\/\S+/.exec(seen.stdout)?.[0],
     output: () => seen.stdout + seen.stderr,
     sql: (text, values) => sql(env.DATABASE_URL, text, values),
 
     /** Resolves to {code, stdout, stderr}. */
-    cli: (args, options) => launch(typeof args === 'string' ? args.split(' ') : args, { dir, ...options }).exited,
+    cli: (args, options) => runCli(typeof args === 'string' ? args.split(' ') : args, { dir, ...options }),
 
     /** The admin API, as the local CLI unless given a token. Throws on a failure. */
     async api(method, path, body, token = localToken) {
@@ -99,11 +78,8 @@ export async function startReacher({ env: given = {}, store = STORES[0], dir = s
     /** Resolves to the result's JSON. */
     call: async (token, name, args) => JSON.parse((await reacher.callRaw(token, name, args)).content[0].text),
 
-    /** Ends the process and keeps its data. */
-    kill(signal = 'SIGTERM') {
-      child.kill(signal);
-      return exited;
-    },
+    /** Ends the server and keeps its data. */
+    kill,
 
     async stop() {
       await reacher.kill();

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { launch } from '../support/launch.ts';
 import { scratchDir } from '../support/loopback.ts';
-import { launch, OWNER, startReacher } from '../support/reacher.ts';
+import { OWNER, startReacher } from '../support/reacher.ts';
 import { createVisitor } from '../support/visitor.ts';
 
 const ADMIN = 'admin@example.com';

@@ -17,7 +17,9 @@ import { siteLoginsCard } from './site-logins.js';
 type ListedConnection = z.infer<typeof listConnections.output>[number];
 
 /** The connections that the member may use, each with the credential that would sign their request. */
-export async function ownCredentials({ var: { run, member } }: Visit): Promise<(ListedConnection & { status: string })[]> {
+export async function ownCredentials({
+  var: { run, member },
+}: Visit): Promise<(ListedConnection & { status: string })[]> {
   const connections = (await run(listConnections)).filter(
     ({ memberId }) => memberId === null || memberId === member.id,
   );

@@ -11,7 +11,7 @@ export async function openTeam(reacher) {
     vi.stubEnv(name, value);
   const services = createServices(await openFoundation(readConfig(), console), reacher.url);
   vi.unstubAllEnvs();
-  const team = createTeam({ ...services, reach: { http: setUpHttp(services).driver } });
+  const team = createTeam({ ...services, reach: { http: setUpHttp(services) } });
   return {
     async run({ email }, operation, input) {
       const member = (await reacher.api('GET', '/members')).find((it) => it.email === email);

@@ -159,7 +159,9 @@ describe.skipIf(!hasSshd)('jobs', () => {
     });
 
     test('another replica reads and stops a job; one whose replica went away has an unknown outcome', async () => {
-      const [leaving, dying] = await Promise.all([1, 2].map(() => startReacher({ env: reacher.env })));
+      const [leaving, dying] = await Promise.all(
+        [1, 2].map(() => startReacher({ env: reacher.env, ownProcess: true })),
+      );
       const jobs = [];
       for (const replica of [leaving, leaving, dying]) jobs.push(await sleeper({}, owner, replica));
       const [stopped, ...lost] = jobs;

@@ -10,7 +10,7 @@ describe.skipIf(!hasSshd)('running a command', () => {
   const run = (command, args = {}) => owner.call('ssh_exec', { hostname: 'web', command, ...args });
 
   beforeAll(async () => {
-    [reacher, sshd] = await Promise.all([startReacher(), startSshd()]);
+    [reacher, sshd] = await Promise.all([startReacher({ ownProcess: true }), startSshd()]);
     owner = await reacher.member(OWNER);
     await sshd.register(reacher, 'web', [owner], { tags: ['fleet'] });
     await sshd.register(reacher, 'db', [], { tags: ['tag:Fleet'] });

@@ -1,0 +1,110 @@
+// The built program, in a process of its own or in the test's, which is several times quicker.
+
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { Readable, Writable } from 'node:stream';
+import { fileURLToPath } from 'node:url';
+
+const VERSION = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')).version;
+const MAIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
+// No default may point off this machine: nothing listens on port 9.
+export const LOOPBACK_DEFAULTS = { GITHUB_API_URL: 'http://127.0.0.1:9', TAILSCALE_API_URL: 'http://127.0.0.1:9' };
+
+const built = (path) => import(fileURLToPath(new URL(`../../dist/${path}.js`, import.meta.url)));
+
+function variables(dir, env) {
+  const all = { PATH: process.env.PATH, HOME: dir, REACHER_DATA_DIR: dir, PORT: '0', ...LOOPBACK_DEFAULTS, ...env };
+  return Object.fromEntries(Object.entries(all).flatMap(([name, it]) => (it === undefined ? [] : [[name, `${it}`]])));
+}
+
+/** Runs the built program in `dir`, which is also its data directory, with no other variable of ours. */
+export function launch(args, { dir, env = {}, input = '' }) {
+  const child = spawn(process.execPath, [MAIN, ...args], {
+    cwd: dir,
+    env: variables(dir, env),
+  });
+  const seen = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr']) {
+    child[name].setEncoding('utf8').on('data', (text) => {
+      seen[name] += text;
+    });
+  }
+  child.stdin.on('error', () => {}).end(input);
+  return { child, seen, exited: once(child, 'close').then(([code]) => ({ code, ...seen })) };
+}
+
+export async function serveInOwnProcess({ dir, env }) {
+  const { child, seen, exited } = launch(['serve'], { dir, env });
+  await new Promise((resolve, reject) => {
+    child.stdout.on('data', () => seen.stdout.includes('MCP URL') && resolve());
+    exited.then(({ code, stderr }) => reject(new Error(`Reacher exited with ${code}: ${stderr}`)));
+  });
+  function kill(signal = 'SIGTERM') {
+    child.kill(signal);
+    return exited;
+  }
+  return { pid: child.pid, seen, kill };
+}
+
+export async function serveHere({ dir, env }) {
+  const [{ readConfig }, { createLog }, { startService }] = await Promise.all(
+    ['settings/config', 'service/log', 'service/serve'].map(built),
+  );
+  const seen = { stdout: '', stderr: '' };
+  const config = readConfig({ env: variables(dir, env), dir });
+  const service = await startService(config, VERSION, createLog(config, sink(seen, 'stderr')));
+  seen.stdout = service.banner;
+  let stopping;
+  function kill(signal) {
+    if (signal) throw new Error('Only a server started with ownProcess takes a signal');
+    stopping ??= service.stop().then(() => ({ code: 0, ...seen }));
+    return stopping;
+  }
+  return { seen, kill };
+}
+
+let commands = Promise.resolve();
+
+/** Resolves to {code, stdout, stderr}. Commands that open the store or check this machine get a process. */
+export function runCli(args, options) {
+  if (['serve', 'restore', 'doctor'].includes(args[0])) return launch(args, options).exited;
+  // They take turns, because each borrows this process's streams and working directory.
+  const result = commands.then(() => runHere(args, options));
+  commands = result.catch(() => {});
+  return result;
+}
+
+async function runHere(args, { dir, env = {}, input = '' }) {
+  const [{ readCliConfig, readVariable }, { createApi }, { runProgram }] = await Promise.all(
+    ['settings/config', 'cli/client', 'cli/program'].map(built),
+  );
+  const seen = { stdout: '', stderr: '' };
+  const from = { env: variables(dir, env), dir };
+  const streams = {
+    stdin: Readable.from([Buffer.from(input)]),
+    stdout: sink(seen, 'stdout'),
+    stderr: sink(seen, 'stderr'),
+  };
+  const [before, cwd] = [Object.getOwnPropertyDescriptors(process), process.cwd()];
+  for (const [name, value] of Object.entries(streams)) Object.defineProperty(process, name, { value });
+  process.chdir(dir);
+  try {
+    const api = createApi(() => readCliConfig(from));
+    const code = await runProgram(args, { api, version: VERSION, variable: (name) => readVariable(name, from) });
+    return { code, ...seen };
+  } finally {
+    process.chdir(cwd);
+    for (const name of Object.keys(streams)) Object.defineProperty(process, name, before[name]);
+  }
+}
+
+function sink(seen, name) {
+  const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+  return new Writable({
+    write(chunk, _encoding, done) {
+      seen[name] += decoder.decode(chunk, { stream: true });
+      done();
+    },
+  });
+}
