@@ -3,16 +3,34 @@ import { z } from 'zod';
 import { AUTH_STYLES } from '../core/connection-auth.js';
 import { ReacherError } from '../core/errors.js';
 import { visible } from '../core/formats/text.js';
+import type { Settings } from '../team/apis/connection-input.js';
 import { type Api, path } from './client.js';
 import { credentialCommands } from './credentials.js';
+import { addFlags, type Flags, fieldsOf } from './flags.js';
 import { addList, addRemove, repeated } from './nouns.js';
 import { print } from './terminal.js';
 
-interface Flags {
-  /** False after --no-header. */
-  header?: string[] | false;
-  param?: string[];
-}
+const FLAGS: Flags<Settings> = {
+  origin: { usage: '--origin <url>', help: 'such as https://api.example.com, with or without a base path' },
+  auth: { usage: '--auth <style>', help: `${AUTH_STYLES}; bearer unless a preset says otherwise` },
+  headers: {
+    usage: '--header <header>',
+    help: "'Name: value' to send with every request; may be repeated",
+    gather: repeated,
+  },
+  private: { usage: '--private', help: 'let it reach private addresses' },
+  tokenUrl: { usage: '--token-url <url>', help: 'OAuth: the token endpoint' },
+  authorizeUrl: { usage: '--authorize-url <url>', help: 'oauth-code: the page that members are sent to' },
+  scope: { usage: '--scope <scopes>', help: 'OAuth: separated as the provider wants them' },
+  clientAuth: { usage: '--client-auth <where>', help: "OAuth: basic (the default) or body, for the client's secret" },
+  parameters: {
+    usage: '--param <name=value>',
+    help: 'OAuth: a further parameter, such as audience; may be repeated',
+    gather: repeated,
+  },
+  region: { usage: '--region <region>', help: 'aws: where the host name does not tell it' },
+  service: { usage: '--service <service>', help: 'aws: where the host name does not tell it' },
+};
 
 const savedSchema = z.object({ name: z.string(), clearedCredentials: z.number().optional() });
 const testedSchema = z.object({
@@ -25,22 +43,22 @@ const testedSchema = z.object({
 
 export function connectionCommands(program: Command, api: Api): void {
   const connection = program.command('connection').description('APIs, and how to sign requests to them');
-  withSettings(connection.command('add <name>').option('--preset <name>', 'see: reacher preset list'))
+  addFlags(connection.command('add <name>').option('--preset <name>', 'see: reacher preset list'), FLAGS)
     .description('add a connection; it grants nothing until a rule names it')
-    .action(async (name: string, flags: Flags) => {
-      const added = await api.call('POST', '/connections', { name, ...settingsOf(flags) }, savedSchema);
+    .action(async (name: string, { preset }: { preset?: string }, command: Command) => {
+      const added = await api.call('POST', '/connections', { name, preset, ...settingsOf(command) }, savedSchema);
       print(`Added ${added.name}. Nobody can use it until a rule says so:`);
       print(`  reacher rule add allow --everyone --connection ${added.name}`);
     });
-  withSettings(connection.command('edit <name>'))
+  addFlags(connection.command('edit <name>'), FLAGS)
     .description('change a connection; --header replaces all its default headers')
     .option('--no-header', 'remove its default headers')
     .option('--no-private', 'take back --private')
-    .action(async (name: string, flags: Flags) => {
+    .action(async (name: string, _, command: Command) => {
       const { clearedCredentials } = await api.call(
         'PATCH',
         path`/connections/${name}`,
-        settingsOf(flags),
+        settingsOf(command),
         savedSchema,
       );
       print(`Changed ${name}.`);
@@ -66,24 +84,11 @@ export function connectionCommands(program: Command, api: Api): void {
   credentialCommands(program, api);
 }
 
-function withSettings(command: Command): Command {
-  return command
-    .option('--origin <url>', 'such as https://api.example.com, with or without a base path')
-    .option('--auth <style>', `${AUTH_STYLES}; bearer unless a preset says otherwise`)
-    .option('--header <header>', "'Name: value' to send with every request; may be repeated", repeated)
-    .option('--private', 'let it reach private addresses')
-    .option('--token-url <url>', 'OAuth: the token endpoint')
-    .option('--authorize-url <url>', 'oauth-code: the page that members are sent to')
-    .option('--scope <scopes>', 'OAuth: separated as the provider wants them')
-    .option('--client-auth <where>', "OAuth: basic (the default) or body, for the client's secret")
-    .option('--param <name=value>', 'OAuth: a further parameter, such as audience; may be repeated', repeated)
-    .option('--region <region>', 'aws: where the host name does not tell it')
-    .option('--service <service>', 'aws: where the host name does not tell it');
-}
-
-function settingsOf({ header, param, ...flags }: Flags): Record<string, unknown> {
+function settingsOf(command: Command): Record<string, unknown> {
+  // The header is false after --no-header.
+  const { header, param } = command.opts<{ header?: string[] | false; param?: string[] }>();
   return {
-    ...flags,
+    ...fieldsOf(command, FLAGS),
     headers: header === false ? {} : header && pairsOf(header, ':', "Write a header as --header 'Name: value'"),
     parameters: param && pairsOf(param, '=', 'Write a parameter as --param name=value'),
   };

@@ -1,9 +1,19 @@
 import type { Command } from 'commander';
 import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
+import type { Host } from '../core/host.js';
 import { type Api, path } from './client.js';
+import { addFlags, type Flags, fieldsOf } from './flags.js';
 import { addList, addRemove, listed } from './nouns.js';
 import { print, printTable, readSecret, tell } from './terminal.js';
+
+const FLAGS: Flags<Omit<Host, 'name'>> = {
+  address: { usage: '--address <address>', help: 'its host name or IP address' },
+  port: { usage: '--port <port>', help: 'its SSH port; 22 for a new host' },
+  login: { usage: '--login <user>', help: 'the login of a call that names none' },
+  os: { usage: '--os <os>', help: 'posix or windows; posix for a new host' },
+  tags: { usage: '--tag <tag>', help: 'for rules and calls to name it by; may be repeated', gather: listed },
+};
 
 const named = z.object({ name: z.string() });
 const keySchema = z.object({ publicKey: z.string() });
@@ -38,26 +48,18 @@ export function hostCommands(program: Command, api: Api): void {
 }
 
 function registerCommands(host: Command, api: Api): void {
-  const withFields = (command: Command): Command =>
-    command
-      .option('--address <address>', 'its host name or IP address')
-      .option('--port <port>', 'its SSH port; 22 for a new host')
-      .option('--login <user>', 'the login of a call that names none')
-      .option('--os <os>', 'posix or windows; posix for a new host')
-      .option('--tag <tag>', 'for rules and calls to name it by; may be repeated', listed);
-
-  withFields(host.command('add <name>'))
+  addFlags(host.command('add <name>'), FLAGS)
     .description('register a host; it grants nothing until a rule names it')
-    .action(async (name: string, { tag, ...fields }: { tag?: string[] }) => {
-      const added = await api.call('POST', '/hosts', { name, ...fields, tags: tag }, named);
+    .action(async (name: string, _, command: Command) => {
+      const added = await api.call('POST', '/hosts', { name, ...fieldsOf(command, FLAGS) }, named);
       print(`Added ${added.name}. Nobody can use it until a rule says so, and their key is installed there:`);
       print(`  reacher rule add allow --member EMAIL --host ${added.name}`);
       print('  reacher ssh-key EMAIL');
     });
-  withFields(host.command('edit <name>'))
+  addFlags(host.command('edit <name>'), FLAGS)
     .description("change a host; --tag gives all of its tags, and '' clears a login or the tags")
-    .action(async (name: string, { tag, ...fields }: { tag?: string[] }) => {
-      await api.call('PATCH', path`/hosts/${name}`, { ...fields, tags: tag }, named);
+    .action(async (name: string, _, command: Command) => {
+      await api.call('PATCH', path`/hosts/${name}`, fieldsOf(command, FLAGS), named);
       tell(`Changed ${name}.`);
     });
   host

@@ -1,34 +1,41 @@
 import type { Command } from 'commander';
 import { z } from 'zod';
+import type { RuleFields } from '../team/rules/rule-input.js';
 import type { Api } from './client.js';
+import { addFlags, type Flags, fieldsOf } from './flags.js';
 import { addList, addRemove, listed, repeated } from './nouns.js';
 import { print } from './terminal.js';
 
+const FLAGS: Flags<Omit<RuleFields, 'effect'>> = {
+  member: { heading: 'Audience:', usage: '--member <email>', help: 'one member' },
+  group: { usage: '--group <group>', help: "a group's members" },
+  everyone: { usage: '--everyone', help: 'every member' },
+  connection: { heading: 'An API:', usage: '--connection <name>', help: 'see: reacher connection list' },
+  methods: { usage: '--method <method>', help: 'may be repeated', gather: listed },
+  path: { usage: '--path <glob>', help: '* is one segment, ** any number' },
+  host: { heading: 'Machines:', usage: '--host <glob>', help: 'a name glob, or tag:x' },
+  login: { usage: '--login <user>', help: "without it, an allow covers the host's default login only" },
+  command: { usage: '--command <pattern>', help: "a program and its leading words, such as 'systemctl status'" },
+  dirs: { usage: '--dir <path>', help: 'an allowed directory; may be repeated', gather: repeated },
+  site: {
+    heading: 'The browser:',
+    usage: '--site <origin>',
+    help: "an origin, *.example.com, or '*' for any public site",
+  },
+  adminApproval: {
+    heading: 'Options:',
+    usage: '--admin-approval',
+    help: 'on an ask: only an admin other than the caller may approve',
+  },
+};
+
 export function ruleCommands(program: Command, api: Api): void {
   const rule = program.command('rule').description('who may do what');
-  rule
-    .command('add')
+  addFlags(rule.command('add'), FLAGS)
     .description('add a rule for one audience and one target')
     .argument('<effect>', 'allow, ask or deny')
-    .optionsGroup('Audience:')
-    .option('--member <email>', 'one member')
-    .option('--group <group>', "a group's members")
-    .option('--everyone', 'every member')
-    .optionsGroup('An API:')
-    .option('--connection <name>', 'see: reacher connection list')
-    .option('--method <method>', 'may be repeated', listed)
-    .option('--path <glob>', '* is one segment, ** any number')
-    .optionsGroup('Machines:')
-    .option('--host <glob>', 'a name glob, or tag:x')
-    .option('--login <user>', "without it, an allow covers the host's default login only")
-    .option('--command <pattern>', "a program and its leading words, such as 'systemctl status'")
-    .option('--dir <path>', 'an allowed directory; may be repeated', repeated)
-    .optionsGroup('The browser:')
-    .option('--site <origin>', "an origin, *.example.com, or '*' for any public site")
-    .optionsGroup('Options:')
-    .option('--admin-approval', 'on an ask: only an admin other than the caller may approve')
-    .action(async (effect: string, { method, dir, ...options }: { method?: string[]; dir?: string[] }) => {
-      const input = { effect, ...options, methods: method, dirs: dir };
+    .action(async (effect: string, _, command: Command) => {
+      const input = { effect, ...fieldsOf(command, FLAGS) };
       const { id, sentence } = await api.call(
         'POST',
         '/rules',

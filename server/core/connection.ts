@@ -1,10 +1,26 @@
 import { z } from 'zod';
 import { authSchema, describeAuth } from './connection-auth.js';
 import { ReacherError } from './errors.js';
+import { withChanges } from './fields.js';
+import { headersSchema } from './formats/headers.js';
 import { pathReadings } from './formats/path-readings.js';
 import { isWildcard, originMatches, type TypedUrl } from './formats/url.js';
+import { flag } from './input.js';
 import type { Member } from './member.js';
 import type { Rule } from './rule.js';
+
+/**
+ * The settings that are stored just as they are given. Adding, editing, the team file and the CLI all derive from this.
+ */
+export const connectionOptionsSchema = z.object({
+  headers: headersSchema.pipe(z.record(z.string(), z.string())),
+  /** Marked by an admin as allowed to reach private addresses. */
+  private: flag,
+});
+export type ConnectionOptions = z.infer<typeof connectionOptionsSchema>;
+
+/** What a new connection has unless it says otherwise, and what an export therefore leaves out. */
+export const CONNECTION_DEFAULTS: ConnectionOptions = { headers: {}, private: false };
 
 /** An API origin and how to sign requests to it. */
 export const connectionSchema = z.object({
@@ -13,15 +29,17 @@ export const connectionSchema = z.object({
   /** Empty, or a path without a trailing slash. */
   pathPrefix: z.string(),
   auth: authSchema,
-  headers: z.record(z.string(), z.string()),
-  /** Marked by an admin as allowed to reach private addresses. */
-  private: z.boolean(),
+  ...connectionOptionsSchema.shape,
   preset: z.string().nullable(),
   /** Set on a member's own connection. */
   memberId: z.string().nullable(),
   source: z.enum(['store', 'environment']),
 });
 export type Connection = z.infer<typeof connectionSchema>;
+
+export function optionsOf(connection: Connection): ConnectionOptions {
+  return withChanges(CONNECTION_DEFAULTS, connection);
+}
 
 /** A private address is reached only through a name that an admin typed in full, or marked. */
 export function reachesPrivate(connection: Connection): boolean {

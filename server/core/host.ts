@@ -2,20 +2,51 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { CredentialLabel } from './credential.js';
 import type { Device } from './device.js';
+import { choice, nameSchema } from './input.js';
 
 export const SYSTEMS = ['posix', 'windows'] as const;
 
-/** A registered machine that runs an SSH server. */
-export const hostSchema = z.object({
-  name: z.string(),
-  address: z.string(),
-  port: z.number(),
-  login: z.string().nullable(),
-  os: z.enum(SYSTEMS),
-  /** Without the `tag:` prefix. */
-  tags: z.array(z.string()),
+export const loginSchema = z
+  .string()
+  .trim()
+  .regex(/^[^\p{C}:,]{1,100}$/u, 'expected a login name of up to 100 characters');
+
+const addressSchema = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .max(253)
+  .overwrite((text) => text.replace(/^\[(.*)\]$/, '$1').replace(/\.$/, ''))
+  .refine(
+    (text) => /^\w[\w.-]*$/.test(text) || z.ipv6().safeParse(text.replace(/%[\w.-]+$/, '')).success,
+    'expected a host name or an IP address alone; the port and the login have their own fields',
+  );
+
+/** A tag is kept without its `tag:` prefix. */
+const tagSchema = z
+  .string()
+  .overwrite((text) => text.trim().replace(/^tag:/i, ''))
+  .pipe(nameSchema);
+
+/** A form sends a blank for a field that has been cleared. */
+const blankAsNull = (text: unknown): unknown => (typeof text === 'string' && !text.trim() ? null : text);
+
+/** A registered machine that runs an SSH server. Adding, editing, the team file and the CLI all derive from this. */
+export const hostSchema = z.strictObject({
+  name: nameSchema,
+  address: addressSchema,
+  port: z.coerce.number().int().min(1).max(65_535),
+  login: z.preprocess(blankAsNull, loginSchema.nullable()),
+  os: choice(SYSTEMS),
+  tags: z
+    .array(tagSchema)
+    .max(50)
+    .overwrite((tags) => [...new Set(tags)]),
 });
 export type Host = z.infer<typeof hostSchema>;
+
+/** What a new host has unless it says otherwise, and what an export therefore leaves out. */
+export const HOST_DEFAULTS: Omit<Host, 'name' | 'address'> = { port: 22, login: null, os: 'posix', tags: [] };
 
 /** What a host rule knows a machine by. */
 export interface HostIdentity {
@@ -52,11 +83,6 @@ export interface HostKey {
   /** Such as `ssh-ed25519`. Null when an admin gave the fingerprint alone. */
   type: string | null;
 }
-
-export const loginSchema = z
-  .string()
-  .trim()
-  .regex(/^[^\p{C}:,]{1,100}$/u, 'expected a login name of up to 100 characters');
 
 /** Reads a public key in SSH's wire format, which starts with its type (RFC 4253, section 6.6). */
 export function describeKey(blob: Buffer): HostKey {

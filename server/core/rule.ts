@@ -11,7 +11,7 @@ const audienceSchema = z.discriminatedUnion('kind', [
 ]);
 export type Audience = z.infer<typeof audienceSchema>;
 
-const targetSchema = z.discriminatedUnion('kind', [
+export const targetSchema = z.discriminatedUnion('kind', [
   z.object({
     kind: z.literal('connection'),
     connection: z.string(),
@@ -33,6 +33,8 @@ const targetSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('site'), site: z.string() }),
 ]);
 export type Target = z.infer<typeof targetSchema>;
+
+export type TargetOn<Kind extends Target['kind']> = Extract<Target, { kind: Kind }>;
 
 export const ruleSchema = z.object({
   id: z.string(),
@@ -67,16 +69,21 @@ function describeAudience(audience: Audience): string {
   return audience.kind === 'group' ? `Group ${audience.group}` : 'Everyone';
 }
 
+/** A field that a rule's sentence does not mention fails to compile against this. */
+type Nothing = Record<string, never>;
+
 export function describeTarget(target: Target): string {
   switch (target.kind) {
     case 'connection': {
-      const { connection, methods, path, via } = target;
+      const { kind: _, connection, methods, path, via, ...unsaid } = target;
+      unsaid satisfies Nothing;
       if (via) return `use github_search and gist_kb on ${connection}`;
       if (!methods && !path) return `call ${connection}`;
       return `${methods ? `send ${methods.join(', ')} to` : 'call'} ${path ? `${path} on ` : ''}${connection}`;
     }
     case 'host': {
-      const { host, login, command, dirs, via } = target;
+      const { kind: _, host, login, command, dirs, via, ...unsaid } = target;
+      unsaid satisfies Nothing;
       const where = host === '*' ? (via ? 'any tailnet device' : 'any host') : host;
       const what = command ? `\`${command}\`` : 'commands';
       return `run ${what} on ${where}${login ? ` as ${login}` : ''}${dirs ? ` within ${dirs.join(', ')}` : ''}`;

@@ -1,5 +1,5 @@
 import type { Environment } from '../core/access.js';
-import type { Connection } from '../core/connection.js';
+import { CONNECTION_DEFAULTS, type Connection } from '../core/connection.js';
 import type { OwnerSecrets } from '../core/credential.js';
 import { ReacherError } from '../core/errors.js';
 import { isWildcard, originMatches } from '../core/formats/url.js';
@@ -70,9 +70,8 @@ function connectionTo(origin: string): Connection {
     name,
     origin,
     pathPrefix: '',
+    ...CONNECTION_DEFAULTS,
     auth: { type: 'bearer' },
-    headers: {},
-    private: false,
     preset: null,
     memberId: null,
     source: 'environment',

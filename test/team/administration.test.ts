@@ -59,7 +59,7 @@ test.each([`disable ${OWNER}`, `remove ${OWNER}`, `edit ${OWNER} --role member`]
 test.each([
   ['rule add allow --connection api', 'exactly one of member, group and everyone'],
   ['rule add allow --everyone --connection api --host x', 'exactly one of connection, host and site'],
-  ['rule add allow --everyone --host x --method GET', 'go with a connection'],
+  ['rule add allow --everyone --host x --method GET', 'a rule on a host takes no methods'],
   ['rule add allow --everyone --connection nope', 'no connection nope'],
   ['rule add permit --everyone --connection api', 'effect'],
   ['connection add other --origin https://api.example', 'already a connection api'],

@@ -1,7 +1,10 @@
 import type { Child, FC } from 'hono/jsx';
+import type { ConnectionOptions } from '../../core/connection.js';
 import { AUTH_STYLES } from '../../core/connection-auth.js';
 import { ReacherError } from '../../core/errors.js';
+import type { ByField } from '../../core/fields.js';
 import { PRESETS, presetNamed } from '../../core/presets.js';
+import type { Settings } from '../../team/apis/connection-input.js';
 import { Tabs } from '../display.js';
 import { Field, Form, itemsOf, TextArea } from '../forms.js';
 
@@ -9,8 +12,12 @@ type Values = Record<string, string | undefined>;
 
 const CUSTOM = 'Another API';
 
+/** The page sets `private` itself. Every other option of a connection must have its field here. */
+type FormSettings = Omit<ConnectionOptions, 'private'> &
+  Pick<Settings, 'origin' | 'auth' | 'tokenUrl' | 'authorizeUrl' | 'scope'>;
+
 /** The connection's settings among what these forms send. */
-export function settingsOf({ origin, auth, headers, tokenUrl, authorizeUrl, scope }: Values): object {
+export function settingsOf({ origin, auth, headers, tokenUrl, authorizeUrl, scope }: Values): ByField<FormSettings> {
   const pairs = itemsOf(headers, /\n/).map((line) => line.split(/:(.*)/s, 2));
   if (pairs.some((pair) => pair.length < 2))
     throw new ReacherError('invalid_input', 'Write each header as Name: value');

@@ -1,6 +1,8 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
 import { ReacherError } from '../../core/errors.js';
+import type { ByField } from '../../core/fields.js';
+import type { Host } from '../../core/host.js';
 import { forgetHostKey, listHostKeys, pinHostKey, testHost } from '../../team/machines/host-keys.js';
 import { addHost, editHost, listHosts, removeHost } from '../../team/machines/hosts.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
@@ -17,7 +19,7 @@ const SYSTEMS = [
   ['windows', 'Windows'],
 ] as const;
 
-const hostOf = ({ address, port, login = '', os, tags }: Values): object => ({
+const hostOf = ({ address, port, login = '', os, tags }: Values): ByField<Omit<Host, 'name'>> => ({
   address,
   port,
   login,

@@ -1,10 +1,11 @@
 import { z } from 'zod';
-import type { Connection } from '../../core/connection.js';
+import { CONNECTION_DEFAULTS, type Connection, connectionOptionsSchema } from '../../core/connection.js';
 import { authSchema, parseAuthStyle } from '../../core/connection-auth.js';
 import { ReacherError } from '../../core/errors.js';
+import { withChanges } from '../../core/fields.js';
 import { headersSchema } from '../../core/formats/headers.js';
 import { parseBase } from '../../core/formats/url.js';
-import { flag, line, parsedBy, parseInput } from '../../core/input.js';
+import { line, nameSchema, parsedBy, parseInput } from '../../core/input.js';
 import { PRESETS, type Preset, presetNamed } from '../../core/presets.js';
 
 const SECRET_NAME =
@@ -16,17 +17,8 @@ const oauthUrl = z
   .string()
   .refine((url) => ![...(URL.parse(url)?.searchParams.keys() ?? [])].some(namesSecret), IN_THE_CLEAR);
 
-/** A connection's settings in the flat form of the CLI's flags. What is left out stays as it is. */
-export const settingsSchema = z.strictObject({
-  origin: z.string().transform(parsedBy(parseBase)).optional(),
-  auth: line(2_000).transform(parsedBy(parseAuthStyle)).optional(),
-  headers: headersSchema
-    .refine(
-      (headers) => !Object.keys(headers).some(namesSecret),
-      'default headers are stored and shown in the clear; send a secret with auth header:NAME and a credential',
-    )
-    .optional(),
-  private: flag.optional(),
+/** The settings that belong to one way of signing or another. */
+const authOptionsSchema = z.object({
   tokenUrl: oauthUrl.optional(),
   authorizeUrl: oauthUrl.optional(),
   scope: z.string().optional(),
@@ -38,6 +30,20 @@ export const settingsSchema = z.strictObject({
   region: z.string().optional(),
   service: z.string().optional(),
 });
+
+/** A connection's settings in the flat form of the CLI's flags. What is left out stays as it is. */
+export const settingsSchema = z.strictObject({
+  origin: z.string().transform(parsedBy(parseBase)).optional(),
+  auth: line(2_000).transform(parsedBy(parseAuthStyle)).optional(),
+  ...connectionOptionsSchema.partial().shape,
+  headers: headersSchema
+    .refine(
+      (headers) => !Object.keys(headers).some(namesSecret),
+      'default headers are stored and shown in the clear; send a secret with auth header:NAME and a credential',
+    )
+    .optional(),
+  ...authOptionsSchema.shape,
+});
 export type Settings = z.infer<typeof settingsSchema>;
 
 export const presetSchema = line(100).transform(
@@ -47,6 +53,8 @@ export const presetSchema = line(100).transform(
     return preset;
   }),
 );
+
+export const newConnectionSchema = settingsSchema.extend({ name: nameSchema, preset: presetSchema.optional() });
 
 export function newConnection(name: string, preset: Preset | undefined, settings: Settings): Connection {
   const base = settings.origin ?? (preset?.origin ? parseBase(preset.origin) : undefined);
@@ -59,8 +67,7 @@ export function newConnection(name: string, preset: Preset | undefined, settings
     name,
     ...base,
     auth: preset?.auth ?? { type: 'bearer' },
-    headers: {},
-    private: false,
+    ...CONNECTION_DEFAULTS,
     preset: preset?.name ?? null,
     memberId: null,
     source: 'store',
@@ -69,13 +76,13 @@ export function newConnection(name: string, preset: Preset | undefined, settings
 }
 
 export function withSettings(connection: Connection, settings: Settings): Connection {
-  const { origin: base, auth: style, headers = connection.headers, private: marked, ...options } = settings;
+  const { origin: base, auth: style, ...options } = settings;
   const kept = !style || style.type === connection.auth.type ? connection.auth : {};
-  const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value));
+  const given = Object.fromEntries(Object.entries(authOptionsSchema.parse(options)).filter(([, value]) => value));
   const { auth } = parseInput(z.object({ auth: authSchema }), { auth: { ...kept, ...style, ...given } });
   // Leave to reach private addresses was given for one origin.
   const stillPrivate = connection.private && (!base || base.origin === connection.origin);
-  const changed = { ...connection, ...base, auth, headers, private: marked ?? stillPrivate };
+  const changed = withChanges({ ...connection, ...base, auth, private: stillPrivate }, options);
   if ('tokenUrl' in auth && changed.origin.startsWith('https:') && new URL(auth.tokenUrl).protocol !== 'https:') {
     throw invalid('The token URL of an https API must be https too');
   }

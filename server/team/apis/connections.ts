@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { type Connection, connectionSchema, destinationOf } from '../../core/connection.js';
+import { type Connection, connectionSchema, destinationOf, optionsOf } from '../../core/connection.js';
 import { describeAuth } from '../../core/connection-auth.js';
 import { ReacherError } from '../../core/errors.js';
-import { line, nameSchema } from '../../core/input.js';
+import { line } from '../../core/input.js';
 import { isAdmin } from '../../core/member.js';
 import { rulesOn } from '../../core/rule.js';
 import { readAccess } from '../../store/access.js';
@@ -12,13 +12,11 @@ import { memberById } from '../../store/members.js';
 import { deleteRulesOnConnection } from '../../store/rules.js';
 import { type Context, change, query } from '../operation.js';
 import { fromEnvironment, notFound, nothing, removed, subjectOf } from '../subject.js';
-import { newConnection, presetSchema, settingsSchema, withSettings } from './connection-input.js';
+import { newConnection, newConnectionSchema, settingsSchema, withSettings } from './connection-input.js';
 import { checkOwn, ownName } from './own-connections.js';
 
 /** Wider than a new name: the environment names its connections by host. */
 export const connectionNameSchema = line(300).toLowerCase();
-
-const draftSchema = settingsSchema.extend({ name: nameSchema, preset: presetSchema.optional() });
 
 /** Another member's own connection exists only for admins. */
 export async function connectionNamed({ db, environment, actor }: Context, name: string): Promise<Connection> {
@@ -48,8 +46,9 @@ async function store(context: Context, connection: Connection, replaced?: string
   await saveConnection(context.db, connection);
 }
 
-function detailOf({ origin, pathPrefix, auth, headers, preset, private: marked }: Connection): Record<string, unknown> {
-  return { origin, pathPrefix, auth, headers: Object.keys(headers), preset, private: marked };
+function detailOf(connection: Connection): Record<string, unknown> {
+  const { origin, pathPrefix, auth, headers, preset } = connection;
+  return { origin, pathPrefix, auth, preset, ...optionsOf(connection), headers: Object.keys(headers) };
 }
 
 export const listConnections = query({
@@ -91,7 +90,7 @@ export const addConnection = change({
   summary: 'Add a connection; it grants nothing until a rule names it',
   route: 'POST /connections',
   who: 'admin',
-  input: draftSchema,
+  input: newConnectionSchema,
   output: connectionSchema,
   async change(context, { name, preset, ...settings }) {
     const connection = newConnection(name, preset, settings);
@@ -105,7 +104,7 @@ export const addOwnConnection = change({
   summary: 'Add a connection to a public origin for yourself alone; its name gets a suffix',
   route: 'POST /own-connections',
   who: 'member',
-  input: draftSchema,
+  input: newConnectionSchema,
   output: connectionSchema,
   async change(context, { name, preset, ...settings }) {
     const member = await subjectOf(context);

@@ -1,4 +1,4 @@
-import type { Connection } from '../../core/connection.js';
+import { type Connection, optionsOf } from '../../core/connection.js';
 import { connectionLabel, credentialBinding } from '../../core/credential.js';
 import { packCredential } from '../../core/credential-fields.js';
 import { ReacherError } from '../../core/errors.js';
@@ -47,7 +47,7 @@ export async function applyConnections(
 }
 
 async function update(pass: Pass, before: Connection, wanted: Connection): Promise<void> {
-  const { name, origin, pathPrefix, auth, headers } = wanted;
+  const { name, origin, pathPrefix, auth } = wanted;
   const details = changedFields(writeConnection(before), writeConnection(wanted));
   if (details.length === 0) return;
   if (before.preset !== wanted.preset) {
@@ -61,8 +61,7 @@ async function update(pass: Pass, before: Connection, wanted: Connection): Promi
     name,
     origin: { origin, pathPrefix },
     auth: { ...Object.fromEntries(dropped), ...auth },
-    headers,
-    private: wanted.private,
+    ...optionsOf(wanted),
   });
   if (clearedCredentials > 0) details.push(`credentials deleted with the old destination: ${clearedCredentials}`);
   pass.report('change', 'connection', name, details);

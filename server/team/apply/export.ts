@@ -7,9 +7,10 @@ import { allHosts } from '../../store/hosts.js';
 import { allGroups, allMembers } from '../../store/members.js';
 import { readSwitches } from '../../store/switches.js';
 import { type Context, query } from '../operation.js';
+import { writeRule } from '../rules/rule-input.js';
 import { nothing } from '../subject.js';
 import { teamConnections } from './connections.js';
-import { type Entry, writeConnection, writeHost, writeKey, writeMember, writeRule } from './entries.js';
+import { type Entry, writeConnection, writeHost, writeKey, writeMember } from './entries.js';
 import { teamRules } from './rules.js';
 
 export const exportTeam = query({

@@ -2,7 +2,7 @@ import { parseInput } from '../../core/input.js';
 import { pinOf } from '../../store/host-keys.js';
 import { allHosts } from '../../store/hosts.js';
 import { pinHostKey } from '../machines/host-keys.js';
-import { addHost, editHost, removeHost } from '../machines/hosts.js';
+import { addHost, editHost, newHost, removeHost } from '../machines/hosts.js';
 import { changedFields, writeHost } from './entries.js';
 import type { TeamFile } from './file.js';
 import type { Pass } from './pass.js';
@@ -16,7 +16,8 @@ export async function pruneHosts(pass: Pass, { hosts }: TeamFile): Promise<void>
 
 export async function applyHosts(pass: Pass, { hosts }: TeamFile): Promise<void> {
   const stored = new Map((await allHosts(pass.context.db)).map((host) => [host.name, writeHost(host)]));
-  await pass.each('hosts', hosts, async ({ key, ...host }) => {
+  await pass.each('hosts', hosts, async ({ key, ...given }) => {
+    const host = newHost(given);
     const before = stored.get(host.name);
     const details = changedFields(before, writeHost(host));
     if (details.length > 0) {

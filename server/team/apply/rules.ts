@@ -2,9 +2,8 @@ import { ReacherError } from '../../core/errors.js';
 import { describeRule, type Rule } from '../../core/rule.js';
 import type { Db } from '../../store/engine/db.js';
 import { allRules } from '../../store/rules.js';
-import type { RuleDraft } from '../rules/rule-input.js';
+import { type RuleDraft, writeRule } from '../rules/rule-input.js';
 import { addRule, removeRule } from '../rules/rules.js';
-import { writeRule } from './entries.js';
 import type { TeamFile } from './file.js';
 import type { Pass } from './pass.js';
 

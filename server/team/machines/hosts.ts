@@ -1,34 +1,21 @@
-import { isIP } from 'node:net';
 import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
-import { type Host, hostSchema, loginSchema, SYSTEMS } from '../../core/host.js';
-import { choice, nameSchema } from '../../core/input.js';
+import { withChanges } from '../../core/fields.js';
+import { HOST_DEFAULTS, type Host, hostSchema } from '../../core/host.js';
+import { nameSchema } from '../../core/input.js';
 import { allPins, deletePin, type Pin, pinOf } from '../../store/host-keys.js';
 import { allHosts, deleteHost, saveHost } from '../../store/hosts.js';
 import { type Context, change, query } from '../operation.js';
 import { notFound, nothing, removed } from '../subject.js';
 
-const address = z
-  .string()
-  .trim()
-  .toLowerCase()
-  .max(253)
-  .transform((text) => text.replace(/^\[(.*)\]$/, '$1').replace(/\.$/, ''))
-  .refine(
-    (text) => isIP(text) || /^\w[\w.-]*$/.test(text),
-    'expected a host name or an IP address alone; the port and the login have their own fields',
-  );
-const port = z.coerce.number().int().min(1).max(65_535);
-/** An empty one, as a form sends it, is none. */
-const login = z.preprocess((text) => (typeof text === 'string' && !text.trim() ? null : text), loginSchema.nullable());
-const tag = z
-  .string()
-  .transform((text) => text.trim().replace(/^tag:/i, ''))
-  .pipe(nameSchema);
-const tags = z
-  .array(tag)
-  .max(50)
-  .transform((list) => [...new Set(list)]);
+const changesSchema = hostSchema.partial().extend({ name: nameSchema });
+
+/** A new host: its name, its address, and whatever differs from the defaults. */
+export const newHostSchema = changesSchema.extend({ address: hostSchema.shape.address });
+
+export function newHost({ name, address, ...given }: z.infer<typeof newHostSchema>): Host {
+  return { name, address, ...withChanges(HOST_DEFAULTS, given) };
+}
 
 const listedSchema = hostSchema.extend({
   /** Null until its first use. */
@@ -65,16 +52,10 @@ export const addHost = change({
   summary: 'Register a host; it grants nothing until a rule names it',
   route: 'POST /hosts',
   who: 'admin',
-  input: z.strictObject({
-    name: nameSchema,
-    address,
-    port: port.default(22),
-    login: login.default(null),
-    os: choice(SYSTEMS).default('posix'),
-    tags: tags.default([]),
-  }),
+  input: newHostSchema,
   output: listedSchema,
-  async change({ db }, host) {
+  async change({ db }, given) {
+    const host = newHost(given);
     if ((await allHosts(db)).some(({ name }) => name === host.name)) {
       throw new ReacherError('conflict', `There is already a host ${host.name}`, {
         hint: `Change it with: reacher host edit ${host.name}`,
@@ -90,21 +71,16 @@ export const editHost = change({
   summary: 'Change a host; its pinned key stays',
   route: 'PATCH /hosts/:name',
   who: 'admin',
-  input: z.strictObject({
-    name: nameSchema,
-    address: address.optional(),
-    port: port.optional(),
-    login: login.optional(),
-    os: choice(SYSTEMS).optional(),
-    tags: tags.optional(),
-  }),
+  input: changesSchema,
   output: listedSchema,
   async change(context, { name, ...changes }) {
-    const before = await hostNamed(context, name);
-    const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
-    const host = { ...before, ...given };
+    const host = withChanges(await hostNamed(context, name), changes);
     await saveHost(context.db, host);
-    return { result: listed(host, await pinOf(context.db, { via: 'registered', name })), target: name, detail: given };
+    return {
+      result: listed(host, await pinOf(context.db, { via: 'registered', name })),
+      target: name,
+      detail: changes,
+    };
   },
 });
 

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
+import type { ByField } from '../../core/fields.js';
 import { parseBase } from '../../core/formats/url.js';
 import { choice, flag, line, nameSchema, parsedBy } from '../../core/input.js';
 import { emailSchema } from '../../core/member.js';
 import { METHODS } from '../../core/ports/http.js';
-import { type Audience, EFFECTS, type Rule, type Target } from '../../core/rule.js';
+import { type Audience, EFFECTS, type Rule, type Target, type TargetOn, targetSchema } from '../../core/rule.js';
 import { parsePattern } from '../../policy/command/pattern.js';
 
 const pathGlob = line(1_000)
@@ -18,35 +19,43 @@ function parseSite(text: string): string {
   return origin;
 }
 
+const directory = line(1_000)
+  .regex(/^(\/|[a-z]:[\\/])/i, 'must be an absolute path')
+  .regex(/^[^*]*$/, 'takes no wildcard: a directory covers everything below it');
+
+/** How each field of each kind of target is read. Only the settings make a target with `via`. */
+const TARGET_FIELDS = {
+  connection: {
+    connection: line(300).toLowerCase(),
+    methods: z.array(choice(METHODS)).max(METHODS.length),
+    path: pathGlob,
+  },
+  host: {
+    host: line(300).toLowerCase(),
+    login: line(100),
+    command: line(1_000),
+    dirs: z.array(directory).max(50),
+  },
+  site: { site: line(300).transform(parsedBy(parseSite)) },
+} satisfies { [Kind in Target['kind']]: ByField<Omit<TargetOn<Kind>, 'kind' | 'via'>, z.ZodType> };
+
+const targetFields = z.object({ ...TARGET_FIELDS.connection, ...TARGET_FIELDS.host, ...TARGET_FIELDS.site }).partial();
+
 const fields = z.strictObject({
   effect: choice(EFFECTS),
   member: emailSchema.optional(),
   group: nameSchema.optional(),
   everyone: flag.optional(),
-  connection: line(300).toLowerCase().optional(),
-  methods: z.array(choice(METHODS)).max(METHODS.length).optional(),
-  path: pathGlob.optional(),
-  host: line(300).toLowerCase().optional(),
-  login: line(100).optional(),
-  command: line(1_000).optional(),
-  dirs: z
-    .array(
-      line(1_000)
-        .regex(/^(\/|[a-z]:[\\/])/i, 'must be an absolute path')
-        .regex(/^[^*]*$/, 'takes no wildcard: a directory covers everything below it'),
-    )
-    .max(50)
-    .optional(),
-  site: line(300).transform(parsedBy(parseSite)).optional(),
+  ...targetFields.shape,
   adminApproval: flag.default(false),
 });
-type Fields = z.infer<typeof fields>;
+export type RuleFields = z.infer<typeof fields>;
 
 export type RuleDraft = Omit<Rule, 'id' | 'source'>;
 
 /** A rule in the flat form of the CLI's flags. */
 export const ruleInputSchema = fields.transform(
-  parsedBy((input: Fields): RuleDraft => {
+  parsedBy((input: RuleFields): RuleDraft => {
     const { effect, adminApproval } = input;
     if (adminApproval && effect !== 'ask') throw invalid("only an ask rule can demand an admin's approval");
     if (effect === 'deny' && input.dirs?.length) throw invalid('directories limit an allow or an ask, not a deny');
@@ -55,23 +64,35 @@ export const ruleInputSchema = fields.transform(
   }),
 );
 
-function audienceOf({ member, group, everyone }: Fields): Audience {
+function audienceOf({ member, group, everyone }: RuleFields): Audience {
   if ([member, group, everyone].filter(Boolean).length !== 1)
     throw invalid('name exactly one of member, group and everyone');
   if (member) return { kind: 'member', member };
   return group ? { kind: 'group', group } : { kind: 'everyone' };
 }
 
-function targetOf({ connection, path, host, login, command, site, ...lists }: Fields): Target {
-  const [methods, dirs] = [lists.methods, lists.dirs].map((list) =>
-    list?.length ? [...new Set(list)].sort() : undefined,
-  );
-  if (!connection && (methods || path)) throw invalid('methods and a path go with a connection');
-  if (!host && (login || command || dirs)) throw invalid('a login, a command and directories go with a host');
-  if (connection && !host && !site) return { kind: 'connection', connection, methods, path };
-  if (host && !connection && !site) return { kind: 'host', host, login, command, dirs };
-  if (site && !connection && !host) return { kind: 'site', site };
-  throw invalid('name exactly one of connection, host and site');
+function targetOf(input: RuleFields): Target {
+  // A list is a set, and an empty list or a flag that is off says nothing, so that equal rules are stored alike.
+  const given = Object.entries(input)
+    .filter(([field, value]) => field in targetFields.shape && (Array.isArray(value) ? value.length > 0 : value))
+    .map(([field, value]) => [field, Array.isArray(value) ? [...new Set(value)].sort() : value] as const);
+  const [kind, ...others] = (['connection', 'host', 'site'] as const).filter((it) => input[it]);
+  if (!kind || others.length > 0) throw invalid('name exactly one of connection, host and site');
+  const stray = given.find(([field]) => !(field in TARGET_FIELDS[kind]));
+  if (stray) throw invalid(`a rule on a ${kind} takes no ${stray[0]}`);
+  return targetSchema.parse({ kind, ...Object.fromEntries(given) });
+}
+
+/** The flat form that `ruleInputSchema` reads, with its fields in one order. */
+export function writeRule({ effect, audience, target, adminApproval }: RuleDraft): Record<string, unknown> {
+  const { kind, ...who } = audience;
+  const { kind: _, ...what } = targetSchema.parse(target);
+  return {
+    effect,
+    ...(kind === 'everyone' ? { everyone: true } : who),
+    ...what,
+    adminApproval: adminApproval || undefined,
+  };
 }
 
 function invalid(message: string): ReacherError {
