@@ -1,14 +1,16 @@
 import type { Socket } from 'node:net';
 import type { AnyAuthMethod, Client, ServerHostKeyAlgorithm } from 'ssh2';
-import { ReacherError } from '../../core/errors.js';
+import type { ReacherError } from '../../core/errors.js';
 import { describeKey, type HostKey } from '../../core/host.js';
 import type { Account } from './accounts.js';
+import { type Heard, loginFailure, loginPending } from './login-failures.js';
 import type { Keys } from './member-keys.js';
 
 const LOGIN_TIMEOUT_MS = 20_000;
 const KEEPALIVE_MS = 15_000;
 /** A server that shows a URL and is then silent for this long is waiting for a person. */
 const SILENCE_AFTER_URL_MS = 4_000;
+const MAX_HEARD_CHARS = 4_096;
 
 const HOST_KEY_ALGORITHMS: readonly ServerHostKeyAlgorithm[] = [
   'ssh-ed25519',
@@ -46,15 +48,21 @@ export async function handshake(
     ...keys.map(({ parsed }): AnyAuthMethod => ({ type: 'publickey', username, key: parsed })),
   ];
   let shown: HostKey | undefined;
-  let proved = false;
+  const heard: Heard = { opening: '', proved: false, banner: '', methods: [], partly: false };
   let silence: NodeJS.Timeout | undefined;
 
+  const listen = (bytes: Buffer): void => {
+    heard.opening = (heard.opening + bytes.toString('latin1')).slice(0, MAX_HEARD_CHARS);
+  };
+
   const failure = await new Promise<ReacherError | undefined>((settle) => {
+    const fail = (why?: string): void => settle(loginFailure(account, keys, heard, why));
     client
       .on('handshake', () => {
-        proved = true;
+        heard.proved = true;
       })
       .on('banner', (banner) => {
+        heard.banner = (heard.banner + banner).slice(-MAX_HEARD_CHARS);
         const url = /https?:\/\/[!-~]{1,500}/.exec(banner)?.[0];
         if (!url) return;
         clearTimeout(silence);
@@ -63,11 +71,9 @@ export async function handshake(
       .on('ready', () => settle(undefined))
       .on('error', (error) => {
         sock.destroy();
-        settle(
-          error.level === 'client-authentication' ? loginFailed(account, keys) : noHandshake(account, error.message),
-        );
+        fail(error.level === 'client-authentication' ? undefined : error.message);
       })
-      .on('close', () => settle(noHandshake(account, 'it closed the connection')))
+      .on('close', () => fail('it closed the connection'))
       .connect({
         sock,
         username,
@@ -80,45 +86,26 @@ export async function handshake(
           shown ??= key;
           return key.fingerprint === (pin ?? shown).fingerprint;
         },
-        authHandler(_left, _partial, next) {
+        authHandler(left, partly, next) {
+          heard.methods = left ?? [];
+          heard.partly ||= Boolean(partly);
           // It has answered, so the URL was part of an ordinary notice.
           clearTimeout(silence);
           const method = methods.shift();
           if (method) next(method);
-          else settle(loginFailed(account, keys));
+          else fail();
         },
       });
+    // ssh2 has paused the socket by now, so listening takes nothing from it.
+    sock.prependListener('data', listen);
   });
+  sock.off('data', listen);
   clearTimeout(silence);
-  return { client, shown, proved, failure };
+  return { client, shown, proved: heard.proved, failure };
 }
 
 /** A host has several keys, and must show the kind that is pinned. */
 function preferring(type: string | null | undefined): ServerHostKeyAlgorithm[] {
   const isPinned = (name: string): boolean => name === type || (type === 'ssh-rsa' && name.startsWith('rsa-'));
   return [...HOST_KEY_ALGORITHMS.filter(isPinned), ...HOST_KEY_ALGORITHMS.filter((name) => !isPinned(name))];
-}
-
-function loginFailed({ machine, login }: Account, [{ publicKey }]: Keys): ReacherError {
-  const file =
-    machine.os === 'windows'
-      ? `.ssh\\authorized_keys in ${login}'s profile (for an administrator, C:\\ProgramData\\ssh\\administrators_authorized_keys)`
-      : `~${login}/.ssh/authorized_keys`;
-  return new ReacherError('login_failed', `${machine.host} refused the login ${login}`, {
-    hint: `Check that the account exists, and add this line to ${file} on ${machine.host}: ${publicKey}`,
-    fields: { public_key: publicKey },
-  });
-}
-
-function loginPending({ machine }: Account, url: string): ReacherError {
-  return new ReacherError('login_pending', `${machine.host} wants a person to confirm this login at ${url}`, {
-    hint: 'Nothing was run. The address comes from the host: show it to the user, then repeat the call.',
-    fields: { login_url: url },
-  });
-}
-
-function noHandshake({ machine }: Account, why: string): ReacherError {
-  return new ReacherError('handshake_failed', `No SSH login to ${machine.host} came about: ${why.slice(0, 300)}`, {
-    hint: `Nothing was run. Check that an SSH server listens on port ${machine.port}.`,
-  });
 }

@@ -20,8 +20,12 @@ export async function start(pool: Pool, order: Order, call: Call): Promise<Execu
     const execution = await send(await leaseInTime(pool, order.login, call, fresh), order, call.signal);
     if (execution) return execution;
   }
-  throw new ReacherError('unreachable', `${order.login.machine.host} accepted the login but opened no session`, {
-    hint: 'Nothing was run. Its SSH server may forbid commands for this login.',
+  throw takesNoCommands(order.login, 'opened no session');
+}
+
+function takesNoCommands({ machine }: Login, how: string): ReacherError {
+  return new ReacherError('unreachable', `${machine.host} accepted the login but ${how}`, {
+    hint: 'Nothing was run. Its SSH server may forbid commands for this login, or offer only a terminal or SFTP.',
   });
 }
 
@@ -63,8 +67,10 @@ function send(lease: Lease, { login, line, ...limits }: Order, signal: AbortSign
       clearTimeout(silence);
       signal.removeEventListener('abort', giveUp);
       if (!error) return resolve(watch(channel, lease, line, limits));
+      const isConnected = socket.writable && !socket.readableEnded;
       lease.release({ reusable: false });
       if (failedToOpen(error)) return resolve(undefined);
+      if (isConnected) return reject(takesNoCommands(login, 'refused the command'));
       const message = `${login.machine.host} did not confirm the start of the command, so its outcome is unknown`;
       reject(new ReacherError('connection_lost', message, { hint: 'Check whether it ran before you run it again.' }));
     });

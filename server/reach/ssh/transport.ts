@@ -8,8 +8,10 @@ import type { Guard } from '../../net/guard.js';
 import { connectThrough, type Endpoint, isOnTailnet } from '../../net/socks.js';
 import type { Account } from './accounts.js';
 import { handshake } from './handshake.js';
+import { dialFailure } from './login-failures.js';
 import type { Machine } from './machines.js';
 import type { Keys } from './member-keys.js';
+import { createSparing } from './refusals.js';
 
 /** Who logs in where. */
 export interface Login extends Account {
@@ -40,10 +42,11 @@ export function createConnect({ guard, pins, proxy }: Dependencies): Connect {
     return guard.connect({ host, port, allowPrivate: true });
   }
 
-  return async (login) => {
+  async function logIn(login: Login): Promise<Transport> {
     const { machine, member, keys } = login;
     const earlier = await pins.pinned(machine.id);
-    const socket = (await dial(machine)).on('error', () => socket.destroy());
+    const socket = await dial(machine).catch((error: unknown) => Promise.reject(dialFailure(login, error)));
+    socket.on('error', () => socket.destroy());
     try {
       const { client, shown, proved, failure } = await handshake(socket, login, keys, earlier);
       const pin = earlier ?? (shown && proved ? await pins.pinFirst(machine.id, shown, member) : undefined);
@@ -61,6 +64,13 @@ export function createConnect({ guard, pins, proxy }: Dependencies): Connect {
       socket.destroy();
       throw error;
     }
+  }
+
+  const sparing = createSparing();
+  return (login) => {
+    const { machine, keys } = login;
+    const who = JSON.stringify([machine.id, login.login, keys.map(({ fingerprint }) => fingerprint)]);
+    return sparing(`${machine.address}:${machine.port}`, who, () => logIn(login));
   };
 }
 
