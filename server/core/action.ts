@@ -1,5 +1,6 @@
 import type { Access } from './access.js';
 import type { Host, HostIdentity } from './host.js';
+import type { SentFile } from './ports/files.js';
 import type { Effect, Rule } from './rule.js';
 
 /** One thing that a call wants to do, resolved far enough for the rules to judge it. Plain JSON. */
@@ -8,6 +9,8 @@ export type Action = HttpAction | SshAction | SiteAction;
 interface Common {
   /** Whether it may change something, which DRY_RUN forbids. */
   writes: boolean;
+  /** The kept files that it sends. */
+  files?: SentFile[];
 }
 
 export interface HttpAction extends Common {

@@ -1,5 +1,7 @@
+import { createFiles } from '../calls/kept/files.js';
 import type { Environment } from '../core/access.js';
 import type { OwnerSecrets } from '../core/credential.js';
+import type { Files } from '../core/ports/files.js';
 import type { CreateLimiter } from '../core/services.js';
 import { type Agents, createAgents } from '../net/agents.js';
 import { createGuard, type Guard } from '../net/guard.js';
@@ -19,6 +21,7 @@ export interface Services extends Foundation {
   environment: Environment;
   ownerSecrets: OwnerSecrets;
   access: AccessReader;
+  files: Files;
   createLimiter: CreateLimiter;
 }
 
@@ -36,6 +39,7 @@ export function createServices(foundation: Foundation, publicUrl: string): Servi
     environment,
     ownerSecrets,
     access: createAccessReader(store.db, environment),
+    files: createFiles(store.db, foundation.vault),
     createLimiter: (limit) => createLimiter(store.db, limit),
   };
 }

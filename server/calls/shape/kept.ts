@@ -3,7 +3,7 @@ import { constants, deflate, inflate } from 'node:zlib';
 import { ReacherError } from '../../core/errors.js';
 import type { Vault } from '../../core/services.js';
 import type { Db } from '../../store/engine/db.js';
-import { findKeptResult, keepResult } from '../../store/kept-results.js';
+import { CHUNK_BYTES, createShelf, inChunks } from '../kept/shelf.js';
 import type { Source } from './source.js';
 
 /** A kept result opens only for the member and the tool that it was made for. */
@@ -19,21 +19,23 @@ export interface Kept {
 }
 
 export function createKept(db: Db, vault: Vault): Kept {
-  const rowId = ({ tool, id }: Key): string => `${tool}:${id}`;
-  const binding = (key: Key): string[] => ['kept result', key.member, rowId(key)];
+  const shelf = createShelf<{ size: number }>(db, vault);
+  const keyOf = ({ member, tool, id }: Key): { member: string; id: string } => ({ member, id: `${tool}/${id}` });
   return {
     async put(key, source) {
       const packed = await promisify(deflate)(pack(source), { level: constants.Z_BEST_SPEED, chunkSize: 1 << 18 });
-      await keepResult(db, key.member, rowId(key), vault.seal(packed, binding(key)));
+      await shelf.put(keyOf(key), inChunks([packed]), () => ({ size: packed.length }));
     },
     async get(key) {
-      const sealed = await findKeptResult(db, key.member, rowId(key));
-      if (!sealed) {
+      const kept = await shelf.get(keyOf(key));
+      if (!kept) {
         throw new ReacherError('cursor_expired', 'Nothing is kept under this cursor for you and this tool', {
           hint: 'A result is kept for an hour, or until many newer ones replace it. Without cursor the call runs again.',
         });
       }
-      return unpack(await promisify(inflate)(vault.open(sealed, binding(key)), { chunkSize: 1 << 18 }));
+      const chunks: Buffer[] = [];
+      while (chunks.length * CHUNK_BYTES < kept.head.size) chunks.push(await kept.chunk(chunks.length));
+      return unpack(await promisify(inflate)(Buffer.concat(chunks), { chunkSize: 1 << 18 }));
     },
   };
 }

@@ -6,6 +6,7 @@ import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Exact, Facts, Sentence, Table, When } from '../display.js';
 import { type Failed, Form, submits } from '../forms.js';
 import { done } from '../notice.js';
+import { SentFiles } from '../sent-files.js';
 import { Card, Page } from '../shell.js';
 
 type Listed = z.infer<typeof listApprovals.output>;
@@ -46,6 +47,7 @@ const Planned: FC<Shown['actions'][number]> = ({ what, where, action }) => {
           'In directory': exact(action.cwd),
         }}
       />
+      <SentFiles files={action.files} />
     </div>
   );
 };

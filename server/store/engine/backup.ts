@@ -4,7 +4,7 @@ import { createGzip } from 'node:zlib';
 import { sql } from 'drizzle-orm';
 import { z } from 'zod';
 import { type Db, SNAPSHOT } from './db.js';
-import { latestVersion, tablesAt } from './migrate.js';
+import { latestVersion, rowsPerStep, tablesAt } from './migrate.js';
 
 // A backup is gzipped JSON Lines: this header, one `["table", {row}]` for each row, and `["end", number of rows]`.
 export const headerSchema = z.object({
@@ -15,6 +15,9 @@ export const headerSchema = z.object({
   createdAt: z.string(),
 });
 export const FORMAT_VERSION = 1;
+
+/** Files and large results, which are gone within the hour anyway. */
+const LEFT_OUT = new Set(['kept_results', 'kept_chunks']);
 
 /** Writes one consistent snapshot. Secrets stay sealed, so the file opens nothing without the master key. */
 export function writeBackup(db: Db, path: string): Promise<void> {
@@ -35,9 +38,8 @@ async function* linesOf(tx: Db): AsyncGenerator<string> {
   yield `${JSON.stringify(header)}\n`;
 
   let total = 0;
-  for (const { name, columns } of tablesAt(schema)) {
-    // A sealed value may be megabytes long.
-    const batch = Object.values(columns).some(({ type }) => type === 'bytea') ? 10 : 1_000;
+  for (const table of tablesAt(schema).filter(({ name }) => !LEFT_OUT.has(name))) {
+    const [{ name }, batch] = [table, rowsPerStep(table)];
     await tx.execute(
       sql`declare backup no scroll cursor for select to_jsonb(t.*)::text as json from ${sql.identifier(name)} t`,
     );

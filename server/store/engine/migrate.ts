@@ -37,6 +37,11 @@ export function tablesAt(version: number): Table[] {
   return tables.sort((a, b) => depthOf(a) - depthOf(b));
 }
 
+/** How many of a table's rows one short statement can handle. A sealed value may be very long. */
+export function rowsPerStep({ columns }: Table): number {
+  return Object.values(columns).some(({ type }) => type === 'bytea') ? 20 : 1_000;
+}
+
 /**
  * Applies the missing migrations up to `version`, all or none, and returns the version that it found. Drizzle's own
  * runner takes no lock and accepts a newer database. The lock is the transaction's, so it holds through a pooler.

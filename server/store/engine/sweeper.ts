@@ -1,28 +1,32 @@
+import { setImmediate } from 'node:timers/promises';
 import { sql } from 'drizzle-orm';
 import type { Log } from '../../core/services.js';
 import type { Store } from './db.js';
-import { latestVersion, tablesAt } from './migrate.js';
+import { latestVersion, rowsPerStep, tablesAt } from './migrate.js';
 import { type Repeating, repeat } from './repeat.js';
 
 const EVERY_MS = 60_000;
-const BATCH = 1_000;
 const SWEEPS_BETWEEN_VACUUMS = 15;
 
 /** Deletes expired rows from every table that has an `expires_at`, at start and then each minute. */
 export function startSweeper({ db, engine }: Store, log: Log): Repeating {
-  const tables = tablesAt(latestVersion()).filter(({ columns }) => 'expires_at' in columns);
+  // Rows go before those that they refer to, so that no cascade is large.
+  const tables = tablesAt(latestVersion())
+    .filter(({ columns }) => 'expires_at' in columns)
+    .reverse();
   let sweeps = 0;
 
-  async function sweepTable(name: string): Promise<void> {
+  async function sweepTable(name: string, batch: number): Promise<void> {
     const table = sql.identifier(name);
     // Small batches hold no lock for long, and replicas that sweep together pass each other by.
     const { rows } = await db.execute(sql`delete from ${table} where ctid = any(array(
-      select ctid from ${table} where expires_at < now() limit ${BATCH} for update skip locked)) returning 1`);
-    if (rows.length === BATCH) await sweepTable(name);
+      select ctid from ${table} where expires_at < now() limit ${batch} for update skip locked)) returning 1`);
+    await setImmediate();
+    if (rows.length === batch) await sweepTable(name, batch);
   }
 
   async function sweep(): Promise<void> {
-    for (const { name } of tables) await sweepTable(name);
+    for (const table of tables) await sweepTable(table.name, rowsPerStep(table));
     // PGlite has no autovacuum.
     if (engine === 'embedded' && ++sweeps % SWEEPS_BETWEEN_VACUUMS === 0) await db.execute(sql`vacuum analyze`);
   }

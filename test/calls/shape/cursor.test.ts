@@ -117,12 +117,13 @@ describe('a kept result', () => {
     });
 
     test.each([
-      ['count', 99, `'\\x00'::bytea`],
-      ['size', 1, `convert_to(repeat('x', 64 * 1024 * 1024), 'utf8')`],
-    ])("gives way to the member's newer ones, by %s", async (_, rows, sealed) => {
+      ['count', 199, 0],
+      ['size', 1, 512 * 1024 * 1024],
+    ])("gives way to the member's newer ones, by %s", async (_, rows, bytes) => {
       await sql('delete from kept_results');
       const oldest = await truncated();
-      await sql(`insert into kept_results select 'filler-' || n, member_id, ${sealed}, now() + interval '1 hour'
+      await sql(`insert into kept_results (id, member_id, sealed, chunk_bytes, expires_at)
+        select 'filler-' || n, member_id, '', ${bytes}, now() + interval '1 hour'
         from kept_results, generate_series(1, ${rows}) n`);
       expect(await fetch(oldest.url, oldest)).toMatchObject({ success: true });
       const newest = await truncated();
