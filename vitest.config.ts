@@ -1,9 +1,17 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+/** Tests that kill processes, wait out real deadlines, or audit every page in a browser. */
+const SLOW = [
+  'test/faults/**/*.test.ts',
+  'test/reach/*/{faults,replicas,lifecycle}.test.ts',
+  'test/{auth,console}/pages.test.ts',
+];
+
+// The mode is `quick` under `npm test` and `slow` under `npm run test:slow`. Without one, any file can be named.
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ['test/**/*.test.ts'],
-    exclude: ['test/interop/**'],
+    include: mode === 'slow' ? SLOW : ['test/**/*.test.ts'],
+    exclude: ['test/{interop,work}/**', ...(mode === 'quick' ? SLOW : [])],
     globalSetup: 'test/support/global-setup.ts',
     setupFiles: 'test/support/seed.ts',
     // Generous: these only stop a hang. Speed is measured in test/bench.
@@ -16,4 +24,4 @@ export default defineConfig({
     isolate: false,
     server: { deps: { external: [/\/dist\//] } },
   },
-});
+}));

@@ -7,7 +7,7 @@ interface Cost {
 }
 
 // One of OWASP's equivalent scrypt settings, chosen for its 32 MiB: several sign-ins may run at once.
-const COST: Cost = { N: 2 ** 15, r: 8, p: 3 };
+export const COST: Cost = { N: 2 ** 15, r: 8, p: 3 };
 
 function derive(password: string, salt: string, cost: Cost): Promise<Buffer> {
   return new Promise((resolve, reject) => {

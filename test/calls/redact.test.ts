@@ -55,7 +55,7 @@ test("a fan-out's row names every host and tag", async () => {
   const call = { id: 'id', access: { member: { email: 'ana@example.com' } }, scrub: same };
   const rows = [];
   const audit = { append: async (row) => rows.push(row) };
-  await startTrail(call, { name: 'ssh_exec', client: 'c', input: {}, actions }, audit, quiet).begin();
+  await startTrail(call, { name: 'ssh_exec', client: 'c', input: {}, actions }, { audit, log: quiet }).begin();
   expect(rows).toMatchObject([{ target: hosts.join(', '), tags: 'tag:prod' }]);
 });
 
@@ -65,8 +65,7 @@ test('a call has one outcome, and nothing of its response but the status', async
   const trail = startTrail(
     call,
     { name: 'x', client: 'c', input: {} },
-    { append: async (row) => rows.push(row) },
-    quiet,
+    { audit: { append: async (row) => rows.push(row) }, floods: { absorbs: () => false }, log: quiet },
   );
   await trail.begin();
   await trail.end('ok', { success: true, status: 200, body: 'a-reply', stdout: 'a-reply' });

@@ -2,7 +2,8 @@
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 
@@ -18,8 +19,15 @@ function variables(dir, env) {
   return Object.fromEntries(Object.entries(all).flatMap(([name, it]) => (it === undefined ? [] : [[name, `${it}`]])));
 }
 
+/** Spares a first start on the embedded store the seconds that it takes to make a database. */
+export function copyEmptyDatabase(dir, env) {
+  const [ready, path] = [process.env.TEST_EMBEDDED_DIR, join(dir, 'db')];
+  if (ready && !env.DATABASE_URL && !existsSync(path)) cpSync(ready, path, { recursive: true });
+}
+
 /** Runs the built program in `dir`, which is also its data directory, with no other variable of ours. */
 export function launch(args, { dir, env = {}, input = '' }) {
+  if (args[0] === 'restore') copyEmptyDatabase(dir, env);
   const child = spawn(process.execPath, [MAIN, ...args], {
     cwd: dir,
     env: variables(dir, env),
@@ -48,9 +56,11 @@ export async function serveInOwnProcess({ dir, env }) {
 }
 
 export async function serveHere({ dir, env }) {
-  const [{ readConfig }, { createLog }, { startService }] = await Promise.all(
-    ['settings/config', 'service/log', 'service/serve'].map(built),
+  const [{ readConfig }, { createLog }, { startService }, { COST }] = await Promise.all(
+    ['settings/config', 'service/log', 'service/serve', 'vault/passwords'].map(built),
   );
+  // A hash names its own cost, so any other process can check these cheap ones.
+  COST.N = 16;
   const seen = { stdout: '', stderr: '' };
   const config = readConfig({ env: variables(dir, env), dir });
   const service = await startService(config, VERSION, createLog(config, sink(seen, 'stderr')));
@@ -61,7 +71,7 @@ export async function serveHere({ dir, env }) {
     stopping ??= service.stop().then(() => ({ code: 0, ...seen }));
     return stopping;
   }
-  return { seen, kill };
+  return { pid: process.pid, seen, kill };
 }
 
 let commands = Promise.resolve();

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { runCli, serveHere, serveInOwnProcess } from './launch.ts';
+import { copyEmptyDatabase, runCli, serveHere, serveInOwnProcess } from './launch.ts';
 import { scratchDir } from './loopback.ts';
 import { createDatabase, sql } from './postgres.ts';
 
@@ -21,9 +21,7 @@ export async function postgresSettings(clusterUrl = process.env.TEST_POSTGRES_UR
  */
 export async function startReacher({ env: given = {}, store = STORES[0], dir = scratchDir(), ownProcess } = {}) {
   const env = { ...(store === 'postgres' && !given.DATABASE_URL && (await postgresSettings())), ...given };
-  const ready = process.env.TEST_EMBEDDED_DIR;
-  if (ready && !env.DATABASE_URL && !ownProcess && !existsSync(join(dir, 'db')))
-    cpSync(ready, join(dir, 'db'), { recursive: true });
+  if (!ownProcess) copyEmptyDatabase(dir, env);
   const apart = ownProcess || !process.env.VITEST || Object.keys(env).some((name) => /^(NODE_|TZ$|TMPDIR$)/.test(name));
   const { pid, seen, kill } = await (apart ? serveInOwnProcess : serveHere)({ dir, env });
   const { url, token: localToken } = JSON.parse(readFileSync(join(dir, 'cli.json'), 'utf8'));

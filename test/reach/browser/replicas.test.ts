@@ -10,7 +10,7 @@ describe.skipIf(!hasChromium || !hasPostgres)('with two replicas', () => {
   beforeAll(async () => {
     site = await startSite({ '/': '<input id=name>', '/hang': () => undefined });
     holder = await startReacher({ env: { BROWSER_MAX_PER_MEMBER: '1' }, ownProcess: true });
-    other = await startReacher({ env: holder.env });
+    other = await startReacher({ env: holder.env, ownProcess: true });
     await holder.rule('allow', { everyone: true, site: site.origin });
     ada = await browsingMember(holder, 'ada@example.com');
     await ada.browse(`open ${site.origin}`);
