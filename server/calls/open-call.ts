@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { Access } from '../core/access.js';
 import { type Action, whatOf } from '../core/action.js';
-import { CALL_DEADLINE_MS, type Call, type Scrubber } from '../core/call.js';
+import { CALL_DEADLINE_MS, type Call, type Scrubber, type SecretsOf } from '../core/call.js';
 import { ReacherError } from '../core/errors.js';
+import { marksAdded } from '../core/secrets.js';
 import { decide } from '../policy/decide.js';
 import { refusal } from './refusal.js';
 
@@ -21,14 +22,27 @@ export interface OpenCall extends Call {
   readonly further: Action[];
   /** Settles as `work` does, or fails shortly after the signal aborts, should a driver overlook that. */
   within<T>(work: Promise<T>): Promise<T>;
+  /** From here on, what is scrubbed is the result and no longer a record of the arguments. */
+  startCounting(): void;
   close(): void;
 }
 
 /** Time for a driver to name an abort better than we can, such as a write whose outcome is unknown. */
 const GRACE_MS = 1_000;
 
-export function openCall(access: Access, channel: Channel, dryRun: boolean): OpenCall {
-  const scrubbers = new Set<Scrubber>();
+/** Without `secretsOf`, only what a driver conceals is scrubbed. */
+export function openCall(access: Access, channel: Channel, dryRun: boolean, secretsOf?: SecretsOf): OpenCall {
+  const known = secretsOf?.(access);
+  const scrubbers = new Set<Scrubber>(known && [known.scrub]);
+  let counting = false;
+  function scrub(text: string): string {
+    // The access is read again after an approval, and may then hold further secrets.
+    if (secretsOf && call.access !== access) scrubbers.add(secretsOf(call.access).scrub);
+    let scrubbed = text;
+    for (const scrubber of scrubbers) scrubbed = scrubber(scrubbed);
+    return scrubbed;
+  }
+
   const controller = new AbortController();
   let giveUp: ((reason: unknown) => void) | undefined;
   const abort = (reason: ReacherError): void => {
@@ -59,13 +73,20 @@ export function openCall(access: Access, channel: Channel, dryRun: boolean): Ope
       if (dryRun && action.writes) throw new ReacherError('denied', `DRY_RUN is on, so not run: ${whatOf(action)}`);
       call.further.push(action);
     },
-    conceal: (scrubber) => void scrubbers.add(scrubber),
+    conceal(scrubber) {
+      if (!known?.covers(scrubber)) scrubbers.add(scrubber);
+    },
     scrub(text) {
-      let scrubbed = text;
-      for (const scrubber of scrubbers) scrubbed = scrubber(scrubbed);
+      const scrubbed = scrub(text);
+      if (counting) call.redacted += marksAdded(text, scrubbed);
       return scrubbed;
     },
-    progress: (message) => channel.progress(call.scrub(message)),
+    holdsSecret: (text) => scrub(text) !== text,
+    redacted: 0,
+    startCounting() {
+      counting = true;
+    },
+    progress: (message) => channel.progress(scrub(message)),
     within: (work) =>
       new Promise((resolve, reject) => {
         giveUp = reject;

@@ -1,6 +1,7 @@
 import type { Access, Caller, CurrentAccess } from '../core/access.js';
 import { whatOf } from '../core/action.js';
 import type { AuditLog, Outcome } from '../core/audit.js';
+import type { SecretsOf } from '../core/call.js';
 import { ReacherError } from '../core/errors.js';
 import type { Drivers } from '../core/ports/index.js';
 import type { Limiter, Log } from '../core/services.js';
@@ -11,6 +12,7 @@ import type { Approvals } from './approvals.js';
 import { createCatalogue, type ListedTool } from './catalogue.js';
 import { failureOf } from './failure.js';
 import { createFloods } from './floods.js';
+import { refuseHiddenSyntax, refuseMarks } from './marks.js';
 import { type Channel, type OpenCall, openCall } from './open-call.js';
 import { openPorts, resolvePlan } from './ports.js';
 import { refusal } from './refusal.js';
@@ -30,6 +32,8 @@ interface Dependencies {
   tools: readonly Tool[];
   drivers: Drivers;
   currentAccess: CurrentAccess;
+  secretsOf: SecretsOf;
+  holdsMark(text: string): boolean;
   limiter: Limiter;
   approvals: Approvals;
   shaper: Shaper;
@@ -41,17 +45,19 @@ interface Dependencies {
 
 export function createPipeline(dependencies: Dependencies): Pipeline {
   const { tools, drivers, currentAccess, limiter, approvals, shaper, audit, meter, log, dryRun } = dependencies;
+  const { secretsOf, holdsMark } = dependencies;
   const catalogue = createCatalogue(tools, drivers);
   const floods = createFloods(audit, log);
 
   /** The caller is authenticated, and their access freshly read, by the time a call gets here. */
   async function call({ access, client }: Caller, name: string, input: Arguments, channel: Channel): Promise<Shaped> {
-    const call = openCall(access, channel, dryRun);
+    const call = openCall(access, channel, dryRun, secretsOf);
     const facts: Facts = { name, client, input };
     const trail = startTrail(call, facts, { audit, floods, meter, log });
     let asked: Asked = {};
 
     async function answer(result: Result, outcome: Outcome): Promise<Shaped> {
+      call.startCounting();
       try {
         return await shaper.fit(scrubResult(result, call.scrub), asked, call);
       } finally {
@@ -89,6 +95,7 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
 
       if (question) facts.approval = await approvals.spend(question);
       await trail.begin();
+      call.startCounting();
       const result = await call.within(tool.handler(args, openPorts(tool, drivers, call)));
       return await answer(result, result.success ? 'ok' : 'failed');
     } catch (error) {
@@ -105,6 +112,8 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
     const judgement = decideAll(actions, call.access.rules);
     Object.assign(facts, { actions, judgement });
     if (judgement?.verdict === 'deny') throw refusal(judgement, call.access);
+    if (actions.some(({ writes }) => writes)) refuseMarks(args, holdsMark);
+    if (judgement?.adminApproval) refuseHiddenSyntax(args, call);
     call.cleared = actions;
     return judgement?.verdict === 'ask' ? { call, client: facts.client, tool, args, actions, judgement } : undefined;
   }

@@ -1,4 +1,4 @@
-import type { Scrubber } from '../core/call.js';
+import type { Call, Scrubber } from '../core/call.js';
 import { isObject } from '../core/formats/json.js';
 import type { Result } from '../core/tool.js';
 
@@ -16,6 +16,24 @@ export function scrubBytes(bytes: Buffer, scrub: Scrubber): Buffer {
   const text = bytes.toString('latin1');
   const scrubbed = scrub(text);
   return scrubbed === text ? bytes : Buffer.from(scrubbed, 'latin1');
+}
+
+/** Scrubs each string and number of a JSON text by itself, so that it stays JSON. Such a number becomes a string. */
+export function scrubJson(json: string, { scrub, holdsSecret }: Call): { text: string; isJson: boolean } {
+  if (!holdsSecret(json)) return { text: json, isJson: true };
+  let [text, done] = ['', 0];
+  // With the escapes blanked out, every quote that is left starts or ends a string.
+  for (const { index, 0: blanked } of json.replace(/\\./g, '__').matchAll(/"[^"]*"|-?\d[\d.eE+-]*/g)) {
+    const token = json.slice(index, index + blanked.length);
+    const value: string = token.startsWith('"') ? JSON.parse(token) : token;
+    const scrubbed = scrub(value);
+    if (scrubbed === value) continue;
+    text += json.slice(done, index) + JSON.stringify(scrubbed);
+    done = index + token.length;
+  }
+  text += json.slice(done);
+  // A secret that is itself a piece of JSON lies across several values, and hiding it comes first.
+  return holdsSecret(text) ? { text: scrub(text), isJson: false } : { text, isJson: true };
 }
 
 function scrubValue(value: unknown, scrub: Scrubber): unknown {

@@ -76,8 +76,12 @@ export function createShaper({ db, vault, log }: { db: Db; vault: Vault; log: Lo
   ): Promise<Shaped> {
     const maxChars = view?.max_chars ?? DEFAULT_CHARS;
     const lens = (args && tool?.lens?.(args)) ?? {};
-    const read = payload && (await readPayload(payload, lens, call.scrub, runner(call)));
-    const fields = stringifyJson(read?.encoding ? { ...rest, encoding: read.encoding } : rest);
+    const read = payload && (await readPayload(payload, lens, call, runner(call)));
+    const fields = stringifyJson({
+      redacted: call.redacted || undefined,
+      ...rest,
+      ...(read?.encoding && { encoding: read.encoding }),
+    });
     const source = { success, fields, body: read?.body, streams: tool?.streams ?? [], firstBudget: maxChars };
     const whole = wholeText(source, lens, maxChars);
     if (whole) return { success, text: whole, image };

@@ -4,6 +4,15 @@ import type { Action } from './action.js';
 /** Replaces every form of some secrets with a redaction mark. */
 export type Scrubber = (text: string) => string;
 
+/** A member's stored secrets and Reacher's own, which every call of theirs is scrubbed of. */
+export interface KnownSecrets {
+  scrub: Scrubber;
+  /** Whether a scrubber would find nothing more, so that a pass over the text can be saved. */
+  covers(scrubber: Scrubber): boolean;
+}
+
+export type SecretsOf = (access: Access) => KnownSecrets;
+
 /** Every call answers within 50 s; the rest of that time is for shaping and the outcome's row. */
 export const CALL_DEADLINE_MS = 48_000;
 
@@ -17,10 +26,14 @@ export interface Call {
   readonly deadline: number;
   /** Throws unless the action was planned and passed, or a rule allows it outright. Call it before acting. */
   permit(action: Action): void;
-  /** Has the result, errors, logs and audit rows of this call scrubbed. */
+  /** Adds what this call sends, which may be too new or too like a word to be among the known secrets. */
   conceal(scrubber: Scrubber): void;
-  /** Applies every scrubber so far. */
+  /** Replaces the known secrets and all that was concealed. Once the call runs, each mark counts in `redacted`. */
   scrub: Scrubber;
+  /** Whether `scrub` would replace anything. It counts nothing. */
+  holdsSecret(text: string): boolean;
+  /** How many marks were made for the result. A driver adds those that it made with a scrubber of its own. */
+  redacted: number;
   /** Tells a client that asked for progress. */
   progress(message: string): void;
 }

@@ -13,6 +13,7 @@ import { startListingUnfinished } from '../store/audit/unfinished.js';
 import { startSweeper } from '../store/engine/sweeper.js';
 import { createTeam } from '../team/team.js';
 import { tools } from '../tools/index.js';
+import { holdsMark } from '../vault/scrubber.js';
 import { setUpApprovals } from './approvals.js';
 import { setUpDoctor } from './doctor/running.js';
 import { setUpBrowser } from './drivers/browser.js';
@@ -22,6 +23,7 @@ import { readOwnerKey, setUpSsh } from './drivers/ssh.js';
 import { setUpTailnet } from './drivers/tailnet.js';
 import { type EdgeEnv, edge } from './edge.js';
 import { setUpMetrics } from './metrics.js';
+import { setUpSecrets } from './secrets.js';
 import type { Services } from './services.js';
 import { setUpSignIn } from './sign-in.js';
 
@@ -36,11 +38,12 @@ export async function createApp(services: Services, localToken: string, version:
   const { config, db, vault, masterKey, keyring, audit, access, environment, publicUrl, log, createLimiter } = services;
 
   const ownerKey = config.SSH_KEY_PATH ? await readOwnerKey(config.SSH_KEY_PATH, services.owner.email) : undefined;
-  const http = setUpHttp(services);
+  const secretsOf = setUpSecrets(services, ownerKey);
+  const http = setUpHttp(services, secretsOf);
   const tailnet = setUpTailnet(services);
   const reach: Reach = {
     http,
-    github: setUpGithub(services, http.client, ownerKey),
+    github: setUpGithub(services, http.client),
     tailnet: tailnet.driver,
     ssh: setUpSsh(services, tailnet.directory, ownerKey),
     browser: await setUpBrowser(services),
@@ -61,6 +64,8 @@ export async function createApp(services: Services, localToken: string, version:
     tools,
     drivers: reach,
     currentAccess: access.byMember,
+    secretsOf,
+    holdsMark,
     limiter: createLimiter({ name: 'calls', what: 'calls', points: config.REACHER_RATE_LIMIT, seconds: 60 }),
     approvals,
     shaper,

@@ -1,3 +1,6 @@
+import { mergeSpans, type Span } from '../core/secrets.js';
+import type { Finder } from './finder.js';
+
 /** Something in a text that keeps a secret's characters from standing side by side. */
 export interface Disguise {
   found: RegExp;
@@ -23,27 +26,22 @@ export const ESCAPED_LETTERS: Disguise = {
     ),
 };
 
-/** Replaces what `pattern` finds once a disguise is taken off. The rest of the text keeps it. */
-export function replaceUnder(
-  disguise: Disguise,
-  text: string,
-  pattern: RegExp,
-  markFor: (found: string) => string,
-): string {
-  if (text.search(disguise.found) < 0) return text;
+/** Where in `text` lies what `find` finds once a disguise is taken off. */
+export function findUnder(disguise: Disguise, text: string, find: Finder): Span[] {
+  if (text.search(disguise.found) < 0) return [];
+  const spans = find(text.replace(disguise.found, disguise.read));
+  if (spans.length === 0) return spans;
+
   const places = text.matchAll(disguise.found);
   let [place, removed] = [places.next().value, 0];
-  function inText(offset: number): number {
-    for (; place && place.index - removed < offset; place = places.next().value) {
-      removed += place[0].length - disguise.read(place[0]).length;
+  /** Offsets come in rising order. A line end that lies just at an edge of a span stays outside it. */
+  function inText(offset: number, isStart: boolean): number {
+    for (; place; place = places.next().value) {
+      const { length } = disguise.read(place[0]);
+      if (place.index - removed >= offset + (isStart && length === 0 ? 1 : 0)) break;
+      removed += place[0].length - length;
     }
     return offset + removed;
   }
-
-  let [replaced, done] = ['', 0];
-  for (const found of text.replace(disguise.found, disguise.read).matchAll(pattern)) {
-    replaced += text.slice(done, inText(found.index)) + markFor(found[0]);
-    done = inText(found.index + found[0].length);
-  }
-  return replaced + text.slice(done);
+  return mergeSpans(spans).map(([start, end]) => [inText(start, true), inText(end, false)]);
 }

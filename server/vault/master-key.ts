@@ -11,12 +11,16 @@ export interface MasterKey {
   open(wrapped: readonly WrappedKey[]): Keyring;
   /** The key to rotate to. It is safely kept before it is returned. */
   next(wrapped: readonly WrappedKey[]): Buffer;
+  /** The present and the previous key. It is the same array until one of them changes. */
+  all(): readonly (Buffer | undefined)[];
 }
 
 export function masterKeyFromSettings(present: Buffer, previous: Buffer | undefined): MasterKey {
+  const keys = [present, previous];
   return {
+    all: () => keys,
     first: () => present,
-    open: (wrapped) => openWithAny([present, previous], wrapped),
+    open: (wrapped) => openWithAny(keys, wrapped),
     next(wrapped) {
       if (!openKeyring(present, wrapped)) return present;
       throw new ReacherError('conflict', 'The database already uses the key in REACHER_MASTER_KEY', {
@@ -33,9 +37,12 @@ export function masterKeyInDirectory(dataDir: string): MasterKey {
   const read = (path: string): Buffer | undefined =>
     existsSync(path) ? Buffer.from(readFileSync(path, 'utf8'), 'base64') : undefined;
 
+  let keys: (Buffer | undefined)[] | undefined;
+
   function write(path: string, key: Buffer): Buffer {
     writeFileSync(`${path}.new`, `${key.toString('base64')}\n`, { mode: 0o600, flush: true });
     renameSync(`${path}.new`, path);
+    keys = undefined;
     return key;
   }
 
@@ -48,6 +55,10 @@ export function masterKeyInDirectory(dataDir: string): MasterKey {
   }
 
   return {
+    all() {
+      keys ??= [read(presentPath), read(previousPath)];
+      return keys;
+    },
     first: () => read(presentPath) ?? write(presentPath, randomBytes(32)),
     open: (wrapped) => openWithAny([present(), read(previousPath)], wrapped),
     next(wrapped) {

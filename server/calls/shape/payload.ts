@@ -1,7 +1,7 @@
 import iconv from 'iconv-lite';
-import type { Scrubber } from '../../core/call.js';
+import type { Call, Scrubber } from '../../core/call.js';
 import type { Lens, Payload } from '../../core/payload.js';
-import { scrubBytes } from '../scrub.js';
+import { scrubBytes, scrubJson } from '../scrub.js';
 import type { Body } from './source.js';
 import type { Input, Output, StepName } from './steps.js';
 
@@ -12,9 +12,10 @@ export type RunStep = <Name extends StepName>(name: Name, input: Input<Name>, we
 export async function readPayload(
   { kind, charset, parts }: Payload,
   { pick = [], format }: Lens,
-  scrub: Scrubber,
+  call: Call,
   run: RunStep,
 ): Promise<{ body: Body; encoding?: 'base64' }> {
+  const { scrub } = call;
   if (!iconv.encodingExists(charset) || (kind === 'bytes' && pick.length === 0)) return asBase64(parts, scrub);
   // Read in the wrong charset, a secret would be unrecognisable to us and still recoverable.
   const texts = parts.map((part) => iconv.decode(charset === 'utf-8' ? part : scrubBytes(part, scrub), charset));
@@ -24,10 +25,8 @@ export async function readPayload(
     const weight = texts.reduce((sum, text) => sum + text.length, 0);
     const json = await run('compact', texts, weight);
     if (json !== undefined) {
-      const text = scrub(json);
-      // A mark in place of a number, say, leaves text that is no longer JSON.
-      const parses = text === json || (await run('compact', [text], weight)) !== undefined;
-      return { body: { kind: parses ? 'json' : 'text', text } };
+      const { text, isJson } = scrubJson(json, call);
+      return { body: { kind: isJson ? 'json' : 'text', text } };
     }
   }
 

@@ -13,7 +13,6 @@ import { exclusivelyFor } from './lease.js';
 import { answerNotes } from './notes.js';
 import { searchGithub } from './search.js';
 import { searchEndpoint } from './search-query.js';
-import type { StoredSecrets } from './stored-secrets.js';
 
 const SET_UP = 'An admin adds a connection with the github preset and a rule for it, or sets GITHUB_TOKEN.';
 
@@ -22,11 +21,10 @@ interface Dependencies extends ApiDependencies {
   agents: Agents;
   leases: Leases;
   log: Log;
-  storedSecrets: StoredSecrets;
 }
 
 export function createGithubDriver(dependencies: Dependencies): Drivers['github'] {
-  const { apiUrl, agents, storedSecrets, client } = dependencies;
+  const { apiUrl, agents, client } = dependencies;
   const sources: GistSources = {
     agents,
     pages: new LRUCache({ maxSize: 4_000_000 }),
@@ -40,9 +38,8 @@ export function createGithubDriver(dependencies: Dependencies): Drivers['github'
   }
 
   function refuseSecrets(request: NoteRequest, call: Call): void {
-    const scrubbers = storedSecrets(call.access);
     for (const [field, text] of Object.entries(request)) {
-      if (typeof text !== 'string' || scrubbers.every((scrub) => scrub(text) === text)) continue;
+      if (typeof text !== 'string' || !call.holdsSecret(text)) continue;
       throw new ReacherError('holds_secret', `The ${field} holds one of your stored secrets, so nothing was sent`, {
         hint: "Leave the secret out: anyone who has a gist's URL can read it.",
       });
@@ -64,8 +61,6 @@ export function createGithubDriver(dependencies: Dependencies): Drivers['github'
         const endpoint = searchEndpoint(planned.search);
         return [apiFor(call).actionOf(endpoint)];
       }
-      // The audit row of a refused call must not hold a secret either.
-      for (const scrubber of storedSecrets(call.access)) call.conceal(scrubber);
       return plannedFor(planned.notes).map(signedApiFor(call).actionOf);
     },
     screen(planned, call) {

@@ -5,7 +5,8 @@ import { type Connection, destinationOf } from '../../core/connection.js';
 import type { Auth } from '../../core/connection-auth.js';
 import type { OwnerSecrets } from '../../core/credential.js';
 import { credentialBinding, type SealedCredential } from '../../core/credential.js';
-import { fieldsOf, hasParts, type Parts, partsSchema } from '../../core/credential-fields.js';
+import { hasParts, type Parts, partsSchema } from '../../core/credential-fields.js';
+import { secretsIn } from '../../core/credential-secrets.js';
 import type { Vault } from '../../core/services.js';
 import { createScrubber } from '../../vault/scrubber.js';
 
@@ -19,10 +20,6 @@ export interface Signer {
 }
 
 export type FindSigner = (access: Access, connection: Connection, via: HttpAction['via']) => Signer | undefined;
-
-/** Anything shorter is a placeholder such as `x`, and scrubbing it would shred the reply. */
-const MIN_PASSWORD_CHARS = 6;
-const MIN_KEY_CHARS = 16;
 
 /** The member's own credential wins, then the owner's from the settings, then the shared one. */
 export function createSigners(vault: Vault, ownerSecrets: OwnerSecrets): FindSigner {
@@ -68,20 +65,5 @@ export function storedCredential(
 export function openSigner(vault: Vault, stored: SealedCredential, auth: Auth): Signer {
   const text = vault.open(stored.sealed, credentialBinding(stored)).toString();
   const parts = hasParts(auth) ? partsSchema.parse(JSON.parse(text)) : { token: text };
-  return { parts, stored, scrubber: createScrubber(secretsIn(parts, auth)) };
-}
-
-function secretsIn(parts: Parts, auth: Auth): string[] {
-  const { token } = parts;
-  if (token === undefined || hasParts(auth)) {
-    const names = fieldsOf(auth).flatMap(({ name, secret }) => (secret ? name : []));
-    return [...names, 'access_token', 'refresh_token'].flatMap((name) => parts[name] ?? []);
-  }
-  // Of `user:password` either half may be the key.
-  const [, user = '', password = ''] = /^([^:]*):(.*)$/.exec(token) ?? [];
-  const userIsKey =
-    auth.type === 'basic' &&
-    !user.includes('@') &&
-    user.length >= (password.length < MIN_PASSWORD_CHARS ? MIN_PASSWORD_CHARS : MIN_KEY_CHARS);
-  return [token, password.length >= MIN_PASSWORD_CHARS ? password : '', userIsKey ? user : ''];
+  return { parts, stored, scrubber: createScrubber(secretsIn(text, auth)) };
 }

@@ -34,13 +34,13 @@ export async function parsePrivateKey(typed: string, email: string, source: Memb
     source,
     publicKey: `${parsed.type} ${blob.toString('base64')} reacher:${email}`,
     fingerprint: describeKey(blob).fingerprint,
-    scrubber: keyScrubber(text),
+    scrubber: createScrubber(secretLines(text)),
   };
 }
 
-/** Finds each line of a key, whatever stands around it. */
-export function keyScrubber(text: string): Scrubber {
-  return createScrubber(text.split('\n').filter((line) => line.length >= MIN_SECRET_LINE && /^[\w+/=]+$/.test(line)));
+/** A key is found line by line, whatever stands around each. */
+export function secretLines(text: string): string[] {
+  return text.split('\n').filter((line) => line.length >= MIN_SECRET_LINE && /^[\w+/=]+$/.test(line));
 }
 
 function unusable(text: string, parsed: ParsedKey | Error | undefined): ReacherError {

@@ -1,9 +1,10 @@
 import { openCall } from '../../calls/open-call.js';
+import type { SecretsOf } from '../../core/call.js';
 import { createHttpDriver } from '../../reach/http/driver.js';
 import { createRenewals } from '../../store/renewals.js';
 import type { Services } from '../services.js';
 
-export function setUpHttp(services: Services): ReturnType<typeof createHttpDriver> {
+export function setUpHttp(services: Services, secretsOf: SecretsOf): ReturnType<typeof createHttpDriver> {
   const { agents, vault, db, ownerSecrets, publicUrl, config, createLimiter } = services;
   return createHttpDriver({
     agents,
@@ -11,7 +12,7 @@ export function setUpHttp(services: Services): ReturnType<typeof createHttpDrive
     ownerSecrets,
     publicUrl,
     renewals: createRenewals(db),
-    openCall: (access) => openCall(access, { progress() {} }, config.DRY_RUN),
+    openCall: (access) => openCall(access, { progress() {} }, config.DRY_RUN, secretsOf),
     probes: createLimiter({ name: 'connection-tests', what: 'connection tests', points: 30, seconds: 60 }),
   });
 }

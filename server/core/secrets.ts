@@ -1,0 +1,51 @@
+/** What stands in place of a secret. */
+export const REDACTED = '[REDACTED]';
+
+/** A shorter secret could be part of an unrelated word or number, so it is replaced only as a whole word. */
+export const SHORT_SECRET_CHARS = 16;
+
+/** Where something lies in a text, without its end. */
+export type Span = [start: number, end: number];
+
+/** Whether a secret may as well be an ordinary word or number. Only a call that sent it is scrubbed of it. */
+export function isWordLike(secret: string): boolean {
+  return secret.length < SHORT_SECRET_CHARS && /^(?:\p{L}+|\d+|.{0,3})$/u.test(secret);
+}
+
+/** What to tell someone who has just stored these secrets, if anything. */
+export function warningAbout(secrets: readonly string[]): string | undefined {
+  if (!secrets.some(isWordLike)) return undefined;
+  return (
+    'This secret could be an ordinary word or number, so it is hidden only in calls that send it. ' +
+    `Use ${SHORT_SECRET_CHARS} characters or more, or mix letters and digits.`
+  );
+}
+
+/** The spans in order, with those that overlap made one. */
+export function mergeSpans(spans: Span[]): Span[] {
+  const merged: Span[] = [];
+  for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
+    const last = merged.at(-1);
+    if (last && start < last[1]) last[1] = Math.max(last[1], end);
+    else merged.push([start, end]);
+  }
+  return merged;
+}
+
+/** Puts a mark in place of each span. */
+export function markSpans(text: string, spans: Span[]): string {
+  if (spans.length === 0) return text;
+  let [marked, done] = ['', 0];
+  for (const [start, end] of mergeSpans(spans)) {
+    // In UTF-16 the mark is UTF-16 too, or all that follows it would be off by a byte.
+    marked += text.slice(done, start) + (text.slice(start, end).includes('\0') ? [...REDACTED].join('\0') : REDACTED);
+    done = end;
+  }
+  return marked + text.slice(done);
+}
+
+/** How many marks `scrubbed` has that `text` had not. */
+export function marksAdded(text: string, scrubbed: string): number {
+  const count = (it: string): number => it.replaceAll('\0', '').split(REDACTED).length - 1;
+  return scrubbed === text ? 0 : Math.max(1, count(scrubbed) - count(text));
+}

@@ -1,0 +1,77 @@
+import { LRUCache } from 'lru-cache';
+import type { Access } from '../core/access.js';
+import type { KnownSecrets, SecretsOf } from '../core/call.js';
+import { destinationOf } from '../core/connection.js';
+import { credentialBinding, type SealedCredential } from '../core/credential.js';
+import { secretsIn, secretsOfUnknownStyle } from '../core/credential-secrets.js';
+import { isWordLike } from '../core/secrets.js';
+import type { Vault } from '../core/services.js';
+import { createScrubber, isCoveredBy } from '../vault/scrubber.js';
+import { secretLines } from './ssh/private-key.js';
+
+/** Over all members. A secret takes about 4 KB here. */
+const MAX_CACHED_SECRETS = 20_000;
+/** The start of sealed data holds its nonce and tag, which no other sealing shares. */
+const SEAL_ID_BYTES = 29;
+
+interface Dependencies {
+  vault: Vault;
+  /** Reacher's own secrets. It is the same array until one of them changes. */
+  own(): readonly string[];
+  /** Matches the tokens that Reacher issues, of which it keeps only hashes. */
+  issued: RegExp;
+}
+
+/** Other members' own credentials are no part of an access, so the size of the team costs a call nothing. */
+export function createSecretsOf({ vault, own, issued }: Dependencies): SecretsOf {
+  type Entry = KnownSecrets & { own: readonly string[] };
+  const byAccess = new WeakMap<Access, Entry>();
+  // Any change in the team makes every access anew, while most members' credentials stay as they were.
+  const byCredentials = new LRUCache<string, Entry>({ maxSize: MAX_CACHED_SECRETS });
+
+  function build(access: Access, key: string): Entry {
+    const stored = access.credentials.flatMap((credential) => secretsOfCredential(vault, credential, access));
+    const secrets = new Set([...stored, ...own()].filter((secret) => !isWordLike(secret)));
+    const scrub = createScrubber([...secrets], issued);
+    const entry: Entry = { scrub, covers: (scrubber) => isCoveredBy(secrets, scrubber), own: own() };
+    byCredentials.set(key, entry, { size: secrets.size + 1 });
+    return entry;
+  }
+
+  return (access) => {
+    const current = byAccess.get(access);
+    if (current?.own === own()) return current;
+    const key = Buffer.concat(access.credentials.map(({ sealed }) => sealed.subarray(0, SEAL_ID_BYTES))).toString(
+      'hex',
+    );
+    const earlier = byCredentials.get(key);
+    const entry = earlier?.own === own() ? earlier : build(access, key);
+    byAccess.set(access, entry);
+    return entry;
+  };
+}
+
+function secretsOfCredential(vault: Vault, credential: SealedCredential, { connections }: Access): string[] {
+  const text = opened(vault, credential);
+  switch (credential.kind) {
+    case 'ssh':
+      return secretLines(text);
+    case 'site':
+      // A page's snapshot trims text and folds its spaces.
+      return secretsOfUnknownStyle(text).flatMap((secret) => [secret, secret.trim().replace(/\s+/g, ' ')]);
+    case 'connection': {
+      const connection = connections.find(({ name }) => name === credential.name);
+      const isCurrent = text && connection && credential.destination === destinationOf(connection);
+      return isCurrent ? secretsIn(text, connection.auth) : secretsOfUnknownStyle(text);
+    }
+  }
+}
+
+/** A damaged credential fails the calls that send it. It cannot be looked for, and must not fail all the others. */
+function opened(vault: Vault, credential: SealedCredential): string {
+  try {
+    return vault.open(credential.sealed, credentialBinding(credential)).toString();
+  } catch {
+    return '';
+  }
+}
