@@ -40,12 +40,22 @@ export function createAdmission(dependencies: Dependencies): Admit {
     createLimiter({ name: `${action}-refusals`, what: 'refusals', points: 100, seconds: 3600 }),
   ] as const;
 
-  async function match(tx: Db, { issuer, subject, email, verified, domain }: Person): Promise<Match> {
-    const identity = await findIdentity(tx, issuer, subject);
+  async function match(tx: Db, person: Person): Promise<Match> {
+    const { issuer, subject, login, email, verified, unmanaged, domain } = person;
+    const identity =
+      (await findIdentity(tx, issuer, subject)) ?? (login ? await findIdentity(tx, issuer, login) : undefined);
     const pinned = identity && (await memberById(tx, identity.memberId));
     if (pinned) return { email: pinned.email, member: enabled(pinned), identity };
     if (!email) throw refusal('The provider sent no email address', 'An admin should have it send the email claim.');
-    if (!verified) throw refusal(`The provider has not verified ${email}`, 'Verify it there, and try again.');
+    if (!verified) {
+      const hint =
+        'Verify it there. If it is verified, an admin should have the provider send email_verified (in Entra ID, xms_edov).';
+      throw refusal(`The provider has not verified ${email}`, hint);
+    }
+    if (unmanaged) {
+      const hint = 'Use a Google Workspace or Gmail account, or ask an admin for a link to set a password.';
+      throw refusal(`Google does not vouch for ${email}, because this is a private account`, hint);
+    }
     const member = await memberByEmail(tx, email);
     if (member && (await hasIdentityAt(tx, issuer, member.id))) {
       throw refusal(
@@ -69,7 +79,7 @@ export function createAdmission(dependencies: Dependencies): Admit {
     await setGroups(tx, memberId, [...fromAdmins, ...groups]);
     await audit.appendIn(tx, {
       kind: 'admin',
-      action: identity ? 'member.groups' : member ? 'member.link' : 'member.join',
+      action: identity?.subject === subject ? 'member.groups' : member ? 'member.link' : 'member.join',
       member: email,
       client: issuer,
       target: email,
@@ -108,8 +118,8 @@ export function createAdmission(dependencies: Dependencies): Admit {
 }
 
 /** An older token that is still valid must not bring back a group that a newer one took away. */
-function isCurrent(member: Member, identity: Identity | undefined, { groups, issuedAt }: Person): boolean {
-  if (!identity) return false;
+function isCurrent(member: Member, identity: Identity | undefined, { subject, groups, issuedAt }: Person): boolean {
+  if (identity?.subject !== subject) return false;
   if (!groups || issuedAt < identity.claimedAt) return true;
   // An admin may have taken away one that the claim still gives, and a deny rule may name it.
   return groups.join() === identity.groups.join() && groups.every((group) => member.groups.includes(group));

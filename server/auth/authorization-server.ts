@@ -5,6 +5,7 @@ import { ReacherError } from '../core/errors.js';
 import { isObject } from '../core/formats/json.js';
 import type { CreateLimiter, Log, Vault } from '../core/services.js';
 import type { VerifyAccessToken } from './access-tokens.js';
+import { CLAUDE_CALLBACKS, createClientDocuments } from './client-documents.js';
 import { type Consents, createConsents } from './consents.js';
 import { createAdapter } from './oauth-adapter.js';
 import { type OauthSettings, oauthConfiguration } from './oauth-configuration.js';
@@ -17,8 +18,6 @@ export interface AuthorizationServer {
   handle(request: IncomingMessage, response: ServerResponse, address: string): Promise<void>;
   consents: Consents;
 }
-
-const CLAUDE_CALLBACKS = ['https://claude.ai/api/mcp/auth_callback', 'https://claude.com/api/mcp/auth_callback'];
 
 interface Dependencies extends OauthSettings {
   verifyAccessToken: VerifyAccessToken;
@@ -33,9 +32,12 @@ export function createAuthorizationServer(dependencies: Dependencies): Authoriza
   const { db, vault, publicUrl, verifyAccessToken, createLimiter, audit, log } = dependencies;
   const revokeGrant = createGrantRevoker(db, audit);
   const limits = createOauthLimits(db, createLimiter);
+  const documents = createClientDocuments(dependencies);
   const provider = new Provider(
     publicUrl,
-    oauthConfiguration(dependencies, (kind) => createAdapter({ db, vault, limits, revokeGrant }, kind)),
+    oauthConfiguration({ ...dependencies, fetch: documents.fetch }, (kind) =>
+      createAdapter({ db, vault, publicUrl, documents, limits, revokeGrant }, kind),
+    ),
   );
   const { host, protocol } = new URL(publicUrl);
   provider.proxy = true;

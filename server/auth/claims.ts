@@ -5,7 +5,8 @@ import { line } from '../core/input.js';
 import { emailSchema } from '../core/member.js';
 
 const MAX_GROUPS = 200;
-const GOOGLE = 'https://accounts.google.com';
+const GOOGLE = /^(https:\/\/)?accounts\.google\.com$/;
+const GMAIL = ['gmail.com', 'googlemail.com'];
 
 export type Claims = Record<string, unknown>;
 
@@ -13,9 +14,13 @@ export type Claims = Record<string, unknown>;
 export interface Person {
   issuer: string;
   subject: string;
+  /** The token's `sub`, by which a member may have been linked before, where `subject` is another claim. */
+  login: string | undefined;
   issuedAt: Date;
   email: string | undefined;
   verified: boolean;
+  /** Whether the issuer checked the address once, but does not run its mailbox. */
+  unmanaged: boolean;
   /** The domain that the issuer vouches they belong to. */
   domain: string | undefined;
   /** Undefined when no claim is configured. */
@@ -34,17 +39,30 @@ export function personOf(claims: Claims, groupsClaim: string | undefined): Perso
   const lookalike = typeof claims.email === 'string' && claims.email.includes('\u212a');
   const email = lookalike ? undefined : emailSchema.safeParse(claims.email).data;
   const domain = email?.split('@')[1];
+  // A private Google account can carry a company's address, and keeps it when the mailbox changes hands.
+  const unmanaged = GOOGLE.test(identity.iss) && !claims.hd && !GMAIL.includes(domain ?? '');
+  const uid = oktaUserOf(claims);
   return {
     issuer: identity.iss,
-    subject: identity.sub,
+    subject: uid ?? identity.sub,
+    login: uid && identity.sub,
     issuedAt: new Date(Math.min(identity.iat * 1000, Date.now())),
     email,
-    // Some providers send a string. Microsoft Entra ID has a claim of its own.
-    verified: String(claims.email_verified ?? claims.xms_edov) === 'true',
-    // A private Google account can carry a company's address. Only a managed one has `hd`.
-    domain: identity.iss === GOOGLE && claims.hd === undefined ? undefined : domain,
+    // Some providers send a string, or a 1. Microsoft Entra ID has a claim of its own.
+    verified: /^(true|1)$/i.test(String(claims.email_verified ?? claims.xms_edov)),
+    unmanaged,
+    domain: GOOGLE.test(identity.iss) && !claims.hd ? undefined : domain,
     groups: groupsClaim === undefined ? undefined : groupsOf(claims, groupsClaim),
   };
+}
+
+/**
+ * In Okta's access tokens `sub` is the login, and `uid` is the id that its ID tokens have as `sub`. Elsewhere `uid` may
+ * be a name that people choose, so it counts only with Okta's own prefix or its `cid` claim.
+ */
+function oktaUserOf({ uid, cid }: Claims): string | undefined {
+  const id = subjectSchema.safeParse(uid).data;
+  return id?.startsWith('00u') || typeof cid === 'string' ? id : undefined;
 }
 
 /** A claim by its whole name, which may be a URL, or by a path such as `realm_access.roles`. */

@@ -5,7 +5,7 @@ import type { CreateLimiter, GuardedFetch, Log, Vault } from '../core/services.j
 import { hasIdentityAt } from '../store/identities.js';
 import type { Admit } from './admission.js';
 import { type Claims, claimAt } from './claims.js';
-import { causeOf, discover } from './discovery.js';
+import { causeOf, discover, fixFor } from './discovery.js';
 import { openCookie, sealCookie } from './sealed-cookie.js';
 import type { Proof } from './sessions.js';
 
@@ -55,7 +55,7 @@ export function createCompanySignIn(dependencies: Dependencies): CompanySignIn {
       log.warn({ issuer: dependencies.issuer, cause }, 'company sign-in failed');
       const declined = error instanceof oidc.AuthorizationResponseError;
       throw new ReacherError(declined ? 'unauthenticated' : 'unavailable', `Sign-in with ${name} failed: ${cause}`, {
-        hint: 'Try again. If it lasts, tell an admin.',
+        hint: fixFor(cause) ?? 'Try again. If it lasts, tell an admin.',
       });
     }
   }

@@ -3,6 +3,8 @@ import type { Vault } from '../core/services.js';
 import type { Db } from '../store/engine/db.js';
 import { consumeOauth, deleteOauth, findOauth, saveOauth, trimStrangers, updateOauth } from '../store/oauth.js';
 import { hashToken } from '../vault/tokens.js';
+import { type ClientDocuments, knownClient } from './client-documents.js';
+import { fitTokenRequest } from './oauth-configuration.js';
 import { type OauthLimits, STRANGERS_ROWS } from './oauth-limits.js';
 import type { RevokeGrant } from './revocation.js';
 
@@ -18,11 +20,14 @@ const USED_CLIENT_MS = 2 * 365 * 24 * 3600_000;
 interface Dependencies {
   db: Db;
   vault: Vault;
+  publicUrl: string;
+  documents: ClientDocuments;
   limits: OauthLimits;
   revokeGrant: RevokeGrant;
 }
 
-export function createAdapter({ db, vault, limits, revokeGrant }: Dependencies, kind: string): Adapter {
+export function createAdapter(dependencies: Dependencies, kind: string): Adapter {
+  const { db, vault, publicUrl, documents, limits, revokeGrant } = dependencies;
   const revokeByGrantId = (grantId: string): Promise<void> => revokeGrant(hashToken(grantId), Provider.ctx);
   return {
     async upsert(id, payload, expiresIn = UNUSED_CLIENT_SECONDS) {
@@ -45,10 +50,17 @@ export function createAdapter({ db, vault, limits, revokeGrant }: Dependencies, 
       if (payload.accountId && payload.clientId) {
         const inUse = { stranger: null, expiresAt: new Date(Date.now() + USED_CLIENT_MS) };
         await updateOauth(db, 'Client', hashToken(payload.clientId), inUse);
+        await documents.keep(payload.clientId);
       }
     },
     async find(id) {
-      if (kind === 'Client') await limits.beforeClient(Provider.ctx);
+      if (kind === 'Client') {
+        // The provider reads a request's body itself, and this is its first call to us afterwards.
+        await limits.beforeClient(Provider.ctx);
+        fitTokenRequest(Provider.ctx, publicUrl);
+        const known = knownClient(id);
+        if (known) return known;
+      }
       const row = await findOauth(db, kind, hashToken(id));
       if (!row) return undefined;
       const payload: AdapterPayload = JSON.parse(vault.open(row.sealed, ['oauth', kind, row.hash]).toString());

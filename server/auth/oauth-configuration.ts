@@ -1,10 +1,17 @@
-import { type AdapterFactory, type ClientMetadata, type Configuration, errors } from 'oidc-provider';
+import {
+  type AdapterFactory,
+  type ClientMetadata,
+  type Configuration,
+  errors,
+  type KoaContextWithOIDC,
+} from 'oidc-provider';
+import { ReacherError } from '../core/errors.js';
 import type { GuardedFetch } from '../core/services.js';
 import type { Db } from '../store/engine/db.js';
 import { memberById } from '../store/members.js';
 import type { Keyring } from '../vault/keyring.js';
 import { hashToken } from '../vault/tokens.js';
-import { LOOPBACK_HOSTS, resourcesOf, SCOPE } from './resource.js';
+import { LOOPBACK_HOSTS, resourceMeant, resourcesOf, SCOPE } from './resource.js';
 
 const HOUR = 3600;
 const GRANT_SECONDS = 365 * 24 * HOUR;
@@ -59,8 +66,7 @@ export function oauthConfiguration(settings: OauthSettings, adapter: AdapterFact
         defaultResource: (_, _client, granted) => granted?.[0] ?? resources[0],
         useGrantedResource: () => true,
         getResourceServerInfo(_, resource) {
-          // Parsing lowers the case of scheme and host, which MCP asks us to accept.
-          const audience = resources.find((it) => it === URL.parse(resource)?.href.replace(/\/$/, ''));
+          const audience = resourceMeant(resources, resource);
           if (!audience) throw new errors.InvalidTarget(`the only resource here is ${resources[0]}`);
           return { audience, scope: SCOPE, accessTokenFormat: 'jwt', jwt: { sign: { alg: 'ES256' } } };
         },
@@ -83,13 +89,30 @@ export function oauthConfiguration(settings: OauthSettings, adapter: AdapterFact
       Interaction: HOUR,
       Session: 60,
     },
-    async renderError(context, { error, error_description }) {
+    async renderError(context, { error, error_description }, { cause }) {
       // An error that the provider meant to redirect comes with a 303.
       context.status = Math.max(context.status, 400);
       context.type = 'html';
-      context.body = await errorPage(error_description ?? error);
+      context.body = await errorPage(cause instanceof ReacherError ? unreadable(cause) : (error_description ?? error));
     },
   };
+}
+
+/** Only what the document's host answered is told: why Reacher did not dial it would describe our network. */
+function unreadable({ code, message }: ReacherError): string {
+  const answer = code === 'bad_reply' || code === 'not_found' ? `: ${message}` : '';
+  return `Reacher cannot read the document that describes this app${answer}. An admin can see more in the server's log`;
+}
+
+/**
+ * There is one scope and one resource, so a token gives what was granted, however the client names them again. The
+ * Rust SDK, for one, refreshes with the `offline_access` that it asked for, which OpenID Connect drops from the grant.
+ */
+export function fitTokenRequest(request: KoaContextWithOIDC | undefined, publicUrl: string): void {
+  const params = request?.oidc.route === 'token' ? request.oidc.params : undefined;
+  if (!params) return;
+  params.scope = undefined;
+  if (resourceMeant(resourcesOf(publicUrl), String(params.resource))) params.resource = undefined;
 }
 
 /** Takes MCP clients as they describe themselves, where the difference does not matter to us. */

@@ -42,7 +42,7 @@ export function outsideIssuer(dependencies: Dependencies): Issuer {
     return {
       exp: Math.min(exp, Date.now() / 1000 + RECHECK_SECONDS),
       client: `${line(200).safeParse(client_id ?? azp ?? cid).data ?? 'OAuth client'} (${new URL(issuer).host})`,
-      memberId: scopes.every((scope) => granted.includes(scope)) ? (await admit(jwt.payload)).id : undefined,
+      memberId: scopes.every((scope) => isGranted(scope, granted)) ? (await admit(jwt.payload)).id : undefined,
     };
   }
 
@@ -67,6 +67,15 @@ export function outsideIssuer(dependencies: Dependencies): Issuer {
       return access && { access, client: verified.client };
     },
   };
+}
+
+/**
+ * Entra ID is asked for `api://app/access`, and writes `access`: the audience says whose scope it is. Its `.default`,
+ * and `offline_access` anywhere, are asked for but need not show in a token.
+ */
+function isGranted(scope: string, granted: readonly string[]): boolean {
+  const short = /^(?:\w+:\/\/.+|[\da-f-]{36})\/([^/]+)$/i.exec(scope)?.[1] ?? scope;
+  return granted.includes(scope) || granted.includes(short) || short === '.default' || scope === 'offline_access';
 }
 
 /** Throws unless this is a bearer access token. Few issuers set RFC 9068's type, but no ID token has a scope. */

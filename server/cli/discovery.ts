@@ -19,6 +19,9 @@ type Server = z.infer<typeof serverSchema>;
 const FIX_OWN = 'Set PUBLIC_URL to the address that clients type, and have any proxy pass every path to Reacher.';
 const FIX_OUTSIDE = "Check REACHER_OAUTH_ISSUER, and that server's settings.";
 
+/** What Claude's calls, and its sign-in requests, are reported to come as. Bot filters refuse them by name. */
+const CLAUDE_AGENTS = ['Claude-User', 'python-httpx/0.28.1'];
+
 /** Takes the steps that Claude takes before it shows a sign-in page. The first that fails ends the walk. */
 export async function walkDiscovery(publicUrl: string): Promise<Finding[]> {
   const mcpUrl = `${publicUrl}/mcp`;
@@ -39,6 +42,9 @@ export async function walkDiscovery(publicUrl: string): Promise<Finding[]> {
     check = 'token endpoint';
     await tryTokenEndpoint(server.token_endpoint);
     findings.push({ check, ...ok(`${server.token_endpoint} answers`) });
+
+    check = 'user agent';
+    findings.push({ check, ...(await tryAgents(mcpUrl, metadataUrl, server.token_endpoint)) });
   } catch (error) {
     if (!(error instanceof ReacherError)) throw error;
     findings.push({ check, ...fail(error.message, error.hint ?? fix) });
@@ -53,10 +59,10 @@ function judgeUrl({ origin, protocol, hostname }: URL): Observation {
 }
 
 /** RFC 9728, section 5.1. */
-async function challengeOf(mcpUrl: string): Promise<string> {
+async function challengeOf(mcpUrl: string, headers = {}): Promise<string> {
   const reply = await ask(mcpUrl, {
     method: 'POST',
-    headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
+    headers: { ...headers, 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
     body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'server/discover' }),
   });
   if (reply.status !== 401) throw unexpected(reply, '401');
@@ -67,8 +73,8 @@ async function challengeOf(mcpUrl: string): Promise<string> {
   });
 }
 
-async function issuerOf(metadataUrl: string, mcpUrl: string): Promise<string> {
-  const reply = await ask(metadataUrl);
+async function issuerOf(metadataUrl: string, mcpUrl: string, headers = {}): Promise<string> {
+  const reply = await ask(metadataUrl, { headers });
   const metadata = reply.status === 200 ? readJsonAs(resourceSchema, reply.text) : undefined;
   if (!metadata) throw unexpected(reply, 'resource metadata');
   if (metadata.resource === mcpUrl) return metadata.authorization_servers[0];
@@ -111,8 +117,25 @@ function judgeServer(server: Server): Observation {
 }
 
 /** A request that names no grant changes nothing, and must get an error in JSON (RFC 6749, section 5.2). */
-async function tryTokenEndpoint(url: string): Promise<void> {
-  const reply = await ask(url, { method: 'POST', body: new URLSearchParams() });
+async function tryTokenEndpoint(url: string, headers = {}): Promise<void> {
+  const reply = await ask(url, { method: 'POST', headers, body: new URLSearchParams() });
   const isRefusal = [400, 401].includes(reply.status) && readJsonAs(z.object({}), reply.text);
   if (!isRefusal) throw unexpected(reply, 'an OAuth error');
+}
+
+async function tryAgents(mcpUrl: string, metadataUrl: string, tokenUrl: string): Promise<Observation> {
+  for (const agent of CLAUDE_AGENTS) {
+    const headers = { 'user-agent': agent };
+    try {
+      await challengeOf(mcpUrl, headers);
+      await issuerOf(metadataUrl, mcpUrl, headers);
+      await tryTokenEndpoint(tokenUrl, headers);
+    } catch (error) {
+      if (!(error instanceof ReacherError)) throw error;
+      const fix =
+        'In the CDN or firewall in front, turn off the blocking of AI bots for this host, or exempt that agent.';
+      return warn(`To the user agent ${agent}, ${error.message}`, fix);
+    }
+  }
+  return ok(`${CLAUDE_AGENTS.join(' and ')} get the same answers`);
 }

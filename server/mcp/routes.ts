@@ -1,21 +1,30 @@
 import type { HttpBindings } from '@hono/node-server';
-import { isJsonContentType, isLegacyRequest } from '@modelcontextprotocol/server';
+import { isJsonContentType } from '@modelcontextprotocol/server';
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { cors } from 'hono/cors';
 import type { Rejection, ResourceServer } from '../auth/bearer.js';
-import { resourcesOf } from '../auth/resource.js';
+import { MCP_PATHS, resourcesOf } from '../auth/resource.js';
 import type { Pipeline } from '../calls/pipeline.js';
 import type { Caller } from '../core/access.js';
+import { isObject } from '../core/formats/json.js';
 import type { Log } from '../core/services.js';
 import { handlersFor } from './handlers.js';
-import { type Serve, serve2025 } from './sdk-2025.js';
-import { asDiscovery, serve2026 } from './sdk-2026.js';
+import { contradiction, readMessage } from './message.js';
+import { serve2025 } from './sdk-2025.js';
+import { serve2026 } from './sdk-2026.js';
 import { serveToolCall } from './tool-call.js';
 
 const MAX_BODY_BYTES = 4 * 1024 * 1024;
 const CLAUDE_ORIGINS = ['https://claude.ai', 'https://claude.com'];
 const METADATA_PATH = '/.well-known/oauth-protected-resource';
+const HEADER_MISMATCH = -32020;
+
+const REJECTIONS: Record<Rejection, string> = {
+  no_token: 'Sign in with OAuth, or send a personal token as "Authorization: Bearer TOKEN"',
+  invalid_token: 'The token has expired, was revoked, is for another server, or belongs to no active member',
+  insufficient_scope: 'The token lacks a scope that the WWW-Authenticate header names',
+};
 
 type Env = { Bindings: HttpBindings; Variables: { caller?: Caller } };
 
@@ -23,50 +32,58 @@ interface Dependencies {
   pipeline: Pipeline;
   resourceServer: ResourceServer;
   publicUrl: string;
+  /** Further origins of clients that run in a browser. */
+  allowedOrigins: readonly string[];
   version: string;
   log: Log;
 }
 
-export function mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }: Dependencies): Hono<Env> {
+export function mcpRoutes(dependencies: Dependencies): Hono<Env> {
+  const { pipeline, resourceServer, publicUrl, allowedOrigins, version, log } = dependencies;
   const resources = resourcesOf(publicUrl);
-  const origins = new Set([...resources.map((it) => new URL(it).origin), ...CLAUDE_ORIGINS]);
+  const origins = new Set([...resources.map((it) => new URL(it).origin), ...CLAUDE_ORIGINS, ...allowedOrigins]);
   const [toolCall, legacy, modern] = [serveToolCall(version), serve2025(version), serve2026(version)];
   const resourceAsTyped = (c: Context): string =>
-    resources.find((it) => new URL(it).host === c.req.header('host')?.toLowerCase()) ?? resources[0];
+    (resources.find((it) => new URL(it).host === c.req.header('host')?.toLowerCase()) ?? resources[0]) +
+    (c.req.path.endsWith('/') ? '/' : '');
 
   function challenge(c: Context, rejection: Rejection): Response {
-    const metadata = new URL(`${METADATA_PATH}/mcp`, resourceAsTyped(c));
+    const metadata = new URL(METADATA_PATH + c.req.path, resourceAsTyped(c));
     const scope = resourceServer.scopes.length > 0 ? `, scope="${resourceServer.scopes.join(' ')}"` : '';
     const error = rejection === 'no_token' ? '' : `, error="${rejection}"`;
     c.header('www-authenticate', `Bearer resource_metadata="${metadata}"${scope}${error}`);
-    const error_description = 'Sign in with OAuth, or send a personal token as "Authorization: Bearer TOKEN"';
+    const error_description = REJECTIONS[rejection];
     const status = rejection === 'insufficient_scope' ? 403 : 401;
     return c.json({ error: rejection === 'no_token' ? 'unauthorized' : rejection, error_description }, status);
   }
 
-  const throughSdk: Serve = async (request, body, handlers) => {
-    if (!(await isLegacyRequest(request, body))) return modern(request, body, handlers);
-    const discovery = asDiscovery(request, body);
-    return discovery ? modern(...discovery, handlers) : legacy(request, body, handlers);
-  };
-
   const app = new Hono<Env>();
 
   // RFC 9728.
-  app.on(['GET', 'OPTIONS'], [METADATA_PATH, `${METADATA_PATH}/mcp`], cors(), (c) =>
-    c.json({
-      resource: resourceAsTyped(c),
-      resource_name: 'Reacher',
-      authorization_servers: [resourceServer.issuer],
-      // Section 3.2: a parameter with no values is left out.
-      scopes_supported: resourceServer.scopes.length > 0 ? resourceServer.scopes : undefined,
-      bearer_methods_supported: ['header'],
-    }),
+  app.on(
+    ['GET', 'OPTIONS'],
+    ['', ...MCP_PATHS].map((path) => METADATA_PATH + path),
+    cors(),
+    (c) =>
+      c.json({
+        resource: resourceAsTyped(c),
+        resource_name: 'Reacher',
+        authorization_servers: [resourceServer.issuer],
+        // Section 3.2: a parameter with no values is left out.
+        scopes_supported: resourceServer.scopes.length > 0 ? resourceServer.scopes : undefined,
+        bearer_methods_supported: ['header'],
+      }),
   );
 
-  app.use('/mcp', async (c, next) => {
+  app.on('ALL', MCP_PATHS, async (c, next) => {
     const origin = c.req.header('origin');
-    if (origin !== undefined && !origins.has(origin)) return rpcError(c, 403, -32600, 'This Origin is not allowed');
+    if (origin !== undefined) {
+      if (!origins.has(origin)) {
+        return rpcError(c, 403, -32600, 'This Origin is not allowed. An admin can list it in REACHER_ALLOWED_ORIGINS');
+      }
+      allowOrigin(c, origin);
+      if (c.req.method === 'OPTIONS') return c.body(null, 204);
+    }
     const caller = await resourceServer.authenticate(c.req.header('authorization'));
     if (typeof caller === 'string') return challenge(c, caller);
     if (c.env.incoming.complete) c.set('caller', caller);
@@ -77,30 +94,37 @@ export function mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }:
   const limitChunks = bodyLimit({ maxSize: MAX_BODY_BYTES, onError: tooLarge });
 
   // Hono's limit opens the body as a web stream, which is costly, and needed only where no length is declared.
-  app.post('/mcp', async (c, next) => {
+  app.on('POST', MCP_PATHS, async (c, next) => {
     const length = c.env.incoming.headers['content-length'];
     if (length === undefined) return limitChunks(c, next);
     return Number(length) > MAX_BODY_BYTES ? tooLarge(c) : next();
   });
 
-  app.post('/mcp', async (c) => {
+  app.on('POST', MCP_PATHS, async (c) => {
     if (!isJsonContentType(c.req.header('content-type'))) {
       return rpcError(c, 415, -32600, 'Send the header "Content-Type: application/json"');
     }
     const body: unknown = await c.req.json().catch(() => undefined);
     if (body === undefined) return rpcError(c, 400, -32700, 'The body is not valid JSON');
+    const mismatch = contradiction(c.env.incoming.headers, body);
+    if (mismatch) return rpcError(c, 400, HEADER_MISMATCH, mismatch, isObject(body) ? body.id : undefined);
 
     // A body can be held back for minutes, and a right lost meanwhile.
     const caller = c.var.caller ?? (await resourceServer.authenticate(c.req.header('authorization')));
     if (typeof caller === 'string') return challenge(c, caller);
     const handlers = handlersFor(pipeline, caller, c.env.outgoing);
-    return (await toolCall(body, handlers, c.env)) ?? throughSdk(c.req.raw, body, handlers);
+    const message = readMessage(body);
+    const throughSdk = message.era === 2026 ? modern : legacy;
+    return (await toolCall(message, handlers, c.env)) ?? throughSdk(c.req.raw, message, handlers);
   });
 
-  app.all('/mcp', (c) => {
+  app.on('ALL', MCP_PATHS, (c) => {
     c.header('allow', 'POST');
     return rpcError(c, 405, -32600, 'This server is stateless: use POST');
   });
+
+  // Without this, a client that was given the bare origin would be told that a form has expired.
+  app.on('POST', ['/', '/sse', '/mcp/*'], (c) => rpcError(c, 404, -32600, `The MCP URL is ${resources[0]}`));
 
   app.onError((err, c) => {
     log.error({ err }, 'an MCP request failed');
@@ -111,6 +135,24 @@ export function mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }:
   return app;
 }
 
-function rpcError(c: Context, status: 400 | 403 | 405 | 413 | 415, code: number, message: string): Response {
-  return c.json({ jsonrpc: '2.0', error: { code, message } }, status);
+/** Set on Node's own response, because a tool call is answered there. No cookie counts, so none is allowed. */
+function allowOrigin(c: Context<Env>, origin: string): void {
+  c.env.outgoing
+    .setHeader('access-control-allow-origin', origin)
+    .setHeader('access-control-expose-headers', 'www-authenticate, retry-after')
+    .setHeader('vary', 'origin');
+  if (c.req.method !== 'OPTIONS') return;
+  c.header('access-control-allow-methods', 'GET, POST, DELETE');
+  c.header('access-control-allow-headers', c.req.header('access-control-request-headers'));
+  c.header('access-control-max-age', '7200');
+}
+
+function rpcError(
+  c: Context,
+  status: 400 | 403 | 404 | 405 | 413 | 415,
+  code: number,
+  message: string,
+  id?: unknown,
+): Response {
+  return c.json({ jsonrpc: '2.0', id, error: { code, message } }, status);
 }

@@ -4,12 +4,13 @@ import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprot
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
 import { z } from 'zod';
 import { type Handlers, INSTRUCTIONS } from './handlers.js';
+import type { Message } from './message.js';
 
 const asksForProgress = z.object({
   params: z.object({ _meta: z.object({ progressToken: z.union([z.string(), z.number()]) }) }),
 });
 
-export type Serve = (request: Request, body: unknown, handlers: Handlers) => Promise<Response>;
+export type Serve = (request: Request, message: Message, handlers: Handlers) => Promise<Response>;
 
 /** Revisions 2025-03-26 to 2025-11-25, and plain curl. */
 export function serve2025(version: string): Serve {
@@ -19,7 +20,7 @@ export function serve2025(version: string): Serve {
     jsonSchemaValidator: new AjvJsonSchemaValidator(),
   };
 
-  return async (request, parsedBody, handlers) => {
+  return async (request, { body: parsedBody }, handlers) => {
     // One server a request: a shared one fails on the second overlapping call.
     const server = new Server({ name: 'reacher', version }, options);
     server.setRequestHandler(ListToolsRequestSchema, handlers.list);
@@ -34,8 +35,6 @@ export function serve2025(version: string): Serve {
 
     // The transport answers 406 unless both types are accepted, and curl names neither.
     const headers = new Headers({ accept: 'application/json, text/event-stream', 'content-type': 'application/json' });
-    const revision = request.headers.get('mcp-protocol-version');
-    if (revision) headers.set('mcp-protocol-version', revision);
     return transport.handleRequest(new Request(request.url, { method: 'POST', headers }), { parsedBody });
   };
 }

@@ -1,9 +1,6 @@
 import { createMcpHandler, Server } from '@modelcontextprotocol/server';
-import { z } from 'zod';
 import { type Handlers, INSTRUCTIONS } from './handlers.js';
 import type { Serve } from './sdk-2025.js';
-
-export const REVISION = '2026-07-28';
 
 /** Revision 2026-07-28. */
 export function serve2026(version: string): Serve {
@@ -28,24 +25,15 @@ export function serve2026(version: string): Serve {
     { legacy: 'reject' },
   );
 
-  return (request, parsedBody, handlers) => {
+  return ({ url, signal }, { body, headers }, handlers) => {
     // The SDK passes this object to the factory untouched. It carries no token; it only finds the handlers.
     const authInfo = { token: '', clientId: '', scopes: [] };
     handlersOf.set(authInfo, handlers);
-    return handler.fetch(request, { parsedBody, authInfo });
+    const request = new Request(url, {
+      method: 'POST',
+      signal,
+      headers: { ...headers, 'content-type': 'application/json' },
+    });
+    return handler.fetch(request, { parsedBody: body, authInfo });
   };
-}
-
-const discoverSchema = z.looseObject({ method: z.literal('server/discover') });
-
-/** A `server/discover` typed by hand lacks the headers and `_meta` of its revision. This supplies them. */
-export function asDiscovery(request: Request, body: unknown): [Request, unknown] | undefined {
-  const { data } = discoverSchema.safeParse(body);
-  if (!data) return undefined;
-  const headers = { 'content-type': 'application/json', 'mcp-protocol-version': REVISION, 'mcp-method': data.method };
-  const _meta = {
-    'io.modelcontextprotocol/protocolVersion': REVISION,
-    'io.modelcontextprotocol/clientCapabilities': {},
-  };
-  return [new Request(request.url, { method: 'POST', headers }), { ...data, params: { _meta } }];
 }

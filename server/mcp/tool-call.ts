@@ -1,12 +1,11 @@
 import type { HttpBindings } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
-import { SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/sdk/types.js';
-import { classifyInboundRequest, PROTOCOL_VERSION_META_KEY, SERVER_INFO_META_KEY } from '@modelcontextprotocol/server';
+import { classifyInboundRequest, SERVER_INFO_META_KEY } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { isObject } from '../core/formats/json.js';
 import type { Arguments } from '../core/tool.js';
 import type { Handlers } from './handlers.js';
-import { REVISION } from './sdk-2026.js';
+import { type Message, REVISION } from './message.js';
 
 const idSchema = z.union([z.string(), z.int()]);
 const requestSchema = z.strictObject({
@@ -19,11 +18,10 @@ const requestSchema = z.strictObject({
     _meta: z.looseObject({ progressToken: idSchema.optional() }).optional(),
   }),
 });
-type ToolCall = z.infer<typeof requestSchema>;
 
 const EVENTS = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache', 'x-accel-buffering': 'no' };
 
-type ServeCall = (body: unknown, handlers: Handlers, bindings: HttpBindings) => Promise<Response | undefined>;
+type ServeCall = (message: Message, handlers: Handlers, bindings: HttpBindings) => Promise<Response | undefined>;
 
 /**
  * Answers a single, well-formed `tools/call` of any revision as its SDK would. An SDK needs a server, a transport and
@@ -32,10 +30,9 @@ type ServeCall = (body: unknown, handlers: Handlers, bindings: HttpBindings) => 
 export function serveToolCall(version: string): ServeCall {
   const stamp = { resultType: 'complete', _meta: { [SERVER_INFO_META_KEY]: { name: 'reacher', version } } };
 
-  return async (body, handlers, { incoming: { headers }, outgoing }) => {
-    const { data: request } = requestSchema.safeParse(body);
-    const era = request && handlers.has(request.params.name) && eraOf(request, headers);
-    if (!era) return undefined;
+  return async (call, handlers, { incoming: { headers }, outgoing }) => {
+    const { data: request } = requestSchema.safeParse(call.body);
+    if (!request || !handlers.has(request.params.name) || !isSound(call)) return undefined;
 
     function send(message: object): void {
       if (!outgoing.headersSent) outgoing.writeHead(200, EVENTS);
@@ -45,7 +42,7 @@ export function serveToolCall(version: string): ServeCall {
     const result = await handlers.call(request.params, async (notice) => {
       if (!outgoing.writableEnded && headers.accept?.includes('text/event-stream')) send(notice);
     });
-    const reply = { jsonrpc: '2.0', id: request.id, result: era === 2026 ? { ...result, ...stamp } : result };
+    const reply = { jsonrpc: '2.0', id: request.id, result: call.era === 2026 ? { ...result, ...stamp } : result };
     if (outgoing.headersSent) {
       send(reply);
       outgoing.end();
@@ -54,14 +51,11 @@ export function serveToolCall(version: string): ServeCall {
   };
 }
 
-/** Undefined unless the headers and the body agree on a revision that we speak. */
-function eraOf(request: ToolCall, headers: HttpBindings['incoming']['headers']): 2025 | 2026 | undefined {
-  const named = headers['mcp-protocol-version'];
-  const { name, _meta = {} } = request.params;
-  if (!(PROTOCOL_VERSION_META_KEY in _meta)) {
-    return named === undefined || SUPPORTED_PROTOCOL_VERSIONS.includes(String(named)) ? 2025 : undefined;
-  }
-  if (named !== REVISION || headers['mcp-method'] !== request.method || headers['mcp-name'] !== name) return undefined;
-  const { kind } = classifyInboundRequest({ httpMethod: 'POST', protocolVersionHeader: named, body: request });
-  return kind === 'modern' ? 2026 : undefined;
+/** The SDK words the refusal of a broken envelope, or of a revision that we do not speak. */
+function isSound({ era, body, headers }: Message): boolean {
+  if (era === 2025) return true;
+  return (
+    headers['mcp-protocol-version'] === REVISION &&
+    classifyInboundRequest({ httpMethod: 'POST', body }).kind === 'modern'
+  );
 }

@@ -93,7 +93,10 @@ export async function createApp(services: Services, localToken: string, version:
   const authenticate = createAdminAuthenticator(db, localToken);
 
   const routes = edge(services, metrics.routes)
-    .route('/', mcpRoutes({ pipeline, resourceServer, publicUrl, version, log }))
+    .route(
+      '/',
+      mcpRoutes({ pipeline, resourceServer, publicUrl, allowedOrigins: config.REACHER_ALLOWED_ORIGINS, version, log }),
+    )
     .route('/', oauthRoutes)
     .route('/api/v1', apiRoutes({ team, authenticate, publicUrl, version, log }))
     .route('/', consoleRoutes({ team, signIn, publicUrl, formKey: keyring.cookies, createLimiter, log }));

@@ -55,7 +55,7 @@ async function trust(url: string, services: Services): Promise<Authorization> {
   const issuer = outsideIssuer({
     issuer: url,
     jwksUrl,
-    audiences: audience ? [audience] : resourcesOf(publicUrl),
+    audiences: audience ? [audience] : resourcesOf(publicUrl).flatMap((it) => [it, `${it}/`]),
     scopes: config.REACHER_OAUTH_SCOPES ?? [],
     fetch: agents.fetch([url, jwksUrl ?? url].map((it) => new URL(it).origin)),
     admit: createAdmission({

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
 import ipaddr from 'ipaddr.js';
-import { LOOPBACK_HOSTS } from '../auth/resource.js';
+import { LOOPBACK_HOSTS, MCP_PATHS } from '../auth/resource.js';
 import { isReachable } from '../store/engine/revision.js';
 import type { Services } from './services.js';
 
@@ -31,7 +31,7 @@ export function edge({ config, db, publicUrl }: Services, metrics: Hono): Hono<E
       const hint = 'Set PUBLIC_URL to the address that clients type, and have any proxy pass Host on.';
       return c.json({ error: 'This Host is not allowed', hint }, 403);
     }
-    if (c.req.path !== '/mcp') c.set('address', clientAddress(c.env.incoming, proxies));
+    if (!MCP_PATHS.includes(c.req.path)) c.set('address', clientAddress(c.env.incoming, proxies));
     return next();
   });
   return app;

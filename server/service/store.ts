@@ -8,9 +8,10 @@ import { type MasterKey, masterKeyFromSettings, masterKeyInDirectory } from '../
 export async function openStore(config: Config, log: Log): Promise<Store> {
   const { DATABASE_URL: url, DATABASE_POOL_SIZE: poolSize, REACHER_DATA_DIR: dataDir } = config;
   const timeoutMs = config.DATABASE_TIMEOUT_SECONDS * 1000;
+  const tls = { mode: config.variable('PGSSLMODE') };
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   return url
-    ? (await import('../store/engine/postgres.js')).openPostgres({ url, poolSize, timeoutMs, log })
+    ? (await import('../store/engine/postgres.js')).openPostgres({ url, tls, poolSize, timeoutMs, log })
     : (await import('../store/engine/embedded.js')).openEmbedded(dataDir);
 }
 

@@ -31,6 +31,7 @@ export const signInSettings = {
     .regex(/^\S{32,}$/, 'expected 32 characters or more, without spaces; make them with: openssl rand -hex 32')
     .optional(),
   REACHER_CIMD_PRIVATE_ORIGINS: listOf(exactOrigin),
+  REACHER_ALLOWED_ORIGINS: listOf(exactOrigin),
   REACHER_PASSWORDS: flag.default(true),
   REACHER_SIGNIN_DOMAINS: listOf(emailDomain),
 

@@ -21,7 +21,7 @@ export async function saveIdentity(db: Db, row: Identity): Promise<void> {
   await db
     .insert(identities)
     .values(row)
-    .onConflictDoUpdate({ target: [identities.issuer, identities.subject], set: row });
+    .onConflictDoUpdate({ target: [identities.memberId, identities.issuer], set: row });
 }
 
 export async function deleteIdentitiesOf(db: Db, memberId: string): Promise<void> {

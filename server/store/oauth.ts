@@ -35,6 +35,17 @@ export async function findOauth(db: Db, kind: string, hash: string): Promise<Oau
   return row;
 }
 
+/** The `client` of the newest rows of a kind. */
+export async function clientsOfKind(db: Db, kind: string, limit: number): Promise<string[]> {
+  const rows = await db
+    .select({ client: oauth.client })
+    .from(oauth)
+    .where(and(eq(oauth.kind, kind), live))
+    .orderBy(desc(oauth.expiresAt))
+    .limit(limit);
+  return rows.flatMap(({ client }) => client ?? []);
+}
+
 /** One conditional update: of any number who try at once, exactly one gets true. */
 export async function consumeOauth(db: Db, kind: string, hash: string): Promise<boolean> {
   const consumed = await db

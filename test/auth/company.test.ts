@@ -142,11 +142,15 @@ describe('beside passwords', () => {
 
   test('a refusal by the provider, and its absence, are named', async () => {
     expect(await signIn(undefined)).toMatchObject(refusal('access_denied'));
+    expect(await signIn(undefined)).toMatchObject(refusal('assign you to Reacher'));
     const visitor = createVisitor(reacher.url);
     idp.down = true;
     const page = await visitor.submit(await visitor.go('/signin'), {}, '/signin/sso');
     idp.down = false;
-    expect(page).toMatchObject({ status: 503, html: expect.stringContaining('Sign-in with 127.0.0.1 failed') });
+    expect(page).toMatchObject({
+      status: 503,
+      html: expect.stringContaining('Sign-in with 127.0.0.1 failed: it answered 503'),
+    });
     expect(reacher.output()).not.toContain(CLIENT.secret);
   });
 

@@ -60,6 +60,13 @@ describe('claims', () => {
   test.each([
     [{ email_verified: 'true' }, { verified: true }],
     [{ xms_edov: true }, { verified: true }],
+    [{ xms_edov: '1' }, { verified: true }],
+    [{ xms_edov: '0' }, { verified: false }],
+    [{ uid: '00u1a2b3c' }, { subject: '00u1a2b3c', login: 's' }],
+    [{ uid: 'chosen-name' }, { subject: 's', login: undefined }],
+    [{ iss: 'accounts.google.com' }, { unmanaged: true }],
+    [{ iss: 'https://accounts.google.com', email: 'a@gmail.com' }, { unmanaged: false }],
+    [{ iss: 'https://accounts.google.com', hd: 'example.com' }, { unmanaged: false }],
     [{ email_verified: false, xms_edov: true }, { verified: false }],
     [{ email: '\u212aim@example.com' }, { email: undefined }],
     [{ iss: 'https://accounts.google.com' }, { domain: undefined }],

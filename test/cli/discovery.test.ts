@@ -22,10 +22,11 @@ const routesOf = (origin) => ({
   [TOKEN]: [400, { error: 'invalid_request' }],
 });
 
-async function walk(path = '', [newStatus, changes, newHeaders] = [], tls = undefined) {
-  const site = await startUpstream(({ url }, response) => {
+async function walk(path = '', [newStatus, changes, newHeaders] = [], tls = undefined, agent = /./) {
+  const site = await startUpstream(({ url, headers: sent }, response) => {
     const [status, body, headers] = routesOf(site.origin)[url] ?? [404, {}];
-    if (url === path) sendJson(response, { ...body, ...changes }, newStatus, newHeaders);
+    if (url === path && agent.test(sent['user-agent']))
+      sendJson(response, { ...body, ...changes }, newStatus, newHeaders);
     else sendJson(response, body, status, headers);
   }, tls);
   const [, ...steps] = await walkDiscovery(site.origin);
@@ -39,6 +40,7 @@ test('a sound deployment passes every step', async () => {
     'ok resource metadata',
     'ok issuer metadata',
     'ok token endpoint',
+    'ok user agent',
   ]);
 });
 
@@ -62,4 +64,13 @@ test.each([
 
 test('an untrusted certificate is named', async () => {
   expect(await walk('', [], certificate())).toEqual([expect.stringMatching(/self.signed.*public authority/)]);
+});
+
+test.each([
+  [MCP, /Claude-User/],
+  [TOKEN, /python-httpx/],
+])('a filter that refuses %s to %s draws a warning', async (path, agent) => {
+  expect((await walk(path, [403], undefined, agent)).at(-1)).toMatch(
+    new RegExp(`^warn user agent: .*${agent.source}.*${path} answers 403.*CDN`),
+  );
 });

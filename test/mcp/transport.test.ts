@@ -13,7 +13,11 @@ beforeAll(async () => {
     url === '/hold' ? held.push(response) : sendJson(response, { url }),
   );
   reacher = await startReacher({
-    env: { PROXY_ALLOWED_DOMAINS: upstream.origin, PUBLIC_URL: 'https://reacher.example' },
+    env: {
+      PROXY_ALLOWED_DOMAINS: upstream.origin,
+      PUBLIC_URL: 'https://reacher.example',
+      REACHER_ALLOWED_ORIGINS: 'http://localhost:6274/, Chat.Example',
+    },
   });
   ({ token } = await reacher.member(OWNER));
 });
@@ -50,6 +54,64 @@ test('server/discover is answered as the first request, with or without its enve
   expect((await rpc('tools/list', { _meta }, { headers: headers('tools/list') })).result.cacheScope).toBe('private');
 });
 
+test.each([undefined, '2025-11-25', '2026-07-28', '2031-01-01'])(
+  'under the version header %s, a request is served as its body reads',
+  async (version) => {
+    const init = { headers: version ? { 'mcp-protocol-version': version } : {} };
+    const _meta = { 'io.modelcontextprotocol/protocolVersion': '2026-07-28' };
+    const call = { name: 'fetch_external', arguments: { url: upstream.origin } };
+    const hello = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 't', version: '1' } };
+    expect((await rpc('initialize', hello, init)).result.protocolVersion).toBe('2025-11-25');
+    expect((await rpc('tools/list', { _meta }, init)).result.resultType).toBe('complete');
+    expect(Object.keys((await rpc('tools/list', {}, init)).result)).toEqual(['tools']);
+    expect((await rpc('tools/call', { ...call, _meta }, init)).result).toMatchObject({
+      isError: false,
+      resultType: 'complete',
+    });
+    expect(Object.keys((await rpc('tools/call', call, init)).result)).toEqual(['content', 'isError']);
+    const body = JSON.stringify({ jsonrpc: '2.0', method: 'notifications/initialized' });
+    expect((await reacher.rpc(token, '', {}, { ...init, body })).status).toBe(202);
+  },
+);
+
+test('null stands for a member that is left out', async () => {
+  expect((await rpc('tools/list', null)).result.tools).not.toEqual([]);
+  expect((await rpc('tools/list', { cursor: null, _meta: null })).result.tools).not.toEqual([]);
+  expect((await rpc('tools/call', { name: 'tailscale_status', arguments: null })).result.content).toHaveLength(1);
+});
+
+test('/mcp/ is /mcp, and a client at another path is told where to go', async () => {
+  const post = (path, authorization) =>
+    fetch(reacher.url + path, {
+      method: 'POST',
+      headers: { authorization, 'content-type': 'application/json' },
+      body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'ping' }),
+    });
+  expect((await (await post('/mcp/', `Bearer ${token}`)).json()).result).toEqual({});
+  const [, path] = /example([^"]+)/.exec((await post('/mcp/', '')).headers.get('www-authenticate'));
+  expect((await (await fetch(reacher.url + path)).json()).resource).toBe('https://reacher.example/mcp/');
+  for (const wrong of ['/', '/sse', '/mcp/sse']) {
+    expect((await (await post(wrong, '')).json()).error.message).toBe('The MCP URL is https://reacher.example/mcp');
+  }
+});
+
+test.each(['http://localhost:6274', 'https://chat.example'])('a page at %s may read every answer', async (origin) => {
+  const asked = { origin, 'access-control-request-headers': 'authorization,mcp-method' };
+  const preflight = await fetch(`${reacher.url}/mcp`, { method: 'OPTIONS', headers: asked });
+  expect(preflight.headers.get('access-control-allow-headers')).toBe('authorization,mcp-method');
+  const init = { headers: { origin } };
+  const replies = [
+    preflight,
+    await reacher.rpc('wrong', 'ping', {}, init),
+    await reacher.rpc(token, 'tools/list', {}, init),
+    await reacher.rpc(token, 'tools/call', { name: 'tailscale_status' }, init),
+  ];
+  expect(replies.map(({ status, headers }) => [status, headers.get('access-control-allow-origin')])).toEqual(
+    [204, 401, 200, 200].map((status) => [status, origin]),
+  );
+  expect(replies[1].headers.get('access-control-expose-headers')).toContain('www-authenticate');
+});
+
 test('plain curl gets JSON', async () => {
   const params = { name: 'fetch_external', arguments: { url: `${upstream.origin}/a` } };
   const response = await reacher.rpc(token, 'tools/call', params, { headers: { accept: '*/*' } });
@@ -83,6 +145,7 @@ test.each([
   ['https://claude.ai', 200],
   ['https://reacher.example', 200],
   ['https://evil.example', 403],
+  ['http://localhost:6275', 403],
   ['null', 403],
 ])('Origin %s gets %i', async (origin, status) => {
   expect((await reacher.rpc(token, 'ping', {}, { headers: { origin } })).status).toBe(status);

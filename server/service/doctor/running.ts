@@ -6,7 +6,11 @@ export function setUpDoctor(services: Services): () => Promise<Finding[]> {
   let running: Promise<Finding[]> | undefined;
   async function run(): Promise<Finding[]> {
     const { checkParts } = await import('./parts.js');
-    return [settingsInUse(services.config), ...(await checkParts(services, services.store))];
+    const findings = [settingsInUse(services.config), ...(await checkParts(services, services.store))];
+    const hasStore = findings.some(({ check, status }) => check === 'database' && status === 'ok');
+    if (!hasStore || services.config.REACHER_OAUTH_ISSUER) return findings;
+    const { checkClientDocuments } = await import('./clients.js');
+    return [...findings, await checkClientDocuments(services)];
   }
   return () => {
     running ??= run().finally(() => {

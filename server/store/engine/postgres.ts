@@ -1,10 +1,10 @@
 import pg from 'pg';
-import { messageOf, ReacherError, systemCode } from '../../core/errors.js';
+import { systemCode } from '../../core/errors.js';
 import type { Log } from '../../core/services.js';
-import { only, type Store } from './db.js';
+import type { Store } from './db.js';
+import { findConnection } from './postgres-connect.js';
 import { databaseOn } from './postgres-session.js';
-
-const CONNECT_MS = 5_000;
+import type { TlsDefaults } from './postgres-tls.js';
 
 const SESSION_SETTINGS = [
   // So that the server lets go of what we have abandoned: the locks of a replica that vanished, and a statement that we
@@ -17,18 +17,18 @@ const SESSION_SETTINGS = [
 
 interface Options {
   url: string;
+  tls?: TlsDefaults;
   poolSize: number;
   /** For one statement. Without it, a network that went silent would hold each connection for many minutes. */
   timeoutMs: number;
   log: Log;
 }
 
-export async function openPostgres({ url, poolSize, timeoutMs, log }: Options): Promise<Store> {
-  const connection = { connectionString: url, connectionTimeoutMillis: CONNECT_MS, keepAlive: true };
-  const direct = await isDirect(connection).catch((cause: unknown) => {
-    const why = messageOf(cause) || systemCode(cause);
-    throw new ReacherError('invalid_setting', `Cannot connect to the Postgres of DATABASE_URL: ${why}`);
-  });
+export async function openPostgres({ url, tls = {}, poolSize, timeoutMs, log }: Options): Promise<Store> {
+  const { connection, direct } = await findConnection(url, tls);
+  if (typeof connection.ssl === 'object' && connection.ssl.rejectUnauthorized === false) {
+    log.warn({}, "The database's certificate is not checked. Add sslrootcert=FILE, with its CA, to DATABASE_URL");
+  }
   if (!direct) log.info({}, 'DATABASE_URL leads to a pooler, so statements are not prepared');
 
   function openPool(options: pg.PoolConfig): pg.Pool {
@@ -49,18 +49,6 @@ export async function openPostgres({ url, poolSize, timeoutMs, log }: Options): 
       await Promise.all([usual.end(), patient.end()]);
     },
   };
-}
-
-/** A pooler takes cancel requests itself, so the process id in its greeting is not that of any server process. */
-async function isDirect(connection: pg.ClientConfig): Promise<boolean> {
-  const client = new pg.Client({ ...connection, query_timeout: CONNECT_MS }).on('error', () => {});
-  try {
-    await client.connect();
-    const { pid } = only((await client.query<{ pid: number }>('select pg_backend_pid() as pid')).rows);
-    return 'processID' in client && client.processID === pid;
-  } finally {
-    await client.end();
-  }
 }
 
 async function configure(client: pg.ClientBase): Promise<void> {
