@@ -3,13 +3,13 @@ import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
 import ipaddr from 'ipaddr.js';
 import { LOOPBACK_HOSTS, MCP_PATHS } from '../auth/resource.js';
-import { isReachable } from '../store/engine/revision.js';
+import { isHealthy } from '../store/engine/revision.js';
 import type { Services } from './services.js';
 
 export type EdgeEnv = { Bindings: HttpBindings; Variables: { address: string } };
 
 /** What every request passes first. Balancers and scrapers ask by address, so their routes precede the Host check. */
-export function edge({ config, db, publicUrl }: Services, metrics: Hono): Hono<EdgeEnv> {
+export function edge({ config, store, publicUrl }: Services, metrics: Hono): Hono<EdgeEnv> {
   const hosts = new Set([new URL(publicUrl).hostname, hostInUrl(config.HOST), ...LOOPBACK_HOSTS]);
   const proxies = config.REACHER_TRUSTED_PROXIES;
   const app = new Hono<EdgeEnv>();
@@ -17,10 +17,10 @@ export function edge({ config, db, publicUrl }: Services, metrics: Hono): Hono<E
   // Strangers may ask as often as they like, and share one query.
   let probe: Promise<boolean> | undefined;
   app.get('/health', async (c) => {
-    probe ??= isReachable(db).finally(() => {
+    probe ??= isHealthy(store).finally(() => {
       probe = undefined;
     });
-    return (await probe) ? c.json({ status: 'ok' }) : c.json({ status: 'the store is down' }, 503);
+    return (await probe) ? c.json({ status: 'ok' }) : c.json({ status: 'the store is down or full' }, 503);
   });
   app.route('/', metrics);
 

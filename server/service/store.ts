@@ -12,7 +12,7 @@ export async function openStore(config: Config, log: Log): Promise<Store> {
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   return url
     ? (await import('../store/engine/postgres.js')).openPostgres({ url, tls, poolSize, timeoutMs, log })
-    : (await import('../store/engine/embedded.js')).openEmbedded(dataDir);
+    : (await import('../store/engine/embedded.js')).openEmbedded(dataDir, log);
 }
 
 export function masterKeyOf({

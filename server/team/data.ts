@@ -1,4 +1,5 @@
-import { mkdtemp, open, rm } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import { open, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
@@ -25,15 +26,18 @@ export const makeBackup = query({
   async read({ actor, db, record }) {
     onlyLocally(actor);
     await record({});
-    // Through a file, so that a slow reader never holds the snapshot open.
-    const dir = await mkdtemp(join(tmpdir(), 'reacher-backup-'));
+    // Through a file, so that a slow reader never holds the snapshot open. It has no name, so a crash leaves nothing.
+    const path = join(tmpdir(), `reacher-backup-${randomUUID()}`);
+    const file = await open(path, 'wx+', 0o600);
     try {
-      await writeBackup(db, join(dir, 'backup'));
-      const file = await open(join(dir, 'backup'));
-      return new Response(Readable.toWeb(file.createReadStream()), { headers: { 'content-type': 'application/gzip' } });
-    } finally {
-      await rm(dir, { recursive: true, force: true });
+      await rm(path);
+      await writeBackup(db, (bytes) => writeFile(file, bytes));
+    } catch (error) {
+      await file.close();
+      throw error;
     }
+    const body = Readable.toWeb(file.createReadStream({ start: 0 }));
+    return new Response(body, { headers: { 'content-type': 'application/gzip' } });
   },
 });
 

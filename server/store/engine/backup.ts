@@ -1,4 +1,3 @@
-import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { sql } from 'drizzle-orm';
@@ -20,11 +19,8 @@ export const FORMAT_VERSION = 1;
 const LEFT_OUT = new Set(['kept_results', 'kept_chunks']);
 
 /** Writes one consistent snapshot. Secrets stay sealed, so the file opens nothing without the master key. */
-export function writeBackup(db: Db, path: string): Promise<void> {
-  return db.transaction(
-    (tx) => pipeline(linesOf(tx), createGzip(), createWriteStream(path, { mode: 0o600 })),
-    SNAPSHOT,
-  );
+export function writeBackup(db: Db, write: (bytes: AsyncIterable<Buffer>) => Promise<void>): Promise<void> {
+  return db.transaction((tx) => pipeline(linesOf(tx), createGzip(), write), SNAPSHOT);
 }
 
 async function* linesOf(tx: Db): AsyncGenerator<string> {

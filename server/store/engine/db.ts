@@ -1,4 +1,5 @@
 import type { PgDatabase, PgQueryResultHKT } from 'drizzle-orm/pg-core';
+import { ReacherError } from '../../core/errors.js';
 
 interface WithRows<Row> {
   rows: Row[];
@@ -23,6 +24,8 @@ export interface Store {
   /** For migrating and restoring, whose statements have no time limit. */
   patientDb: Db;
   engine: 'postgres' | 'embedded';
+  /** False from a write that was refused for lack of room, until there is room again. */
+  takesWrites(): Promise<boolean>;
   close(): Promise<void>;
 }
 
@@ -30,4 +33,11 @@ export interface Store {
 export function only<Row>([row]: Row[]): Row {
   if (row === undefined) throw new Error('The statement returned no row');
   return row;
+}
+
+export function diskFull(cause?: unknown): ReacherError {
+  return new ReacherError('unavailable', "The disk of Reacher's database is full", {
+    hint: 'An admin must free some space. Service then resumes by itself.',
+    cause,
+  });
 }

@@ -2,8 +2,10 @@ import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { PGlite, type PGliteOptions, types } from '@electric-sql/pglite';
 import { drizzle } from 'drizzle-orm/pglite';
+import type { Log } from '../../core/services.js';
 import type { Store } from './db.js';
 import { lockDirectory } from './directory-lock.js';
+import { guardDisk } from './embedded-disk.js';
 
 /** PGlite's own conversions make a string for each byte, which takes a hundred times the value's size in memory. */
 const BYTES_AS_HEX: PGliteOptions = {
@@ -11,18 +13,39 @@ const BYTES_AS_HEX: PGliteOptions = {
   parsers: { [types.BYTEA]: (text) => Buffer.from(text.slice(2), 'hex') },
 };
 
-export async function openEmbedded(dataDir: string): Promise<Store> {
+export async function openEmbedded(dataDir: string, log: Log): Promise<Store> {
   const unlock = await lockDirectory(dataDir);
   try {
     const path = join(dataDir, 'db');
     if (!existsSync(path)) await create(path);
-    const client = await PGlite.create(path, BYTES_AS_HEX);
-    const db = drizzle(client);
-    return { db, patientDb: db, engine: 'embedded', close: () => client.close().finally(unlock) };
+    const client = await start(path, log);
+    // The logger is drizzle's one hook that runs before every statement, and whose errors it passes on as they are.
+    const db = drizzle(client, { logger: { logQuery: guardDisk(client, path, log) } });
+    // On a full disk this store refuses reads too, so there is nothing more to find out.
+    const takesWrites = async (): Promise<boolean> => true;
+    return { db, patientDb: db, engine: 'embedded', takesWrites, close: () => client.close().finally(unlock) };
   } catch (error) {
     unlock();
     throw error;
   }
+}
+
+async function start(path: string, log: Log): Promise<PGlite> {
+  let panic: string | undefined;
+  const client = await PGlite.create(path, {
+    ...BYTES_AS_HEX,
+    startParams: [...PGlite.defaultStartParams, '-c', 'max_wal_size=64MB', '-c', 'min_wal_size=32MB'],
+    onStderr(line) {
+      panic = /\] PANIC: +(.*)/.exec(line)?.[1] ?? panic;
+      return false;
+    },
+  });
+  // After a panic PGlite would loop for ever. The next start recovers from its log, as any Postgres does.
+  client.Module.onAbort = () => {
+    log.error({ cause: panic }, 'the embedded database cannot go on, so Reacher stops');
+    process.exit(1);
+  };
+  return client;
 }
 
 /** Made aside and then moved, so that a first start cut short leaves nothing half made. */

@@ -2,8 +2,8 @@ import type { ExtractTablesWithRelations } from 'drizzle-orm';
 import { NodePgDatabase, NodePgSession } from 'drizzle-orm/node-postgres';
 import { PgDialect, type PgPreparedQuery, type PreparedQueryConfig } from 'drizzle-orm/pg-core';
 import pg from 'pg';
-import { ReacherError } from '../../core/errors.js';
-import type { Db } from './db.js';
+import { ReacherError, systemCode } from '../../core/errors.js';
+import { type Db, diskFull } from './db.js';
 
 type NoSchema = Record<string, never>;
 class Base extends NodePgSession<NoSchema, ExtractTablesWithRelations<NoSchema>> {}
@@ -15,7 +15,7 @@ const OUTAGE = /^(08|28|53|57|58|25P03|25006|3D000)/;
  * Drizzle over a pool, with three changes. A database that cannot answer is `unavailable`, whoever asked. A transaction
  * always gives its connection back, which drizzle's does not when BEGIN fails. And unless `prepares`, no statement is named.
  */
-export function databaseOn(pool: pg.Pool, prepares: boolean): Db {
+export function databaseOn(pool: pg.Pool, prepares: boolean, onOutage: (cause: unknown) => void): Db {
   const dialect = new PgDialect();
 
   class Session extends Base {
@@ -36,7 +36,8 @@ export function databaseOn(pool: pg.Pool, prepares: boolean): Db {
           if (!isOutage(error)) throw error;
           // A statement may still hang on it, and ROLLBACK would wait behind that.
           void this.#held?.end();
-          throw unavailable(error);
+          onOutage(error.cause);
+          throw systemCode(error.cause) === '53100' ? diskFull(error) : unavailable(error);
         });
       return prepared;
     }
@@ -55,7 +56,7 @@ export function databaseOn(pool: pg.Pool, prepares: boolean): Db {
 }
 
 /** pg gives its own failures no code: they are whatever is neither the server's answer nor a value it cannot send. */
-function isOutage(error: unknown): boolean {
+function isOutage(error: unknown): error is Error {
   if (!(error instanceof Error && 'params' in error)) return false;
   const { cause } = error;
   return cause instanceof pg.DatabaseError ? OUTAGE.test(cause.code ?? '') : !(cause instanceof TypeError);

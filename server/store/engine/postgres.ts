@@ -3,6 +3,7 @@ import { systemCode } from '../../core/errors.js';
 import type { Log } from '../../core/services.js';
 import type { Store } from './db.js';
 import { findConnection } from './postgres-connect.js';
+import { watchDisk } from './postgres-disk.js';
 import { databaseOn } from './postgres-session.js';
 import type { TlsDefaults } from './postgres-tls.js';
 
@@ -41,10 +42,13 @@ export async function openPostgres({ url, tls = {}, poolSize, timeoutMs, log }: 
 
   const usual = openPool({ max: poolSize, query_timeout: timeoutMs, onConnect: direct ? configure : undefined });
   const patient = openPool({ max: 1, maxUses: 1 });
+  const disk = watchDisk(log);
+  const db = databaseOn(usual, direct, disk.saw);
   return {
-    db: databaseOn(usual, direct),
-    patientDb: databaseOn(patient, direct),
+    db,
+    patientDb: databaseOn(patient, direct, disk.saw),
     engine: 'postgres',
+    takesWrites: () => disk.takesWrites(db),
     async close() {
       await Promise.all([usual.end(), patient.end()]);
     },

@@ -1,5 +1,5 @@
 import { revision } from '../schema/team.js';
-import type { Db } from './db.js';
+import type { Db, Store } from './db.js';
 
 /** Runs an administrative change. Changes take turns, so a check made inside one still holds at its commit. */
 export function inChange<T>(db: Db, change: (tx: Db) => Promise<T>): Promise<T> {
@@ -9,12 +9,9 @@ export function inChange<T>(db: Db, change: (tx: Db) => Promise<T>): Promise<T> 
   });
 }
 
-export async function isReachable(db: Db): Promise<boolean> {
+export async function isHealthy({ db, takesWrites }: Store): Promise<boolean> {
   return db
     .select()
     .from(revision)
-    .then(
-      () => true,
-      () => false,
-    );
+    .then(takesWrites, () => false);
 }

@@ -10,10 +10,9 @@ const SWEEPS_BETWEEN_VACUUMS = 15;
 
 /** Deletes expired rows from every table that has an `expires_at`, at start and then each minute. */
 export function startSweeper({ db, engine }: Store, log: Log): Repeating {
+  const all = tablesAt(latestVersion());
   // Rows go before those that they refer to, so that no cascade is large.
-  const tables = tablesAt(latestVersion())
-    .filter(({ columns }) => 'expires_at' in columns)
-    .reverse();
+  const tables = all.filter(({ columns }) => 'expires_at' in columns).reverse();
   let sweeps = 0;
 
   async function sweepTable(name: string, batch: number): Promise<void> {
@@ -27,8 +26,11 @@ export function startSweeper({ db, engine }: Store, log: Log): Repeating {
 
   async function sweep(): Promise<void> {
     for (const table of tables) await sweepTable(table.name, rowsPerStep(table));
-    // PGlite has no autovacuum.
-    if (engine === 'embedded' && ++sweeps % SWEEPS_BETWEEN_VACUUMS === 0) await db.execute(sql`vacuum analyze`);
+    if (engine !== 'embedded' || ++sweeps % SWEEPS_BETWEEN_VACUUMS !== 0) return;
+    // PGlite has no autovacuum, and without a checkpoint its log only grows. One table at a time keeps each pause short.
+    for (const { name } of all)
+      await Promise.all([db.execute(sql`vacuum analyze ${sql.identifier(name)}`), setImmediate()]);
+    await db.execute(sql`checkpoint`);
   }
 
   return repeat(EVERY_MS, sweep, (err) => log.warn({ err }, 'expired rows could not be swept'));
