@@ -7,4 +7,9 @@ CREATE TABLE "kept_chunks" (
 );
 --> statement-breakpoint
 ALTER TABLE "kept_results" ADD COLUMN "chunk_bytes" integer DEFAULT 0 NOT NULL;--> statement-breakpoint
+ALTER TABLE "connections" ADD COLUMN "description" text;--> statement-breakpoint
+ALTER TABLE "connections" ADD COLUMN "openapi" text;--> statement-breakpoint
+ALTER TABLE "connections" ADD COLUMN "graphql" text;--> statement-breakpoint
+ALTER TABLE "connections" ADD COLUMN "reads" text[] DEFAULT '{}' NOT NULL;--> statement-breakpoint
+ALTER TABLE "connections" ADD COLUMN "writes" text[] DEFAULT '{}' NOT NULL;--> statement-breakpoint
 ALTER TABLE "kept_chunks" ADD CONSTRAINT "kept_chunks_kept_id_kept_results_id_fk" FOREIGN KEY ("kept_id") REFERENCES "public"."kept_results"("id") ON DELETE cascade ON UPDATE no action;

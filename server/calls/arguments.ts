@@ -41,8 +41,7 @@ export function parametersOf(tool: Tool): Parameters {
           hint: `${tool.name} takes: ${[...described.keys()].join(', ')}.`,
         });
       }
-      // An id or a title of digits may come as a number.
-      const given = property.type === 'string' && Number.isSafeInteger(value) ? String(value) : value;
+      const given = fromNumber(value, property);
       const meant = typeof given === 'string' ? fromString(given, property) : given;
       if (meant !== null) tidied[name] = meant;
     }
@@ -75,6 +74,12 @@ function compact(property: Property): Property {
   return Object.fromEntries(
     listed.map(([keyword, value]) => [keyword, nests(keyword) && isObject(value) ? compact(value) : value]),
   );
+}
+
+/** An id or a title of digits may come as a number, and a count as `10.0`. */
+function fromNumber(value: unknown, { type }: Property): unknown {
+  if (type === 'string') return value instanceof Digits || Number.isSafeInteger(value) ? String(value) : value;
+  return type && value instanceof Digits ? Number(value.text) : value;
 }
 
 /** Models often send a number, boolean, array or object as a string, and an empty string for "none". */

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { AUTH_STYLES } from '../core/connection-auth.js';
 import { ReacherError } from '../core/errors.js';
 import { visible } from '../core/formats/text.js';
+import { CREDENTIAL_SOURCES, TESTED_WITH } from '../core/ports/http.js';
 import type { Settings } from '../team/apis/connection-input.js';
 import { type Api, path } from './client.js';
 import { credentialCommands } from './credentials.js';
@@ -19,6 +20,19 @@ const FLAGS: Flags<Settings> = {
     gather: repeated,
   },
   private: { usage: '--private', help: 'let it reach private addresses' },
+  description: { usage: '--description <text>', help: "what it is for, which Claude is shown; '' removes it" },
+  openapi: { usage: '--openapi <address>', help: 'the URL or path of its OpenAPI document, which Claude is shown' },
+  graphql: { usage: '--graphql <path>', help: 'where it speaks GraphQL, so that queries count as reads' },
+  reads: {
+    usage: '--read <request>',
+    help: "a request that only reads: 'POST /search'; may be repeated",
+    gather: repeated,
+  },
+  writes: {
+    usage: '--write <request>',
+    help: "a request that writes: 'GET /reset'; may be repeated",
+    gather: repeated,
+  },
   tokenUrl: { usage: '--token-url <url>', help: 'OAuth: the token endpoint' },
   authorizeUrl: { usage: '--authorize-url <url>', help: 'oauth-code: the page that members are sent to' },
   scope: { usage: '--scope <scopes>', help: 'OAuth: separated as the provider wants them' },
@@ -36,7 +50,9 @@ const savedSchema = z.object({ name: z.string(), clearedCredentials: z.number().
 const testedSchema = z.object({
   ok: z.boolean(),
   request: z.string(),
+  credential: z.enum(CREDENTIAL_SOURCES),
   status: z.number().optional(),
+  warning: z.string().optional(),
   error: z.string().optional(),
   hint: z.string().optional(),
 });
@@ -51,8 +67,10 @@ export function connectionCommands(program: Command, api: Api): void {
       print(`  reacher rule add allow --everyone --connection ${added.name}`);
     });
   addFlags(connection.command('edit <name>'), FLAGS)
-    .description('change a connection; --header replaces all its default headers')
+    .description('change a connection; --header, --read and --write each replace their whole list')
     .option('--no-header', 'remove its default headers')
+    .option('--no-read', 'remove the reads that it lists')
+    .option('--no-write', 'remove the writes that it lists')
     .option('--no-private', 'take back --private')
     .action(async (name: string, _, command: Command) => {
       const { clearedCredentials } = await api.call(
@@ -69,12 +87,16 @@ export function connectionCommands(program: Command, api: Api): void {
     .command('test <name>')
     .description("send a harmless request with a member's credential, under their rules")
     .option('--member <email>', "whose credential and rules; by default yours, or on the server the owner's")
+    .option('--shared', 'test the shared credential, even if the member has their own')
     .option('--path <path>', "to GET instead of the preset's request")
     .action(async (name: string, flags: Record<string, unknown>) => {
       const tested = await api.call('POST', path`/connections/${name}/test`, flags, testedSchema);
-      const { ok, request, status, error, hint } = tested;
-      if (!ok) throw new ReacherError('unavailable', visible(`${request}: ${error}`), { hint });
+      const { ok, request, status, error, hint, credential, warning } = tested;
+      const how = `Tested ${TESTED_WITH[credential]}.`;
+      if (!ok)
+        throw new ReacherError('unavailable', visible(`${request}: ${error}`), { hint: `${how} ${hint ?? ''}`.trim() });
       print(`${request}: ${status}`);
+      print(warning ? `${how} Warning: ${visible(warning)}` : how);
     });
   addList(connection, api, '/connections', ['name', 'origin', 'pathPrefix', 'authStyle', 'preset', 'member', 'source']);
   addRemove(connection, api, '/connections', 'name');
@@ -85,11 +107,13 @@ export function connectionCommands(program: Command, api: Api): void {
 }
 
 function settingsOf(command: Command): Record<string, unknown> {
-  // The header is false after --no-header.
-  const { header, param } = command.opts<{ header?: string[] | false; param?: string[] }>();
+  // A list is false after its --no- flag.
+  const { header, read, write, param } = command.opts<Partial<Record<string, string[] | false>>>();
   return {
     ...fieldsOf(command, FLAGS),
     headers: header === false ? {} : header && pairsOf(header, ':', "Write a header as --header 'Name: value'"),
+    reads: read === false ? [] : read,
+    writes: write === false ? [] : write,
     parameters: param && pairsOf(param, '=', 'Write a parameter as --param name=value'),
   };
 }

@@ -24,6 +24,12 @@ export interface HttpAction extends Common {
   url: string;
   hostname: string;
   path: string;
+  /** The preset that says how this API behaves. */
+  service?: string;
+  /** Of a write: what makes it one, as a clause, where that is more than its method. */
+  why?: string;
+  /** Of a write that the body or query names, such as an AWS action. Its method and path then say nothing of what it does. */
+  operation?: string;
 }
 
 export interface SshAction extends Common, HostIdentity {

@@ -1,13 +1,19 @@
 import { z } from 'zod';
+import { apiPathSchema, requestListSchema } from './apis/requests.js';
 import { authSchema, describeAuth } from './connection-auth.js';
 import { ReacherError } from './errors.js';
 import { withChanges } from './fields.js';
 import { headersSchema } from './formats/headers.js';
 import { pathReadings } from './formats/path-readings.js';
 import { isWildcard, originMatches, type TypedUrl } from './formats/url.js';
-import { flag } from './input.js';
+import { flag, line } from './input.js';
 import type { Member } from './member.js';
 import type { Rule } from './rule.js';
+
+/** Text that a blank clears. */
+function blankAsNull(schema: z.ZodType<string>): z.ZodType<string | null> {
+  return z.preprocess((value) => (typeof value === 'string' && !value.trim() ? null : value), schema.nullable());
+}
 
 /**
  * The settings that are stored just as they are given. Adding, editing, the team file and the CLI all derive from this.
@@ -16,11 +22,30 @@ export const connectionOptionsSchema = z.object({
   headers: headersSchema.pipe(z.record(z.string(), z.string())),
   /** Marked by an admin as allowed to reach private addresses. */
   private: flag,
+  /** What it is for. Claude is shown it. */
+  description: blankAsNull(line(200)),
+  /** Where its OpenAPI document is: a URL, or a path on it. Claude is shown it. */
+  openapi: blankAsNull(
+    line(200).regex(/^(?:https?:\/\/[^\s/@]+)?\/\S*$/i, 'expected a URL, or a path that begins with /'),
+  ),
+  /** The path at which it speaks GraphQL. */
+  graphql: blankAsNull(apiPathSchema),
+  /** Requests that read although their method would write, and the other way round. They add to the preset's. */
+  reads: requestListSchema,
+  writes: requestListSchema,
 });
 export type ConnectionOptions = z.infer<typeof connectionOptionsSchema>;
 
 /** What a new connection has unless it says otherwise, and what an export therefore leaves out. */
-export const CONNECTION_DEFAULTS: ConnectionOptions = { headers: {}, private: false };
+export const CONNECTION_DEFAULTS: ConnectionOptions = {
+  headers: {},
+  private: false,
+  description: null,
+  openapi: null,
+  graphql: null,
+  reads: [],
+  writes: [],
+};
 
 /** An API origin and how to sign requests to it. */
 export const connectionSchema = z.object({

@@ -13,6 +13,8 @@ export interface Preset {
   /** Where to get a credential. */
   help: string;
   helpUrl?: string;
+  /** Where its OpenAPI document is: a URL, or a path on the connection. */
+  openapi?: string;
   /** A harmless request that needs a valid credential. */
   test: {
     path: string;
@@ -20,8 +22,6 @@ export interface Preset {
     json?: string;
     /** Where to send it when the connection's origin is a wildcard. */
     origin?: string;
-    /** A field of the reply that must be true, for an API that fails with status 200. */
-    okField?: string;
   };
 }
 
@@ -31,6 +31,17 @@ const inHeaders = (names: string[], template = '{secret}'): Auth => ({
   headers: names.map((name) => ({ name, template })),
 });
 
+const likeGitea = (name: string, title: string): Preset => ({
+  name,
+  title,
+  otherOrigins: 'https://git.example.com',
+  auth: inHeaders(['authorization'], 'token {secret}'),
+  help: 'Generate a token under Settings, Applications. The test needs it to read the user.',
+  openapi: '/swagger.v1.json',
+  test: { path: '/api/v1/user' },
+});
+
+/** What each of these APIs counts as a read is in apis/conventions.ts. */
 export const PRESETS: readonly Preset[] = [
   {
     name: 'anthropic',
@@ -71,6 +82,16 @@ export const PRESETS: readonly Preset[] = [
     helpUrl: 'https://app.datadoghq.com/organization-settings/',
     test: { path: '/api/v2/validate_keys' },
   },
+  {
+    name: 'elasticsearch',
+    title: 'Elasticsearch',
+    otherOrigins: 'https://search.example.com:9200',
+    auth: inHeaders(['authorization'], 'ApiKey {secret}'),
+    help: 'Create an API key under Stack Management, and copy its encoded form.',
+    test: { path: '/_security/_authenticate' },
+  },
+  likeGitea('forgejo', 'Forgejo'),
+  likeGitea('gitea', 'Gitea'),
   {
     name: 'github',
     title: 'GitHub',
@@ -116,6 +137,7 @@ export const PRESETS: readonly Preset[] = [
     otherOrigins: 'https://example.grafana.net',
     auth: bearer,
     help: 'Add a token under Administration, Users and access, Service accounts.',
+    openapi: '/public/openapi3.json',
     test: { path: '/api/org' },
   },
   {
@@ -127,6 +149,16 @@ export const PRESETS: readonly Preset[] = [
     help: "Use your Atlassian account's email address and an API token.",
     helpUrl: 'https://id.atlassian.com/manage-profile/security/api-tokens',
     test: { path: '/rest/api/3/myself' },
+  },
+  {
+    name: 'kubernetes',
+    title: 'Kubernetes',
+    otherOrigins: 'https://k8s.example.com:6443',
+    auth: bearer,
+    headers: { accept: 'application/json, */*' },
+    help: "Use a service account's token, such as one from: kubectl create token NAME --duration 720h",
+    openapi: '/openapi/v2',
+    test: { path: '/api' },
   },
   {
     name: 'linear',
@@ -168,6 +200,22 @@ export const PRESETS: readonly Preset[] = [
     test: { path: '/abilities' },
   },
   {
+    name: 'prometheus',
+    title: 'Prometheus',
+    otherOrigins: 'http://prometheus.internal:9090',
+    auth: { type: 'none' },
+    help: 'Prometheus asks for no credential by default. Where yours does, give the connection basic or bearer auth.',
+    test: { path: '/api/v1/status/buildinfo' },
+  },
+  {
+    name: 's3',
+    title: 'S3-compatible store',
+    otherOrigins: 'https://minio.example.com:9000',
+    auth: { type: 'aws', service: 's3' },
+    help: "Create an access key in the store's console. The test needs it to list the buckets.",
+    test: { path: '/' },
+  },
+  {
     name: 'sentry',
     title: 'Sentry',
     origin: 'https://sentry.io',
@@ -184,7 +232,7 @@ export const PRESETS: readonly Preset[] = [
     auth: bearer,
     help: 'Install an app in the workspace, and copy its token from OAuth & Permissions.',
     helpUrl: 'https://api.slack.com/apps',
-    test: { method: 'POST', path: '/api/auth.test', okField: 'ok' },
+    test: { path: '/api/auth.test' },
   },
   {
     name: 'stripe',

@@ -9,6 +9,7 @@ import type { Pipeline } from '../calls/pipeline.js';
 import type { Caller } from '../core/access.js';
 import { isObject } from '../core/formats/json.js';
 import type { Log } from '../core/services.js';
+import { parseExactly } from './exact-json.js';
 import { handlersFor } from './handlers.js';
 import { contradiction, readMessage } from './message.js';
 import { serve2025 } from './sdk-2025.js';
@@ -104,7 +105,10 @@ export function mcpRoutes(dependencies: Dependencies): Hono<Env> {
     if (!isJsonContentType(c.req.header('content-type'))) {
       return rpcError(c, 415, -32600, 'Send the header "Content-Type: application/json"');
     }
-    const body: unknown = await c.req.json().catch(() => undefined);
+    const body: unknown = await c.req
+      .text()
+      .then(parseExactly)
+      .catch(() => undefined);
     if (body === undefined) return rpcError(c, 400, -32700, 'The body is not valid JSON');
     const mismatch = contradiction(c.env.incoming.headers, body);
     if (mismatch) return rpcError(c, 400, HEADER_MISMATCH, mismatch, isObject(body) ? body.id : undefined);

@@ -1,10 +1,13 @@
 import { Agent, buildConnector, type Dispatcher, request } from 'undici';
-import { messageOf, ReacherError } from '../core/errors.js';
+import { ReacherError } from '../core/errors.js';
 import type { GuardedFetch } from '../core/services.js';
 import type { Guard } from './guard.js';
+import { tlsFailure } from './tls-failure.js';
 
 const MAX_FETCH_BYTES = 1024 * 1024;
 const FETCH_TIMEOUT_MS = 10_000;
+/** What browsers take. Node's own 16 KB is less than some sites' cookies and security policies. */
+export const MAX_HEADER_BYTES = 256 * 1024;
 
 /** HTTP over the guard's sockets. */
 export interface Agents {
@@ -34,6 +37,7 @@ export function createAgents(guard: Guard): Agents {
 function createAgent(guard: Guard, allowPrivate: boolean): Agent {
   const startTls = buildConnector({});
   return new Agent({
+    maxHeaderSize: MAX_HEADER_BYTES,
     connect(options, done) {
       const secure = options.protocol === 'https:';
       const port = Number(options.port) || (secure ? 443 : 80);
@@ -43,7 +47,7 @@ function createAgent(guard: Guard, allowPrivate: boolean): Agent {
           startTls({ ...options, httpSocket: socket }, (...result) => {
             if (!result[0]) return done(...result);
             socket.destroy();
-            done(new ReacherError('tls_failed', `TLS with ${options.hostname} failed: ${messageOf(result[0])}`), null);
+            done(tlsFailure(options.hostname, result[0]), null);
           });
         },
         (error: Error) => done(error, null),

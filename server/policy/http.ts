@@ -4,6 +4,8 @@ import { pathReadings } from '../core/formats/path-readings.js';
 import { type Rule, type RuleOn, rulesOn } from '../core/rule.js';
 import { matchesSegments } from './glob.js';
 import { settle, stricter } from './precedence.js';
+import { namedPaths } from './request/ids.js';
+import { isSafeMethod } from './request/request.js';
 
 type ConnectionRule = RuleOn<'connection'>;
 
@@ -19,16 +21,43 @@ export function decideHttp(action: HttpAction, allRules: readonly Rule[]): Decis
   const rules = rulesOnConnection(action, allRules);
   const paths = rules.some(({ target }) => target.path) ? pathReadings(action.path) : [action.path];
   const readings = paths.map((path) => ({ path, onPath: rulesOnPath(rules, path, path !== action.path) }));
-  return [action.method, ...action.overrides]
-    .flatMap((method) =>
-      readings.map(({ path, onPath }) =>
-        settle(
-          onPath.filter((rule) => matchesMethod(rule, method)),
-          `No rule allows ${method} ${path} on ${action.connection ?? action.hostname}`,
-        ),
-      ),
-    )
+  const decision = judgedMethods(action)
+    .flatMap((method) => {
+      // A deny or an ask on the method that is really sent holds as well.
+      const applies = (rule: ConnectionRule): boolean =>
+        matchesMethod(rule, method) ||
+        (rule.effect !== 'allow' && isDisguised(action) && matchesMethod(rule, action.method));
+      return readings.flatMap(({ path, onPath }) => [
+        settle(onPath.filter(applies), `No rule allows ${method} ${path} on ${action.connection ?? action.hostname}`),
+        ...byName(action, path, rules.filter(applies), onPath),
+      ]);
+    })
     .reduce(stricter);
+  if (decision.verdict === 'allow' || !action.why) return decision;
+  return { ...decision, reason: `${decision.reason}. This counts as a write: ${action.why}` };
+}
+
+/** The methods that rules see. A write that is sent as GET is judged as POST. */
+export function judgedMethods(action: HttpAction): string[] {
+  return isDisguised(action) ? ['POST'] : [action.method, ...action.overrides];
+}
+
+function isDisguised({ writes, method, overrides }: HttpAction): boolean {
+  return writes && [method, ...overrides].every(isSafeMethod);
+}
+
+/** A deny or an ask on a name also holds for an id that may have that name. */
+function byName({ service }: HttpAction, path: string, rules: ConnectionRule[], onPath: ConnectionRule[]): Decision[] {
+  const matches = rules.filter(
+    (rule) =>
+      rule.effect !== 'allow' &&
+      rule.target.path !== undefined &&
+      !onPath.includes(rule) &&
+      namedPaths(service, path, rule.target.path).some((named) => rulesOnPath([rule], named, false).length > 0),
+  );
+  if (matches.length === 0) return [];
+  const decision = settle(matches, '');
+  return [{ ...decision, reason: `${decision.reason}, which ${path} may be: ask for it by its name, not its id` }];
 }
 
 function matchesMethod({ effect, target: { methods } }: ConnectionRule, method: string): boolean {

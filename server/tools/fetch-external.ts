@@ -1,15 +1,15 @@
+import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
-import type { ErrorCode } from '../core/errors.js';
 import { headersSchema } from '../core/formats/headers.js';
 import { stringifyJson } from '../core/formats/json.js';
 import { payloadOf, pictureOf } from '../core/formats/media-type.js';
 import { pickSchema } from '../core/formats/pick-path.js';
 import { choice } from '../core/input.js';
-import type { Lens } from '../core/payload.js';
-import { type HttpReply, METHODS, type Method } from '../core/ports/http.js';
+import type { Lens, Payload } from '../core/payload.js';
+import { type HttpReply, type HttpRequest, METHODS, type Method } from '../core/ports/http.js';
 import type { Plan, Ports } from '../core/ports/index.js';
 import type { Annotations, Result } from '../core/tool.js';
-import { followPages, succeeded } from './support/next-pages.js';
+import { followPages } from './support/next-pages.js';
 import { encodeBody } from './support/request-body.js';
 
 export const name = 'fetch_external';
@@ -19,6 +19,8 @@ export const description =
   'body: parsed JSON, text, an image or base64. Large JSON comes with an outline of paths: repeat with cursor and ' +
   'pick to re-read it with no new request. Replies up to 25 MB.';
 
+const OBJECT = { type: 'object', additionalProperties: true };
+
 export const schema = z.object({
   url: z.string(),
   method: choice(METHODS).default('GET'),
@@ -27,8 +29,10 @@ export const schema = z.object({
     .unknown()
     .optional()
     // Some clients refuse a schema with no type, or with the list of types that zod makes of bare branches.
-    .meta({ anyOf: [{ type: 'string' }, { type: 'object', additionalProperties: true }, { type: 'array' }] })
-    .describe('String: as is. Else JSON, or form/multipart by Content-Type (file: {filename,content})'),
+    .meta({ anyOf: [{ type: 'string' }, OBJECT, { type: 'array', items: OBJECT }] })
+    .describe(
+      'String: as is. Else JSON, or form/multipart by Content-Type (bytes: {filename,content,encoding:base64})',
+    ),
   pick: pickSchema.optional().describe('Paths to keep: id, user.login, labels[].name'),
   format: choice(['json', 'yaml', 'markdown']).default('json').describe('markdown is for HTML'),
   pages: z.int().min(0).max(20).optional().describe('Further Link rel=next pages to join'),
@@ -49,15 +53,8 @@ const COOKIES = /^set-cookie2?$/;
 const BROWSER_POLICY =
   /^(access-control-|cross-origin-|(x-)?content-security-policy|(permissions|feature|referrer|document)-policy|report(-to|ing-endpoints)$|(strict-transport-security|timing-allow-origin|origin-agent-cluster|expect-ct|nel|p3p|alt-svc)$|x-(frame-options|xss-protection|content-type-options|download-options|dns-prefetch-control|permitted-cross-domain-policies)$)/;
 
-const HINTS: Record<number, string> = {
-  401: 'The API wants a valid credential: add or replace yours in the console.',
-  403: 'The credential may lack a permission, or a rate limit was reached: see body and headers.',
-  404: 'Check the path. Some APIs also answer 404 for what the credential may not see.',
-  429: 'Wait before trying again: the headers may say how long.',
-};
-
-export function plan({ method, url, headers = {} }: Args): Plan {
-  return { http: { method, url, headers } };
+export function plan(args: Args): Plan {
+  return { http: requestOf(args).request };
 }
 
 export function lens({ pick, format }: Args): Lens {
@@ -65,37 +62,47 @@ export function lens({ pick, format }: Args): Lens {
 }
 
 export async function handler(args: Args, { http }: Pick<Ports, 'http'>): Promise<Result> {
-  const { method, url, headers = {}, pages } = args;
-  const request = { method, url, ...(await encodeBody(bodyOf(args), headers)) };
+  const { method, pages, format } = args;
+  const { request, note: onBody } = requestOf(args);
   const first = await http.send(request);
-  const { status, statusText } = first;
-  const success = succeeded(first);
+  const { status, statusText, url, failure, incomplete } = first;
   const image = pictureOf(first);
-  const follows = pages && success && method === 'GET' && !image;
+  const follows = pages && !failure && !incomplete && !first.wrote && !image;
   const { replies, ...onward } = follows ? await followPages(http, request, first, pages) : { replies: [first] };
+  const payload = { ...payloadOf(first), parts: replies.map(({ body }) => body) };
+  const notes = [onBody, first.note, ...(failure ? [] : [pages && onPages(first), onText(payload, format)])];
   return {
-    success,
-    ...(!success && failureOf(first)),
+    success: !failure,
+    ...failure,
     status,
     statusText,
     headers: shownHeaders(replies.at(-1) ?? first, method),
-    url: first.url,
+    url,
+    ...(incomplete && { incomplete }),
     ...(follows && { pages_read: replies.length, ...onward }),
-    ...(image ? { image } : { payload: { ...payloadOf(first), parts: replies.map(({ body }) => body) } }),
+    ...(notes.some(Boolean) && { note: notes.filter(Boolean).join(' ') }),
+    ...(image ? { image } : { payload }),
   };
 }
 
-/** Models fill in an empty body on a read, which some servers refuse. */
-function bodyOf({ method, body }: Args): unknown {
-  return (method === 'GET' || method === 'HEAD') && ['""', '{}', '"{}"'].includes(stringifyJson(body))
-    ? undefined
-    : body;
+function requestOf({ method, url, headers = {}, body }: Args): { request: HttpRequest; note?: string } {
+  // Models fill in an empty body on a read, which some servers refuse.
+  const isFiller = (method === 'GET' || method === 'HEAD') && ['""', '{}', '"{}"'].includes(stringifyJson(body));
+  const { note, ...encoded } = encodeBody(isFiller ? undefined : body, headers);
+  return { request: { method, url, ...encoded }, note };
 }
 
-function failureOf({ status, statusText }: HttpReply): { error: string; code: ErrorCode; hint: string } {
-  const usual = status >= 500 ? 'The fault is at the API. Before repeating a write, check whether it took effect.' : '';
-  const hint = HINTS[status] ?? (usual || 'See body and headers for what the API expects.');
-  return { error: `The API answered ${status} ${statusText}`.trim(), code: 'http_error', hint };
+function onPages(reply: HttpReply): string | undefined {
+  if (reply.wrote) return 'pages was not applied: this request is a write, and each page would repeat it.';
+  if (reply.headers.link) return undefined;
+  return 'pages found no Link header to follow: if there is more, the body or headers say how to ask for it.';
+}
+
+function onText({ kind, charset, parts }: Payload, format: Args['format']): string | undefined {
+  if (kind !== 'bytes' && charset === 'utf-8' && !parts.every(isUtf8)) {
+    return 'The body is not valid UTF-8 and names no other charset, so some bytes are shown as U+FFFD.';
+  }
+  return format === 'markdown' && kind !== 'html' ? 'format was not applied: the body is not HTML.' : undefined;
 }
 
 function shownHeaders({ headers }: HttpReply, method: Method): HttpReply['headers'] {

@@ -17,12 +17,57 @@ type FormSettings = Omit<ConnectionOptions, 'private'> &
   Pick<Settings, 'origin' | 'auth' | 'tokenUrl' | 'authorizeUrl' | 'scope'>;
 
 /** The connection's settings among what these forms send. */
-export function settingsOf({ origin, auth, headers, tokenUrl, authorizeUrl, scope }: Values): ByField<FormSettings> {
+export function settingsOf(sent: Values): ByField<FormSettings> {
+  const {
+    origin,
+    auth,
+    headers,
+    tokenUrl,
+    authorizeUrl,
+    scope,
+    description = null,
+    openapi = null,
+    graphql = null,
+  } = sent;
   const pairs = itemsOf(headers, /\n/).map((line) => line.split(/:(.*)/s, 2));
   if (pairs.some((pair) => pair.length < 2))
     throw new ReacherError('invalid_input', 'Write each header as Name: value');
-  return { origin, auth, tokenUrl, authorizeUrl, scope, headers: Object.fromEntries(pairs) };
+  const lists = {
+    headers: Object.fromEntries(pairs),
+    reads: itemsOf(sent.reads, /\n/),
+    writes: itemsOf(sent.writes, /\n/),
+  };
+  return { origin, auth, tokenUrl, authorizeUrl, scope, description, openapi, graphql, ...lists };
 }
+
+/** What the API is for, and which of its requests read. */
+export const PurposeFields: FC<{ values: Values }> = ({ values }) => (
+  <>
+    <Field
+      label="Description"
+      name="description"
+      value={values.description}
+      help="What it is for. Claude is shown it."
+    />
+    <details open={Boolean(values.openapi || values.graphql || values.reads || values.writes)}>
+      <summary>Reads, writes and OpenAPI</summary>
+      <div class="stack">
+        <p class="muted">GET reads and other methods write, unless these or a preset say otherwise.</p>
+        <TextArea label="Also reads" name="reads" text={values.reads} help="One a line, such as POST /api/search" />
+        <TextArea label="Also writes" name="writes" text={values.writes} help="One a line, such as GET /jobs/*/run" />
+        <div class="fields">
+          <Field label="GraphQL path" name="graphql" value={values.graphql} help="Queries sent there are reads." />
+          <Field
+            label="OpenAPI address"
+            name="openapi"
+            value={values.openapi}
+            help="A URL or a path. Claude is shown it."
+          />
+        </div>
+      </div>
+    </details>
+  </>
+);
 
 export const SigningFields: FC<{ values: Values }> = ({ values }) => (
   <>
@@ -81,6 +126,7 @@ export const NewConnectionForm: FC<{ page: string; action: string; values: Value
         {preset && 'scope' in preset.auth && (
           <Field label="OAuth scope" name="scope" value={values.scope ?? preset.auth.scope} />
         )}
+        <PurposeFields values={values} />
         {children}
         <button type="submit">Add connection</button>
       </Form>

@@ -9,7 +9,7 @@ import { Facts, Table } from '../display.js';
 import { Check, Confirm, type Failed, Field, Form, submits } from '../forms.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
-import { NewConnectionForm, SigningFields, settingsOf } from './connection-form.js';
+import { NewConnectionForm, PurposeFields, SigningFields, settingsOf } from './connection-form.js';
 import { audienceOptions, FirstRule, firstRule } from './rule-form.js';
 import { RuleTable } from './rule-table.js';
 
@@ -62,6 +62,11 @@ async function one(c: Visit, { error, sent }: Failed = {}): Promise<Response> {
   const values = sent ?? {
     origin: origin + pathPrefix,
     auth: authStyle,
+    description: connection.description ?? '',
+    openapi: connection.openapi ?? '',
+    graphql: connection.graphql ?? '',
+    reads: connection.reads.join('\n'),
+    writes: connection.writes.join('\n'),
     headers: Object.entries(connection.headers)
       .map((pair) => pair.join(': '))
       .join('\n'),
@@ -88,6 +93,7 @@ async function one(c: Visit, { error, sent }: Failed = {}): Promise<Response> {
           <Form action={href`/connections/${name}`}>
             <Field label="Origin" name="origin" value={values.origin} required />
             <SigningFields values={values} />
+            <PurposeFields values={values} />
             <Check name="private" checked={connection.private}>
               {PRIVATE}
             </Check>

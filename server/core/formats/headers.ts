@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isObject } from './json.js';
+import { Digits, isObject } from './json.js';
 
 /** These decide where a request goes and where it ends, so only the HTTP client sets them. */
 const RESERVED = new Set(['host', 'transfer-encoding', 'upgrade', 'expect', 'proxy-authorization']);
@@ -26,7 +26,10 @@ export const headerValueSchema = z
 function present(input: unknown, context: z.RefinementCtx): unknown {
   if (!isObject(input)) return input;
   if (Object.keys(input).length <= MAX_HEADERS) {
-    return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
+    const given = Object.entries(input).filter(([, value]) => value !== null);
+    const names = new Set(given.map(([name]) => name.trim().toLowerCase()));
+    if (names.size < given.length) context.addIssue({ code: 'custom', message: 'a header is given twice' });
+    return Object.fromEntries(given.map(([name, value]) => [name, value instanceof Digits ? value.text : value]));
   }
   context.addIssue({ code: 'custom', message: `at most ${MAX_HEADERS} headers` });
   return z.NEVER;

@@ -2,6 +2,7 @@ import type { Access } from '../access.js';
 import type { HttpAction } from '../action.js';
 import type { Connection } from '../connection.js';
 import type { CredentialLabel, SealedCredential } from '../credential.js';
+import type { ErrorCode } from '../errors.js';
 import type { Driver } from './driver.js';
 
 export const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'] as const;
@@ -24,9 +25,24 @@ export interface HttpReply {
   body: Buffer;
   /** After redirects. */
   url: string;
+  /** Why the request did not succeed, whether the status says so or only the body. */
+  failure?: HttpFailure;
+  /** Why the body is not all that was asked for. */
+  incomplete?: string;
+  /** Something that happened on the way, and that the caller would not expect. */
+  note?: string;
+  /** Whether the request was judged a write, so that it must not be repeated. */
+  wrote?: boolean;
 }
 
-export type HttpPlan = Omit<HttpRequest, 'body'>;
+export interface HttpFailure {
+  code: ErrorCode;
+  error: string;
+  hint: string;
+}
+
+/** A request's effect may depend on its body, so the plan is the whole request. */
+export type HttpPlan = HttpRequest;
 
 export interface HttpPort {
   /** Signs and sends a request, and follows redirects that the rules allow. */
@@ -34,7 +50,18 @@ export interface HttpPort {
 }
 
 /** Scrubbed. */
-export type Probed = Pick<HttpReply, 'status' | 'statusText'> & { text: string };
+export type Probed = Pick<HttpReply, 'status' | 'statusText' | 'url' | 'failure'> & { text: string; isPage: boolean };
+
+/** Where the credential that signs a member's request comes from. */
+export const CREDENTIAL_SOURCES = ['own', 'environment', 'shared', 'none'] as const;
+export type CredentialSource = (typeof CREDENTIAL_SOURCES)[number];
+
+export const TESTED_WITH: Record<CredentialSource, string> = {
+  own: "with the member's own credential",
+  environment: 'with the credential from the environment',
+  shared: 'with the shared credential',
+  none: 'without a credential',
+};
 
 /** One run of the Connect flow: RFC 6749, section 4.1, with PKCE. */
 export interface Connecting {
@@ -47,6 +74,7 @@ export interface Connecting {
 export interface HttpDriver extends Driver<HttpPlan, HttpPort> {
   /** Sends one request as a member, outside a tool call. Nothing is sent unless `admit` resolves and the rules allow it. */
   probe(access: Access, request: HttpRequest, admit: (action: HttpAction) => Promise<void>): Promise<Probed>;
+  credentialSource(access: Access, connection: Connection): CredentialSource;
   authorizationUrl(connecting: Connecting, state: string): string;
   /** Trades the code for tokens, and seals them under `label`. */
   redeem(connecting: Connecting, code: string, label: CredentialLabel): Promise<SealedCredential>;

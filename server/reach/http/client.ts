@@ -1,17 +1,23 @@
 import type { HttpAction } from '../../core/action.js';
+import { serviceOf } from '../../core/apis/conventions.js';
 import type { Call } from '../../core/call.js';
 import { type Connection, connectionFor } from '../../core/connection.js';
 import { credentialPage } from '../../core/credential-pages.js';
 import { ReacherError } from '../../core/errors.js';
 import { parseUrl } from '../../core/formats/url.js';
 import type { HttpPlan, HttpReply, HttpRequest } from '../../core/ports/http.js';
+import { effectOf } from '../../policy/request/effect.js';
 import type { Deliver, Hop } from './deliver.js';
+import { asDownload } from './downloads.js';
+import { withNamedLinks } from './named-links.js';
+import { outcomeOf } from './outcome.js';
 import { overridesOf } from './overrides.js';
 import { afterRedirect, redirected } from './redirects.js';
 import type { FindSigner } from './signer.js';
 
 const MAX_REDIRECTS = 10;
-const READS = new Set(['GET', 'HEAD', 'OPTIONS']);
+const FOLLOWED_AS_GET =
+  'The POST was answered with a 302, which was followed with a GET. This is the reply to that: check that the write took effect.';
 
 type Via = HttpAction['via'];
 type Route = Omit<Hop, 'connection'> & { connection: Connection | undefined };
@@ -38,7 +44,8 @@ export function createHttpClient(dependencies: {
     const connection = connectionFor(call.access.connections, url);
     const signer = connection && findSigner(call.access, connection, via);
     if (signer) call.conceal(signer.scrubber);
-    const overrides = overridesOf({ method, headers: { ...connection?.headers, ...request.headers }, body }, url.query);
+    const headers = { ...connection?.headers, ...request.headers };
+    const overrides = overridesOf({ method, headers, body }, url.query);
     const action: HttpAction = {
       kind: 'http',
       connection: connection?.name ?? null,
@@ -48,7 +55,8 @@ export function createHttpClient(dependencies: {
       url: url.href,
       hostname: url.hostname,
       path: url.path,
-      writes: !READS.has(method) || overrides.some((it) => !READS.has(it)),
+      service: connection && serviceOf(connection, url.origin),
+      ...effectOf({ method, overrides, url, headers, body }, connection),
     };
     return { request, url, action, connection, signer };
   }
@@ -66,21 +74,30 @@ export function createHttpClient(dependencies: {
     let hop = first;
     let answer = await deliver(hop, call);
     let hasLeft = false;
+    let note: string | undefined;
     for (let redirects = 0; ; redirects++) {
       const { status, headers } = answer;
       // A Location or Link may repeat a credential from the query, which must not travel on with it.
-      if (headers.link) headers.link = call.scrub(headers.link);
-      const next = headers.location && redirected(hop.request, hop.url, status, call.scrub(headers.location));
-      if (!next) return { ...answer, url: hop.url.href };
+      if (headers.link) headers.link = withNamedLinks(call.scrub(headers.link), hop);
+      const next = headers.location && redirected(hop, status, call.scrub(headers.location));
+      if (!next) {
+        // The query of a download is a short-lived credential for it.
+        const url = hop.isDownload ? hop.url.origin + hop.url.path : hop.url.href;
+        const outcome = via === 'fetch' && outcomeOf(answer, hop, { scrub: call.scrub, publicUrl, hasLeft });
+        return { ...outcome, ...answer, url, note, wrote: first.action.writes };
+      }
       if (redirects === MAX_REDIRECTS) {
         throw new ReacherError('too_many_redirects', `Gave up after ${MAX_REDIRECTS} redirects`, {
+          hint: 'A loop often means that the server wants a cookie or a login, and does not take the credential.',
           fields: { status },
         });
       }
+      if (status === 302 && next.method !== hop.request.method) note = FOLLOWED_AS_GET;
       try {
-        hop = permitted(next, call, via);
+        hop = asDownload(hop, next, call.access) ?? permitted(next, call, via);
         hasLeft ||= hop.url.origin !== first.url.origin || hop.connection !== first.connection;
-        answer = await deliver(hasLeft && !signsAbroad(hop, first) ? { ...hop, signer: undefined } : hop, call);
+        if (hasLeft && !signsAbroad(hop, first)) hop = { ...hop, signer: undefined };
+        answer = await deliver(hop, call);
       } catch (error) {
         throw afterRedirect(error, status);
       }

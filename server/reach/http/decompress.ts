@@ -1,5 +1,5 @@
 import { promisify } from 'node:util';
-import { brotliDecompress, gunzip, inflate, inflateRaw } from 'node:zlib';
+import { brotliDecompress, constants, gunzip, inflate, inflateRaw } from 'node:zlib';
 import { messageOf, ReacherError, systemCode } from '../../core/errors.js';
 
 export const MAX_REPLY_BYTES = 25 * 1024 * 1024;
@@ -12,13 +12,13 @@ export function tooLarge(): ReacherError {
   });
 }
 
-/** Undoes each coding that Content-Encoding lists, off the event loop. */
-export async function decompress(body: Buffer, header: string): Promise<Buffer> {
+/** Undoes each coding that Content-Encoding lists, off the event loop. A body that `isCut` gives what it holds so far. */
+export async function decompress(body: Buffer, header: string, isCut = false): Promise<Buffer> {
   const codings = header.toLowerCase().match(/[^\s,]+/g) ?? [];
   if (codings.length > MAX_CODINGS) throw undecodable(header, `more than ${MAX_CODINGS} codings are stacked`);
   let bytes = body;
   for (const coding of codings.reverse()) {
-    bytes = await undo(coding, bytes).catch((cause: unknown) => {
+    bytes = await undo(coding, bytes, isCut).catch((cause: unknown) => {
       if (systemCode(cause) === 'ERR_BUFFER_TOO_LARGE') throw tooLarge();
       // Bytes that are still packed are not passed on: no scrubber could see into them.
       throw undecodable(header, messageOf(cause));
@@ -27,8 +27,9 @@ export async function decompress(body: Buffer, header: string): Promise<Buffer> 
   return bytes;
 }
 
-async function undo(coding: string, bytes: Buffer): Promise<Buffer> {
-  const limit = { maxOutputLength: MAX_REPLY_BYTES };
+async function undo(coding: string, bytes: Buffer, isCut: boolean): Promise<Buffer> {
+  const finishFlush = coding === 'br' ? constants.BROTLI_OPERATION_FLUSH : constants.Z_SYNC_FLUSH;
+  const limit = { maxOutputLength: MAX_REPLY_BYTES, ...(isCut && { finishFlush }) };
   switch (coding) {
     case 'identity':
     case 'none':

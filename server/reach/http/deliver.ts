@@ -7,6 +7,7 @@ import type { HttpRequest } from '../../core/ports/http.js';
 import type { Agents } from '../../net/agents.js';
 import { ACCEPTED_CODINGS } from './decompress.js';
 import { type Answer, type Exchange, exchange } from './exchange.js';
+import { READ_PATIENCE, WRITE_PATIENCE } from './open-replies.js';
 import { isExpired, mayRenewEarly, type Renew, type Staleness } from './renewal.js';
 import { withRetries } from './retry.js';
 import { sign } from './sign.js';
@@ -19,6 +20,8 @@ export interface Hop {
   action: HttpAction;
   connection: Connection;
   signer: Signer | undefined;
+  /** Set where the API has handed a read on to one of its download hosts. */
+  isDownload?: boolean;
 }
 
 export type Deliver = (hop: Hop, call: Call) => Promise<Answer>;
@@ -65,7 +68,10 @@ function outgoing(
   const { 'content-length': _length, connection: _connection, 'keep-alive': _alive, te: _te, ...headers } = asked;
   const plain = method === 'HEAD' || headers.range || headers['accept-encoding'] === 'identity';
   headers['accept-encoding'] = plain ? 'identity' : ACCEPTED_CODINGS;
-  return { origin: url.origin, target: url.path + url.query, method, headers, body, signal, writes: action.writes };
+  const { writes, via } = action;
+  // The github driver parses its replies, and has no use for part of one.
+  const patience = via === 'fetch' ? (writes ? WRITE_PATIENCE : READ_PATIENCE) : undefined;
+  return { origin: url.origin, target: url.path + url.query, method, headers, body, signal, writes, patience };
 }
 
 function withPrivateHint(error: unknown, connection: Connection): unknown {

@@ -2,15 +2,15 @@ import type { Access } from '../../core/access.js';
 import type { Call } from '../../core/call.js';
 import type { OwnerSecrets } from '../../core/credential.js';
 import { ReacherError } from '../../core/errors.js';
-import { listNames } from '../../core/ports/driver.js';
+import { payloadOf } from '../../core/formats/media-type.js';
 import type { HttpDriver, Renewals } from '../../core/ports/http.js';
-import { rulesOn } from '../../core/rule.js';
 import type { Limiter, Vault } from '../../core/services.js';
 import type { Agents } from '../../net/agents.js';
 import type { HttpClient } from './client.js';
 import { createHttpClient } from './client.js';
 import { createConnector } from './connect.js';
 import { createDeliver } from './deliver.js';
+import { describeConnections } from './describe.js';
 import { createRenewer } from './renewal.js';
 import { createSigners } from './signer.js';
 
@@ -28,9 +28,10 @@ interface Dependencies {
 /** It comes with its client, through which the github driver sends too. */
 export function createHttpDriver(dependencies: Dependencies): HttpDriver & { client: HttpClient } {
   const { agents, vault, renewals, ownerSecrets, publicUrl, openCall, probes } = dependencies;
+  const findSigner = createSigners(vault, ownerSecrets);
   const client = createHttpClient({
     deliver: createDeliver(agents, createRenewer({ agents, vault, renewals, publicUrl })),
-    findSigner: createSigners(vault, ownerSecrets),
+    findSigner,
     publicUrl,
   });
   return {
@@ -38,23 +39,27 @@ export function createHttpDriver(dependencies: Dependencies): HttpDriver & { cli
     ...createConnector({ agents, vault, publicUrl }),
     resolve: (request, call) => [client.resolve(request, call, 'fetch')],
     open: (call) => ({ send: (request) => client.send(request, call, 'fetch') }),
-    describe({ rules, connections }) {
-      const open = rulesOn('connection', rules).filter(({ effect, target }) => effect !== 'deny' && !target.via);
-      const names = new Set(open.map(({ target }) => target.connection));
-      const bases = connections
-        .filter(({ name }) => names.has(name))
-        .map(({ origin, pathPrefix }) => origin.replace('https://', '') + pathPrefix);
-      return bases.length > 0
-        ? `You can reach: ${listNames(bases, 300)}.`
-        : 'No API is open to you yet: an admin adds a connection and a rule.';
+    describe: describeConnections,
+    credentialSource(access, connection) {
+      const signer = findSigner(access, connection, 'fetch');
+      if (!signer?.stored) return signer ? 'environment' : 'none';
+      return signer.stored.memberId === null ? 'shared' : 'own';
     },
     async probe(access, request, admit) {
       await probes.take(access.member.id);
       const call = openCall(access);
       try {
         await admit(client.resolve(request, call, 'fetch'));
-        const { status, statusText, body } = await client.send(request, call, 'fetch');
-        return { status, statusText: call.scrub(statusText), text: call.scrub(body.toString()) };
+        const reply = await client.send(request, call, 'fetch');
+        const { status, statusText, url, failure, body } = reply;
+        return {
+          status,
+          statusText: call.scrub(statusText),
+          url: call.scrub(url),
+          failure: failure && { ...failure, error: call.scrub(failure.error) },
+          text: call.scrub(body.toString()),
+          isPage: payloadOf(reply).kind === 'html',
+        };
       } catch (error) {
         if (!(error instanceof ReacherError)) throw error;
         throw new ReacherError(error.code, call.scrub(error.message), { hint: error.hint && call.scrub(error.hint) });

@@ -1,21 +1,23 @@
 import { ReacherError } from '../../core/errors.js';
 import { parseUrl, type TypedUrl } from '../../core/formats/url.js';
 import type { HttpRequest } from '../../core/ports/http.js';
+import type { Hop } from './deliver.js';
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 /** The caller's headers that may follow a redirect to another origin. */
 const HARMLESS = /^(accept(-\w+)?|content-type|range|user-agent)$/;
 
-/** The next request, as the Fetch standard makes it. Undefined where there is none to make: the reply then stands. */
+/** The next request. Undefined where there is none to make: the reply then stands. */
 export function redirected(
-  { method, headers, body }: HttpRequest,
-  from: TypedUrl,
+  { request: { method, headers, body }, url: from, action: { writes } }: Hop,
   status: number,
   location: string,
 ): HttpRequest | undefined {
   const to = REDIRECTS.has(status) ? resolveLocation(location, from) : undefined;
-  if (!to) return undefined;
-  const becomesGet = status === 303 ? method !== 'HEAD' : status < 303 && method === 'POST';
+  // Browsers follow this one with a GET, whose 200 would pass for the success of a write that never took place.
+  if (!to || (status === 301 && method === 'POST' && writes)) return undefined;
+  // A read by POST keeps its body, without which it would ask another question.
+  const becomesGet = status === 303 ? method !== 'HEAD' : status === 302 && method === 'POST' && writes;
   const kept = Object.entries(headers).filter(
     ([name]) =>
       (to.origin === from.origin || HARMLESS.test(name)) &&

@@ -106,7 +106,9 @@ export function createRenewer(dependencies: {
     if (!(error instanceof ReacherError)) throw error;
     const page = credentialPage(publicUrl, name);
     const step = auth.type === 'oauth-code' ? `reconnect at ${page}` : `check the client ID and secret at ${page}`;
-    const hint = error.code === 'reconnect_required' ? `To go on, ${step}` : `Try again, and if it lasts, ${step}`;
+    // An outage or a wrong address is not mended by another credential.
+    const isOfCredential = error.code === 'reconnect_required' || error.code === 'token_refused';
+    const hint = error.hint ?? (isOfCredential ? `To go on, ${step}` : 'Try again shortly.');
     throw new ReacherError(error.code, error.message, { hint });
   }
 

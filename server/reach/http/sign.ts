@@ -1,9 +1,7 @@
-import { hash } from 'node:crypto';
-import { AwsV4Signer } from 'aws4fetch';
 import { type Auth, SECRET_SLOT } from '../../core/connection-auth.js';
 import type { Parts } from '../../core/credential-fields.js';
-import { ReacherError } from '../../core/errors.js';
 import type { Exchange } from './exchange.js';
+import { signForAws } from './sign-aws.js';
 
 /** Puts a credential into a request, over whatever the caller put in its place. */
 export async function sign(request: Exchange, auth: Auth, parts: Parts): Promise<Exchange> {
@@ -30,7 +28,7 @@ export async function sign(request: Exchange, auth: Auth, parts: Parts): Promise
     case 'query':
       return { ...request, target: withParameter(request.target, auth.name, token) };
     case 'aws':
-      return withHeaders(await awsHeaders(request, auth, parts));
+      return signForAws(request, auth, parts);
   }
 }
 
@@ -41,30 +39,4 @@ function withParameter(target: string, name: string, value: string): string {
     .split('&')
     .filter((pair) => pair && !new URLSearchParams(pair).has(name));
   return `${path}?${[...others, `${encodeURIComponent(name)}=${encodeURIComponent(value)}`].join('&')}`;
-}
-
-async function awsHeaders(
-  { method, origin, target, headers, body = '' }: Exchange,
-  { region, service }: Extract<Auth, { type: 'aws' }>,
-  { access_key_id = '', secret_access_key = '', session_token }: Parts,
-): Promise<Record<string, string>> {
-  // A presigned URL brings its own signature, and AWS refuses a request with two.
-  if (/[?&]X-Amz-Signature=/.test(target)) return {};
-  const amazons = Object.entries(headers).filter(([name]) => /^(x-amz-|content-md5$)/.test(name));
-  const signer = new AwsV4Signer({
-    method,
-    url: origin + target,
-    headers: { ...Object.fromEntries(amazons), 'x-amz-content-sha256': hash('sha256', body) },
-    accessKeyId: access_key_id,
-    secretAccessKey: secret_access_key,
-    sessionToken: session_token,
-    region,
-    service,
-  });
-  if (!signer.service) {
-    throw new ReacherError('not_configured', `The AWS service cannot be told from ${origin}`, {
-      hint: 'An admin sets it with: reacher connection edit NAME --service SERVICE --region REGION',
-    });
-  }
-  return Object.fromEntries((await signer.sign()).headers);
 }

@@ -68,7 +68,24 @@ export async function requestTokens(
   throw new ReacherError(
     isDead ? 'reconnect_required' : 'token_refused',
     `${origin} gave no token for ${connection.name}: ${why.trim().slice(0, 300)}`,
+    { hint: hintFor(status, refusal?.error, connection) },
   );
+}
+
+/** The next step where the fault is not in the credential. The codes are those of RFC 6749, section 5.2. */
+function hintFor(status: number, code: string | undefined, { name }: Connection): string | undefined {
+  const edit = `reacher connection edit ${name}`;
+  if (status >= 500 || status === 429) return 'The fault is at the provider: try again shortly.';
+  if (code === 'invalid_scope')
+    return `The provider does not grant that scope. An admin can run: ${edit} --scope SCOPE`;
+  if (code === 'unsupported_grant_type' || code === 'unauthorized_client') {
+    return "The OAuth app may not use this grant: allow it in the app's settings at the provider.";
+  }
+  if (code === 'invalid_request' || code === 'invalid_target') {
+    return `The provider may need a parameter, such as an audience. An admin can run: ${edit} --param NAME=VALUE`;
+  }
+  if (code || status === 400 || status === 401) return undefined;
+  return `That is not how a token endpoint answers. An admin can run: ${edit} --token-url URL`;
 }
 
 export function oauthOf({ name, auth }: Connection): OAuth {

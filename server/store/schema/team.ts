@@ -66,6 +66,11 @@ export const connections = pgTable('connections', {
   auth: jsonb('auth').$type<Auth>().notNull(),
   headers: jsonb('headers').$type<Record<string, string>>().notNull(),
   private: boolean('private').notNull(),
+  description: text('description'),
+  openapi: text('openapi'),
+  graphql: text('graphql'),
+  reads: text('reads').array().notNull().default([]),
+  writes: text('writes').array().notNull().default([]),
   preset: text('preset'),
   memberId: memberColumn(),
 });

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import type { Access } from '../../core/access.js';
 import type { HttpAction } from '../../core/action.js';
 import type { Connection } from '../../core/connection.js';
 import { ReacherError } from '../../core/errors.js';
-import { isWildcard, originMatches } from '../../core/formats/url.js';
-import { line } from '../../core/input.js';
-import { actorName, emailSchema } from '../../core/member.js';
-import type { HttpRequest, Probed } from '../../core/ports/http.js';
+import { isWildcard, originMatches, parseUrl } from '../../core/formats/url.js';
+import { flag, line } from '../../core/input.js';
+import { actorName, emailSchema, isAdmin } from '../../core/member.js';
+import { CREDENTIAL_SOURCES, type HttpRequest, type Probed } from '../../core/ports/http.js';
 import { presetNamed } from '../../core/presets.js';
 import { decide } from '../../policy/decide.js';
 import { readAccess } from '../../store/access.js';
@@ -15,16 +16,20 @@ import { testerOf } from '../subject.js';
 import { connectionNamed, connectionNameSchema } from './connections.js';
 
 const EXCERPT_CHARS = 300;
+const LOGIN_PATH = /log[-_]?(?:in|on)|sign[-_]?in|sso|saml|authorize/i;
+const UNPROVEN = 'That does not show that the credential works: test a path of the API that needs it.';
 
 const resultSchema = z.object({
   ok: z.boolean(),
   request: z.string(),
+  credential: z.enum(CREDENTIAL_SOURCES).describe('Which credential was tested'),
   status: z.number().optional(),
+  warning: z.string().optional().describe('Why a 2xx does not show that the credential works'),
   code: z.string().optional(),
   error: z.string().optional(),
   hint: z.string().optional(),
 });
-type Verdict = Omit<z.infer<typeof resultSchema>, 'request'>;
+type Verdict = Omit<z.infer<typeof resultSchema>, 'request' | 'credential'>;
 
 export const testConnection = query({
   name: 'connection.test',
@@ -34,14 +39,22 @@ export const testConnection = query({
   input: z.strictObject({
     name: connectionNameSchema,
     member: emailSchema.optional().describe('Only the local CLI may name someone else'),
+    shared: flag.optional().describe("Test the shared credential, not the one that the member's calls use. For admins"),
     path: line(2_000).optional().describe("To GET instead of the preset's request; a full URL for a wildcard"),
   }),
   output: resultSchema,
-  async read(context, { name, member: email, path }) {
+  async read(context, { name, member: email, path, shared }) {
     const member = await testerOf(context, email);
     const connection = await connectionNamed(context, name);
-    const access = await readAccess(context.db, context.environment, member.id);
-    if (!access) throw new ReacherError('forbidden', `${member.email} is disabled`);
+    const usual = await readAccess(context.db, context.environment, member.id);
+    if (!usual) throw new ReacherError('forbidden', `${member.email} is disabled`);
+    if (shared && !isAdmin(context.actor))
+      throw new ReacherError('forbidden', 'Only an admin can test the shared credential');
+    const access = shared ? withSharedOnly(usual) : usual;
+    const credential = context.reach.http.credentialSource(access, connection);
+    if (shared && credential !== 'shared') {
+      throw new ReacherError('not_found', `${name} has no shared credential that signs requests`);
+    }
     const request = requestFor(connection, path);
     const what = `${request.method} ${request.url}`;
     // The log finds and counts a call's outcome by these.
@@ -51,7 +64,7 @@ export const testConnection = query({
     const admit = async (action: HttpAction): Promise<void> => {
       if (action.connection !== name) throw new ReacherError('invalid_input', `${what} does not go through ${name}`);
       const { verdict, reason } = decide(action, access.rules);
-      const detail = { request: `${action.method} ${action.path}`, by: actorName(context.actor) };
+      const detail = { request: `${action.method} ${action.path}`, by: actorName(context.actor), credential };
       const outcome = verdict === 'allow' ? undefined : 'refused';
       await context.record({
         ...bothRows,
@@ -69,15 +82,20 @@ export const testConnection = query({
       }
       begun = true;
     };
-    const okField = path ? undefined : presetNamed(connection.preset)?.test.okField;
-    const result = await context.reach.http.probe(access, request, admit).then((it) => verdictOf(it, okField), failed);
+    const result = await context.reach.http.probe(access, request, admit).then((it) => verdictOf(it, request), failed);
     if (begun) {
       const detail = { status: result.status, code: result.code };
       await context.record({ ...bothRows, kind: 'outcome', outcome: result.ok ? 'ok' : 'failed', detail });
     }
-    return { ...result, request: what };
+    return { ...result, request: what, credential };
   },
 });
+
+/** The member's rules, without the credentials that would win over the shared one. */
+function withSharedOnly(access: Access): Access {
+  const credentials = access.credentials.filter(({ memberId }) => memberId === null);
+  return { ...access, credentials, member: { ...access.member, owner: false } };
+}
 
 function requestFor({ origin, pathPrefix, preset }: Connection, typed: string | undefined): HttpRequest {
   if (typed && /^https?:\/\//i.test(typed)) return { method: 'GET', url: typed, headers: {} };
@@ -90,11 +108,18 @@ function requestFor({ origin, pathPrefix, preset }: Connection, typed: string | 
   return { method: test?.method ?? 'GET', url, headers, body: test?.json };
 }
 
-function verdictOf({ status, statusText, text }: Probed, okField: string | undefined): Verdict {
-  const saysOk = !okField || new RegExp(`"${okField}"\\s*:\\s*true`).test(text);
-  if (status >= 200 && status < 300 && saysOk) return { ok: true, status };
-  const hint = status === 404 ? 'The API was reached. Test a path that it has.' : undefined;
-  return { ok: false, status, error: `${status} ${statusText} ${text.slice(0, EXCERPT_CHARS)}`.trim(), hint };
+function verdictOf({ status, statusText, text, url, failure, isPage }: Probed, request: HttpRequest): Verdict {
+  if (failure) {
+    const hint = status === 404 ? 'The API was reached. Test a path that it has.' : failure.hint;
+    return { ok: false, status, error: `${status} ${statusText} ${text.slice(0, EXCERPT_CHARS)}`.trim(), hint };
+  }
+  const [asked, answered] = [parseUrl(request.url), parseUrl(url)];
+  const place = answered.origin + answered.path;
+  const wasRedirected = place.replace(/\/$/, '') !== (asked.origin + asked.path).replace(/\/$/, '');
+  if (wasRedirected && (isPage || answered.origin !== asked.origin || LOGIN_PATH.test(answered.path))) {
+    return { ok: true, status, warning: `It was redirected to ${place}, which may be a login page. ${UNPROVEN}` };
+  }
+  return { ok: true, status, ...(isPage && { warning: `The answer is a web page. ${UNPROVEN}` }) };
 }
 
 function failed(error: unknown): Verdict {

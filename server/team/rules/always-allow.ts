@@ -2,6 +2,7 @@ import type { Action } from '../../core/action.js';
 import type { ApprovalRequest } from '../../core/approval.js';
 import type { Rule } from '../../core/rule.js';
 import { decide, decideAll, type Judgement } from '../../policy/decide.js';
+import { judgedMethods } from '../../policy/http.js';
 import { type RuleDraft, ruleInputSchema } from './rule-input.js';
 
 /**
@@ -9,7 +10,8 @@ import { type RuleDraft, ruleInputSchema } from './rule-input.js';
  * None where such a rule would lose to an ask, or would be read as a wider pattern than the call.
  */
 export function alwaysRules(member: string, request: ApprovalRequest, rules: readonly Rule[]): RuleDraft[] {
-  if (request.sensitive) return [];
+  // A rule on the path of one AWS action or GraphQL mutation would open all the others.
+  if (request.sensitive || request.actions.some((action) => action.kind === 'http' && action.operation)) return [];
   const drafts = new Map<string, RuleDraft>();
   for (const judgement of request.actions.map((action) => decide(action, rules))) {
     if (judgement.verdict === 'allow') continue;
@@ -24,7 +26,7 @@ export function alwaysRules(member: string, request: ApprovalRequest, rules: rea
 function fieldsOf({ action, rule }: Judgement): Record<string, unknown> {
   switch (action.kind) {
     case 'http':
-      return { connection: action.connection, methods: [action.method, ...action.overrides], path: action.path };
+      return { connection: action.connection, methods: judgedMethods(action), path: action.path };
     case 'ssh': {
       const dirs = rule?.target.kind === 'host' ? rule.target.dirs : undefined;
       return {

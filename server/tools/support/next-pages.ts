@@ -14,10 +14,6 @@ export interface Followed {
   incomplete?: string;
 }
 
-export function succeeded({ status }: HttpReply): boolean {
-  return status >= 200 && status < 300;
-}
-
 /** Follows `Link: rel="next"` up to `times` times. A page that fails ends the walk and loses none before it. */
 export async function followPages(
   http: HttpPort,
@@ -49,7 +45,7 @@ async function readPage(
   if (earlier.some(({ url }) => url === next)) return 'The next page is one that was already read';
   try {
     const page = await http.send({ ...request, url: next });
-    if (!succeeded(page)) return `The next page answered ${page.status} ${page.statusText}`;
+    if (page.failure || page.incomplete) return `The next page failed: ${page.failure?.error ?? page.incomplete}`;
     if (payloadOf(page).kind !== payloadOf(first).kind) return 'The next page is of another type';
     const bytes = earlier.reduce((sum, { body }) => sum + body.length, page.body.length);
     return bytes > MAX_JOINED_BYTES ? 'With the next page the reply would be larger than 25 MB' : page;
@@ -62,10 +58,11 @@ async function readPage(
 /** RFC 8288, section 3. */
 function nextLink({ headers, url }: HttpReply): string | undefined {
   for (const [, target = '', parameters = ''] of (headers.link ?? '').matchAll(/<([^<>]*)>((?:"[^"]*"|[^"<])*)/g)) {
-    for (const [, name, quoted, bare] of parameters.matchAll(/;\s*([\w*-]+)\s*=\s*(?:"([^"]*)"|([^\s;,]*))/g)) {
-      const relations = name?.toLowerCase() === 'rel' ? (quoted ?? bare ?? '').toLowerCase().split(/\s+/) : [];
-      if (relations.includes('next')) return URL.parse(target, url)?.href;
-    }
+    const pairs = [...parameters.toLowerCase().matchAll(/;\s*([\w*-]+)\s*=\s*(?:"([^"]*)"|([^\s;,]*))/g)];
+    const has = (name: string, word: string): boolean =>
+      pairs.some(([, key, quoted, bare = '']) => key === name && (quoted ?? bare).split(/\s+/).includes(word));
+    // Sentry always names a next page, and says beside it whether that has anything.
+    if (has('rel', 'next') && !has('results', 'false')) return URL.parse(target, url)?.href;
   }
   return undefined;
 }

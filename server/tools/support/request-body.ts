@@ -1,76 +1,59 @@
-import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
-import { headerValueSchema } from '../../core/formats/headers.js';
-import { isObject, type JsonObject, stringifyJson } from '../../core/formats/json.js';
-import { mediaTypeOf } from '../../core/formats/media-type.js';
-import { parseInput } from '../../core/input.js';
+import { isObject, stringifyJson } from '../../core/formats/json.js';
+import { declaredCharset, isJsonType, mediaTypeOf } from '../../core/formats/media-type.js';
 import type { HttpRequest } from '../../core/ports/http.js';
+import { encodeForm, encodeMultipart } from './forms.js';
+import { isInlineFile, readInlineFile } from './inline-file.js';
 
 const FORM = 'application/x-www-form-urlencoded';
 const MULTIPART = 'multipart/form-data';
-/** Every field repeats the names above it, so a form can be far larger than the object that it came from. */
-const MAX_NAME_CHARS = 500;
-const MAX_FIELDS = 10_000;
+const JSON_LINES = /ndjson$|jsonl(?:ines)?$/;
+/** JSON under one of these labels is never what was meant. */
+const NEVER_JSON = /(?:xml|html|csv|zip|tar|pdf|graphql)$|^(?:image|audio|video|multipart)\//;
+const FILE_AS_JSON = "The body was sent as JSON. To send the file's bytes, give their Content-Type.";
 
-const fileSchema = z.strictObject({
-  filename: z.string(),
-  content: z.string(),
-  content_type: headerValueSchema.default('application/octet-stream'),
-  encoding: z.literal('base64').optional(),
-});
-
-type Field = [name: string, value: unknown];
-type Encoded = Pick<HttpRequest, 'headers' | 'body'>;
+export type Encoded = Pick<HttpRequest, 'headers' | 'body'> & { note?: string };
 
 /** Encodes a body as the caller's Content-Type says, and as JSON without one. A string is never encoded again. */
-export async function encodeBody(body: unknown, headers: HttpRequest['headers']): Promise<Encoded> {
+export function encodeBody(body: unknown, headers: HttpRequest['headers']): Encoded {
   if (body === undefined) return { headers };
+  const encoded = encode(body, headers);
+  const charset = declaredCharset(headers['content-type']) ?? 'utf-8';
+  if (typeof encoded.body === 'string' && !/^utf-?8$/.test(charset) && differsIn(charset, encoded.body)) {
+    throw new ReacherError('invalid_input', `body: text is sent as UTF-8, but Content-Type says ${charset}`, {
+      hint: 'Say charset=utf-8, or give the bytes as {content, encoding: "base64"}.',
+    });
+  }
+  return encoded;
+}
+
+function encode(body: unknown, headers: HttpRequest['headers']): Encoded {
   const asJson = { 'content-type': 'application/json', ...headers };
   if (typeof body === 'string') return { headers: /^\s*[[{]/.test(body) ? asJson : headers, body };
 
   const type = mediaTypeOf(headers['content-type']);
-  if (type !== FORM && type !== MULTIPART) return { headers: asJson, body: stringifyJson(body) };
-  if (!isObject(body)) throw new ReacherError('invalid_input', `body: ${type} takes an object of fields, or a string`);
-  if (type === FORM) {
-    const pairs = fieldsOf(body, () => false).map(([name, value]): [string, string] => [name, String(value)]);
-    return { headers, body: new URLSearchParams(pairs).toString() };
+  if (type === FORM || type === MULTIPART) {
+    if (!isObject(body))
+      throw new ReacherError('invalid_input', `body: ${type} takes an object of fields, or a string`);
+    return type === FORM ? encodeForm(body, headers) : encodeMultipart(body, headers);
   }
-  const form = new FormData();
-  for (const [name, value] of fieldsOf(body, isFile))
-    form.append(name, isObject(value) ? fileOf(name, value) : String(value));
-  const encoded = new Response(form);
-  return {
-    headers: { ...headers, ...Object.fromEntries(encoded.headers) },
-    body: Buffer.from(await encoded.arrayBuffer()),
-  };
+  if (isInlineFile(body) && type && !isJsonType(type)) return { headers, body: readInlineFile('body', body).bytes };
+  if (JSON_LINES.test(type))
+    return {
+      headers,
+      body: [body]
+        .flat()
+        .map((line) => `${stringifyJson(line)}\n`)
+        .join(''),
+    };
+  if (NEVER_JSON.test(type)) {
+    throw new ReacherError('invalid_input', `body: ${type} takes a string, or bytes as {content, encoding: "base64"}`);
+  }
+  const looksLikeFile = !type && isInlineFile(body) && 'filename' in body;
+  return { headers: asJson, body: stringifyJson(body), ...(looksLikeFile && { note: FILE_AS_JSON }) };
 }
 
-function isFile(value: unknown): boolean {
-  return isObject(value) && 'filename' in value && 'content' in value;
-}
-
-/** Flattens to `a[b][0]`, as Stripe, Rails and PHP read it. A list of files, or one named `a[]`, repeats its name. */
-function fieldsOf(body: JsonObject, isWhole: (value: unknown) => boolean): Field[] {
-  const fields: Field[] = [];
-  function add(name: string, value: unknown): void {
-    if (name.length > MAX_NAME_CHARS || fields.length >= MAX_FIELDS) {
-      const limits = `${MAX_FIELDS} fields, with names of up to ${MAX_NAME_CHARS} characters`;
-      throw new ReacherError('invalid_input', `body: a form has at most ${limits}`);
-    }
-    if (Array.isArray(value)) {
-      for (const [i, item] of value.entries()) add(name.endsWith('[]') || isWhole(item) ? name : `${name}[${i}]`, item);
-    } else if (isObject(value) && !isWhole(value)) {
-      for (const [key, item] of Object.entries(value)) add(`${name}[${key}]`, item);
-    } else fields.push([name, value ?? '']);
-  }
-  for (const [name, value] of Object.entries(body)) add(name, value);
-  return fields;
-}
-
-function fileOf(name: string, value: JsonObject): File {
-  const { filename, content, content_type, encoding } = parseInput(fileSchema, value);
-  if (encoding && !/^[\w+/\s-]*={0,2}$/.test(content.trimEnd())) {
-    throw new ReacherError('invalid_input', `body: the content of "${name}" is not base64`);
-  }
-  return new File([Buffer.from(content, encoding)], filename, { type: content_type });
+/** Most charsets spell ASCII as UTF-8 does. */
+function differsIn(charset: string, text: string): boolean {
+  return /^(?:utf|ucs)/.test(charset) || Buffer.byteLength(text) > text.length;
 }

@@ -29,7 +29,7 @@ const SERVICES = {
     { authorization: 'Token token=the-key', accept: 'application/vnd.pagerduty+json;version=2' },
   ],
   sentry: ['GET /api/0/organizations/', bearer],
-  slack: ['POST /api/auth.test', bearer],
+  slack: ['GET /api/auth.test', bearer],
   stripe: ['GET /v1/balance', bearer],
 };
 

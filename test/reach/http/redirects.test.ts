@@ -1,5 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { parseBase } from '../../../server/core/formats/url.ts';
 import { createHttpClient } from '../../../server/reach/http/client.ts';
+import { newConnection } from '../../../server/team/apis/connection-input.ts';
 import { sendJson, startUpstream } from '../../support/loopback.ts';
 import { OWNER, startReacher } from '../../support/reacher.ts';
 import { openConnection } from './support.ts';
@@ -34,7 +36,7 @@ beforeAll(async () => {
 afterAll(() => Promise.all([reacher, api, open, signed, closed].map((it) => it.stop())));
 
 test.each([
-  [301, 'POST', 'GET', ''],
+  [302, 'POST', 'GET', ''],
   [302, 'PUT', 'PUT', 'text'],
   [303, 'PUT', 'GET', ''],
   [307, 'POST', 'POST', 'text'],
@@ -86,7 +88,7 @@ test('a wildcard connection signs only for the host that the caller named', asyn
     return { status: hops.length === 1 ? 302 : 200, headers, body: Buffer.alloc(0) };
   };
   const client = createHttpClient({ deliver, findSigner: () => ({}), publicUrl: '' });
-  const access = { connections: [{ name: 'any', origin: 'https://*.example.test', pathPrefix: '', headers: {} }] };
+  const access = { connections: [newConnection('any', undefined, { origin: parseBase('*.example.test') })] };
   const call = { access, permit() {}, conceal() {}, scrub: (text) => text };
   await client.send({ method: 'GET', url: 'https://a.example.test', headers: {} }, call, 'fetch');
   expect(hops).toEqual([

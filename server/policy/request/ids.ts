@@ -1,0 +1,22 @@
+import { conventionsOf } from '../../core/apis/conventions.js';
+
+/** Stands for a name that no rule spells out. */
+const SOME_NAME = '_';
+
+/**
+ * The paths by name that a path by id may stand for, as far as they could match `glob`. Which name an id has cannot be
+ * told from here, so each run of the glob's own segments is tried as that name.
+ */
+export function namedPaths(service: string | undefined, path: string, glob: string): string[] {
+  const segments = path.toLowerCase().split('/');
+  const names = [SOME_NAME, SOME_NAME, ...glob.split('/').filter(Boolean), SOME_NAME, SOME_NAME];
+  return (conventionsOf(service).ids ?? []).flatMap(({ byId, byName, segments: length }) => {
+    const at = segments.indexOf(byId);
+    if (at < 0 || !/^\+?\d+(?:\.json)?$/.test(segments[at + 1] ?? '')) return [];
+    return names
+      .slice(length - 1)
+      .map((_, start) => names.slice(start, start + length))
+      .filter((name) => !/^\d+$/.test(name.join('/')))
+      .map((name) => segments.toSpliced(at, 2, byName, ...name).join('/'));
+  });
+}

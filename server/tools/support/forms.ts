@@ -1,0 +1,59 @@
+import { randomUUID } from 'node:crypto';
+import { ReacherError } from '../../core/errors.js';
+import { isObject, type JsonObject } from '../../core/formats/json.js';
+import type { HttpRequest } from '../../core/ports/http.js';
+import { isInlineFile, readInlineFile } from './inline-file.js';
+
+/** Every field repeats the names above it, so a form can be far larger than the object that it came from. */
+const MAX_NAME_CHARS = 500;
+const MAX_FIELDS = 10_000;
+
+type Field = [name: string, value: unknown];
+type Form = Pick<HttpRequest, 'headers' | 'body'> & { note?: string };
+
+export function encodeForm(body: JsonObject, headers: Form['headers']): Form {
+  const { fields, note } = fieldsOf(body, () => false);
+  const pairs = fields.map(([name, value]): [string, string] => [name, String(value)]);
+  return { headers, body: new URLSearchParams(pairs).toString(), note };
+}
+
+/** RFC 7578. FormData would rewrite the line ends of every field. */
+export function encodeMultipart(body: JsonObject, headers: Form['headers']): Form {
+  const { fields, note } = fieldsOf(body, isInlineFile);
+  const boundary = randomUUID();
+  const quoted = (text: string): string => `"${text.replace(/["\r\n]/g, encodeURIComponent)}"`;
+  const pieces = fields.flatMap(([name, value]) => {
+    const head = `--${boundary}\r\nContent-Disposition: form-data; name=${quoted(name)}`;
+    if (!isObject(value)) return [`${head}\r\n\r\n${value}\r\n`];
+    const { filename, type, bytes } = readInlineFile(name, value);
+    return [`${head}; filename=${quoted(filename)}\r\nContent-Type: ${type}\r\n\r\n`, bytes, '\r\n'];
+  });
+  return {
+    headers: { ...headers, 'content-type': `multipart/form-data; boundary=${boundary}` },
+    body: Buffer.concat(
+      [...pieces, `--${boundary}--\r\n`].map((it) => (typeof it === 'string' ? Buffer.from(it) : it)),
+    ),
+    note,
+  };
+}
+
+/** Flattens to `a[b][0]`, as Stripe, Rails and PHP read it. A list of files, or one named `a[]`, repeats its name. */
+function fieldsOf(body: JsonObject, isWhole: (value: unknown) => boolean): { fields: Field[]; note?: string } {
+  const fields: Field[] = [];
+  let note: string | undefined;
+  function add(name: string, value: unknown): void {
+    if (name.length > MAX_NAME_CHARS || fields.length >= MAX_FIELDS) {
+      const limits = `${MAX_FIELDS} fields, with names of up to ${MAX_NAME_CHARS} characters`;
+      throw new ReacherError('invalid_input', `body: a form has at most ${limits}`);
+    }
+    if ((Array.isArray(value) || isObject(value)) && Object.keys(value).length === 0) {
+      note ??= `"${name}" was not sent, since a form cannot hold an empty list or object. Most APIs clear one with "".`;
+    } else if (Array.isArray(value)) {
+      for (const [i, item] of value.entries()) add(name.endsWith('[]') || isWhole(item) ? name : `${name}[${i}]`, item);
+    } else if (isObject(value) && !isWhole(value)) {
+      for (const [key, item] of Object.entries(value)) add(`${name}[${key}]`, item);
+    } else fields.push([name, value ?? '']);
+  }
+  for (const [name, value] of Object.entries(body)) add(name, value);
+  return { fields, note };
+}
