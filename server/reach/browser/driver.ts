@@ -7,10 +7,10 @@ import type { BrowserDriver, BrowserOutcome, BrowserPlan } from '../../core/port
 import { listNames } from '../../core/ports/driver.js';
 import { rulesOn } from '../../core/rule.js';
 import { decide } from '../../policy/decide.js';
+import { HOW_TO_INSTALL } from './chromium/programs.js';
 import { createDispatcher, type Dispatcher, type DispatchServices } from './dispatch.js';
 import type { Source } from './launch.js';
 import { webOrigin } from './origin.js';
-import { HOW_TO_INSTALL } from './programs.js';
 import { siteLogins } from './secrets.js';
 
 interface Dependencies extends Omit<DispatchServices, 'sourceFor'> {

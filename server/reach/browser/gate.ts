@@ -5,7 +5,7 @@ import { ReacherError } from '../../core/errors.js';
 import { rulesOn } from '../../core/rule.js';
 import type { Destination, Guard } from '../../net/guard.js';
 import { decide } from '../../policy/decide.js';
-import { NOWHERE } from './chromium.js';
+import { NOWHERE } from './chromium/start.js';
 
 const MAX_REMEMBERED = 50;
 

@@ -2,9 +2,9 @@ import type { Access } from '../../core/access.js';
 import { ReacherError } from '../../core/errors.js';
 import type { BrowserOutcome, SessionKey, SessionRegistry } from '../../core/ports/browser.js';
 import type { Log } from '../../core/services.js';
+import { installAgentBrowser } from './chromium/programs.js';
 import type { Source } from './launch.js';
 import { webOrigin } from './origin.js';
-import { installAgentBrowser } from './programs.js';
 import { type Batch, failedWith, pageGone, type Session, type SessionServices, startSession } from './session.js';
 
 export interface PoolServices extends SessionServices {

@@ -5,7 +5,7 @@ import { ReacherError } from '../../core/errors.js';
 import { listNames } from '../../core/ports/driver.js';
 import type { Vault } from '../../core/services.js';
 import { createScrubber } from '../../vault/scrubber.js';
-import type { Login } from './password.js';
+import type { Login } from './page/password.js';
 
 /** One session's site logins. A script could read a password back in any disguise, so a session never has both. */
 export interface Secrets {

@@ -4,10 +4,10 @@ import { ReacherError } from '../../core/errors.js';
 import type { BrowserOutcome } from '../../core/ports/browser.js';
 import type { Vault } from '../../core/services.js';
 import type { Guard } from '../../net/guard.js';
-import { MAX_OUTPUT_BYTES, tooMuchOutput } from './agent-browser.js';
+import { MAX_OUTPUT_BYTES, tooMuchOutput } from './chromium/agent-browser.js';
 import { type Approval, createGate } from './gate.js';
 import { launchBrowser, type Source } from './launch.js';
-import { createPage } from './page.js';
+import { createPage } from './page/page.js';
 import { createSecrets } from './secrets.js';
 
 const START_MS = 40_000;

@@ -2,12 +2,11 @@ import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
 import { examine, type Finding, type Observation, ok, warn } from '../../core/finding.js';
 import type { Guard } from '../../net/guard.js';
-import { startChromium } from '../../reach/browser/chromium.js';
-import { connectDevTools } from '../../reach/browser/devtools.js';
-import { findDevTools } from '../../reach/browser/launch.js';
-import { findChromium, HOW_TO_INSTALL } from '../../reach/browser/programs.js';
-import { startProxy } from '../../reach/browser/proxy.js';
-import { createWorkspace } from '../../reach/browser/workspace.js';
+import { attachedLine } from '../../reach/browser/chromium/line.js';
+import { findChromium, HOW_TO_INSTALL } from '../../reach/browser/chromium/programs.js';
+import { startProxy } from '../../reach/browser/chromium/proxy.js';
+import { startChromium } from '../../reach/browser/chromium/start.js';
+import { createWorkspace } from '../../reach/browser/chromium/workspace.js';
 import type { Config } from '../../settings/config.js';
 import { attachedBrowser } from '../drivers/browser.js';
 
@@ -19,7 +18,7 @@ export function checkBrowsers(config: Config, guard: Guard): Promise<Finding>[] 
   const attach = attachedBrowser(config);
   if (!attach) return [own];
   const attached = examine('attached browser', 'Check BROWSER_CDP_HOST and BROWSER_CDP_PORT.', async () => {
-    await findDevTools(attach, guard, AbortSignal.timeout(10_000));
+    (await attachedLine(attach, guard, AbortSignal.timeout(10_000))).close();
     return ok(`It answers at ${attach.host}:${attach.port}`);
   });
   return [own, attached];
@@ -34,8 +33,7 @@ async function checkChromium(executable: string | undefined): Promise<Observatio
   const abort = (why: string): void => end.abort(new ReacherError('browser_failed', `${executable} ${why}`));
   const timer = setTimeout(abort, TIMEOUT_MS, `did not start in ${TIMEOUT_MS / 1000} s`);
   try {
-    const url = await startChromium(executable, workspace, proxy.port, end.signal);
-    const devTools = await connectDevTools(url, end.signal, () => abort('crashed'));
+    const devTools = await startChromium(executable, workspace, proxy.port, end.signal, () => abort('crashed'));
     const { product } = z.object({ product: z.string() }).parse(await devTools.send('Browser.getVersion'));
     return ok(`${executable} starts (${product})`);
   } catch (error) {

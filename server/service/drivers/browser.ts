@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { BrowserDriver } from '../../core/ports/browser.js';
+import { findChromium } from '../../reach/browser/chromium/programs.js';
 import { createBrowserDriver } from '../../reach/browser/driver.js';
-import { findChromium } from '../../reach/browser/programs.js';
 import type { Config } from '../../settings/config.js';
 import { createSessionRegistry } from '../../store/browser-sessions.js';
 import { createRelayQueue } from '../../store/relayed-calls.js';

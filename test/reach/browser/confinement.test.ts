@@ -1,11 +1,11 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { once } from 'node:events';
+import { request } from 'node:http';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { hasChromium, launchChromium } from '../../support/chromium.ts';
 import { certificate, freePort } from '../../support/loopback.ts';
 import { startReacher } from '../../support/reacher.ts';
 import { createVisitor } from '../../support/visitor.ts';
-import { browsersOf, browsingMember, startSite, startTrap } from './fixtures.ts';
+import { browsersOf, browsingMember, daemonOf, listeningPortsOf, processes, startSite, startTrap } from './fixtures.ts';
 
 /** Tries every channel to `to`, and shows "tried" once each has ended. */
 const everyChannel = (to) => `<link rel=stylesheet href=//${to}/style><link rel=prefetch href=//${to}/prefetch>
@@ -135,25 +135,28 @@ describe.skipIf(!hasChromium)('the allowlist', () => {
     }
   });
 
-  test("a browser's debugging and proxy ports are out of reach, even with a rule for them", async () => {
+  test.skipIf(process.platform !== 'linux')('neither Chromium nor agent-browser listens on a port', async () => {
     await ada.browse(`open ${site.origin}`);
-    const [{ dir, args }] = browsersOf(reacher);
-    const [debugging] = readFileSync(join(dir, 'profile', 'DevToolsActivePort'), 'utf8').split('\n');
-    const [, proxy] = /--proxy-server=\S+:(\d+)/.exec(args);
-    const bob = await browsingMember(reacher, 'bob@example.com');
-    for (const origin of [debugging, proxy].flatMap((port) => [
-      `http://127.0.0.1:${port}`,
-      `http://localhost:${port}`,
-    ])) {
-      await allow(origin);
-      for (const member of [ada, bob]) {
-        expect(await member.browse(`open ${origin}/json/version`), `${member.email} ${origin}`).toMatchObject({
-          code: 'address_refused',
-          error: expect.stringContaining('Reacher itself'),
-        });
-      }
+    const [browser] = browsersOf(reacher);
+    const pids = processes().flatMap(({ pid, group }) => (group === browser.pid ? pid : []));
+    expect(listeningPortsOf(process.pid)).toContain(site.port);
+    expect([...pids, daemonOf(browser)].flatMap(listeningPortsOf)).toEqual([]);
+  });
+
+  test("a browser's proxy serves nobody else, and no page even with a rule for it", async () => {
+    await ada.browse(`open ${site.origin}`);
+    const [, port] = /--proxy-server=\S+:(\d+)/.exec(browsersOf(reacher)[0].args);
+    for (const headers of [{}, { 'proxy-authorization': `Basic ${btoa('browser:guess')}` }]) {
+      const ask = (method, path) => request({ host: '127.0.0.1', port, method, path, headers, agent: false }).end();
+      const [plain] = await once(ask('GET', `${site.origin}/stranger`), 'response');
+      const [tunnel] = await once(ask('CONNECT', `127.0.0.1:${site.port}`), 'connect');
+      expect([plain.statusCode, tunnel.statusCode]).toEqual([407, 407]);
     }
-    await bob.browse('close');
+    expect(site.requests.filter(({ url, headers }) => url === '/stranger' || headers['proxy-authorization'])).toEqual(
+      [],
+    );
+    await allow(`http://127.0.0.1:${port}`);
+    expect(await ada.browse(`open http://127.0.0.1:${port}`)).toMatchObject({ code: 'address_refused' });
   });
 
   test('a site that is down, or has a bad certificate, says so', async () => {

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { startUpstream } from '../../support/loopback.ts';
@@ -60,10 +60,21 @@ export function processes() {
     }));
 }
 
+export function listeningPortsOf(pid) {
+  const opened = (fd) => (existsSync(`/proc/${pid}/fd/${fd}`) ? readlinkSync(`/proc/${pid}/fd/${fd}`) : []);
+  const held = existsSync(`/proc/${pid}`) ? readdirSync(`/proc/${pid}/fd`).flatMap(opened) : [];
+  return ['/proc/net/tcp', '/proc/net/tcp6']
+    .filter(existsSync)
+    .flatMap((table) => readFileSync(table, 'utf8').split('\n'))
+    .map((row) => row.trim().split(/\s+/))
+    .filter((fields) => fields[3] === '0A' && held.includes(`socket:[${fields[9]}]`))
+    .map((fields) => Number.parseInt(fields[1].split(':')[1], 16));
+}
+
 /** The Chromiums that one server started. */
 export function browsersOf({ pid }) {
   return processes()
-    .filter(({ parent, args }) => parent === pid && args.includes('--user-data-dir='))
+    .filter(({ parent, args }) => parent === pid && /--user-data-dir=\S+\/profile /.test(args))
     .map((it) => ({ ...it, dir: /--user-data-dir=(\S+)\/profile/.exec(it.args)[1] }));
 }
 

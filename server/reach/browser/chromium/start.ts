@@ -1,7 +1,10 @@
 import { spawn } from 'node:child_process';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ReacherError } from '../../core/errors.js';
+import { Readable, Writable } from 'node:stream';
+import { ReacherError } from '../../../core/errors.js';
+import { connectDevTools, type DevTools } from './devtools.js';
+import { pipeLine } from './line.js';
 import type { Workspace } from './workspace.js';
 
 /** Chromium's own services cannot all be turned off. They are sent to this reserved name (RFC 2606), and refused. */
@@ -60,20 +63,21 @@ const PREFERENCES = {
   signin: { allowed: false },
 };
 
-/** Starts a Chromium whose only way out is the proxy. Resolves to its DevTools WebSocket URL. */
+/** Starts a Chromium whose only way out is the proxy. It is driven through a pipe, and listens on no port. */
 export async function startChromium(
   executable: string,
   { dir, env, adopt }: Workspace,
   proxyPort: number,
   signal: AbortSignal,
-): Promise<string> {
+  onLost: () => void,
+): Promise<DevTools> {
   const profile = join(dir, 'profile');
   await mkdir(join(profile, 'Default'), { recursive: true });
   await writeFile(join(profile, 'Default', 'Preferences'), JSON.stringify(PREFERENCES));
   const args = [
     `--user-data-dir=${profile}`,
-    `--proxy-server=socks5://127.0.0.1:${proxyPort}`,
-    '--remote-debugging-port=0',
+    `--proxy-server=http://127.0.0.1:${proxyPort}`,
+    '--remote-debugging-pipe',
     ...CONFINED,
     ...QUIET,
     // Chromium refuses to run its sandbox as root.
@@ -81,19 +85,28 @@ export async function startChromium(
     'about:blank',
   ];
   signal.throwIfAborted();
-  const child = spawn(executable, args, { cwd: dir, env, detached: true, stdio: ['ignore', 'ignore', 'pipe'] });
+  const child = spawn(executable, args, {
+    cwd: dir,
+    env,
+    detached: true,
+    stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
+  });
   if (child.pid) adopt(child.pid);
 
   return new Promise((resolve, reject) => {
     let said = '';
-    child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      said = (said + text).slice(-4_000);
-      const url = /^DevTools listening on (ws:\S+)\n/m.exec(said)?.[1];
-      if (url) resolve(url);
-    });
+    let isUp = false;
     child.on('error', (error) => reject(notStarted(error.message)));
     child.on('close', () => reject(notStarted(said)));
-    signal.addEventListener('abort', () => reject(signal.reason));
+    const [, , stderr, toBrowser, fromBrowser] = child.stdio;
+    if (!(toBrowser instanceof Writable && fromBrowser instanceof Readable)) return;
+    stderr?.setEncoding('utf8').on('data', (text: string) => {
+      said = (said + text).slice(-4_000);
+    });
+    connectDevTools(pipeLine(toBrowser, fromBrowser), signal, () => isUp && onLost()).then((devTools) => {
+      isUp = true;
+      resolve(devTools);
+    }, reject);
   });
 }
 

@@ -1,7 +1,7 @@
 import { readFile, rm, stat } from 'node:fs/promises';
-import { ReacherError } from '../../core/errors.js';
-import { MAX_PICTURE_BYTES } from '../../core/formats/media-type.js';
-import type { Picture } from '../../core/payload.js';
+import { ReacherError } from '../../../core/errors.js';
+import { MAX_PICTURE_BYTES } from '../../../core/formats/media-type.js';
+import type { Picture } from '../../../core/payload.js';
 
 /** Reads the file that agent-browser wrote, and deletes it. */
 export async function takePicture(path: string): Promise<Picture> {

@@ -1,17 +1,17 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { Access } from '../../core/access.js';
-import type { BrowserCommand } from '../../core/browser/command.js';
-import { ReacherError } from '../../core/errors.js';
-import type { BrowserOutcome } from '../../core/ports/browser.js';
-import type { Reply } from './agent-browser.js';
+import type { Access } from '../../../core/access.js';
+import type { BrowserCommand } from '../../../core/browser/command.js';
+import { ReacherError } from '../../../core/errors.js';
+import type { BrowserOutcome } from '../../../core/ports/browser.js';
+import type { Reply } from '../chromium/agent-browser.js';
+import type { Gate } from '../gate.js';
+import type { Browser } from '../launch.js';
+import { webOrigin } from '../origin.js';
+import type { Secrets } from '../secrets.js';
 import { stepsOf, textOf } from './dialect.js';
-import type { Gate } from './gate.js';
-import type { Browser } from './launch.js';
-import { webOrigin } from './origin.js';
 import { typePassword } from './password.js';
 import { takePicture } from './picture.js';
-import type { Secrets } from './secrets.js';
 import type { DevToolsTarget } from './tabs.js';
 
 const MAX_TABS = 20;

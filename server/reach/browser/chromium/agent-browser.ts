@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import { z } from 'zod';
-import { ReacherError, systemCode } from '../../core/errors.js';
+import { ReacherError, systemCode } from '../../../core/errors.js';
 import type { Workspace } from './workspace.js';
 
 export const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
@@ -58,11 +58,13 @@ export async function startAgentBrowser(options: Options): Promise<AgentBrowser>
   await writeFile(join(workspace.dir, 'config.json'), '{}');
 
   // The first command starts the daemon, which inherits the fourth pipe and holds it for as long as it lives.
-  const first = spawn(binary, ['stream', 'disable'], { ...common, stdio: ['ignore', 'ignore', 'ignore', 'pipe'] });
+  // The daemon opens a port for streaming, with no password, so it is told of the browser only once that is closed.
+  const { AGENT_BROWSER_CDP: _, ...env } = common.env;
+  const first = spawn(binary, ['stream', 'disable'], { ...common, env, stdio: ['ignore', 'ignore', 'ignore', 'pipe'] });
   const lifeline = first.stdio[3];
   if (lifeline instanceof Readable) lifeline.on('error', onLost).on('close', onLost).resume();
   const [code] = await once(first, 'exit');
-  if (code !== 0) throw new ReacherError('browser_failed', 'agent-browser could not attach to the browser');
+  if (code !== 0) throw new ReacherError('browser_failed', 'agent-browser did not start');
 
   /** Commands go on stdin: in argv, a global flag is obeyed wherever it stands, and other users can read it. */
   function startBatch(): Batch {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import type { DevTools } from './devtools.js';
+import type { DevTools } from '../chromium/devtools.js';
 
 const SETTLE_MS = 5_000;
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { BrowserCommand } from '../../core/browser/command.js';
+import type { BrowserCommand } from '../../../core/browser/command.js';
 
 const messagesSchema = z.array(z.object({ type: z.string().default('error'), text: z.string() }));
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { ReacherError } from '../../core/errors.js';
-import type { DevTools } from './devtools.js';
+import { ReacherError } from '../../../core/errors.js';
+import type { DevTools } from '../chromium/devtools.js';
 import type { DevToolsTarget } from './tabs.js';
 
 const MAX_FRAME_DEPTH = 8;
