@@ -6,10 +6,17 @@ CREATE TABLE "kept_chunks" (
 	CONSTRAINT "kept_chunks_kept_id_position_pk" PRIMARY KEY("kept_id","position")
 );
 --> statement-breakpoint
+ALTER TABLE "approvals" ADD COLUMN "as_rule" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "kept_results" ADD COLUMN "chunk_bytes" integer DEFAULT 0 NOT NULL;--> statement-breakpoint
 ALTER TABLE "connections" ADD COLUMN "description" text;--> statement-breakpoint
 ALTER TABLE "connections" ADD COLUMN "openapi" text;--> statement-breakpoint
 ALTER TABLE "connections" ADD COLUMN "graphql" text;--> statement-breakpoint
 ALTER TABLE "connections" ADD COLUMN "reads" text[] DEFAULT '{}' NOT NULL;--> statement-breakpoint
 ALTER TABLE "connections" ADD COLUMN "writes" text[] DEFAULT '{}' NOT NULL;--> statement-breakpoint
+ALTER TABLE "rules" ADD COLUMN "ends_at" timestamp (3) with time zone;--> statement-breakpoint
+ALTER TABLE "rules" ADD COLUMN "made_by" text;--> statement-breakpoint
+ALTER TABLE "rules" ADD COLUMN "answers_only" boolean DEFAULT false NOT NULL;--> statement-breakpoint
+ALTER TABLE "rules" ADD COLUMN "approval_id" uuid;--> statement-breakpoint
+ALTER TABLE "switches" ADD COLUMN "paused_at" timestamp (3) with time zone;--> statement-breakpoint
+ALTER TABLE "switches" ADD COLUMN "paused_by" text;--> statement-breakpoint
 ALTER TABLE "kept_chunks" ADD CONSTRAINT "kept_chunks_kept_id_kept_results_id_fk" FOREIGN KEY ("kept_id") REFERENCES "public"."kept_results"("id") ON DELETE cascade ON UPDATE no action;

@@ -95,11 +95,11 @@ export function createApprovals(dependencies: Dependencies): Approvals {
     if (!approval) return ask(tx, question, fingerprint);
     if (approval.status === 'denied') return approval;
     if (approval.status === 'pending' && approval.adminApproval === demand.adminApproval) return approval;
-    if (approval.status === 'approved' && (await stillCounts(tx, approval, demand.adminApproval))) {
+    if (approval.status === 'approved' && !approval.asRule && (await stillCounts(tx, approval, demand.adminApproval))) {
       await updateApproval(tx, approval.id, { status: 'used' });
       return { ...approval, status: 'used' };
     }
-    await updateApproval(tx, approval.id, { ...demand, status: 'pending', decidedBy: null });
+    await updateApproval(tx, approval.id, { ...demand, status: 'pending', decidedBy: null, asRule: false });
     return { id: approval.id, status: 'asked', decidedBy: null };
   }
 

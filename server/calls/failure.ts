@@ -7,6 +7,7 @@ import type { Result } from '../core/tool.js';
 const OUTCOME_OF: Partial<Record<ErrorCode, Outcome>> = {
   invalid_input: 'invalid',
   denied: 'refused',
+  paused: 'refused',
   domain_not_allowed: 'refused',
   address_refused: 'refused',
   approval_denied: 'refused',

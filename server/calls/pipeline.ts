@@ -15,7 +15,7 @@ import { createFloods } from './floods.js';
 import { refuseHiddenSyntax, refuseMarks } from './marks.js';
 import { type Channel, type OpenCall, openCall } from './open-call.js';
 import { openPorts, resolvePlan } from './ports.js';
-import { refusal } from './refusal.js';
+import { refusal, refuseIfPaused } from './refusal.js';
 import { scrubResult } from './scrub.js';
 import type { Asked, Shaped, Shaper } from './shape.js';
 import { type Facts, type Meter, startTrail } from './trail.js';
@@ -70,6 +70,7 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
       await limiter.take(access.member.id);
       const { tool, parameters } = catalogue.find(name);
       facts.tool = tool;
+      refuseIfPaused(access);
       const { args, view } = parameters.parse(input);
       asked = { tool, args, view };
 
@@ -121,6 +122,7 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
   async function accessNow({ member }: Access): Promise<Access> {
     const access = await currentAccess(member.id);
     if (!access) throw new ReacherError('unauthenticated', 'This member has been disabled');
+    refuseIfPaused(access);
     return access;
   }
 

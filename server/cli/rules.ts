@@ -14,7 +14,7 @@ const FLAGS: Flags<Omit<RuleFields, 'effect'>> = {
   methods: { usage: '--method <method>', help: 'may be repeated', gather: listed },
   path: { usage: '--path <glob>', help: '* is one segment, ** any number' },
   host: { heading: 'Machines:', usage: '--host <glob>', help: 'a name glob, or tag:x' },
-  login: { usage: '--login <user>', help: "without it, an allow covers the host's default login only" },
+  login: { usage: '--login <user>', help: "without it, an allow or an ask opens the host's default login only" },
   command: { usage: '--command <pattern>', help: "a program and its leading words, such as 'systemctl status'" },
   dirs: { usage: '--dir <path>', help: 'an allowed directory; may be repeated', gather: repeated },
   site: {
@@ -27,6 +27,8 @@ const FLAGS: Flags<Omit<RuleFields, 'effect'>> = {
     usage: '--admin-approval',
     help: 'on an ask: only an admin other than the caller may approve',
   },
+  for: { usage: '--for <time>', help: 'end by itself after 30m, 2h or 7d; a timed allow beats the asks' },
+  until: { usage: '--until <time>', help: 'end by itself at a time, such as 2027-01-31T18:00Z' },
 };
 
 export function ruleCommands(program: Command, api: Api): void {
@@ -57,7 +59,7 @@ export function ruleCommands(program: Command, api: Api): void {
       );
       print(`${verdict}: ${reason}`);
     });
-  addList(rule, api, '/rules', ['id', 'effect', 'sentence', 'source']).option(
+  addList(rule, api, '/rules', ['id', 'effect', 'sentence', 'timeLeft', 'source', 'problem']).option(
     '--member <email>',
     'those that name one member',
   );

@@ -4,6 +4,7 @@ import { createMiddleware } from 'hono/factory';
 import type { Member } from '../core/member.js';
 import type { Operation } from '../team/operation.js';
 import { enterAdminPage } from '../team/refusals.js';
+import { type PauseState, showPause } from '../team/rules/pause.js';
 
 export interface PageEnv {
   Bindings: HttpBindings;
@@ -23,6 +24,7 @@ export interface MemberEnv {
   Bindings: HttpBindings;
   Variables: PageEnv['Variables'] & {
     member: Member;
+    pause: PauseState;
     /** Runs an operation as the signed-in member. */
     run<Input, Output>(operation: Operation<Input, Output>, input?: unknown): Promise<Output>;
   };
@@ -51,6 +53,7 @@ export const signedIn = createMiddleware<MemberEnv>(async (c, next) => {
     return c.redirect(comeBack ? `/signin?next=${encodeURIComponent(pathname + search)}` : '/signin', 303);
   }
   c.set('member', c.var.visitor);
+  c.set('pause', await c.var.run(showPause));
   return next();
 });
 

@@ -2,8 +2,9 @@ import type { Child, FC } from 'hono/jsx';
 import { useRequestContext } from 'hono/jsx-renderer';
 import type { ReacherError } from '../core/errors.js';
 import type { MemberEnv } from './context.js';
+import { When } from './display.js';
 import { Document, Logo } from './document.js';
-import { Form, Problem } from './forms.js';
+import { Action, Form, Problem } from './forms.js';
 import { takeNotice } from './notice.js';
 
 const YOURS = {
@@ -50,6 +51,18 @@ const Navigation: FC = () => {
   );
 };
 
+const PauseBanner: FC = () => {
+  const { pause, member } = useRequestContext<MemberEnv>().var;
+  return pause.paused ? (
+    <div class="notice bad row" role="status">
+      <p>
+        <strong>Reacher is paused.</strong> {pause.by} paused it at <When at={pause.at} />, and every call is refused.
+      </p>
+      {member.role === 'admin' && <Action to="/resume">Resume</Action>}
+    </div>
+  ) : null;
+};
+
 interface PageProps {
   title: string;
   /** One sentence under the title. */
@@ -78,6 +91,7 @@ export const Page: FC<PageProps> = ({ title, lead, error, children }) => {
           </details>
         </header>
         <main id="main">
+          <PauseBanner />
           <div class="heading">
             <h1>{title}</h1>
             {lead && <p class="muted">{lead}</p>}

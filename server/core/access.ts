@@ -4,10 +4,17 @@ import type { Host } from './host.js';
 import type { Member } from './member.js';
 import type { Rule } from './rule.js';
 
+export interface Pause {
+  at: Date;
+  by: string;
+}
+
 /** Everything that decides one member's call, as it stands at that moment. */
 export interface Access {
   member: Member;
-  /** Only the rules that name the member. */
+  /** Set while an admin has paused Reacher. */
+  pause?: Pause;
+  /** Only the rules that name the member, and have not ended. */
   rules: readonly Rule[];
   connections: readonly Connection[];
   hosts: readonly Host[];

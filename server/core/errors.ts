@@ -10,6 +10,7 @@ export type ErrorCode =
   | 'busy'
   | 'too_large'
   | 'denied'
+  | 'paused'
   | 'domain_not_allowed'
   | 'approval_required'
   | 'approval_denied'

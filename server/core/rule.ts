@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { inUtc } from './formats/durations.js';
 import type { Member } from './member.js';
 
 export const EFFECTS = ['allow', 'ask', 'deny'] as const;
@@ -44,12 +45,29 @@ export const ruleSchema = z.object({
   /** On an ask: only an admin other than the caller may approve. */
   adminApproval: z.boolean(),
   source: z.enum(['store', 'environment']),
+  /** When a timed rule ends. */
+  until: z.date().optional(),
+  /** Who made a timed rule. */
+  madeBy: z.string().optional(),
+  /** On a timed allow from an approval: it answers asks, and opens nothing by itself. */
+  answersOnly: z.boolean().optional(),
 });
-export type Rule = z.infer<typeof ruleSchema>;
+export type Rule = z.infer<typeof ruleSchema> & {
+  /** Set in one member's access, on a timed rule that an admin other than that member made. */
+  byOtherAdmin?: boolean;
+};
 export type RuleOn<Kind extends Target['kind']> = Rule & { target: { kind: Kind } };
 
-export function rulesOn<Kind extends Target['kind']>(kind: Kind, rules: readonly Rule[]): RuleOn<Kind>[] {
-  return rules.filter((rule): rule is RuleOn<Kind> => rule.target.kind === kind);
+export function rulesOn<Kind extends Target['kind'], R extends Rule>(
+  kind: Kind,
+  rules: readonly R[],
+): (R & RuleOn<Kind>)[] {
+  return rules.filter((rule): rule is R & RuleOn<Kind> => rule.target.kind === kind);
+}
+
+/** Whether the rule lets a member reach its target, at least by asking. */
+export function opens({ effect, answersOnly }: Rule): boolean {
+  return effect !== 'deny' && !answersOnly;
 }
 
 export function namesMember(audience: Audience, member: Member): boolean {
@@ -58,10 +76,18 @@ export function namesMember(audience: Audience, member: Member): boolean {
 }
 
 /** A rule as a plain sentence. */
-export function describeRule({ effect, audience, target, adminApproval }: Omit<Rule, 'id' | 'source'>): string {
-  if (effect === 'deny' && audience.kind === 'everyone') return `Nobody may ${describeTarget(target)}`;
+export function describeRule({
+  effect,
+  audience,
+  target,
+  adminApproval,
+  until,
+  answersOnly,
+}: Omit<Rule, 'id' | 'source'>): string {
+  const what = `${describeTarget(target)}${answersOnly ? ' without asking' : ''}${until ? ` until ${inUtc(until)}` : ''}`;
+  if (effect === 'deny' && audience.kind === 'everyone') return `Nobody may ${what}`;
   const may = { allow: 'may', ask: `must ask ${adminApproval ? 'an admin ' : ''}to`, deny: 'may not' }[effect];
-  return `${describeAudience(audience)} ${may} ${describeTarget(target)}`;
+  return `${describeAudience(audience)} ${may} ${what}`;
 }
 
 function describeAudience(audience: Audience): string {

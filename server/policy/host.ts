@@ -1,7 +1,7 @@
 import type { Decision, SshAction } from '../core/action.js';
 import { ReacherError } from '../core/errors.js';
 import type { HostIdentity } from '../core/host.js';
-import { type Rule, type RuleOn, rulesOn } from '../core/rule.js';
+import { opens, type Rule, type RuleOn, rulesOn } from '../core/rule.js';
 import { judgeCommands } from './command/judge.js';
 import { matchesGlob } from './glob.js';
 import { isNarrow, settle } from './precedence.js';
@@ -12,21 +12,29 @@ type Login = Pick<SshAction, 'login' | 'isDefaultLogin'>;
 export function mayReachHost(host: HostIdentity, rules: readonly Rule[], login?: Login): boolean {
   const onHost = rulesThere(host, login, rules);
   const barred = onHost.some(({ effect, target }) => effect === 'deny' && !target.command && (login || !target.login));
-  return !barred && onHost.some(({ effect }) => effect !== 'deny');
+  return !barred && onHost.some((rule) => opens(rule) && !(login && onlyTightens(rule, login)));
 }
 
 /** Equal for actions that are sure to get the same verdict, so that a line for many hosts is judged once. */
 export function likenessOf(action: SshAction, allRules: readonly Rule[]): string {
   const { command, cwd, os, shell, allowedDirs } = action;
-  const terms = rulesThere(action, action, allRules).map(({ effect, adminApproval, target }) =>
-    JSON.stringify([effect, adminApproval, target.command, target.dirs]),
-  );
+  const terms = rulesThere(action, action, allRules).map((rule) => {
+    const { effect, adminApproval, until, answersOnly, byOtherAdmin, target } = rule;
+    const standing = [effect, adminApproval, Boolean(until), answersOnly, byOtherAdmin, onlyTightens(rule, action)];
+    return JSON.stringify([standing, { ...target, host: undefined, login: undefined }]);
+  });
   return JSON.stringify([os, shell, cwd, allowedDirs, [...new Set(terms)].sort()]) + command;
 }
 
-/** The command line is read only where a rule on commands or a directory limit can change the verdict. */
 export function decideSsh(action: SshAction, allRules: readonly Rule[]): Decision {
   const rules = rulesThere(action, action, allRules);
+  const opening = rules.filter((rule) => !onlyTightens(rule, action));
+  const decision = decideBy(action, opening);
+  return decision.verdict === 'deny' || opening.length === rules.length ? decision : decideBy(action, rules);
+}
+
+/** The command line is read only where a rule on commands or a directory limit can change the verdict. */
+function decideBy(action: SshAction, rules: readonly RuleOn<'host'>[]): Decision {
   const onWholeHost = settle(
     rules.filter((rule) => !isNarrow(rule)),
     `No rule allows commands on ${action.host} as ${action.login}`,
@@ -53,8 +61,18 @@ function matchesHost({ effect, target }: RuleOn<'host'>, { host, aliases, tags, 
   return names.some((name) => matchesGlob(target.host, name.toLowerCase()));
 }
 
-function matchesLogin({ effect, target }: RuleOn<'host'>, { login, isDefaultLogin }: Login): boolean {
-  if (effect === 'allow') return target.login === undefined ? isDefaultLogin : matchesGlob(target.login, login);
+/** An ask tightens every login that a deny would match, but opens only those that an allow would. */
+function onlyTightens(rule: RuleOn<'host'>, login: Login): boolean {
+  return rule.effect === 'ask' && !opensLogin(rule, login);
+}
+
+function opensLogin({ target }: RuleOn<'host'>, { login, isDefaultLogin }: Login): boolean {
+  return target.login === undefined ? isDefaultLogin : matchesGlob(target.login, login);
+}
+
+function matchesLogin(rule: RuleOn<'host'>, { login, isDefaultLogin }: Login): boolean {
+  const { effect, target } = rule;
+  if (effect === 'allow') return opensLogin(rule, { login, isDefaultLogin });
   const glob = target.login?.toLowerCase() ?? '*';
   return accountsOf(login.toLowerCase()).some((account) => matchesGlob(glob, account));
 }

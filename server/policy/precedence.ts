@@ -5,13 +5,26 @@ const STRICTNESS: Record<Effect, number> = { allow: 0, ask: 1, deny: 3 };
 
 /** Settles the rules that matched one action. Their order never matters. */
 export function settle(matches: readonly Rule[], unmatchedReason: string): Decision {
-  let winner: Rule | undefined;
-  for (const rule of matches) {
-    if (!winner || (rank(rule) - rank(winner) || winner.id.localeCompare(rule.id)) > 0) winner = rule;
-  }
-  if (!winner) return { verdict: 'deny', reason: unmatchedReason };
+  const standing = best(matches.filter(({ answersOnly }) => !answersOnly));
+  if (!standing) return { verdict: 'deny', reason: unmatchedReason };
+  const winner = best(matches.filter((rule) => answers(rule, standing))) ?? standing;
   const adminApproval = winner.effect === 'ask' && winner.adminApproval;
   return { verdict: winner.effect, rule: winner, reason: describeRule(winner), adminApproval };
+}
+
+/** A timed allow beats every ask that its maker could have approved for the member. */
+export function answers({ effect, until, byOtherAdmin }: Rule, other: Rule): boolean {
+  return (
+    other.effect === 'ask' && effect === 'allow' && until !== undefined && (!other.adminApproval || !!byOtherAdmin)
+  );
+}
+
+function best(rules: readonly Rule[]): Rule | undefined {
+  let winner: Rule | undefined;
+  for (const rule of rules) {
+    if (!winner || (rank(rule) - rank(winner) || winner.id.localeCompare(rule.id)) > 0) winner = rule;
+  }
+  return winner;
 }
 
 /** A deny wins; then a narrow rule; then an ask, an admin's before the member's own. */

@@ -8,13 +8,20 @@ import { inBatches } from './engine/batches.js';
 import { type Db, only, SNAPSHOT } from './engine/db.js';
 import { allHosts } from './hosts.js';
 import { memberById } from './members.js';
+import { readPause } from './pause.js';
 import { rulesForEveryone, rulesNaming } from './rules.js';
 import { oauth } from './schema/oauth.js';
 import { revision } from './schema/team.js';
 import { tokens } from './schema/tokens.js';
 import { noteUse, unexpired } from './tokens.js';
 
-type TeamWide = Pick<Access, 'rules' | 'connections' | 'hosts'>;
+type TeamWide = Pick<Access, 'pause' | 'rules' | 'connections' | 'hosts'>;
+
+/** An access, and the time at which its first timed rule ends. */
+interface Cached {
+  access: Access | undefined;
+  endsAt: number;
+}
 
 export interface AccessReader {
   byMember: CurrentAccess;
@@ -61,7 +68,7 @@ export function createAccessReader(db: Db, environment: Environment): AccessRead
   const findGrants = inBatches((hashes: string[]) => grantsByHash.execute({ hashes }));
 
   let shared: { at: number; teamWide: TeamWide } | undefined;
-  let known: { at: number; members: Map<string, Promise<Access | undefined>> } | undefined;
+  let known: { at: number; members: Map<string, Promise<Cached>> } | undefined;
 
   /** From one snapshot: an allow from before a change must not meet the denies from after it. */
   function readWhole(memberId: string): Promise<Access | undefined> {
@@ -73,17 +80,19 @@ export function createAccessReader(db: Db, environment: Environment): AccessRead
     }, SNAPSHOT);
   }
 
-  function accessAt(at: number, memberId: string): Promise<Access | undefined> {
+  async function accessAt(at: number, memberId: string): Promise<Access | undefined> {
     if (known?.at !== at) known = { at, members: new Map() };
-    let access = known.members.get(memberId);
-    if (!access) {
-      access = readWhole(memberId);
-      known.members.set(memberId, access);
-      access.catch(() => {
+    let reading = known.members.get(memberId);
+    if (!reading) {
+      reading = readWhole(memberId).then(asOfNow);
+      known.members.set(memberId, reading);
+      reading.catch(() => {
         known = undefined;
       });
     }
-    return access;
+    const cached = await reading;
+    if (Date.now() >= cached.endsAt) Object.assign(cached, asOfNow(cached.access));
+    return cached.access;
   }
 
   return {
@@ -102,8 +111,20 @@ export function createAccessReader(db: Db, environment: Environment): AccessRead
   };
 }
 
+/** A timed rule ends without a change to the store, so the revision does not tell of it. */
+function asOfNow(access: Access | undefined): Cached {
+  const now = Date.now();
+  const rules = access?.rules.filter(({ until }) => !until || until.getTime() > now) ?? [];
+  const endsAt = rules.reduce(
+    (first, { until }) => Math.min(first, until?.getTime() ?? first),
+    Number.POSITIVE_INFINITY,
+  );
+  return { access: access && { ...access, rules }, endsAt };
+}
+
 async function readTeamWide(db: Db, environment: Environment): Promise<TeamWide> {
   return {
+    pause: await readPause(db),
     rules: await rulesForEveryone(db),
     connections: await usableConnections(db, environment),
     hosts: await allHosts(db),
@@ -117,7 +138,11 @@ async function readMember(db: Db, environment: Environment, team: TeamWide, id: 
   const own = team.connections.filter(({ memberId }) => memberId === id).map((it) => ownRule(it, member));
   return {
     member,
-    rules: [...fromSettings, ...own, ...team.rules, ...(await rulesNaming(db, member))],
+    pause: team.pause,
+    // Only an admin can make a rule for someone else.
+    rules: [...fromSettings, ...own, ...team.rules, ...(await rulesNaming(db, member))].map((rule) =>
+      rule.madeBy && rule.madeBy !== member.email ? { ...rule, byOtherAdmin: true } : rule,
+    ),
     connections: team.connections.filter(({ memberId }) => memberId === null || memberId === id),
     hosts: team.hosts,
     credentials: await credentialsFor(db, id),

@@ -62,7 +62,7 @@ export async function insertApproval(
 export async function updateApproval(
   db: Db,
   id: string,
-  changes: Partial<Pick<Row, 'status' | 'decidedBy' | 'adminApproval' | 'reason'>>,
+  changes: Partial<Pick<Row, 'status' | 'decidedBy' | 'asRule' | 'adminApproval' | 'reason'>>,
 ): Promise<void> {
   await db.update(approvals).set(changes).where(eq(approvals.id, id));
 }

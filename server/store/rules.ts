@@ -1,4 +1,4 @@
-import { and, eq, inArray, isNull, or, type SQL, sql } from 'drizzle-orm';
+import { and, eq, gt, inArray, isNull, lte, or, type SQL, sql } from 'drizzle-orm';
 import type { Member } from '../core/member.js';
 import type { Rule } from '../core/rule.js';
 import { type Db, only } from './engine/db.js';
@@ -11,15 +11,16 @@ async function selectRules(db: Db, where?: SQL): Promise<Rule[]> {
     .select({ rule: rules, member: members.email })
     .from(rules)
     .leftJoin(members, eq(members.id, rules.memberId))
-    .where(where)
+    .where(and(where, or(isNull(rules.until), gt(rules.until, new Date()))))
     .orderBy(rules.createdAt, rules.id);
-  return rows.map(({ rule: { id, effect, group, target, adminApproval }, member }) => ({
+  return rows.map(({ rule: { id, effect, group, target, adminApproval, until, madeBy, answersOnly }, member }) => ({
     id,
     effect,
     audience: member ? { kind: 'member', member } : group ? { kind: 'group', group } : { kind: 'everyone' },
     target,
     adminApproval,
     source: 'store',
+    ...(until && { until, madeBy: madeBy ?? undefined, answersOnly }),
   }));
 }
 
@@ -36,6 +37,10 @@ export function rulesNaming(db: Db, { id, groups }: Member): Promise<Rule[]> {
   return selectRules(db, or(eq(rules.memberId, id), and(isNull(rules.memberId), inArray(rules.group, groups))));
 }
 
+export function rulesFromApproval(db: Db, approvalId: string): Promise<Rule[]> {
+  return selectRules(db, eq(rules.approvalId, approvalId));
+}
+
 /** Stores a rule, unless the very same one is there already. */
 export async function ensureRule(db: Db, row: RuleRow): Promise<Rule> {
   const same = and(
@@ -44,9 +49,12 @@ export async function ensureRule(db: Db, row: RuleRow): Promise<Rule> {
     row.group ? eq(rules.group, row.group) : isNull(rules.group),
     eq(rules.target, row.target),
     eq(rules.adminApproval, row.adminApproval),
+    row.until ? eq(rules.until, row.until) : isNull(rules.until),
+    row.answersOnly && row.approvalId ? eq(rules.approvalId, row.approvalId) : eq(rules.answersOnly, false),
   );
   const [existing] = await selectRules(db, same);
   if (existing) return existing;
+  if (row.until) await db.delete(rules).where(lte(rules.until, new Date()));
   await db.insert(rules).values(row);
   return only(await selectRules(db, same));
 }

@@ -6,6 +6,7 @@ import { emailSchema, type Member } from '../core/member.js';
 import { allConnections } from '../store/connections.js';
 import { testConnection } from './apis/connection-test.js';
 import { type AuditNote, query } from './operation.js';
+import { ruleFindings } from './rules/rule-findings.js';
 import { testerOf } from './subject.js';
 
 type Tested = z.infer<typeof testConnection.output>;
@@ -46,7 +47,10 @@ export const runDoctor = query({
       examine(`connection ${it.name}`, `Check its origin with: reacher connection list`, () => test(it)),
     );
     const none = connections.length === 0 ? [{ check: 'connections', ...skip('There are none yet') }] : [];
-    return { publicUrl, findings: [...findings, ...none, ...(await Promise.all(tests))] };
+    return {
+      publicUrl,
+      findings: [...findings, ...(await ruleFindings(context)), ...none, ...(await Promise.all(tests))],
+    };
   },
 });
 

@@ -20,6 +20,7 @@ import * as signInMethods from './people/sign-in-methods.js';
 import * as tokens from './people/tokens.js';
 import * as approvals from './rules/approvals.js';
 import * as explain from './rules/explain.js';
+import * as pause from './rules/pause.js';
 import * as rules from './rules/rules.js';
 import * as siteLogins from './site-logins.js';
 import * as switches from './switches.js';
@@ -46,6 +47,7 @@ const modules = [
   auditChain,
   signInMethods,
   switches,
+  pause,
   apply,
   teamExport,
   doctor,

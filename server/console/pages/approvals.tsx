@@ -1,16 +1,16 @@
 import { Hono } from 'hono';
-import type { FC } from 'hono/jsx';
+import type { Child, FC } from 'hono/jsx';
 import type { z } from 'zod';
+import { timeLeft } from '../../core/formats/durations.js';
 import { decideApproval, listApprovals, showApproval } from '../../team/rules/approvals.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
-import { Badge, Exact, Facts, Sentence, Table, When } from '../display.js';
+import { Badge, Exact, Sentence, Table, When } from '../display.js';
 import { type Failed, Form, submits } from '../forms.js';
 import { done } from '../notice.js';
-import { SentFiles } from '../sent-files.js';
 import { Card, Page } from '../shell.js';
+import { CallCard, type ShownApproval } from './approval-call.js';
 
 type Listed = z.infer<typeof listApprovals.output>;
-type Shown = z.infer<typeof showApproval.output>;
 
 export const ApprovalTable: FC<{ approvals: Listed }> = ({ approvals }) => (
   <Table
@@ -32,100 +32,112 @@ export const ApprovalTable: FC<{ approvals: Listed }> = ({ approvals }) => (
   />
 );
 
-const Planned: FC<Shown['actions'][number]> = ({ what, where, action }) => {
-  const exact = (value: unknown) => typeof value === 'string' && <Exact text={value} />;
+const Sentences: FC<{ of: string[] }> = ({ of }) => (
+  <ul>
+    {of.map((sentence) => (
+      <li>
+        <Sentence text={sentence} />
+      </li>
+    ))}
+  </ul>
+);
+
+const Decision: FC<{ value: string; class?: string; children: Child }> = ({ children, ...button }) => (
+  <button type="submit" name="decision" {...button}>
+    {children}
+  </button>
+);
+
+/** How much more than this call an offered rule covers, by the kind of its target. */
+const WIDTH: Record<string, string> = {
+  ssh: 'That covers the command with any further arguments and any input.',
+  http: 'That covers such requests with any query and any body.',
+  site: 'That covers every page of the site, and whatever the browser does there.',
+};
+
+const Offers: FC<{ approval: ShownApproval }> = ({ approval: { timed, always, actions } }) => {
+  const width = <p class="muted">{WIDTH[String(actions[0]?.action.kind)]}</p>;
   return (
-    <div class="stack">
-      <pre class="large">
-        <Exact text={what} />
-      </pre>
-      <Facts
-        of={{
-          On: <strong>{exact(where)}</strong>,
-          Address: exact(action.endpoint),
-          'As login': exact(action.login),
-          'In directory': exact(action.cwd),
-        }}
-      />
-      <SentFiles files={action.files} />
-    </div>
+    <Card id="longer" title="Or stop asking">
+      {timed.length > 0 && (
+        <div class="stack">
+          <p>Approve the same kind of call on this target for 15 minutes or an hour:</p>
+          <Sentences of={timed} />
+          {width}
+          <div class="row">
+            <Decision value="15m" class="quiet">
+              For 15 minutes
+            </Decision>
+            <Decision value="1h" class="quiet">
+              For an hour
+            </Decision>
+          </div>
+        </div>
+      )}
+      {always.length > 0 && (
+        <details open={timed.length === 0}>
+          <summary>Add a lasting rule</summary>
+          <div class="stack">
+            <Sentences of={always} />
+            {width}
+            <Decision value="always" class="quiet">
+              Always allow
+            </Decision>
+          </div>
+        </details>
+      )}
+    </Card>
   );
 };
 
-const Decide: FC<{ approval: Shown }> = ({ approval: { id, status, mayDecide, mayDeny, always } }) => (
-  <Form action={href`/approvals/${id}`}>
-    {status === 'pending' && !mayDecide && (
-      <p class="notice">An admin other than you must approve this. Send them this page's link.</p>
-    )}
-    <div class="row">
-      {mayDecide && (
-        <button type="submit" name="decision" value="approve">
-          Approve once
-        </button>
-      )}
-      {mayDeny && (
-        <button type="submit" name="decision" value="deny" class="danger">
-          {mayDecide ? 'Deny' : 'Withdraw'}
-        </button>
-      )}
-    </div>
-    {always.length > 0 && (
-      <div class="stack">
-        <p class="muted">Or approve it, and add to the rules:</p>
-        {always.map((sentence) => (
-          <p>
-            <Sentence text={sentence} />
-          </p>
-        ))}
-        <button type="submit" name="decision" value="always" class="quiet">
-          Always allow
-        </button>
-      </div>
-    )}
-  </Form>
-);
-
 async function page(c: Visit, { error }: Failed = {}): Promise<Response> {
   const approval = await c.var.run(showApproval, c.req.param());
-  const { status, member, client, tool, reason, expiresAt, decidedBy } = approval;
+  const { id, status, member, client, tool, expiresAt, decidedBy, mayDecide, mayDeny, added } = approval;
+  const hasOffers = approval.timed.length + approval.always.length > 0;
   return c.render(
     <Page
       title={status === 'pending' ? 'Approve this call?' : 'Approval'}
-      lead="An approval covers this exact call, once."
+      lead={
+        <>
+          For <strong>{member}</strong>, who called {tool} through <Exact text={client} />.
+        </>
+      }
       error={error}
     >
-      <Card title="What will run">
-        {approval.actions.map((action) => (
-          <Planned {...action} />
-        ))}
-      </Card>
-      <Card title={`Everything sent to ${tool}`}>
-        <Facts
-          of={Object.fromEntries(
-            Object.entries(approval.arguments).map(([name, value]) => [
-              name,
-              <pre>
-                <Exact text={value} />
-              </pre>,
-            ]),
+      <Form action={href`/approvals/${id}`} class="approval">
+        <input type="hidden" name="shown" value={approval.shown} />
+        <CallCard approval={approval} />
+        {hasOffers && <Offers approval={approval} />}
+        {added.length > 0 && (
+          <Card title="What it added to the rules" help="Withdrawing removes this. It undoes no call that has run.">
+            <Sentences of={added} />
+          </Card>
+        )}
+        {status === 'pending' && !mayDecide && (
+          <p class="notice">An admin other than you must approve this. Send them this page's link.</p>
+        )}
+        <div class="row decide">
+          {mayDecide && <Decision value="approve">Approve once</Decision>}
+          {mayDeny && (
+            <Decision value="deny" class="danger">
+              {mayDecide ? 'Deny' : 'Withdraw'}
+            </Decision>
           )}
-        />
-      </Card>
-      <Card title="Decision">
-        <Facts
-          of={{
-            For: <strong>{member}</strong>,
-            Through: <Exact text={client} />,
-            Because: <Sentence text={reason} />,
-            Status: <Badge word={status} />,
-            'Decided by': decidedBy,
-            Expires: <When at={expiresAt} />,
-          }}
-        />
-        {approval.mayDeny && <Decide approval={approval} />}
-      </Card>
+          {hasOffers && <a href="#longer">For longer</a>}
+          <small>
+            <Badge word={status} /> {decidedBy && `Decided by ${decidedBy}. `}Expires in {timeLeft(expiresAt)}.
+          </small>
+        </div>
+      </Form>
     </Page>,
   );
+}
+
+function noticeOf({ status, withdrawn, removedRules }: z.infer<typeof decideApproval.output>): string {
+  if (status !== 'denied') return 'Approved. Claude can now repeat the call.';
+  if (removedRules > 0)
+    return `Withdrawn, with the ${removedRules === 1 ? 'rule' : `${removedRules} rules`} that it added.`;
+  return withdrawn ? 'Withdrawn.' : 'Denied.';
 }
 
 export const approvalsPages = new Hono<MemberEnv>()
@@ -141,12 +153,8 @@ export const approvalsPages = new Hono<MemberEnv>()
   .get('/:id', (c) => page(c))
   .post(
     '/:id',
-    submits(page, async (c, { decision }) => {
-      const { id, status } = await c.var.run(decideApproval, { ...c.req.param(), decision });
-      return done(
-        c,
-        href`/approvals/${id}`,
-        status === 'denied' ? 'Denied.' : 'Approved. Claude can now repeat the call.',
-      );
+    submits(page, async (c, { decision, shown }) => {
+      const decided = await c.var.run(decideApproval, { ...c.req.param(), decision, shown });
+      return done(c, href`/approvals/${decided.id}`, noticeOf(decided));
     }),
   );

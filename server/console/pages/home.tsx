@@ -13,6 +13,7 @@ import { Card, Page } from '../shell.js';
 import { ApprovalTable } from './approvals.js';
 import { Chart } from './chart.js';
 import { ownCredentials } from './credentials.js';
+import { PauseCard } from './pause.js';
 
 interface Step {
   text: string;
@@ -106,6 +107,7 @@ export const homePages = new Hono<MemberEnv>().get('/', async (c) => {
         </Card>
       </div>
       <Connect url={`${publicUrl}/mcp`} />
+      {member.role === 'admin' && !c.var.pause.paused && <PauseCard />}
     </Page>,
   );
 });

@@ -13,6 +13,7 @@ import { hostsPages } from './hosts.js';
 import { jobsPages } from './jobs.js';
 import { memberPages } from './member.js';
 import { membersPages } from './members.js';
+import { pausePages } from './pause.js';
 import { rulesPages } from './rules.js';
 
 /** Everything behind a session. */
@@ -27,6 +28,7 @@ export const pages = new Hono<MemberEnv>()
   .route('/', credentialsPages)
   .route('/', credentialPages)
   .route('/jobs', jobsPages)
+  .route('/', pausePages)
   .on('ALL', ['/members/*', '/connections/*', '/hosts/*', '/rules/*'], adminOnly)
   .route('/members', membersPages)
   .route('/members', memberPages)

@@ -55,6 +55,13 @@ export const RuleForm: FC<{ values: Values; audiences: Options; connections: str
         <div class="fields">
           <Select label="Who" name="audience" options={audiences} value={values.audience} />
           <Select label="Effect" name="effect" options={EFFECTS} value={values.effect} />
+          <Field
+            label="For how long"
+            name="for"
+            value={values.for}
+            placeholder="2h"
+            help="Such as 30m, 2h or 7d. Empty until it is removed."
+          />
         </div>
         {kind === 'connection' && (
           <div class="fields">
@@ -83,7 +90,7 @@ export const RuleForm: FC<{ values: Values; audiences: Options; connections: str
         {kind === 'host' && (
           <div class="fields">
             <Field label="Hosts" name="host" value={values.host} placeholder="web-* or tag:prod" required />
-            <Field label="Login" name="login" value={values.login} help="Empty allows the default login only." />
+            <Field label="Login" name="login" value={values.login} help="Empty opens the default login only." />
             <Field
               label="Command"
               name="command"

@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import { listConnections } from '../../team/apis/connections.js';
 import { listMembers } from '../../team/people/members.js';
-import { addRule, listRules, removeRule } from '../../team/rules/rules.js';
+import { addRule, listRules, removeRule, type ShownRule } from '../../team/rules/rules.js';
 import type { MemberEnv, Visit } from '../context.js';
 import { type Failed, Field, submits } from '../forms.js';
 import { done } from '../notice.js';
@@ -13,17 +13,22 @@ import { RuleTable } from './rule-table.js';
 const MAX_SHOWN = 200;
 const FILTER_FROM = 15;
 
+/** Rules that do not work come first, and then the timed ones. */
+const urgencyOf = ({ problem, until }: ShownRule): number => (problem ? 2 : Number(Boolean(until)));
+
 /** The query prefills the form, which is how a refused call leads to a rule. */
 async function page(c: Visit, { error, sent = c.req.query() }: Failed = {}): Promise<Response> {
   const { run } = c.var;
   const [rules, connections, members] = await Promise.all([run(listRules), run(listConnections), run(listMembers)]);
   const filter = c.req.query('filter')?.trim() ?? '';
-  const found = rules.filter(({ sentence }) => sentence.toLowerCase().includes(filter.toLowerCase()));
+  const found = rules
+    .filter(({ sentence }) => sentence.toLowerCase().includes(filter.toLowerCase()))
+    .sort((a, b) => urgencyOf(b) - urgencyOf(a));
   const teams = connections.filter(({ memberId }) => memberId === null).map(({ name }) => name);
   return c.render(
     <Page
       title="Rules"
-      lead="A deny wins; then a rule with a method, path or command; then an ask. Without a rule, nothing is allowed."
+      lead="A deny wins; then a timed allow; then a rule with a method, path or command; then an ask. Without a rule, nothing is allowed."
       error={error}
     >
       <Card>

@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import type { Access } from '../../core/access.js';
 import type { Decision } from '../../core/action.js';
 import { ReacherError } from '../../core/errors.js';
-import { rulesOn } from '../../core/rule.js';
+import { opens, rulesOn } from '../../core/rule.js';
 import type { Destination, Guard } from '../../net/guard.js';
 import { decide } from '../../policy/decide.js';
 import { NOWHERE } from './chromium/start.js';
@@ -57,7 +57,7 @@ export function createGate(guard: Guard, accessNow: () => Promise<Access | undef
     const objected = objection(origin, access);
     if (objected) throw objected;
     const { protocol, hostname, port } = new URL(origin);
-    const allowPrivate = rulesOn('site', access.rules).some(({ target }) => target.site === origin);
+    const allowPrivate = rulesOn('site', access.rules).some((rule) => opens(rule) && rule.target.site === origin);
     return { host: hostname, port: Number(port || (protocol === 'https:' ? 443 : 80)), allowPrivate };
   }
 

@@ -20,6 +20,8 @@ export const approvals = pgTable(
     sealedRequest: bytes('sealed_request').notNull(),
     status: text('status', { enum: APPROVAL_STATUSES }).notNull().default('pending'),
     decidedBy: text('decided_by'),
+    /** It was approved by adding a rule, so it is no ticket for one more run after that rule has gone. */
+    asRule: boolean('as_rule').notNull().default(false),
     createdAt: instant('created_at').notNull().defaultNow(),
     expiresAt: instant('expires_at').notNull(),
   },

@@ -29,6 +29,8 @@ export const switches = pgTable('switches', {
   id: integer('id').primaryKey().default(1),
   ownConnections: boolean('own_connections').notNull().default(false),
   requireTotp: boolean('require_totp').notNull().default(false),
+  pausedAt: instant('paused_at'),
+  pausedBy: text('paused_by'),
 });
 
 export const members = pgTable(
@@ -109,6 +111,12 @@ export const rules = pgTable(
     group: groupColumn(),
     target: jsonb('target').$type<Target>().notNull(),
     adminApproval: boolean('admin_approval').notNull(),
+    /** Not `expires_at`: the sweeper would then raise the revision every minute. */
+    until: instant('ends_at'),
+    madeBy: text('made_by'),
+    answersOnly: boolean('answers_only').notNull().default(false),
+    /** The approval that added it, and whose withdrawal removes it. */
+    approvalId: uuid('approval_id'),
     createdAt: instant('created_at').notNull().defaultNow(),
   },
   (t) => [index('rules_by_audience').on(t.memberId, t.group)],

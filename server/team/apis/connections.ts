@@ -4,12 +4,13 @@ import { describeAuth } from '../../core/connection-auth.js';
 import { ReacherError } from '../../core/errors.js';
 import { line } from '../../core/input.js';
 import { isAdmin } from '../../core/member.js';
-import { rulesOn } from '../../core/rule.js';
+import { describeRule, opens, type Rule, rulesOn } from '../../core/rule.js';
+import { misspelling, namedBy } from '../../policy/spelling.js';
 import { readAccess } from '../../store/access.js';
 import { allConnections, deleteConnection, saveConnection, usableConnections } from '../../store/connections.js';
 import { deleteCredentials } from '../../store/credentials.js';
 import { memberById } from '../../store/members.js';
-import { deleteRulesOnConnection } from '../../store/rules.js';
+import { allRules, deleteRulesOnConnection } from '../../store/rules.js';
 import { type Context, change, query } from '../operation.js';
 import { fromEnvironment, notFound, nothing, removed, subjectOf } from '../subject.js';
 import { newConnection, newConnectionSchema, settingsSchema, withSettings } from './connection-input.js';
@@ -46,6 +47,17 @@ async function store(context: Context, connection: Connection, replaced?: string
   await saveConnection(context.db, connection);
 }
 
+/** A deny or an ask on a path under the old base would guard nothing under the new one. */
+async function refuseToStrandGuards({ db }: Context, before: Connection, after: Connection): Promise<void> {
+  const works = (rule: Rule, connection: Connection): boolean => !misspelling(rule, namedBy([], [connection]));
+  const guards = rulesOn('connection', await allRules(db)).filter(({ effect }) => effect !== 'allow');
+  const stranded = guards.find((rule) => works(rule, before) && !works(rule, after));
+  if (!stranded) return;
+  throw new ReacherError('conflict', `The rule "${describeRule(stranded)}" would be outside ${after.pathPrefix}`, {
+    hint: 'Remove the rule, change the connection, and add the rule with its new path. One apply with --prune does all three at once.',
+  });
+}
+
 function detailOf(connection: Connection): Record<string, unknown> {
   const { origin, pathPrefix, auth, headers, preset } = connection;
   return { origin, pathPrefix, auth, preset, ...optionsOf(connection), headers: Object.keys(headers) };
@@ -70,7 +82,7 @@ export const listConnections = query({
   ),
   async read({ db, environment, actor }) {
     const access = actor.member && !isAdmin(actor) ? await readAccess(db, environment, actor.member.id) : undefined;
-    const open = rulesOn('connection', access?.rules ?? []).filter(({ effect }) => effect !== 'deny');
+    const open = rulesOn('connection', access?.rules ?? []).filter(opens);
     const isShown = ({ name, memberId }: Connection): boolean =>
       isAdmin(actor) || (memberId ? memberId === actor.member?.id : open.some((it) => it.target.connection === name));
     const usable = new Set((await usableConnections(db, environment)).map(({ name }) => name));
@@ -125,6 +137,7 @@ export const editConnection = change({
     const before = await changeable(context, name);
     const after = withSettings(before, settings);
     await store(context, after, name);
+    if (after.pathPrefix !== before.pathPrefix) await refuseToStrandGuards(context, before, after);
     const moved = destinationOf(after) !== destinationOf(before);
     const clearedCredentials = moved ? await deleteCredentials(context.db, { kind: 'connection', name }) : 0;
     return {

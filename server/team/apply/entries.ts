@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { CONNECTION_DEFAULTS, type Connection, optionsOf } from '../../core/connection.js';
 import { describeAuth } from '../../core/connection-auth.js';
+import { isObject } from '../../core/formats/json.js';
 import { HOST_DEFAULTS, type Host, type HostKey } from '../../core/host.js';
 import { choice, flag, nameSchema } from '../../core/input.js';
 import { emailSchema, type Member, ROLES } from '../../core/member.js';
@@ -9,6 +10,7 @@ import { presetNamed } from '../../core/presets.js';
 import { referenceSchema } from '../../core/team-file.js';
 import { newConnectionSchema } from '../apis/connection-input.js';
 import { newHostSchema } from '../machines/hosts.js';
+import { ruleInputSchema } from '../rules/rule-input.js';
 
 /** Something as the file writes it. A field that is undefined is left out. */
 export type Entry = Record<string, unknown>;
@@ -28,6 +30,14 @@ export const memberEntry = z.strictObject({
 export const connectionEntry = newConnectionSchema.extend({ credential: referenceSchema.optional() });
 
 export const hostEntry = newHostSchema.extend({ key: z.string().optional() });
+
+export const ruleEntry = z
+  .unknown()
+  .refine((entry) => !(isObject(entry) && 'for' in entry), {
+    path: ['for'],
+    error: 'this would start again at each apply; write its end, as in until: 2027-01-31T18:00Z',
+  })
+  .pipe(ruleInputSchema);
 
 function withoutDefaults(fields: Entry, defaults: Entry): Entry {
   return Object.fromEntries(Object.entries(fields).filter(([key, value]) => !isDeepStrictEqual(value, defaults[key])));

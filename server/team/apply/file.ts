@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { nameSchema } from '../../core/input.js';
-import { ruleInputSchema } from '../rules/rule-input.js';
 import { setSwitches } from '../switches.js';
-import { connectionEntry, hostEntry, memberEntry } from './entries.js';
+import { connectionEntry, hostEntry, memberEntry, ruleEntry } from './entries.js';
 
 /** A section that is there but empty has no entries. One that is absent is left alone. */
 function section<T>(entry: z.ZodType<T>, max: number, nameOf?: (entry: T) => string): z.ZodType<T[] | undefined> {
@@ -30,7 +29,7 @@ export const teamFileSchema = z
     members: section(memberEntry, 2_000, ({ email }) => email),
     connections: section(connectionEntry, 500, ({ name }) => name),
     hosts: section(hostEntry, 2_000, ({ name }) => name),
-    rules: section(ruleInputSchema, 5_000),
+    rules: section(ruleEntry, 5_000),
   })
   .refine((file) => Object.keys(file).length > 0, 'the file has no section, such as members or rules');
 export type TeamFile = z.infer<typeof teamFileSchema>;

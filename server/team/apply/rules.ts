@@ -3,31 +3,37 @@ import { describeRule, type Rule } from '../../core/rule.js';
 import type { Db } from '../../store/engine/db.js';
 import { allRules } from '../../store/rules.js';
 import { type RuleDraft, writeRule } from '../rules/rule-input.js';
-import { addRule, removeRule } from '../rules/rules.js';
+import { namedIn, noteOn, removeRule, storeRule } from '../rules/rules.js';
 import type { TeamFile } from './file.js';
 import type { Pass } from './pass.js';
 
 const keyOf = (rule: RuleDraft): string => JSON.stringify(writeRule(rule));
 
-/** The stored rules, but for those on a member's own connection, whose names alone have a `~`. */
+/** The stored rules, but for timed ones from approvals and those on a member's own connection, whose name has a `~`. */
 export async function teamRules(db: Db): Promise<Rule[]> {
-  return (await allRules(db)).filter(({ target }) => target.kind !== 'connection' || !target.connection.includes('~'));
+  return (await allRules(db)).filter(
+    ({ target, answersOnly }) => !answersOnly && (target.kind !== 'connection' || !target.connection.includes('~')),
+  );
 }
 
 export async function pruneRules(pass: Pass, { rules }: TeamFile): Promise<void> {
   const wanted = new Set(rules?.map(keyOf));
   for (const rule of await teamRules(pass.context.db)) {
     if (wanted.has(keyOf(rule))) continue;
-    await pass.extra('rule', describeRule(rule), rules, () => pass.perform(removeRule, { id: rule.id }));
+    // A file that is behind must not undo what was done in an emergency.
+    if (rules && rule.until) pass.report('keep', 'rule', describeRule(rule), ['it ends by itself']);
+    else await pass.extra('rule', describeRule(rule), rules, () => pass.perform(removeRule, { id: rule.id }));
   }
 }
 
 export async function applyRules(pass: Pass, { rules }: TeamFile): Promise<void> {
-  const present = new Set((await allRules(pass.context.db)).map(keyOf));
+  const present = new Set((await allRules(pass.context.db)).filter(({ answersOnly }) => !answersOnly).map(keyOf));
+  const named = await namedIn(pass.context);
   await pass.each('rules', rules, async (rule) => {
-    if (present.has(keyOf(rule))) return;
+    if (present.has(keyOf(rule)) || (rule.until && rule.until <= new Date())) return;
     present.add(keyOf(rule));
-    pass.report('add', 'rule', (await pass.perform(addRule, rule)).sentence);
+    pass.steps.push(noteOn(await storeRule(pass.context, rule, named), 'rule.add'));
+    pass.report('add', 'rule', describeRule(rule));
   });
 }
 
@@ -41,7 +47,7 @@ export async function sparingRules(
   const before = await teamRules(pass.context.db);
   await prune(pass, file);
   const left = new Set((await teamRules(pass.context.db)).map(({ id }) => id));
-  const lost = before.find(({ id }) => !left.has(id));
+  const lost = before.find(({ id, until }) => !until && !left.has(id));
   if (!lost) return;
   const index = file.rules?.findIndex((rule) => keyOf(rule) === keyOf(lost));
   await pass.at(index === undefined ? [section] : ['rules', index], async () => {

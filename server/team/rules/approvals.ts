@@ -11,7 +11,6 @@ import { ReacherError } from '../../core/errors.js';
 import { choice, line } from '../../core/input.js';
 import { type Actor, actorName, emailSchema, isAdmin } from '../../core/member.js';
 import { describeRule } from '../../core/rule.js';
-import { readAccess } from '../../store/access.js';
 import {
   type Approval,
   approvalById,
@@ -20,13 +19,12 @@ import {
   sealedRequestOf,
   updateApproval,
 } from '../../store/approvals.js';
+import { rulesFromApproval } from '../../store/rules.js';
 import { type AuditNote, type Context, change, query } from '../operation.js';
 import { scopeOf } from '../subject.js';
-import { alwaysRules } from './always-allow.js';
-import type { RuleDraft } from './rule-input.js';
-import { storeRule } from './rules.js';
+import { addOffered, digestOf, LASTING, NO_OFFERS, offersOn, removeAdded } from './approval-rules.js';
 
-const DECISIONS = ['approve', 'deny', 'always'] as const;
+const DECISIONS = ['approve', 'deny', ...LASTING] as const;
 const byId = z.object({ id: line(100).toLowerCase() });
 
 const listedSchema = z.object({
@@ -47,6 +45,11 @@ const listedSchema = z.object({
   mayDeny: z.boolean(),
 });
 type Listed = z.infer<typeof listedSchema>;
+
+const decidedSchema = listedSchema.extend({
+  withdrawn: z.boolean().describe('It had been approved before it was denied'),
+  removedRules: z.number(),
+});
 
 export const listApprovals = query({
   name: 'approval.list',
@@ -71,10 +74,14 @@ export const showApproval = query({
     actions: z.array(z.object({ what: z.string(), where: z.string(), action: z.record(z.string(), z.unknown()) })),
     arguments: z.record(z.string(), z.string()),
     always: z.array(z.string()).describe('The rules that "always allow" would make; empty where it is not possible'),
+    timed: z.array(z.string()).describe('The same, for 15 minutes or an hour'),
+    shown: z.string().describe('A digest of both, which a decision that makes rules must quote'),
+    added: z.array(z.string()).describe('The rules that it has made, which denying it removes'),
   }),
   async read(context, { id }) {
     const approval = await find(context, id);
     const request = await requestOf(context, approval);
+    const offers = mayApprove(context.actor, approval) ? await offersOn(context, approval, request) : NO_OFFERS;
     return {
       ...listed(context, approval),
       actions: request.actions.map((action) => ({
@@ -83,30 +90,33 @@ export const showApproval = query({
         action: { ...action },
       })),
       arguments: request.arguments,
-      always: (await offeredRules(context, approval, request)).map(describeRule),
+      always: offers.always.map(describeRule),
+      timed: offers.timed.map(describeRule),
+      shown: digestOf(offers),
+      added: (await rulesFromApproval(context.db, id)).map(describeRule),
     };
   },
 });
 
 export const decideApproval = change({
   name: 'approval.decide',
-  summary: 'Approve a call once, deny it, or approve it and allow it from now on',
+  summary: 'Approve a call once, deny it, or allow such calls for a time or from now on',
   who: 'member',
-  input: byId.extend({ decision: choice(DECISIONS) }),
-  output: listedSchema,
-  async change(context, { id, decision }) {
+  input: byId.extend({ decision: choice(DECISIONS), shown: line(100).optional() }),
+  output: decidedSchema,
+  async change(context, { id, decision, shown }) {
     if (context.actor.via !== 'console') throw new ReacherError('forbidden', 'Only a signed-in person can decide');
-    return decide(context, id, decision);
+    return decide(context, id, decision, shown);
   },
 });
 
 export const denyApproval = change({
   name: 'approval.deny',
-  summary: 'Deny a call, or take back an approval that has not been used',
+  summary: 'Deny a call, or take back an unused approval with the rules that it added',
   route: 'DELETE /approvals/:id',
   who: 'member',
   input: byId,
-  output: listedSchema,
+  output: decidedSchema,
   change: (context, { id }) => decide(context, id, 'deny'),
 });
 
@@ -114,7 +124,8 @@ async function decide(
   context: Context,
   id: string,
   decision: (typeof DECISIONS)[number],
-): Promise<AuditNote & { result: Listed; steps: AuditNote[] }> {
+  shown?: string,
+): Promise<AuditNote & { result: z.infer<typeof decidedSchema>; steps: AuditNote[] }> {
   const { actor, db } = context;
   await lockApprovalsOf(db, (await find(context, id)).memberId);
   const approval = await find(context, id);
@@ -124,35 +135,34 @@ async function decide(
   if (decision !== 'deny' && !mayApprove(actor, approval)) {
     throw new ReacherError('forbidden', 'Only an admin other than the caller can approve this call');
   }
-  const steps = decision === 'always' ? await addAlwaysRules(context, approval) : [];
-  const decided = { status: decision === 'deny' ? 'denied' : 'approved', decidedBy: actorName(actor) } as const;
+  const asRule = decision !== 'approve' && decision !== 'deny';
+  let steps: AuditNote[] = [];
+  if (decision === 'deny') steps = await removeAdded(context, approval);
+  if (asRule) {
+    const offers = await offersOn(context, approval, await requestOf(context, approval));
+    steps = await addOffered(context, approval, offers, { decision, shown });
+  }
+  const decided = { status: decision === 'deny' ? 'denied' : 'approved', decidedBy: actorName(actor), asRule } as const;
   await updateApproval(db, id, decided);
   const { member, tool, target, callId } = approval;
-  const result = listed(context, { ...approval, ...decided });
+  const withdrawn = approval.status === 'approved';
+  const result = {
+    ...listed(context, { ...approval, ...decided }),
+    withdrawn,
+    removedRules: asRule ? 0 : steps.length,
+  };
   const detail = { approval: id, for: member, tool, summary: result.summary };
-  return { result, steps, kind: 'approval', action: `approval.${decision}`, target, callId, detail };
-}
-
-async function addAlwaysRules(context: Context, approval: Approval): Promise<AuditNote[]> {
-  if (!isAdmin(context.actor)) throw new ReacherError('forbidden', 'Only an admin can always allow a call');
-  const drafts = await offeredRules(context, approval, await requestOf(context, approval));
-  if (drafts.length === 0) {
-    throw new ReacherError('conflict', 'No rule for just this call would win over the one that asks', {
-      hint: 'Approve it once, or change the rules.',
-    });
-  }
-  const steps: AuditNote[] = [];
-  for (const draft of drafts) {
-    const rule = await storeRule(context, draft);
-    steps.push({ action: 'rule.add', target: describeRule(rule), detail: { id: rule.id, approval: approval.id } });
-  }
-  return steps;
-}
-
-async function offeredRules(context: Context, approval: Approval, request: ApprovalRequest): Promise<RuleDraft[]> {
-  if (!isAdmin(context.actor) || !mayApprove(context.actor, approval)) return [];
-  const access = await readAccess(context.db, context.environment, approval.memberId);
-  return access ? alwaysRules(approval.member, request, access.rules) : [];
+  const isTimed = asRule && decision !== 'always';
+  const action = `approval.${isTimed ? 'approve' : decision}`;
+  return {
+    result,
+    steps,
+    kind: 'approval',
+    action,
+    target,
+    callId,
+    detail: { ...detail, lasts: isTimed ? decision : undefined },
+  };
 }
 
 /** To a member, a colleague's approval is as absent as one that never was. */

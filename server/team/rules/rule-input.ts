@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
 import type { ByField } from '../../core/fields.js';
+import { parseDate } from '../../core/formats/dates.js';
+import { parseDuration } from '../../core/formats/durations.js';
 import { parseBase } from '../../core/formats/url.js';
 import { choice, flag, line, nameSchema, parsedBy } from '../../core/input.js';
 import { emailSchema } from '../../core/member.js';
@@ -11,6 +13,12 @@ import { parsePattern } from '../../policy/command/pattern.js';
 const pathGlob = line(1_000)
   .refine((glob) => !/[?#]|:\/\//.test(glob), 'give only a path, such as /repos/*/issues/**')
   .transform((glob) => (glob.startsWith('/') ? glob : `/${glob}`));
+
+function parseEnd(text: string): Date {
+  const instant = parseDate(text);
+  if (!instant.includes('T')) throw invalid(`give the time of day too, such as ${instant}T18:00Z`);
+  return new Date(instant);
+}
 
 function parseSite(text: string): string {
   if (text === '*') return text;
@@ -48,6 +56,11 @@ const fields = z.strictObject({
   everyone: flag.optional(),
   ...targetFields.shape,
   adminApproval: flag.default(false),
+  for: line(50)
+    .transform(parsedBy(parseDuration))
+    .optional()
+    .describe('How long the rule lasts, such as 30m, 2h or 7d'),
+  until: line(50).transform(parsedBy(parseEnd)).optional().describe('When the rule ends, such as 2027-01-31T18:00Z'),
 });
 export type RuleFields = z.infer<typeof fields>;
 
@@ -60,7 +73,10 @@ export const ruleInputSchema = fields.transform(
     if (adminApproval && effect !== 'ask') throw invalid("only an ask rule can demand an admin's approval");
     if (effect === 'deny' && input.dirs?.length) throw invalid('directories limit an allow or an ask, not a deny');
     if (input.command) parsePattern(input.command, effect);
-    return { effect, adminApproval, audience: audienceOf(input), target: targetOf(input) };
+    if (input.for && input.until) throw invalid('give either for or until');
+    // The end is a whole second, so that the team file can hold it exactly.
+    const until = input.for ? new Date(Math.ceil((Date.now() + input.for) / 1000) * 1000) : input.until;
+    return { effect, adminApproval, audience: audienceOf(input), target: targetOf(input), until };
   }),
 );
 
@@ -84,7 +100,7 @@ function targetOf(input: RuleFields): Target {
 }
 
 /** The flat form that `ruleInputSchema` reads, with its fields in one order. */
-export function writeRule({ effect, audience, target, adminApproval }: RuleDraft): Record<string, unknown> {
+export function writeRule({ effect, audience, target, adminApproval, until }: RuleDraft): Record<string, unknown> {
   const { kind, ...who } = audience;
   const { kind: _, ...what } = targetSchema.parse(target);
   return {
@@ -92,6 +108,7 @@ export function writeRule({ effect, audience, target, adminApproval }: RuleDraft
     ...(kind === 'everyone' ? { everyone: true } : who),
     ...what,
     adminApproval: adminApproval || undefined,
+    until: until?.toISOString().replace('.000', ''),
   };
 }
 

@@ -1,27 +1,56 @@
 import { z } from 'zod';
+import { ReacherError } from '../../core/errors.js';
+import { timeLeft } from '../../core/formats/durations.js';
 import { line } from '../../core/input.js';
-import { emailSchema } from '../../core/member.js';
+import { actorName, emailSchema } from '../../core/member.js';
 import { describeRule, namesMember, type Rule, ruleSchema } from '../../core/rule.js';
+import { misspelling, type Named, namedBy } from '../../policy/spelling.js';
+import { allConnections } from '../../store/connections.js';
+import { allHosts } from '../../store/hosts.js';
 import { ensureGroup } from '../../store/members.js';
-import { allRules, deleteRule, ensureRule } from '../../store/rules.js';
-import { connectionNamed } from '../apis/connections.js';
-import { type Context, change, query } from '../operation.js';
+import { allRules, deleteRule, ensureRule, rulesNaming } from '../../store/rules.js';
+import { type AuditNote, type Context, change, query } from '../operation.js';
 import { fromEnvironment, notFound, removed, scopeOf, subjectOf } from '../subject.js';
 import { type RuleDraft, ruleInputSchema } from './rule-input.js';
 
-const shownSchema = ruleSchema.extend({ sentence: z.string() });
+const shownSchema = ruleSchema.extend({
+  sentence: z.string(),
+  timeLeft: z.string().optional(),
+  problem: z.string().optional().describe('Why it does not match what it seems to, with the right spelling'),
+});
+export type ShownRule = z.infer<typeof shownSchema>;
 
-function shown(rule: Rule): z.infer<typeof shownSchema> {
-  return { ...rule, sentence: describeRule(rule) };
+function shown(rule: Rule, named: Named): ShownRule {
+  return {
+    ...rule,
+    sentence: describeRule(rule),
+    timeLeft: rule.until && timeLeft(rule.until),
+    problem: misspelling(rule, named),
+  };
 }
 
-/** Stores a rule once what it names is known to exist. */
-export async function storeRule(context: Context, { audience, ...rule }: RuleDraft): Promise<Rule> {
-  if (rule.target.kind === 'connection') await connectionNamed(context, rule.target.connection);
+export async function namedIn({ db, environment }: Context): Promise<Named> {
+  return namedBy(await allHosts(db), await allConnections(db, environment));
+}
+
+/** Stores a rule once it is known to match what it says. Whoever stores many rules reads `named` once. */
+export async function storeRule(context: Context, draft: RuleDraft, named: Named, approvalId?: string): Promise<Rule> {
+  const { audience, ...rule } = draft;
+  const { target, until } = rule;
+  if (target.kind === 'connection' && !named.connections.some(({ name }) => name === target.connection)) {
+    throw notFound(`connection ${target.connection}`, 'connection');
+  }
+  const problem = until && until <= new Date() ? 'its end has passed' : misspelling(rule, named);
+  if (problem) throw new ReacherError('invalid_input', `This rule would not work: ${problem}`);
   const memberId = audience.kind === 'member' ? (await subjectOf(context, audience.member)).id : null;
   const group = audience.kind === 'group' ? audience.group : null;
   if (group) await ensureGroup(context.db, group);
-  return ensureRule(context.db, { ...rule, memberId, group });
+  return ensureRule(context.db, { ...rule, memberId, group, madeBy: until && actorName(context.actor), approvalId });
+}
+
+/** What the audit log says of a rule that was added or removed. */
+export function noteOn(rule: Rule, action: 'rule.add' | 'rule.remove', approval?: string): AuditNote {
+  return { action, target: describeRule(rule), detail: { id: rule.id, approval } };
 }
 
 export const listRules = query({
@@ -34,7 +63,8 @@ export const listRules = query({
   async read(context, input) {
     const member = await scopeOf(context, input.member);
     const rules = [...context.environment.rules, ...(await allRules(context.db))];
-    return rules.filter(({ audience }) => !member || namesMember(audience, member)).map(shown);
+    const named = await namedIn(context);
+    return rules.filter(({ audience }) => !member || namesMember(audience, member)).map((rule) => shown(rule, named));
   },
 });
 
@@ -46,8 +76,9 @@ export const addRule = change({
   input: ruleInputSchema,
   output: shownSchema,
   async change(context, draft) {
-    const rule = shown(await storeRule(context, draft));
-    return { result: rule, target: rule.sentence, detail: { id: rule.id } };
+    const named = await namedIn(context);
+    const rule = await storeRule(context, draft, named);
+    return { result: shown(rule, named), ...noteOn(rule, 'rule.add') };
   },
 });
 
@@ -62,6 +93,20 @@ export const removeRule = change({
     if (environment.rules.some((rule) => rule.id === id)) throw fromEnvironment('This rule');
     const rule = z.uuid().safeParse(id).success ? await deleteRule(db, id) : undefined;
     if (!rule) throw notFound(`rule ${id}`, 'rule');
-    return { result: { removed: id }, target: describeRule(rule), detail: { id } };
+    return { result: { removed: id }, ...noteOn(rule, 'rule.remove') };
+  },
+});
+
+export const endOwnRule = change({
+  name: 'rule.end',
+  summary: 'End early a timed rule that an approval gave you',
+  who: 'member',
+  input: z.object({ id: line(400) }),
+  output: removed,
+  async change(context, { id }) {
+    const rule = (await rulesNaming(context.db, await subjectOf(context))).find((it) => it.id === id && it.answersOnly);
+    if (!rule) throw new ReacherError('not_found', 'You have no such timed rule, or it has ended');
+    await deleteRule(context.db, id);
+    return { result: { removed: id }, ...noteOn(rule, 'rule.remove') };
   },
 });

@@ -21,7 +21,10 @@ export async function startTeam({ env = {}, store = undefined } = {}) {
       post: (path, args = {}, server = reacher) =>
         server.call(member.token, 'fetch_external', { url: api.origin + path, method: 'POST', ...args }),
       /** Resolves to the HTTP status. */
-      decide: async ({ approval_url }, decision) => (await visitor.submit(home, { decision }, approval_url)).status,
+      async decide({ approval_url }, decision) {
+        const [, shown = 'nothing'] = /name="shown" value="([^"]+)"/.exec((await visitor.go(approval_url)).html) ?? [];
+        return (await visitor.submit(home, { decision, shown }, approval_url)).status;
+      },
     };
   }
 

@@ -1,0 +1,105 @@
+import type { FC } from 'hono/jsx';
+import type { z } from 'zod';
+import type { showApproval } from '../../team/rules/approvals.js';
+import { Exact, Facts, Sentence } from '../display.js';
+import { SentFiles } from '../sent-files.js';
+import { Card } from '../shell.js';
+
+export type ShownApproval = z.infer<typeof showApproval.output>;
+type Planned = ShownApproval['actions'][number];
+
+const Place: FC<Planned> = ({ where, action: { login, endpoint, cwd } }) => (
+  <p>
+    on{' '}
+    <strong>
+      <Exact text={where} />
+    </strong>
+    {typeof login === 'string' && (
+      <>
+        {' '}
+        as{' '}
+        <strong>
+          <Exact text={login} />
+        </strong>
+      </>
+    )}
+    {typeof cwd === 'string' && (
+      <>
+        {' '}
+        in{' '}
+        <code>
+          <Exact text={cwd} />
+        </code>
+      </>
+    )}
+    {typeof endpoint === 'string' && (
+      <small>
+        {' '}
+        (<Exact text={endpoint} />)
+      </small>
+    )}
+  </p>
+);
+
+/** One thing that will run, with every place where it will. */
+const Step: FC<{ planned: Planned; places: Planned[] }> = ({ planned, places }) => (
+  <div class="stack">
+    <pre class="large">
+      <Exact text={planned.what} />
+    </pre>
+    {places.map((place) => (
+      <Place {...place} />
+    ))}
+    <SentFiles files={planned.action.files} />
+  </div>
+);
+
+/** Runs of actions that do the same thing, as those of a command for many hosts do. */
+function stepsOf(actions: Planned[]): { planned: Planned; places: Planned[] }[] {
+  const steps: { planned: Planned; places: Planned[] }[] = [];
+  for (const planned of actions) {
+    const last = steps.at(-1);
+    if (last?.planned.what === planned.what) last.places.push(planned);
+    else steps.push({ planned, places: [planned] });
+  }
+  return steps;
+}
+
+/** Where the steps show each of these arguments. It is left out below them only if it is there to the letter. */
+const SHOWN_AS: Record<string, string> = {
+  command: 'command',
+  url: 'url',
+  method: 'method',
+  hostname: 'host',
+  user: 'login',
+  cwd: 'cwd',
+};
+
+/** What the call changes and why it asks, and then everything else that it sends, such as a body. */
+export const CallCard: FC<{ approval: ShownApproval }> = ({ approval: { actions, reason, arguments: given } }) => {
+  const others = Object.entries(given).filter(
+    ([name, value]) => !actions.some(({ action }) => action[SHOWN_AS[name] ?? ''] === value),
+  );
+  return (
+    <Card title={actions.some(({ action }) => action.writes) ? 'What changes' : 'What it reads'}>
+      {stepsOf(actions).map((step) => (
+        <Step {...step} />
+      ))}
+      <p class="notice">
+        <strong>Why it asks:</strong> <Sentence text={reason} />.
+      </p>
+      {others.length > 0 && (
+        <Facts
+          of={Object.fromEntries(
+            others.map(([name, value]) => [
+              name,
+              <pre>
+                <Exact text={value} />
+              </pre>,
+            ]),
+          )}
+        />
+      )}
+    </Card>
+  );
+};
