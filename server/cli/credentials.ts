@@ -12,6 +12,8 @@ const formSchema = z.object({
   helpUrl: z.string().nullable(),
 });
 
+const storedSchema = z.object({ warning: z.string().optional() });
+
 export function credentialCommands(program: Command, api: Api): void {
   const credential = program.command('credential').description('secrets for connections; they are never read back');
   const whose = (command: Command): Command =>
@@ -22,8 +24,8 @@ export function credentialCommands(program: Command, api: Api): void {
       if (!options.member && !options.shared)
         throw new ReacherError('invalid_input', 'Give --member EMAIL or --shared');
       const given = process.stdin.isTTY ? { fields: await askFor(api, name) } : { secret: await readSecret(name) };
-      await api.call('PUT', path`/credentials/${name}`, { ...options, ...given }, z.unknown());
-      tell('Stored.');
+      const { warning } = await api.call('PUT', path`/credentials/${name}`, { ...options, ...given }, storedSchema);
+      tell(`Stored.${warning ? ` ${warning}` : ''}`);
     });
   addList(credential, api, '/credentials', ['connection', 'member', 'shared', 'updatedAt']);
   whose(addRemove(credential, api, '/credentials', 'connection'));

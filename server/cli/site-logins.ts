@@ -4,7 +4,7 @@ import { type Api, path } from './client.js';
 import { addList, addRemove } from './nouns.js';
 import { readSecret, tell } from './terminal.js';
 
-const storedSchema = z.object({ name: z.string(), site: z.string() });
+const storedSchema = z.object({ name: z.string(), site: z.string(), warning: z.string().optional() });
 
 export function siteLoginCommands(program: Command, api: Api): void {
   const login = program.command('site-login').description('passwords that the browser types; they are never read back');
@@ -17,6 +17,7 @@ export function siteLoginCommands(program: Command, api: Api): void {
       const secret = await readSecret(`Password for ${name}`);
       const stored = await api.call('PUT', path`/site-logins/${name}`, { ...options, secret }, storedSchema);
       tell(`Stored. On ${stored.site} the browser types it for: fill @REF {{secret:${stored.name}}}`);
+      if (stored.warning) tell(stored.warning);
     });
   addList(login, api, '/site-logins', ['name', 'site', 'member', 'updatedAt']).option(
     '--member <email>',

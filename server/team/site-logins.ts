@@ -4,6 +4,7 @@ import { ReacherError } from '../core/errors.js';
 import { isWildcard, parseBase, parseUrl } from '../core/formats/url.js';
 import { line, nameSchema, parsedBy } from '../core/input.js';
 import { emailSchema } from '../core/member.js';
+import { warningAbout } from '../core/secrets.js';
 import { credentialLabels, credentialsFor, deleteCredentials, saveCredential } from '../store/credentials.js';
 import { change, query } from './operation.js';
 import { notFound, removed, scopeOf, subjectOf } from './subject.js';
@@ -48,7 +49,7 @@ export const setSiteLogin = change({
   route: 'PUT /site-logins/:name',
   who: 'member',
   input: whose.extend({ site: line(2_000).transform(parsedBy(parseSite)), secret: passwordSchema }).strict(),
-  output: siteLoginSchema,
+  output: siteLoginSchema.extend({ warning: z.string().optional() }),
   async change(context, { name, member, site, secret }) {
     const holder = await subjectOf(context, member);
     const others = (await credentialsFor(context.db, holder.id)).filter((it) => it.kind === 'site' && it.name !== name);
@@ -58,7 +59,7 @@ export const setSiteLogin = change({
     const label: CredentialLabel = { kind: 'site', name, memberId: holder.id, destination: site };
     await saveCredential(context.db, { ...label, sealed: context.vault.seal(secret, credentialBinding(label)) });
     const result = { name, site, member: holder.email };
-    return { result, target: site, detail: result };
+    return { result: { ...result, warning: warningAbout([secret]) }, target: site, detail: result };
   },
 });
 

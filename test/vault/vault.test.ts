@@ -75,6 +75,23 @@ describe('scrubbing', () => {
     );
   });
 
+  test.each([
+    ['a s3cret9, "s3cret9"', 'a #, "#"'],
+    ['as3cret9 s3cret90', 'as3cret9 s3cret90'],
+    ['a\\ns3cret9 a%3Ds3cret9 \x1b[31ms3cret9', 'a\\n# a%3D# \x1b[31m#'],
+    ['-p\0s3cret9\0next', '-p\0#\0next'],
+  ])('a short secret is found only as a whole word in %j', (text, scrubbed) => {
+    expect(createScrubber(['s3cret9'])(text)).toBe(scrubbed.replaceAll('#', '[REDACTED]'));
+  });
+
+  test('each of a thousand secrets is found, also where they overlap', () => {
+    const secrets = Array.from({ length: 1_000 }, () => randomBytes(18).toString('base64'));
+    expect(createScrubber(secrets)(secrets.join('\n'))).toBe(secrets.map(() => '[REDACTED]').join('\n'));
+    expect(createScrubber(['0123456789abcdefgh', 'cdefghijklmnopqrst'])('0123456789abcdefghijklmnopqrst')).toBe(
+      '[REDACTED]',
+    );
+  });
+
   test('a very long secret is found', () => {
     const long = randomBytes(12_000).toString('base64');
     expect(createScrubber([long])(`<${long}>`)).toMatch(/^<(\[REDACTED\])+>$/);

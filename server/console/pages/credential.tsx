@@ -128,8 +128,8 @@ export const credentialPages = new Hono<MemberEnv>()
     '/credentials/:connection',
     submits(page, async (c, { shared, ...sent }) => {
       const fields = Object.fromEntries(Object.entries(sent).map(([name, value]) => [name.slice(FIELD.length), value]));
-      const { connection } = await c.var.run(setCredential, { ...c.req.param(), shared, fields });
-      return done(c, pathOf(connection), 'Stored. Press Test to try it.');
+      const { connection, warning } = await c.var.run(setCredential, { ...c.req.param(), shared, fields });
+      return done(c, pathOf(connection), `Stored. ${warning ?? 'Press Test to try it.'}`);
     }),
   )
   .post(

@@ -123,9 +123,10 @@ export const credentialsPages = new Hono<MemberEnv>()
   )
   .post(
     '/site-logins',
-    submits(page, async (c, { login: name, site, secret }) =>
-      done(c, '/credentials', `Stored the login for ${(await c.var.run(setSiteLogin, { name, site, secret })).site}.`),
-    ),
+    submits(page, async (c, { login: name, site, secret }) => {
+      const stored = await c.var.run(setSiteLogin, { name, site, secret });
+      return done(c, '/credentials', `Stored the login for ${stored.site}. ${stored.warning ?? ''}`.trim());
+    }),
   )
   .post(
     '/site-logins/:name/remove',

@@ -4,10 +4,12 @@ import { describeAuth } from '../../core/connection-auth.js';
 import { connectionLabel, credentialBinding } from '../../core/credential.js';
 import { fieldSchema, fieldsOf, packCredential } from '../../core/credential-fields.js';
 import { callbackUrl } from '../../core/credential-pages.js';
+import { secretsIn } from '../../core/credential-secrets.js';
 import { ReacherError } from '../../core/errors.js';
 import { flag } from '../../core/input.js';
 import { emailSchema, isAdmin, type Member } from '../../core/member.js';
 import { presetNamed } from '../../core/presets.js';
+import { warningAbout } from '../../core/secrets.js';
 import { credentialLabels, deleteCredentials, readCredential, saveCredential } from '../../store/credentials.js';
 import { type Context, change, query } from '../operation.js';
 import { notFound, removed, scopeOf, subjectOf } from '../subject.js';
@@ -113,7 +115,7 @@ export const setCredential = change({
     })
     .strict()
     .refine(({ secret, fields }) => (secret === undefined) !== (fields === undefined), 'give either secret or fields'),
-  output: credentialSchema,
+  output: credentialSchema.extend({ warning: z.string().optional() }),
   async change(context, input) {
     const holder = await holderOf(context, input);
     const connection = await connectionNamed(context, input.connection);
@@ -122,7 +124,8 @@ export const setCredential = change({
     const secret = packCredential(connection.auth, input.fields ?? input.secret ?? '');
     await saveCredential(context.db, { ...label, sealed: context.vault.seal(secret, credentialBinding(label)) });
     const result = { connection: connection.name, member: holder?.email ?? null, shared: !holder };
-    return { result, target: connection.name, detail: result };
+    const warning = warningAbout(secretsIn(secret, connection.auth));
+    return { result: { ...result, warning }, target: connection.name, detail: result };
   },
 });
 

@@ -90,6 +90,6 @@ async function applyCredential(
   }
   const present = stored && vault.open(stored.sealed, credentialBinding(stored)).toString();
   if (present && sameSecret(present, packCredential(auth, secret))) return;
-  await pass.perform(setCredential, parseInput(setCredential.input, { ...whose, secret }));
-  pass.report(stored ? 'change' : 'add', 'credential', name, [`from ${source}`]);
+  const { warning } = await pass.perform(setCredential, parseInput(setCredential.input, { ...whose, secret }));
+  pass.report(stored ? 'change' : 'add', 'credential', name, [`from ${source}`, ...(warning ? [warning] : [])]);
 }
