@@ -9,7 +9,8 @@ import { operations } from '../team/operations.js';
 import type { Team } from '../team/team.js';
 import { openApi } from './openapi.js';
 
-const MAX_BODY_BYTES = 4 * 1024 * 1024;
+/** Room for the largest team file, written as a JSON string. */
+const MAX_BODY_BYTES = 20 * 1024 * 1024;
 
 export type ApiEnv = { Variables: { actor: Actor } };
 
@@ -33,7 +34,7 @@ export function apiRoutes({ team, authenticate, publicUrl, version, log }: Depen
   const limit = bodyLimit({
     maxSize: MAX_BODY_BYTES,
     onError() {
-      throw new ReacherError('too_large', 'The request is larger than 4 MiB');
+      throw new ReacherError('too_large', 'The request is larger than 20 MiB');
     },
   });
   for (const operation of operations) {

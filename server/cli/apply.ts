@@ -5,10 +5,11 @@ import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { z } from 'zod';
 import { messageOf, ReacherError } from '../core/errors.js';
+import { inUtc } from '../core/formats/durations.js';
 import { fileText, inFile, MAX_FILE_BYTES } from '../core/formats/file-text.js';
 import { visible } from '../core/formats/text.js';
 import { parseYaml } from '../core/formats/yaml.js';
-import { type Applied, appliedSchema, referenceSchema } from '../core/team-file.js';
+import { type Applied, appliedSchema, type Replayed, referenceSchema, replayedSchema } from '../core/team-file.js';
 import type { Api } from './client.js';
 import { print, tell } from './terminal.js';
 
@@ -20,7 +21,6 @@ const referencesSchema = z.object({
     .array(z.object({ name: z.string().trim().toLowerCase(), credential: referenceSchema.optional() }), {
       error: 'expected a list, with "- " before each entry',
     })
-    .max(500)
     .nullish(),
 });
 
@@ -32,15 +32,23 @@ export function applyCommands(program: Command, api: Api, variable: Variable): v
     .description('make the team match a YAML file, all or nothing')
     .option('--dry-run', 'show the difference, and change nothing')
     .option('--prune', 'remove what the file lacks, in the sections that it has')
-    .action(async (file: string, options: { dryRun?: boolean; prune?: boolean }) => {
-      try {
-        const yaml = await readText(file);
-        const secrets = await resolveSecrets(yaml, dirname(file), variable);
-        show(await api.call('POST', '/apply', { yaml, secrets, ...options }, appliedSchema), options);
-      } catch (error) {
-        throw inFile(file, error);
-      }
-    });
+    .option('--replay <period>', 'with --dry-run: list the calls of the last 7d, say, whose verdict would change')
+    .action(
+      async (
+        file: string,
+        { replay: period, dryRun, prune }: { replay?: string; dryRun?: boolean; prune?: boolean },
+      ) => {
+        if (period !== undefined && !dryRun) throw new ReacherError('invalid_input', '--replay goes with --dry-run');
+        try {
+          const yaml = await readText(file);
+          const draft = { yaml, secrets: await resolveSecrets(yaml, dirname(file), variable), prune };
+          show(await api.call('POST', '/apply', { ...draft, dryRun }, appliedSchema), { dryRun });
+          if (period !== undefined) showReplay(await api.call('POST', '/replay', { ...draft, period }, replayedSchema));
+        } catch (error) {
+          throw inFile(file, error);
+        }
+      },
+    );
   program
     .command('export [file]')
     .description('print the team as YAML for apply, or write it to a file; it holds no secret')
@@ -83,4 +91,15 @@ function show({ differences, invites }: Applied, { dryRun }: { dryRun?: boolean 
   const changes = `${count} ${count === 1 ? 'change' : 'changes'}`;
   if (count === 0) tell('No changes.');
   else tell(dryRun ? `${changes} to make. This was a dry run, so none was made.` : `Made ${changes}.`);
+}
+
+function showReplay({ changed, judged, changedCalls, unjudged, stoppedAt }: Replayed): void {
+  for (const { before, after, member, what, where, reason, calls, last } of changed) {
+    print(visible(`! ${before} -> ${after}: ${member} on ${where}: ${what}`).replaceAll('\n', '⏎'));
+    print(visible(`    ${calls === 1 ? 'once,' : `${calls} times, last`} at ${inUtc(last)}. ${reason}`));
+  }
+  const unlisted = changedCalls - changed.reduce((sum, { calls }) => sum + calls, 0);
+  print(`Recorded calls whose verdict would change: ${changedCalls} of ${judged}. Could not be judged: ${unjudged}.`);
+  if (unlisted > 0) print(`The list is full, and leaves out ${unlisted} of them.`);
+  if (stoppedAt) print(`There are too many calls to read, so those before ${inUtc(stoppedAt)} are left out.`);
 }

@@ -30,3 +30,24 @@ export const appliedSchema = z.object({
   invites: z.array(z.object({ email: z.string(), link: z.string() })),
 });
 export type Applied = z.infer<typeof appliedSchema>;
+
+export const replayedSchema = z.object({
+  /** Alike calls are one entry. The commonest come first. */
+  changed: z.array(
+    z.object({
+      member: z.string(),
+      what: z.string(),
+      where: z.string(),
+      before: z.string().describe('allow, ask, ask an admin or deny'),
+      after: z.string(),
+      reason: z.string().describe('Why, under the file'),
+      calls: z.number(),
+      last: z.coerce.date(),
+    }),
+  ),
+  judged: z.number(),
+  changedCalls: z.number().describe('More than those listed, where the list is full'),
+  unjudged: z.number().describe('Calls of which the log holds too little'),
+  stoppedAt: z.coerce.date().optional().describe('Older calls were not read, because there are too many'),
+});
+export type Replayed = z.infer<typeof replayedSchema>;

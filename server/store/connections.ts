@@ -1,4 +1,4 @@
-import { eq } from 'drizzle-orm';
+import { eq, inArray, or, type SQL } from 'drizzle-orm';
 import type { Access, Environment } from '../core/access.js';
 import { type Connection, originsOf, teamConnectionOn } from '../core/connection.js';
 import type { Db } from './engine/db.js';
@@ -6,8 +6,30 @@ import { connections } from './schema/team.js';
 import { readSwitches } from './switches.js';
 
 /** Every connection. One in the store hides one from the settings with its name, or its origin and path. */
-export async function allConnections(db: Db, environment: Environment): Promise<Access['connections']> {
-  const rows = await db.select().from(connections).orderBy(connections.name);
+export function allConnections(db: Db, environment: Environment): Promise<Access['connections']> {
+  return selectConnections(db, environment);
+}
+
+/** Those with this name or origin, among a few others: the ones from the settings, and whichever may hide them. */
+export function connectionsLike(
+  db: Db,
+  environment: Environment,
+  like: { name: string; origin?: string },
+): Promise<Access['connections']> {
+  const wanted = [like, ...environment.connections];
+  const byName = inArray(
+    connections.name,
+    wanted.map(({ name }) => name),
+  );
+  const byOrigin = inArray(
+    connections.origin,
+    wanted.flatMap(({ origin }) => origin ?? []),
+  );
+  return selectConnections(db, environment, or(byName, byOrigin));
+}
+
+async function selectConnections(db: Db, environment: Environment, where?: SQL): Promise<Access['connections']> {
+  const rows = await db.select().from(connections).where(where).orderBy(connections.name);
   const stored = rows.map((row): Connection => ({ ...row, source: 'store' }));
   const hidden = ({ name, origin }: Connection): boolean =>
     stored.some((it) => it.memberId === null && (it.name === name || (it.origin === origin && !it.pathPrefix)));

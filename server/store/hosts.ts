@@ -7,6 +7,10 @@ export function allHosts(db: Db): Promise<Host[]> {
   return db.select().from(hosts).orderBy(hosts.name);
 }
 
+export async function hostByName(db: Db, name: string): Promise<Host | undefined> {
+  return (await db.select().from(hosts).where(eq(hosts.name, name)))[0];
+}
+
 export async function saveHost(db: Db, host: Host): Promise<void> {
   await db.insert(hosts).values(host).onConflictDoUpdate({ target: hosts.name, set: host });
 }

@@ -5,6 +5,7 @@ import * as credentials from './apis/credentials.js';
 import * as presets from './apis/presets.js';
 import * as apply from './apply/apply.js';
 import * as teamExport from './apply/export.js';
+import * as replay from './apply/replay.js';
 import * as audit from './audit/audit.js';
 import * as auditChain from './audit/chain.js';
 import * as data from './data.js';
@@ -50,6 +51,7 @@ const modules = [
   pause,
   apply,
   teamExport,
+  replay,
   doctor,
 ];
 

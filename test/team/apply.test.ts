@@ -128,8 +128,8 @@ test.each([
   await expect(apply(yaml)).rejects.toThrow(message);
 });
 
-test('a file over 1 MiB is refused', async () => {
-  await expect(apply('#'.repeat(2 ** 20 + 1))).rejects.toThrow('larger than 1 MiB');
+test('a file over 8 MiB is refused', async () => {
+  await expect(apply('#'.repeat(2 ** 23 + 1))).rejects.toThrow('larger than 8 MiB');
 });
 
 test.each([SECRET, `{env: ${SECRET}}`, `{value: ${SECRET}}`])('the credential %s is refused unquoted', async (it) => {

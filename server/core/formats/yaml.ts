@@ -1,7 +1,7 @@
 import { type Document, isCollection, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { ReacherError } from '../errors.js';
-import { MAX_FILE_BYTES } from './file-text.js';
+import { MAX_FILE_BYTES, MAX_FILE_SIZE } from './file-text.js';
 import { visible } from './text.js';
 
 const MAX_DEPTH = 20;
@@ -17,8 +17,10 @@ export interface YamlDocument {
   lineOf(place: Place): number;
 }
 
-export function parseYaml(source: string): YamlDocument {
-  if (Buffer.byteLength(source) > MAX_FILE_BYTES) throw new ReacherError('too_large', 'The file is larger than 1 MiB');
+/** With `mayWrap`, a field's value may go on over several lines, which YAML joins with spaces. */
+export function parseYaml(source: string, { mayWrap = true } = {}): YamlDocument {
+  if (Buffer.byteLength(source) > MAX_FILE_BYTES)
+    throw new ReacherError('too_large', `The file is larger than ${MAX_FILE_SIZE}`);
   const lineCounter = new LineCounter();
   const lineAt = (offset = 0): number => Math.max(1, lineCounter.linePos(offset).line);
   const fault: Fault = (offset, message, hint) =>
@@ -44,6 +46,7 @@ export function parseYaml(source: string): YamlDocument {
   if (error) throw fault(error.pos[0], error.message, QUOTE_IT);
 
   const value = plainValue(document, fault);
+  refuseJoinedItems(document, text, mayWrap, fault);
 
   const lineOf = (place: Place): number => lineAt(offsetOf(document, place));
   return {
@@ -92,6 +95,22 @@ function plainValue(document: Document, fault: Fault): unknown {
   } catch {
     throw fault(lastAlias, `aliases expand more than ${MAX_ALIASES} times, or << merges what is not a mapping`);
   }
+}
+
+/** YAML joins an item that is indented too far, or lacks its dash or comma, to the one before it. */
+function refuseJoinedItems(document: Document, text: string, mayWrap: boolean, fault: Fault): void {
+  visit(document, {
+    Scalar(key, { type, range, value }) {
+      if (!range || !(type === 'PLAIN' || type === 'BLOCK_FOLDED')) return;
+      const written = text.slice(range[0], range[1]);
+      // The first line of a folded block holds only its `>`.
+      const next = (type === 'PLAIN' ? /^[^\n]*\n\s*(?=\S)/ : /^[^\n]*\n\s*\S[^\n]*\n\s*(?=\S)/).exec(written);
+      const isItem = typeof key === 'number' || /\n *- /.test(written);
+      if (!next || (mayWrap && (type !== 'PLAIN' || !isItem)) || !value) return;
+      const hint = 'Give each item of a list its own "- ", all indented alike. Keep one value on one line.';
+      throw fault(range[0] + next[0].length, 'this would be joined to the line before it, as one value', hint);
+    },
+  });
 }
 
 /** Words the commonest faults in YAML's terms. */

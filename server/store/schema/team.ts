@@ -119,5 +119,10 @@ export const rules = pgTable(
     approvalId: uuid('approval_id'),
     createdAt: instant('created_at').notNull().defaultNow(),
   },
-  (t) => [index('rules_by_audience').on(t.memberId, t.group)],
+  (t) => [
+    index('rules_by_audience').on(t.memberId, t.group),
+    // These find a rule's twin, and the rules that go with a host, so that an apply takes time linear in its size.
+    index('rules_by_target').using('hash', t.target),
+    index('rules_by_host').on(sql`(${t.target}->>'host')`),
+  ],
 );

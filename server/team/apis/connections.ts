@@ -7,7 +7,13 @@ import { isAdmin } from '../../core/member.js';
 import { describeRule, opens, type Rule, rulesOn } from '../../core/rule.js';
 import { misspelling, namedBy } from '../../policy/spelling.js';
 import { readAccess } from '../../store/access.js';
-import { allConnections, deleteConnection, saveConnection, usableConnections } from '../../store/connections.js';
+import {
+  allConnections,
+  connectionsLike,
+  deleteConnection,
+  saveConnection,
+  usableConnections,
+} from '../../store/connections.js';
 import { deleteCredentials } from '../../store/credentials.js';
 import { memberById } from '../../store/members.js';
 import { allRules, deleteRulesOnConnection } from '../../store/rules.js';
@@ -21,7 +27,7 @@ export const connectionNameSchema = line(300).toLowerCase();
 
 /** Another member's own connection exists only for admins. */
 export async function connectionNamed({ db, environment, actor }: Context, name: string): Promise<Connection> {
-  const connection = (await allConnections(db, environment)).find((it) => it.name === name);
+  const connection = (await connectionsLike(db, environment, { name })).find((it) => it.name === name);
   const isHidden = connection?.memberId && connection.memberId !== actor.member?.id && !isAdmin(actor);
   if (!connection || isHidden) throw notFound(`connection ${name}`, 'connection');
   return connection;
@@ -36,15 +42,17 @@ async function changeable(context: Context, name: string): Promise<Connection> {
 
 /** Stores a new connection, or one in place of `replaced`. */
 async function store(context: Context, connection: Connection, replaced?: string): Promise<void> {
-  const others = (await allConnections(context.db, context.environment)).filter(({ name }) => name !== replaced);
+  const { db, environment } = context;
+  const rivals = connection.memberId ? allConnections(db, environment) : connectionsLike(db, environment, connection);
+  const others = (await rivals).filter(({ name }) => name !== replaced);
   if (connection.memberId) await checkOwn(context, connection, others);
   const placeOf = ({ memberId, origin, pathPrefix }: Connection): string => `${memberId} ${origin}${pathPrefix}`;
   const clash =
     others.find((it) => it.name === connection.name || placeOf(it) === placeOf(connection)) ??
     // One from the settings that is hidden still has its rules.
-    context.environment.connections.find(({ name }) => name === connection.name);
+    environment.connections.find(({ name }) => name === connection.name);
   if (clash) throw new ReacherError('conflict', `There is already a connection ${clash.name}, to ${clash.origin}`);
-  await saveConnection(context.db, connection);
+  await saveConnection(db, connection);
 }
 
 /** A deny or an ask on a path under the old base would guard nothing under the new one. */

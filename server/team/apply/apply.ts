@@ -4,7 +4,7 @@ import { flag } from '../../core/input.js';
 import { appliedSchema } from '../../core/team-file.js';
 import { rehearse } from '../../store/engine/rehearse.js';
 import { readSwitches } from '../../store/switches.js';
-import { change } from '../operation.js';
+import { type Context, change } from '../operation.js';
 import { setSwitches } from '../switches.js';
 import { applyConnections, pruneConnections } from './connections.js';
 import { changedFields } from './entries.js';
@@ -14,30 +14,41 @@ import { applyGroups, applyMembers, pruneGroups, pruneMembers } from './members.
 import { type Pass, startPass } from './pass.js';
 import { applyRules, pruneRules, sparingRules } from './rules.js';
 
+export const draftSchema = z.strictObject({
+  yaml: z.string(),
+  secrets: z.record(z.string(), z.string()).default({}).describe('What each reference holds, by connection'),
+  prune: flag.default(false).describe('Remove what the file lacks, in the sections that it has'),
+});
+
 export const applyTeam = change({
   name: 'team.apply',
   summary: 'Make the team match a YAML file, all or nothing',
   route: 'POST /apply',
   who: 'admin',
-  input: z.strictObject({
-    yaml: z.string(),
-    secrets: z.record(z.string(), z.string()).default({}).describe('What each reference holds, by connection'),
-    dryRun: flag.default(false),
-    prune: flag.default(false).describe('Remove what the file lacks, in the sections that it has'),
-  }),
+  input: draftSchema.extend({ dryRun: flag.default(false) }),
   output: appliedSchema,
-  async change(context, { yaml, secrets, dryRun, prune }) {
-    const document = parseYaml(yaml);
-    const file = document.read(teamFileSchema);
-    const pass = (): Promise<Pass> =>
-      reconcile(startPass(context, document, prune), file, new Map(Object.entries(secrets)));
+  async change(context, { dryRun, ...draft }) {
+    const pass = (): Promise<Pass> => applyFile(context, draft);
     const { differences, invites, steps } = await (dryRun ? rehearse(context.db, pass) : pass());
-    const detail = { dryRun, prune, changes: differences.filter(({ action }) => action !== 'keep').length };
+    const detail = {
+      dryRun,
+      prune: draft.prune,
+      changes: differences.filter(({ action }) => action !== 'keep').length,
+    };
     return dryRun
       ? { result: { differences, invites: [] }, detail }
       : { result: { differences, invites }, detail, steps };
   },
 });
+
+export function applyFile(context: Context, { yaml, secrets, prune }: z.infer<typeof draftSchema>): Promise<Pass> {
+  const document = parseYaml(yaml);
+  return reconcile(
+    startPass(context, document, prune),
+    document.read(teamFileSchema),
+    new Map(Object.entries(secrets)),
+  );
+}
 
 async function reconcile(pass: Pass, file: TeamFile, secrets: ReadonlyMap<string, string>): Promise<Pass> {
   await applySwitches(pass, file);

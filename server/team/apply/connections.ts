@@ -21,8 +21,9 @@ export async function teamConnections({ db, environment }: Context): Promise<Con
 }
 
 export async function pruneConnections(pass: Pass, { connections }: TeamFile): Promise<void> {
+  const wanted = new Set(connections?.map(({ name }) => name));
   for (const { name } of await teamConnections(pass.context)) {
-    if (connections?.some((it) => it.name === name)) continue;
+    if (wanted.has(name)) continue;
     await pass.extra('connection', name, connections, () => pass.perform(removeConnection, { name }));
   }
 }

@@ -27,10 +27,10 @@ export async function applyGroups(pass: Pass, file: TeamFile): Promise<void> {
 export async function pruneGroups(pass: Pass, file: TeamFile): Promise<void> {
   if (!file.groups) return;
   const wanted = groupsIn(file);
-  const rules = await allRules(pass.context.db);
+  const inRules = new Set((await allRules(pass.context.db)).map(({ audience: it }) => it.kind === 'group' && it.group));
   for (const { name, members } of await allGroups(pass.context.db)) {
     if (wanted.has(name)) continue;
-    const inUse = members.length > 0 || rules.some(({ audience: it }) => it.kind === 'group' && it.group === name);
+    const inUse = members.length > 0 || inRules.has(name);
     if (inUse) pass.report('keep', 'group', name, ['a member or a rule names it']);
     else await pass.extra('group', name, file.groups, () => pass.perform(removeGroup, { name }));
   }

@@ -4,7 +4,7 @@ import { describeKey, type HostKey, loginSchema, type MachineId } from '../../co
 import { line, parsedBy } from '../../core/input.js';
 import { actorName, emailSchema } from '../../core/member.js';
 import { allPins, deletePin, type Pin, pinOf, savePin } from '../../store/host-keys.js';
-import { allHosts } from '../../store/hosts.js';
+import { allHosts, hostByName } from '../../store/hosts.js';
 import { type Context, change, query } from '../operation.js';
 import { notFound, nothing, removed, testerOf } from '../subject.js';
 
@@ -45,7 +45,7 @@ function typeNamedIn(text: string): string | null {
 
 /** Goes by the store alone, because a change must not wait on the tailnet's API. */
 async function machineNamed({ db }: Context, name: string): Promise<MachineId> {
-  if ((await allHosts(db)).some((host) => host.name === name)) return { via: 'registered', name };
+  if (await hostByName(db, name)) return { via: 'registered', name };
   const pinned = (await allPins(db)).filter((pin) => pin.via === 'tailnet' && `${pin.name}.`.startsWith(`${name}.`));
   if (pinned[0] && pinned.length === 1) return { via: 'tailnet', name: pinned[0].name };
   if (/^[a-z\d-]+(\.[a-z\d-]+)*\.[a-z]+$/.test(name)) return { via: 'tailnet', name };

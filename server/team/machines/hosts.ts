@@ -4,7 +4,7 @@ import { withChanges } from '../../core/fields.js';
 import { HOST_DEFAULTS, type Host, hostSchema } from '../../core/host.js';
 import { nameSchema } from '../../core/input.js';
 import { allPins, deletePin, type Pin, pinOf } from '../../store/host-keys.js';
-import { allHosts, deleteHost, saveHost } from '../../store/hosts.js';
+import { allHosts, deleteHost, hostByName, saveHost } from '../../store/hosts.js';
 import { type Context, change, query } from '../operation.js';
 import { notFound, nothing, removed } from '../subject.js';
 
@@ -29,7 +29,7 @@ function listed(host: Host, pin: Pin | undefined): z.infer<typeof listedSchema> 
 }
 
 async function hostNamed({ db }: Context, name: string): Promise<Host> {
-  const host = (await allHosts(db)).find((it) => it.name === name);
+  const host = await hostByName(db, name);
   if (!host) throw notFound(`host ${name}`, 'host');
   return host;
 }
@@ -56,7 +56,7 @@ export const addHost = change({
   output: listedSchema,
   async change({ db }, given) {
     const host = newHost(given);
-    if ((await allHosts(db)).some(({ name }) => name === host.name)) {
+    if (await hostByName(db, host.name)) {
       throw new ReacherError('conflict', `There is already a host ${host.name}`, {
         hint: `Change it with: reacher host edit ${host.name}`,
       });
