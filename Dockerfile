@@ -33,8 +33,9 @@ CMD ["reacher", "serve"]
 
 # For a platform without sidecars: the same, beside a userspace tailscaled when TS_AUTHKEY is set.
 FROM runtime AS tailnet
-COPY --from=tailscale/tailscale:stable /usr/local/bin/tailscale /usr/local/bin/tailscaled /usr/local/bin/containerboot /usr/local/bin/
-ENV TS_STATE_DIR=/data/tailscale TS_SOCKS5_SERVER=127.0.0.1:1055 TS_HOSTNAME=reacher TS_AUTH_ONCE=true
-CMD ["sh", "-c", "if [ -n \"$TS_AUTHKEY\" ]; then containerboot & else unset TS_SOCKS5_SERVER; fi; exec reacher serve"]
+COPY --from=tailscale/tailscale:stable /usr/local/bin/tailscale /usr/local/bin/tailscaled /usr/local/bin/
+COPY tailnet.sh /usr/local/bin/
+ENV TS_STATE_DIR=/data/tailscale TS_SOCKET=/tmp/tailscaled.sock TS_SOCKS5_SERVER=127.0.0.1:1055
+CMD ["sh", "-c", "if [ -n \"$TS_AUTHKEY\" ]; then sh /usr/local/bin/tailnet.sh & else unset TS_SOCKS5_SERVER TS_SOCKET; fi; exec reacher serve"]
 
 FROM runtime

@@ -52,9 +52,10 @@ services:
       REACHER_MASTER_KEY_FILE: /secrets/master-key
       TS_AUTHKEY: ""
       TS_SOCKS5_SERVER: ${TS_AUTHKEY:+tailscale:1055}
+      TS_SOCKET: ${TS_AUTHKEY:+/run/tailscale/tailscaled.sock}
     ports: ["127.0.0.1:3000:3000"]
-    volumes: ["secrets:/secrets:ro"]
-    networks: [default, store]
+    volumes: ["secrets:/secrets:ro", "tailscale-socket:/run/tailscale:ro"]
+    networks: [default, store, tailnet]
     # Longer than a call, so that those under way end first.
     stop_grace_period: 60s
     shm_size: 1gb
@@ -74,20 +75,28 @@ services:
     profiles: [tailscale]
     image: tailscale/tailscale:stable
     restart: unless-stopped
+    # It joins with --shields-up, so that no peer can reach the SOCKS5 port.
+    command: [sh, /tailnet.sh]
     environment:
       TS_AUTHKEY: ${TS_AUTHKEY:-}
-      TS_AUTH_ONCE: "true"
+      TS_LOGIN_SERVER: ${TS_LOGIN_SERVER:-}
+      TS_EXTRA_ARGS: ${TS_EXTRA_ARGS:-}
       # Reacher knows its own device by this name, and never offers it as a host.
       TS_HOSTNAME: reacher
+      TS_SOCKET: /run/tailscale/tailscaled.sock
       TS_SOCKS5_SERVER: ":1055"
       TS_STATE_DIR: /state
-    volumes: [tailscale:/state]
+    volumes: [tailscale:/state, tailscale-socket:/run/tailscale, "./tailnet.sh:/tailnet.sh:ro"]
+    # The SOCKS5 port has no password, so only Reacher shares its network.
+    networks: [tailnet]
 
 networks:
   store: { internal: true }
+  tailnet:
 
 volumes:
   secrets:
   postgres:
   caddy:
   tailscale:
+  tailscale-socket:

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { createApi } from './cli/client.js';
 import { runProgram } from './cli/program.js';
-import { readCliConfig, readConfig, readVariable } from './settings/config.js';
+import { readCliConfig, readConfig, readNetwork, readVariable } from './settings/config.js';
 
 const manifest = readFileSync(new URL('../package.json', import.meta.url), 'utf8');
 const { version } = z.object({ version: z.string() }).parse(JSON.parse(manifest));
@@ -19,8 +19,13 @@ async function restore(file: string): Promise<number> {
   return (await import('./service/restore.js')).restore(readConfig(), file);
 }
 
+async function fetchOutside(url: string | URL, init: RequestInit): Promise<Response> {
+  return (await import('./service/outside-fetch.js')).outsideFetch(readNetwork(), url, init);
+}
+
 const code = await runProgram(process.argv.slice(2), {
-  api: createApi(readCliConfig),
+  api: createApi(readCliConfig, fetchOutside),
+  fetchOutside,
   version,
   serve,
   restore,

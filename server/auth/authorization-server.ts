@@ -4,6 +4,7 @@ import type { AuditLog } from '../core/audit.js';
 import { ReacherError } from '../core/errors.js';
 import { isObject } from '../core/formats/json.js';
 import type { CreateLimiter, Log, Vault } from '../core/services.js';
+import { newToken } from '../vault/tokens.js';
 import type { VerifyAccessToken } from './access-tokens.js';
 import { CLAUDE_CALLBACKS, createClientDocuments } from './client-documents.js';
 import { type Consents, createConsents } from './consents.js';
@@ -41,6 +42,8 @@ export function createAuthorizationServer(dependencies: Dependencies): Authoriza
   );
   const { host, protocol } = new URL(publicUrl);
   provider.proxy = true;
+  // In the form of Reacher's other tokens, by which results and the audit log are scrubbed of them.
+  Object.assign(provider.RefreshToken.prototype, { generateTokenId: () => newToken('refresh') });
   provider.on('server_error', (context, err) => {
     log.error({ err }, 'the authorization server failed');
     if (!(err instanceof ReacherError && err.code === 'unavailable')) return;

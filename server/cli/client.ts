@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { ReacherError } from '../core/errors.js';
+import { messageOf, ReacherError, systemCode } from '../core/errors.js';
 import { LOCAL_ACCESS_FILE, type LocalAccess, localAccessSchema } from '../core/local-access.js';
 
 export interface Whereabouts {
@@ -9,6 +9,9 @@ export interface Whereabouts {
   REACHER_TOKEN?: string;
   REACHER_DATA_DIR: string;
 }
+
+/** The CLI's way to another machine, which may lead through a proxy. */
+export type Fetch = (url: string | URL, init: RequestInit) => Promise<Response>;
 
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 type Input = Record<string, unknown>;
@@ -27,20 +30,33 @@ export function path(parts: TemplateStringsArray, ...values: string[]): string {
   return String.raw(parts, ...values.map((value) => encodeURIComponent(value.trim())));
 }
 
-export function createApi(whereabouts: () => Whereabouts): Api {
+export function createApi(whereabouts: () => Whereabouts, fetchOutside: Fetch = fetch): Api {
   async function open(method: Method, route: string, input: Input): Promise<Response> {
-    const { url, token } = locate(whereabouts());
+    const settings = whereabouts();
+    const { url, token } = locate(settings);
     const target = new URL(`/api/v1${route}`, url);
     for (const [name, value] of method === 'GET' ? Object.entries(input) : []) {
       if (value !== undefined) target.searchParams.set(name, String(value));
     }
-    const response = await fetch(target, {
+    const response = await (settings.REACHER_URL ? fetchOutside : fetch)(target, {
       method,
       headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
       body: method === 'GET' ? undefined : JSON.stringify(input),
       redirect: 'error',
-    }).catch(() => {
-      throw notRunning(`Reacher does not answer at ${url}`);
+    }).catch((error: unknown) => {
+      const cause = (error instanceof Error && error.cause) || error;
+      if (cause instanceof ReacherError && cause.hint) throw cause;
+      if (!settings.REACHER_URL) throw notRunning(`Reacher does not answer at ${url}`);
+      const isUntrusted = /CERT|SIGNATURE/.test(systemCode(cause) ?? '');
+      throw new ReacherError(
+        'unreachable',
+        `Reacher does not answer at ${url}: ${messageOf(cause) || systemCode(cause)}`,
+        {
+          hint: isUntrusted
+            ? 'For a private authority, set REACHER_CA_FILE.'
+            : 'Check REACHER_URL, and that Reacher runs there.',
+        },
+      );
     });
     if (response.ok) return response;
     const { data } = errorSchema.safeParse(await response.json().catch(() => undefined));

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
 import { type Finding, fail, type Observation, ok, warn } from '../core/finding.js';
 import { readJsonAs } from '../core/formats/json-reply.js';
-import { ask, unexpected } from './probe.js';
+import type { Fetch } from './client.js';
+import { type Ask, askWith, unexpected } from './probe.js';
 
 const resourceSchema = z.object({ resource: z.string(), authorization_servers: z.tuple([z.url()], z.string()) });
 const serverSchema = z.object({
@@ -16,6 +17,7 @@ const serverSchema = z.object({
 });
 type Server = z.infer<typeof serverSchema>;
 
+const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 const FIX_OWN = 'Set PUBLIC_URL to the address that clients type, and have any proxy pass every path to Reacher.';
 const FIX_OUTSIDE = "Check REACHER_OAUTH_ISSUER, and that server's settings.";
 
@@ -23,28 +25,31 @@ const FIX_OUTSIDE = "Check REACHER_OAUTH_ISSUER, and that server's settings.";
 const CLAUDE_AGENTS = ['Claude-User', 'python-httpx/0.28.1'];
 
 /** Takes the steps that Claude takes before it shows a sign-in page. The first that fails ends the walk. */
-export async function walkDiscovery(publicUrl: string): Promise<Finding[]> {
+export async function walkDiscovery(publicUrl: string, fetchOutside: Fetch = fetch): Promise<Finding[]> {
+  // A proxy's loopback is not this machine's.
+  const way = LOOPBACK.test(new URL(publicUrl).hostname) ? fetch : fetchOutside;
+  const ask: Ask = (url, init) => askWith(url.startsWith(publicUrl) ? way : fetchOutside, url, init);
   const mcpUrl = `${publicUrl}/mcp`;
   const findings: Finding[] = [{ check: 'public URL', ...judgeUrl(new URL(publicUrl)) }];
   let [check, fix] = ['challenge', FIX_OWN];
   try {
-    const metadataUrl = await challengeOf(mcpUrl);
+    const metadataUrl = await challengeOf(ask, mcpUrl);
     findings.push({ check, ...ok(`${mcpUrl} answers 401, and names its metadata`) });
 
     check = 'resource metadata';
-    const issuer = await issuerOf(metadataUrl, mcpUrl);
+    const issuer = await issuerOf(ask, metadataUrl, mcpUrl);
     findings.push({ check, ...ok(`The authorization server is ${issuer}`) });
 
     [check, fix] = ['issuer metadata', issuer === publicUrl ? FIX_OWN : FIX_OUTSIDE];
-    const server = await serverOf(issuer);
+    const server = await serverOf(ask, issuer);
     findings.push({ check, ...judgeServer(server) });
 
     check = 'token endpoint';
-    await tryTokenEndpoint(server.token_endpoint);
+    await tryTokenEndpoint(ask, server.token_endpoint);
     findings.push({ check, ...ok(`${server.token_endpoint} answers`) });
 
     check = 'user agent';
-    findings.push({ check, ...(await tryAgents(mcpUrl, metadataUrl, server.token_endpoint)) });
+    findings.push({ check, ...(await tryAgents(ask, mcpUrl, metadataUrl, server.token_endpoint)) });
   } catch (error) {
     if (!(error instanceof ReacherError)) throw error;
     findings.push({ check, ...fail(error.message, error.hint ?? fix) });
@@ -54,12 +59,12 @@ export async function walkDiscovery(publicUrl: string): Promise<Finding[]> {
 
 function judgeUrl({ origin, protocol, hostname }: URL): Observation {
   const fix = 'For Claude.ai, set PUBLIC_URL to a public https address: see docs/deployment.md.';
-  if (/^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname)) return warn(`${origin} serves only this machine`, fix);
+  if (LOOPBACK.test(hostname)) return warn(`${origin} serves only this machine`, fix);
   return protocol === 'https:' ? ok(origin) : warn(`${origin} is not https`, fix);
 }
 
 /** RFC 9728, section 5.1. */
-async function challengeOf(mcpUrl: string, headers = {}): Promise<string> {
+async function challengeOf(ask: Ask, mcpUrl: string, headers = {}): Promise<string> {
   const reply = await ask(mcpUrl, {
     method: 'POST',
     headers: { ...headers, 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
@@ -73,7 +78,7 @@ async function challengeOf(mcpUrl: string, headers = {}): Promise<string> {
   });
 }
 
-async function issuerOf(metadataUrl: string, mcpUrl: string, headers = {}): Promise<string> {
+async function issuerOf(ask: Ask, metadataUrl: string, mcpUrl: string, headers = {}): Promise<string> {
   const reply = await ask(metadataUrl, { headers });
   const metadata = reply.status === 200 ? readJsonAs(resourceSchema, reply.text) : undefined;
   if (!metadata) throw unexpected(reply, 'resource metadata');
@@ -82,7 +87,7 @@ async function issuerOf(metadataUrl: string, mcpUrl: string, headers = {}): Prom
 }
 
 /** In the order of the MCP specification: RFC 8414, then OpenID Connect with the issuer's path after and before. */
-async function serverOf(issuer: string): Promise<Server> {
+async function serverOf(ask: Ask, issuer: string): Promise<Server> {
   const { origin, pathname } = new URL(issuer);
   const path = pathname.replace(/\/$/, '');
   const urls = new Set([
@@ -117,19 +122,19 @@ function judgeServer(server: Server): Observation {
 }
 
 /** A request that names no grant changes nothing, and must get an error in JSON (RFC 6749, section 5.2). */
-async function tryTokenEndpoint(url: string, headers = {}): Promise<void> {
+async function tryTokenEndpoint(ask: Ask, url: string, headers = {}): Promise<void> {
   const reply = await ask(url, { method: 'POST', headers, body: new URLSearchParams() });
   const isRefusal = [400, 401].includes(reply.status) && readJsonAs(z.object({}), reply.text);
   if (!isRefusal) throw unexpected(reply, 'an OAuth error');
 }
 
-async function tryAgents(mcpUrl: string, metadataUrl: string, tokenUrl: string): Promise<Observation> {
+async function tryAgents(ask: Ask, mcpUrl: string, metadataUrl: string, tokenUrl: string): Promise<Observation> {
   for (const agent of CLAUDE_AGENTS) {
     const headers = { 'user-agent': agent };
     try {
-      await challengeOf(mcpUrl, headers);
-      await issuerOf(metadataUrl, mcpUrl, headers);
-      await tryTokenEndpoint(tokenUrl, headers);
+      await challengeOf(ask, mcpUrl, headers);
+      await issuerOf(ask, metadataUrl, mcpUrl, headers);
+      await tryTokenEndpoint(ask, tokenUrl, headers);
     } catch (error) {
       if (!(error instanceof ReacherError)) throw error;
       const fix =

@@ -2,12 +2,13 @@ import type { Command } from 'commander';
 import { ReacherError } from '../core/errors.js';
 import { type Checkup, checkupSchema, type Finding, fail, ok } from '../core/finding.js';
 import { visible } from '../core/formats/text.js';
-import type { Api } from './client.js';
+import type { Api, Fetch } from './client.js';
 import { walkDiscovery } from './discovery.js';
 import { print, tell } from './terminal.js';
 
 export interface DoctorDependencies {
   api: Api;
+  fetchOutside: Fetch;
   /** REACHER_URL, when the CLI is pointed at a service elsewhere. */
   remoteUrl(): string | undefined;
   checkStopped(): Promise<Checkup>;
@@ -21,7 +22,7 @@ export function doctorCommand(program: Command, dependencies: DoctorDependencies
     .option('--json', 'print the findings as JSON')
     .action(async ({ member, json }: { member?: string; json?: boolean }) => {
       const { publicUrl, findings } = await checkService(dependencies, member);
-      if (publicUrl) findings.push(...(await walkDiscovery(publicUrl)));
+      if (publicUrl) findings.push(...(await walkDiscovery(publicUrl, dependencies.fetchOutside)));
       const passed = findings.every(({ status }) => status !== 'fail');
       if (json) print(JSON.stringify({ ok: passed, findings }, null, 2));
       else show(findings);

@@ -1,4 +1,5 @@
 import { messageOf, ReacherError, systemCode } from '../core/errors.js';
+import type { Fetch } from './client.js';
 
 /** As long as Claude waits for a discovery or token endpoint. */
 const TIMEOUT_MS = 10_000;
@@ -11,8 +12,10 @@ export interface Reply {
   text: string;
 }
 
+export type Ask = (url: string, init?: RequestInit) => Promise<Reply>;
+
 /** One request without a credential, as a stranger would send it. It follows no redirect. */
-export async function ask(url: string, init: RequestInit = {}): Promise<Reply> {
+export async function askWith(fetch: Fetch, url: string, init: RequestInit = {}): Promise<Reply> {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   try {
     const { status, headers, body } = await fetch(url, { ...init, redirect: 'manual', signal });
@@ -29,7 +32,9 @@ export async function ask(url: string, init: RequestInit = {}): Promise<Reply> {
     const cause = (error instanceof Error && error.cause) || error;
     const code = systemCode(cause) ?? '';
     const why = (messageOf(cause) || code).trim();
-    throw new ReacherError('unreachable', `${url} cannot be reached: ${why}`, { hint: fixFor(code, new URL(url)) });
+    throw new ReacherError('unreachable', `${url} cannot be reached: ${why}`, {
+      hint: (cause instanceof ReacherError && cause.hint) || fixFor(code, new URL(url)),
+    });
   }
 }
 

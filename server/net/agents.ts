@@ -34,14 +34,14 @@ export function createAgents(guard: Guard): Agents {
   };
 }
 
-function createAgent(guard: Guard, allowPrivate: boolean): Agent {
-  const startTls = buildConnector({});
-  return new Agent({
+function createAgent(guard: Guard, allowPrivate: boolean): Dispatcher {
+  const startTls = buildConnector({ secureContext: guard.secureContext });
+  const agent = new Agent({
     maxHeaderSize: MAX_HEADER_BYTES,
     connect(options, done) {
       const secure = options.protocol === 'https:';
       const port = Number(options.port) || (secure ? 443 : 80);
-      guard.connect({ host: options.hostname, port, allowPrivate }).then(
+      guard.connect({ host: options.hostname, port, allowPrivate, scheme: secure ? 'https' : 'http' }).then(
         (socket) => {
           if (!secure) return done(null, socket);
           startTls({ ...options, httpSocket: socket }, (...result) => {
@@ -53,6 +53,13 @@ function createAgent(guard: Guard, allowPrivate: boolean): Agent {
         (error: Error) => done(error, null),
       );
     },
+  });
+  return agent.compose((dispatch) => (options, handler) => {
+    const origin = String(options.origin).replace(/\/$/, '');
+    const forProxy = guard.forwarding(origin);
+    if (!forProxy) return dispatch(options, handler);
+    const headers = { ...options.headers, ...forProxy };
+    return dispatch({ ...options, path: origin + options.path, headers }, handler);
   });
 }
 

@@ -46,3 +46,15 @@ export function isLocal(address: string, own: readonly string[]): boolean {
   const ip = ipaddr.process(address);
   return ip.range() === 'loopback' || own.some((other) => ipaddr.process(other).toString() === ip.toString());
 }
+
+const METADATA_NAMES =
+  /^(metadata|metadata\.google\.internal|metadata\.goog|metadata\.tencentyun\.com|instance-data(\..+\.internal)?)$/;
+/** Names without a dot, and those that RFC 6761, RFC 6762, RFC 8375 and ICANN keep out of public DNS. */
+const INTERNAL_NAMES = /^[^.]+$|\.(localhost|localdomain|local|internal|home\.arpa|lan|corp|home|svc)$/;
+
+/** What a name says of itself, for when someone else resolves it. */
+export function classifyName(host: string): AddressClass {
+  const name = host.toLowerCase().replace(/\.+$/, '');
+  if (METADATA_NAMES.test(name)) return 'forbidden';
+  return INTERNAL_NAMES.test(name) ? 'private' : 'public';
+}

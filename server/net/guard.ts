@@ -1,12 +1,16 @@
 import type { LookupAddress } from 'node:dns';
-import { lookup } from 'node:dns/promises';
-import { once } from 'node:events';
-import { connect, type Socket } from 'node:net';
+import { isIP, type Socket } from 'node:net';
 import { networkInterfaces } from 'node:os';
-import { ReacherError, systemCode } from '../core/errors.js';
-import { classify, isLocal } from './classify.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
+import { ReacherError } from '../core/errors.js';
+import { type Network, OPEN_NETWORK } from '../core/ports/network.js';
+import { type AddressClass, classify, classifyName, isLocal } from './classify.js';
+import { addressesOf, dial, unbracketed } from './dial.js';
+import { dialProxy, isExempt, proxyHeaders, tunnel } from './proxy.js';
 
-const CONNECT_TIMEOUT_MS = 10_000;
+/** Behind a proxy, the server's own resolver may never answer for outside names. */
+const LOOKUP_MS = 3_000;
 
 export interface Destination {
   /** A name or an address, IPv6 with or without brackets. */
@@ -14,45 +18,93 @@ export interface Destination {
   port: number;
   /** Whether an admin named this very destination, so that it may be private. */
   allowPrivate: boolean;
+  /** What the socket will carry, if that is web traffic, which takes the proxy. For `http`, see `forwarding`. */
+  scheme?: 'http' | 'https' | 'ws';
 }
 
-/** The egress guard: resolves a name, checks the addresses, and dials only those. */
+/** The egress guard: checks a destination, chooses the route to it, and opens the socket. */
 export interface Guard {
   connect(destination: Destination): Promise<Socket>;
   /** The addresses that may be dialled; throws when there is none. */
   resolve(destination: Destination): Promise<LookupAddress[]>;
+  /** Throws what `connect` would refuse, without dialling. */
+  vet(destination: Destination): Promise<void>;
+  /**
+   * Defined for an http origin whose socket leads to a proxy, since most proxies open no tunnel to port 80. Each
+   * request on it must then name its whole URL, and carry these headers.
+   */
+  forwarding(origin: string): Record<string, string> | undefined;
   /** Marks a port of this machine as one of Reacher's own listeners, until the returned function is called. */
   protect(port: number): () => void;
+  /** Further certificate authorities, in PEM. */
+  authorities: readonly string[];
+  /** Trusts those besides Node's own. Undefined when there are none. */
+  secureContext: SecureContext | undefined;
 }
 
-export function createGuard(publicUrl: string): Guard {
+export function createGuard(publicUrl: string, network: Network = OPEN_NETWORK): Guard {
+  const { proxies, exemptions, authorities } = network;
+  const secureContext = authorities.length > 0 ? createSecureContext({ ca: allAuthorities(network) }) : undefined;
   const ownPorts = new Set<number>();
   const self = new URL(publicUrl);
   const selfPort = Number(self.port || (self.protocol === 'https:' ? 443 : 80));
 
-  function objection(address: string, { host, port, allowPrivate }: Destination): string | undefined {
-    const kind = classify(address);
+  /** Without an address, the name alone is judged. */
+  function objection({ host, port, allowPrivate }: Destination, address?: string): string | undefined {
+    const kind: AddressClass = address === undefined ? classifyName(host) : classify(address);
     if (kind === 'forbidden') return 'a link-local, metadata or reserved address, which Reacher never dials';
-    const isOwnPort = ownPorts.has(port) && isLocal(address, ownAddresses());
-    if (isOwnPort || (host === self.hostname && port === selfPort)) return 'Reacher itself';
+    const isOwnPort = address !== undefined && ownPorts.has(port) && isLocal(address, ownAddresses());
+    if (isOwnPort || (host.replace(/\.$/, '') === self.hostname && port === selfPort)) return 'Reacher itself';
     if (kind === 'private' && !allowPrivate) return 'a private address, which needs an exact name set by an admin';
     return undefined;
   }
 
   async function resolve(destination: Destination): Promise<LookupAddress[]> {
-    const { host, port } = destination;
-    const found = await lookup(unbracketed(host), { all: true }).catch((cause: unknown) => {
-      throw new ReacherError('dns_failed', `The name ${host} could not be resolved`, { cause });
-    });
-    const objections = found.map(({ address }) => objection(address, destination));
+    const found = await addressesOf(destination.host);
+    const objections = found.map(({ address }) => objection(destination, address));
     const passed = found.filter((_, index) => objections[index] === undefined);
-    if (passed.length === 0) throw new ReacherError('address_refused', `${host}:${port} is ${objections[0]}`);
+    if (passed.length === 0) throw refused(destination, objections[0]);
     return passed;
   }
 
+  /** The far side resolves the name itself and may pick any of its addresses, so each one that we know of must pass. */
+  async function vetForOthers(destination: Destination): Promise<void> {
+    const host = unbracketed(destination.host);
+    const found = isIP(host)
+      ? [{ address: host }]
+      : await Promise.race([addressesOf(host).catch(() => []), sleep(LOOKUP_MS, [], { ref: false })]);
+    const byName = isIP(host) ? undefined : objection(destination);
+    const objected = found.map(({ address }) => objection(destination, address)).find(Boolean) ?? byName;
+    if (objected) throw refused(destination, objected);
+  }
+
+  function proxyFor({ host, port, scheme }: Omit<Destination, 'allowPrivate'>): URL | undefined {
+    const proxy = scheme && proxies[scheme === 'https' ? 'https' : 'http'];
+    return proxy && !isExempt(exemptions, host, port) ? proxy : undefined;
+  }
+
+  /** The one place where a socket's route is chosen. */
+  async function connect(destination: Destination): Promise<Socket> {
+    const { host, port, scheme } = destination;
+    const proxy = proxyFor(destination);
+    if (!proxy) return dial(host, port, await resolve(destination));
+    await vetForOthers(destination);
+    const socket = await dialProxy(proxy, secureContext);
+    return scheme === 'http' ? socket : tunnel(socket, proxy, `${isIP(host) === 6 ? `[${host}]` : host}:${port}`);
+  }
+
   return {
+    connect,
     resolve,
-    connect: async (destination) => dial(destination, await resolve(destination)),
+    authorities,
+    secureContext,
+    vet: async (destination) => void (await (proxyFor(destination) ? vetForOthers : resolve)(destination)),
+    forwarding(origin) {
+      if (!proxies.http || !origin.startsWith('http:')) return undefined;
+      const { hostname, port } = new URL(origin);
+      const proxy = proxyFor({ host: hostname, port: Number(port || 80), scheme: 'http' });
+      return proxy && proxyHeaders(proxy);
+    },
     protect(port) {
       ownPorts.add(port);
       return () => void ownPorts.delete(port);
@@ -60,30 +112,13 @@ export function createGuard(publicUrl: string): Guard {
   };
 }
 
-async function dial({ host, port }: Destination, addresses: LookupAddress[]): Promise<Socket> {
-  const socket = connect({
-    // Node skips `lookup` for an IP literal; a fixed name makes it use the checked addresses every time.
-    host: 'checked.invalid',
-    port,
-    noDelay: true,
-    autoSelectFamily: true,
-    autoSelectFamilyAttemptTimeout: 2_000,
-    lookup: (_name, _options, done) => process.nextTick(done, null, addresses),
-  });
-  try {
-    await once(socket, 'connect', { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });
-    return socket;
-  } catch (cause) {
-    socket.destroy();
-    const code = systemCode(cause);
-    if (code === 'ECONNREFUSED') throw new ReacherError('connection_refused', `${host}:${port} refused the connection`);
-    const why = code === 'ABORT_ERR' ? `no answer in ${CONNECT_TIMEOUT_MS / 1000} s` : code;
-    throw new ReacherError('unreachable', `${host}:${port} cannot be reached (${why})`, { cause });
-  }
+/** Naming any authority replaces Node's own, so they are named too. */
+export function allAuthorities({ authorities }: Network): string[] | undefined {
+  return authorities.length > 0 ? [...rootCertificates, ...authorities] : undefined;
 }
 
-function unbracketed(host: string): string {
-  return host.replace(/^\[(.*)\]$/, '$1');
+function refused({ host, port }: Destination, why: string | undefined): ReacherError {
+  return new ReacherError('address_refused', `${host}:${port} is ${why}`);
 }
 
 function ownAddresses(): string[] {

@@ -29,7 +29,7 @@ export function createServices(foundation: Foundation, publicUrl: string): Servi
   const { config, owner, log, store } = foundation;
   const { secrets: ownerSecrets, ...apis } = apiEnvironment(config, owner, log);
   const environment = { ...apis, rules: [...apis.rules, ...machineRules(config, owner)] };
-  const guard = createGuard(publicUrl);
+  const guard = createGuard(publicUrl, config.network);
   return {
     ...foundation,
     db: store.db,

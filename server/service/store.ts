@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import type { Log } from '../core/services.js';
+import { allAuthorities } from '../net/guard.js';
 import type { Config } from '../settings/config.js';
 import type { Store } from '../store/engine/db.js';
 import { type MasterKey, masterKeyFromSettings, masterKeyInDirectory } from '../vault/master-key.js';
@@ -8,7 +9,7 @@ import { type MasterKey, masterKeyFromSettings, masterKeyInDirectory } from '../
 export async function openStore(config: Config, log: Log): Promise<Store> {
   const { DATABASE_URL: url, DATABASE_POOL_SIZE: poolSize, REACHER_DATA_DIR: dataDir } = config;
   const timeoutMs = config.DATABASE_TIMEOUT_SECONDS * 1000;
-  const tls = { mode: config.variable('PGSSLMODE') };
+  const tls = { mode: config.variable('PGSSLMODE'), authorities: allAuthorities(config.network) };
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   return url
     ? (await import('../store/engine/postgres.js')).openPostgres({ url, tls, poolSize, timeoutMs, log })

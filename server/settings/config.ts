@@ -3,11 +3,13 @@ import { join } from 'node:path';
 import { parse as parseDotenv } from 'dotenv';
 import { z } from 'zod';
 import { messageOf, ReacherError } from '../core/errors.js';
+import type { Network } from '../core/ports/network.js';
 import { apiSettings } from './apis.js';
 import { approvalSettings } from './approvals.js';
 import { browserSettings } from './browser.js';
 import { readSettingsFile } from './file.js';
 import { machineSettings } from './machines.js';
+import { networkOf, networkSettings, withProxyNames } from './network.js';
 import { cliSettings, serverSettings } from './server.js';
 import { signInSettings } from './sign-in.js';
 import { readSingleUserFile } from './single-user.js';
@@ -16,6 +18,7 @@ import { tailnetSettings } from './tailnet.js';
 const cliSchema = z.object(cliSettings);
 const schema = cliSchema.extend({
   ...serverSettings,
+  ...networkSettings,
   ...signInSettings,
   ...apiSettings,
   ...machineSettings,
@@ -29,6 +32,7 @@ export const SETTING_NAMES = Object.keys(schema.shape);
 type Variables = Record<string, string>;
 
 export type Config = z.infer<typeof schema> & {
+  network: Network;
   /** Any variable by name, for the settings that refer to one. */
   variable(name: string): string | undefined;
   /** Settings that were given, but have no effect. */
@@ -56,14 +60,17 @@ export function readConfig(from = OWN): Config {
     ...unusedVariables(variables, from, Object.values(settings.FETCH_EXTERNAL_TOKEN_MAP)),
     ...file.unused,
   ];
-  return { ...settings, unused, variable: (name) => variables[name] };
+  return { ...settings, network: networkOf(settings), unused, variable: (name) => variables[name] };
 }
 
 /** What `.env` sets to no effect, and names elsewhere that look like ours. Compose and tailscaled read some too. */
 function unusedVariables(variables: Variables, { dir }: Surroundings, referredTo: string[]): string[] {
   const inFile = readDotenv(join(dir, '.env'));
   const known = (name: string): boolean =>
-    name.replace(/_FILE$/, '') in schema.shape || referredTo.includes(name) || /^(TS|COMPOSE)_|^NODE_ENV$/.test(name);
+    name in schema.shape ||
+    name.replace(/_FILE$/, '') in schema.shape ||
+    referredTo.includes(name) ||
+    /^(TS|COMPOSE)_|^NODE_ENV$/.test(name);
   return Object.keys(variables).filter(
     (name) => !known(name) && (name in inFile || /^(REACHER_|AUDIT_(ENABLED|LOG_PATH)$)/.test(name)),
   );
@@ -73,13 +80,18 @@ export function readCliConfig(from = OWN): z.infer<typeof cliSchema> {
   return parseSettings(cliSchema, readVariables(from));
 }
 
+/** Apart from the CLI's other settings, so that a command on the server never fails over a proxy that it does not use. */
+export function readNetwork(from = OWN): Network {
+  return networkOf(parseSettings(z.object(networkSettings), readVariables(from)));
+}
+
 export function readVariable(name: string, from = OWN): string | undefined {
   return readVariables(from)[name];
 }
 
 /** The real environment wins over `.env`. An empty variable counts as unset. */
 function readVariables({ env, dir }: Surroundings): Variables {
-  const entries = Object.entries({ ...readDotenv(join(dir, '.env')), ...env });
+  const entries = Object.entries({ ...readDotenv(join(dir, '.env')), ...withProxyNames(env) });
   return Object.fromEntries(entries.flatMap(([name, value = '']) => (value.trim() ? [[name, value.trim()]] : [])));
 }
 
@@ -100,7 +112,7 @@ function withFiles(variables: Variables): Variables {
 
 function readDotenv(path: string): Variables {
   const text = readSettingsFile(path);
-  const variables = parseDotenv(text);
+  const variables = withProxyNames(parseDotenv(text));
   // dotenv skips a line that it cannot read, which would turn a typo in DRY_RUN into a real run.
   for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
     const name = /^\s*(?:export\s+|set\s+)?(\w+)/i.exec(line)?.[1]?.toUpperCase() ?? '';

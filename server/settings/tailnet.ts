@@ -17,5 +17,6 @@ export const tailnetSettings = {
   // The providers' own pages give the API's address with its version.
   TAILSCALE_API_URL: baseUrl.transform((url) => url.replace(/\/api\/v[12]$/, '')).default(TAILSCALE_API),
   TAILNET_PROVIDER: choice(PROVIDERS).default('tailscale'),
+  TS_SOCKET: z.string().optional(),
   TAILNET_OWN_DEVICE: line(253).default('reacher'),
 };

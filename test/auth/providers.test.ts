@@ -61,7 +61,7 @@ test('Google links an invited address only where it runs the mailbox', async () 
   const [tls, keys] = [certificate(), await (await fetch(`${idp.issuer}/jwks`)).json()];
   const site = await startUpstream((_, response) => sendJson(response, keys), tls);
   const google = await startReacher({
-    env: { REACHER_OAUTH_ISSUER: GOOGLE, REACHER_OAUTH_JWKS_URL: site.origin, NODE_EXTRA_CA_CERTS: tls.path },
+    env: { REACHER_OAUTH_ISSUER: GOOGLE, REACHER_OAUTH_JWKS_URL: site.origin, REACHER_CA_FILE: tls.path },
   });
   const as = (email, more) => statusWith(google, { iss: GOOGLE, sub: email, email, email_verified: true, ...more });
   for (const email of ['a@example.com', 'a@gmail.com']) await google.member(email);

@@ -7,17 +7,22 @@ import type { Store } from '../../store/engine/db.js';
 import { accountOf } from '../drivers/tailnet.js';
 import { checkBrowsers } from './browser.js';
 import { checkIssuers } from './issuers.js';
+import { checkNetwork } from './network.js';
 import { checkStore } from './store.js';
+import { checkTailscaled } from './tailscaled.js';
 
 type Parts = { config: Config; guard: Guard; agents: Agents };
 
 /** What the settings alone describe, and so can be checked with or without a running service. */
 export async function checkParts(parts: Parts, store: Promise<Store> | Store | undefined): Promise<Finding[]> {
   const { config, guard, agents } = parts;
+  const socket = config.TS_SOCKET;
   const findings = await Promise.all([
     checkStore(config, store),
     ...checkBrowsers(config, guard),
     examine('tailnet', 'Check the TAILSCALE_ settings.', () => checkTailnet(parts)),
+    ...(socket ? [examine('tailscaled', 'Check TS_SOCKET.', () => checkTailscaled(socket))] : []),
+    ...checkNetwork(config.network, guard),
     ...checkIssuers(config, agents),
   ]);
   return findings.flat();

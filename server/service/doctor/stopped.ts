@@ -59,7 +59,7 @@ async function checkPort({ HOST, PORT }: Config): Promise<Observation> {
 }
 
 async function checkOwnParts(config: Config): Promise<Finding[]> {
-  const guard = createGuard(config.PUBLIC_URL ?? `http://localhost:${config.PORT}`);
+  const guard = createGuard(config.PUBLIC_URL ?? `http://localhost:${config.PORT}`, config.network);
   const agents = createAgents(guard);
   // Opening an embedded database that is not there would make one.
   const exists = config.DATABASE_URL || existsSync(join(config.REACHER_DATA_DIR, 'db'));
