@@ -8,6 +8,10 @@ CREATE TABLE "kept_chunks" (
 --> statement-breakpoint
 ALTER TABLE "approvals" ADD COLUMN "as_rule" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "kept_results" ADD COLUMN "chunk_bytes" integer DEFAULT 0 NOT NULL;--> statement-breakpoint
+ALTER TABLE "jobs" ADD COLUMN "sealed_spool" "bytea";--> statement-breakpoint
+ALTER TABLE "jobs" ADD COLUMN "collected" jsonb DEFAULT '{}'::jsonb NOT NULL;--> statement-breakpoint
+ALTER TABLE "jobs" ADD COLUMN "holder" uuid;--> statement-breakpoint
+ALTER TABLE "jobs" ADD COLUMN "away" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "connections" ADD COLUMN "description" text;--> statement-breakpoint
 ALTER TABLE "connections" ADD COLUMN "openapi" text;--> statement-breakpoint
 ALTER TABLE "connections" ADD COLUMN "graphql" text;--> statement-breakpoint
@@ -20,5 +24,6 @@ ALTER TABLE "rules" ADD COLUMN "approval_id" uuid;--> statement-breakpoint
 ALTER TABLE "switches" ADD COLUMN "paused_at" timestamp (3) with time zone;--> statement-breakpoint
 ALTER TABLE "switches" ADD COLUMN "paused_by" text;--> statement-breakpoint
 ALTER TABLE "kept_chunks" ADD CONSTRAINT "kept_chunks_kept_id_kept_results_id_fk" FOREIGN KEY ("kept_id") REFERENCES "public"."kept_results"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+CREATE INDEX "jobs_running" ON "jobs" USING btree ("seen_at") WHERE "jobs"."ending" is null;--> statement-breakpoint
 CREATE INDEX "rules_by_target" ON "rules" USING hash ("target");--> statement-breakpoint
 CREATE INDEX "rules_by_host" ON "rules" USING btree (("target"->>'host'));

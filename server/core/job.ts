@@ -8,12 +8,14 @@ export type Stream = (typeof STREAMS)[number];
 export const KEPT_BYTES = 2 * 1024 * 1024;
 
 export const endingSchema = z.object({
-  /** `lost`: its connection or its replica went away, so the outcome is unknown. */
+  /** `lost`: Reacher can no longer follow it, so the outcome is unknown. */
   status: z.enum(['exited', 'timed_out', 'stopped', 'lost']),
   exitCode: z.number().nullable(),
   signal: z.string().optional(),
   /** After a kill: the host did not confirm that the processes are gone. */
   unconfirmed: z.boolean().optional(),
+  /** The host had no room for the rest of its output. */
+  cutShort: z.boolean().optional(),
 });
 export type Ending = z.infer<typeof endingSchema>;
 
@@ -25,6 +27,26 @@ export interface Piece {
   at: number;
   bytes: Uint8Array;
 }
+
+export const endOf = (piece: Piece | undefined): number => (piece ? piece.at + piece.bytes.length : 0);
+
+/** A place in each stream. */
+export type Offsets = Record<Stream, number>;
+
+/** The places that pieces reach, for the streams that have any. */
+export function reachedBy(pieces: readonly Piece[]): Partial<Offsets> {
+  return Object.fromEntries(pieces.map((piece) => [piece.stream, endOf(piece)]));
+}
+
+/** The directory in which a host keeps a command's output and ending, so that any replica can pick it up. */
+export interface Spool {
+  directory: string;
+  /** When the command times out, in `Date.now()` time. */
+  deadline: number;
+}
+
+/** A holder reports every second or two. After this long a job is taken over or, if it has no spool, given up. */
+export const SILENT_MS = { spooled: 6_000, fragile: 15_000 };
 
 /** A command on one host. */
 export interface Invocation {
@@ -40,17 +62,32 @@ export interface Job extends Invocation {
   /** The member's email address. */
   member: string;
   callId: string;
+  spool?: Spool;
+}
+
+export interface JobState extends Job {
+  ending?: Ending;
+  /** Its host cannot be reached for now. */
+  away: boolean;
 }
 
 /** Jobs as all replicas see them. Commands and output are sealed behind this. */
 export interface JobStore {
-  create(job: Job): Promise<void>;
+  /** `collected` is how much of its output has been given out. Each `append` moves that on. Safe to repeat. */
+  create(job: Job, collected: Partial<Offsets>): Promise<void>;
+  /** Forgets a job that ended within its call after all. */
+  discard(id: string): Promise<void>;
   /** Says that this process still holds the job, and learns whether it may go on. */
-  beat(id: string): Promise<'run' | 'stop' | 'removed'>;
-  /** Safe to repeat. */
+  beat(id: string, state: { away: boolean }): Promise<'run' | 'stop' | 'removed' | 'taken'>;
+  handOver(id: string): Promise<void>;
+  /** The running jobs that were handed over, or whose holder has fallen silent. */
+  orphans(): Promise<Job[]>;
+  /** Makes this process an orphan's holder, unless another was first. Resolves to the output collected so far. */
+  claim(id: string): Promise<Offsets | undefined>;
+  /** Safe to repeat. It does nothing once another process holds the job. */
   append(job: Job, pieces: readonly Piece[]): Promise<void>;
   end(job: Job, ending: Ending): Promise<void>;
-  find(id: string, memberId: string): Promise<(Job & { ending?: Ending }) | undefined>;
+  find(id: string, memberId: string): Promise<JobState | undefined>;
   requestStop(id: string): Promise<void>;
   /** Removes and returns the output not yet read. */
   take(job: Job): Promise<Piece[]>;

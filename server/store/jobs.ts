@@ -1,6 +1,16 @@
+import { randomUUID } from 'node:crypto';
 import { and, desc, eq, gt, inArray, isNotNull, isNull, type SQL, sql } from 'drizzle-orm';
 import type { AuditLog } from '../core/audit.js';
-import { type Ending, type Job, type JobStore, KEPT_BYTES, LOST, type Piece, STREAMS } from '../core/job.js';
+import {
+  type Job,
+  type JobState,
+  type JobStore,
+  KEPT_BYTES,
+  type Piece,
+  reachedBy,
+  SILENT_MS,
+  STREAMS,
+} from '../core/job.js';
 import type { Vault } from '../core/services.js';
 import type { Db } from './engine/db.js';
 import { jobOutput, jobs } from './schema/machines.js';
@@ -9,12 +19,13 @@ import { members } from './schema/team.js';
 const MAX_LISTED = 500;
 const MAX_ENDED_PER_MEMBER = 500;
 
-/** A replica reports every second. All of these times are the database's, so clocks need not agree. */
-const isSilent = sql<boolean>`${jobs.seenAt} < now() - interval '15 seconds'`;
+/** All of these times are the database's, so clocks need not agree. */
+const isSilentFor = (ms: number): SQL => sql`${jobs.seenAt} < now() - ${ms} * interval '1 millisecond'`;
+const isOrphan = sql`${jobs.ending} is null and case when ${jobs.sealedSpool} is null
+  then ${isSilentFor(SILENT_MS.fragile)} else ${jobs.holder} is null or ${isSilentFor(SILENT_MS.spooled)} end`;
 const seenNow = { seenAt: sql`now()`, expiresAt: sql`now() + interval '24 hours'` };
 
-export interface StoredJob extends Job {
-  ending?: Ending;
+export interface StoredJob extends JobState {
   stopRequested: boolean;
   startedAt: Date;
   seenAt: Date;
@@ -27,25 +38,32 @@ const pieceBinding = (job: Job, { stream, at }: Omit<Piece, 'bytes'>): string[] 
   String(at),
 ];
 
-/** Those without an ending first, then the newest. */
-export async function findJobs(
+const spoolBinding = (job: Pick<Job, 'id' | 'memberId'>): string[] => [...commandBinding(job), 'spool'];
+
+export function findJobs(
   db: Db,
   vault: Vault,
   { id, memberId }: { id?: string; memberId?: string },
 ): Promise<StoredJob[]> {
   const wanted = [id === undefined ? undefined : eq(jobs.id, id), memberId ? eq(jobs.memberId, memberId) : undefined];
+  return selectJobs(db, vault, and(...wanted));
+}
+
+/** Those without an ending first, then the newest. */
+async function selectJobs(db: Db, vault: Vault, wanted: SQL | undefined): Promise<StoredJob[]> {
   const rows = await db
-    .select({ job: jobs, member: members.email, silent: isSilent })
+    .select({ job: jobs, member: members.email })
     .from(jobs)
     .innerJoin(members, eq(members.id, jobs.memberId))
-    .where(and(...wanted, gt(jobs.expiresAt, sql`now()`)))
+    .where(and(wanted, gt(jobs.expiresAt, sql`now()`)))
     .orderBy(desc(isNull(jobs.ending)), desc(jobs.startedAt))
     .limit(MAX_LISTED);
-  return rows.map(({ job: { sealedCommand, ending, ...job }, member, silent }) => ({
+  return rows.map(({ job: { sealedCommand, sealedSpool, ending, ...job }, member }) => ({
     ...job,
     member,
     command: vault.open(sealedCommand, commandBinding(job)).toString(),
-    ending: ending ?? (silent ? LOST : undefined),
+    spool: sealedSpool ? JSON.parse(vault.open(sealedSpool, spoolBinding(job)).toString()) : undefined,
+    ending: ending ?? undefined,
   }));
 }
 
@@ -54,10 +72,14 @@ export async function requestStop(db: Db, id: string): Promise<void> {
 }
 
 export function createJobStore(db: Db, vault: Vault, audit: AuditLog): JobStore {
+  const holder = randomUUID();
+  const heldHere = (id: string): SQL | undefined => and(eq(jobs.id, id), eq(jobs.holder, holder));
+
   return {
-    async create(job) {
+    async create(job, collected) {
       const { id, memberId, callId, hostname, user, shell, command } = job;
       const sealedCommand = vault.seal(command, commandBinding(job));
+      const sealedSpool = job.spool && vault.seal(JSON.stringify(job.spool), spoolBinding(job));
       const oldest = db
         .select({ id: jobs.id })
         .from(jobs)
@@ -65,17 +87,47 @@ export function createJobStore(db: Db, vault: Vault, audit: AuditLog): JobStore 
         .orderBy(desc(jobs.seenAt))
         .offset(MAX_ENDED_PER_MEMBER);
       await db.delete(jobs).where(inArray(jobs.id, oldest));
-      await db.insert(jobs).values({ id, memberId, callId, hostname, user, shell, sealedCommand, ...seenNow });
+      await db
+        .insert(jobs)
+        .values({
+          id,
+          memberId,
+          callId,
+          hostname,
+          user,
+          shell,
+          sealedCommand,
+          sealedSpool,
+          collected,
+          holder,
+          ...seenNow,
+        })
+        .onConflictDoUpdate({ target: jobs.id, set: { collected, ...seenNow }, setWhere: heldHere(id) });
     },
-    async beat(id) {
+    async discard(id) {
+      await db.delete(jobs).where(eq(jobs.id, id));
+    },
+    async beat(id, { away }) {
       const [row] = await db
         .update(jobs)
-        .set(seenNow)
+        .set({ ...seenNow, away })
         .from(members)
-        .where(and(eq(jobs.id, id), eq(members.id, jobs.memberId)))
+        .where(and(heldHere(id), eq(members.id, jobs.memberId)))
         .returning({ stopRequested: jobs.stopRequested, disabledAt: members.disabledAt });
-      if (!row) return 'removed';
+      if (!row) return (await db.$count(jobs, eq(jobs.id, id))) > 0 ? 'taken' : 'removed';
       return row.stopRequested || row.disabledAt ? 'stop' : 'run';
+    },
+    async handOver(id) {
+      await db.update(jobs).set({ holder: null }).where(heldHere(id));
+    },
+    orphans: () => selectJobs(db, vault, isOrphan),
+    async claim(id) {
+      const [row] = await db
+        .update(jobs)
+        .set({ holder, ...seenNow })
+        .where(and(eq(jobs.id, id), isOrphan))
+        .returning({ collected: jobs.collected });
+      return row && { stdout: 0, stderr: 0, ...row.collected };
     },
     async append(job, pieces) {
       const rows = pieces.map(({ bytes, ...place }) => ({
@@ -84,7 +136,17 @@ export function createJobStore(db: Db, vault: Vault, audit: AuditLog): JobStore 
         size: bytes.length,
         sealed: vault.seal(bytes, pieceBinding(job, place)),
       }));
-      await db.insert(jobOutput).values(rows).onConflictDoNothing();
+      const collected = sql`${jobs.collected} || ${JSON.stringify(reachedBy(pieces))}::text::jsonb`;
+      await db.transaction(async (tx) => {
+        // Pieces that were stored by an attempt that seemed to fail may have been read since, and must not come back.
+        const isNew = sql`${jobs.collected} <> ${collected}`;
+        const moved = await tx
+          .update(jobs)
+          .set({ collected })
+          .where(and(heldHere(job.id), isNew))
+          .returning({ id: jobs.id });
+        if (moved.length > 0) await tx.insert(jobOutput).values(rows).onConflictDoNothing();
+      });
       for (const stream of STREAMS.filter((it) => pieces.some((piece) => piece.stream === it))) {
         await db.delete(jobOutput).where(middleOf(job.id, stream));
       }

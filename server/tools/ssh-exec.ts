@@ -96,10 +96,18 @@ function failureOf({ error: { message, code, fields, hint }, ...invocation }: Fa
   return { success: false, ...invocation, error: message, code, ...fields, hint };
 }
 
-function resultOf({ ending, lossy, stdout, stderr, ...run }: Run, askedToStop: boolean): Result {
+function resultOf(whole: Run, askedToStop: boolean): Result {
+  const { ending, lossy, omitted, fragile, away, stdout, stderr, ...run } = whole;
   const state = ending ? stateOf(ending, askedToStop) : { success: true, running: true };
-  const note = lossy ? 'Bytes that are not UTF-8 are shown as U+FFFD. Pipe through base64 to get them.' : undefined;
-  return { ...state, ...run, stdout, stderr, exitCode: ending?.exitCode, note };
+  const notes = [
+    omitted > 0 && `${omitted} bytes were dropped from the middle of the output. Write it to a file to have it all.`,
+    ending?.cutShort && 'The host had no room for the output, so its end is missing.',
+    fragile && `This job would not survive a restart of Reacher or a lost connection, because ${fragile}.`,
+    away && !ending && `${run.hostname} cannot be reached now. Reacher keeps trying; the command needs no connection.`,
+    lossy && 'Bytes that are not UTF-8 are shown as U+FFFD. Pipe through base64 to get them.',
+  ];
+  const note = notes.filter(Boolean).join(' ') || undefined;
+  return { ...state, ...run, stdout, stderr, exitCode: ending?.exitCode, omitted_bytes: omitted || undefined, note };
 }
 
 function stateOf({ status, exitCode, signal, unconfirmed }: Ending, askedToStop: boolean): Result {
@@ -122,9 +130,9 @@ function stateOf({ status, exitCode, signal, unconfirmed }: Ending, askedToStop:
     case 'lost':
       return {
         success: false,
-        error: 'The connection to the command was lost, so its outcome is unknown',
+        error: 'Reacher lost track of the command, so its outcome is unknown',
         code: 'connection_lost',
-        hint: 'It may still be running. Check on the host before you run it again.',
+        hint: 'It may still be running, or the host may have restarted. Check on the host before you run it again.',
       };
   }
 }

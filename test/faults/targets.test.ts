@@ -10,7 +10,7 @@ const times = (count, make) => Promise.all(Array.from({ length: count }, (_, n) 
 
 // These take the whole time limit of a call, so they share one wait.
 describe.skipIf(!hasSshd)('targets that fail slowly', () => {
-  test('upstreams that hang or drip and a host that vanishes end in named errors, and hold up nobody', async (context) => {
+  test('upstreams that hang or drip end in named errors, a silent connection is replaced, and they hold up nobody', async (context) => {
     const [scene, sshd] = await Promise.all([startScene(), startSshd()]);
     const network = await startRelay(sshd.port);
     context.onTestFinished(() => Promise.all([scene.stop(), sshd.stop(), network.stop()]));
@@ -20,7 +20,7 @@ describe.skipIf(!hasSshd)('targets that fail slowly', () => {
     const ssh = (args) => owner.call('ssh_exec', { hostname: 'web', ...args });
 
     const marks = await times(3, (n) => join(sshd.home, `started${n}`));
-    const commands = marks.map((mark) => ssh({ command: `echo once >> ${mark}; while echo on; do sleep 1; done` }));
+    const commands = marks.map((mark) => ssh({ command: `echo once >> ${mark}; echo on; sleep 5; echo off` }));
     await expect.poll(() => marks.every(existsSync)).toBe(true);
     network.freeze();
 
@@ -38,7 +38,7 @@ describe.skipIf(!hasSshd)('targets that fail slowly', () => {
     for (const command of commands) {
       const first = await command;
       const last = () => (first.running ? ssh({ job: first.job }) : first);
-      await expect.poll(last, PATIENT).toMatchObject({ success: false, error: expect.stringContaining('unknown') });
+      await expect.poll(last, PATIENT).toMatchObject({ success: true, exitCode: 0 });
     }
     expect(marks.map((mark) => readFileSync(mark, 'utf8'))).toEqual(marks.map(() => 'once\n'));
 

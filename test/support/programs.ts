@@ -6,6 +6,7 @@ import { delimiter, join, resolve } from 'node:path';
 const PROGRAMS = {
   postgres: { binaries: ['initdb'], packages: ['postgresql'], service: 'postgresql', suites: 'those on Postgres' },
   sshd: { binaries: ['sshd'], packages: ['openssh-server', 'openssh-client'], service: 'ssh', suites: 'ssh' },
+  dropbear: { binaries: ['dropbear'], packages: ['dropbear-bin'], suites: 'jobs on Dropbear' },
   // It gives one sshd accounts of its own, each with one of the shells below.
   'libnss-wrapper': {
     binaries: ['x86_64', 'aarch64'].map((arch) => `/usr/lib/${arch}-linux-gnu/libnss_wrapper.so`),

@@ -23,7 +23,7 @@ export function keyPair(path, options = ['-t', 'ed25519', '-N', '']) {
 }
 
 /** Accounts that only this sshd sees, so that the machine's own stay as they are. */
-function privateAccounts(dir, accounts) {
+export function privateAccounts(dir, accounts) {
   const rows = Object.entries(accounts).map(([name, shell], index) => {
     const [id, home] = [name === 'root' ? 0 : 61_000 + index, join(dir, name)];
     mkdirSync(home);
@@ -118,12 +118,12 @@ export async function startSshd({ accounts = undefined, config = [], env: given 
   return sshd;
 }
 
-/** A process and the sshd processes that descend from it. */
-function serversUnder(root) {
+/** A process and the SSH servers that descend from it. */
+export function serversUnder(root) {
   const rows = execFileSync('ps', ['-A', '-o', 'pid=,ppid=,comm='], { encoding: 'utf8' })
     .split('\n')
     .map((row) => row.trim().split(/\s+/))
-    .filter(([, , name]) => name?.includes('sshd'));
+    .filter(([, , name]) => /sshd|dropbear/.test(name));
   const under = (pid) => [
     pid,
     ...rows.filter(([, parent]) => Number(parent) === pid).flatMap(([it]) => under(Number(it))),
@@ -131,7 +131,7 @@ function serversUnder(root) {
   return under(root);
 }
 
-function kill(pid) {
+export function kill(pid) {
   try {
     process.kill(pid, 'SIGKILL');
   } catch (error) {

@@ -21,12 +21,18 @@ export interface Printed {
   stderr: string;
   /** Some bytes were not UTF-8, and are shown as U+FFFD. */
   lossy: boolean;
+  /** How many bytes were dropped from the middle. */
+  omitted: number;
 }
 
 export interface Run extends Invocation, Printed {
   job?: string;
   /** Absent while it runs. */
   ending?: Ending;
+  /** Why this new job would not outlive Reacher or its connection, if so. */
+  fragile?: string;
+  /** Its host cannot be reached for now. */
+  away?: boolean;
 }
 
 export interface FailedRun extends Invocation {

@@ -1,28 +1,45 @@
 import { isUtf8 } from 'node:buffer';
-import type { Piece, Stream } from '../../core/job.js';
+import { endOf, type Piece, STREAMS, type Stream } from '../../core/job.js';
 import type { Printed } from '../../core/ports/ssh.js';
 
 const PIECE_BYTES = 128 * 1024;
+const MAX_WORD_BYTES = 4_096;
 
 /** Holds the head and the tail of what a stream has printed since it was last taken. */
 export interface Capture {
   write(bytes: Buffer): void;
-  /** Unless `last`, a character that has only partly arrived stays for the next time. */
+  /** Writes bytes from a place in the stream. What it has had before is skipped, and a gap counts as omitted. */
+  writeAt(at: number, bytes: Buffer): void;
+  /** The place in the stream that it has reached. */
+  end(): number;
+  /** Unless `last`, a character or a word that has only partly arrived stays for the next time. */
   take(last: boolean): Piece[];
 }
 
-export function createCapture(stream: Stream, keptBytes: number): Capture {
+export function createCapture(stream: Stream, keptBytes: number, from = 0): Capture {
   const half = Math.floor(keptBytes / 2);
   let buffer = Buffer.alloc(0);
   let length = 0;
-  let start = 0;
+  let start = from;
   let omitted = 0;
+  /** The length of what comes before the omitted bytes. */
+  let head = half;
+  const end = (): number => start + length + omitted;
 
   function dropMiddle(): void {
-    if (length <= 2 * half) return;
-    buffer.copyWithin(half, length - half, length);
-    omitted += length - 2 * half;
-    length = 2 * half;
+    if (length <= head + half) return;
+    buffer.copyWithin(head, length - half, length);
+    omitted += length - head - half;
+    length = head + half;
+  }
+
+  function writeAt(at: number, bytes: Buffer): void {
+    if (at > end()) {
+      head = Math.min(head, length);
+      omitted = at - start - head;
+      length = head;
+    }
+    write(bytes.subarray(end() - at));
   }
 
   function write(bytes: Buffer): void {
@@ -37,32 +54,43 @@ export function createCapture(stream: Stream, keptBytes: number): Capture {
   function take(last: boolean): Piece[] {
     dropMiddle();
     const held = buffer.subarray(0, length);
-    const end = last ? length : wholeLength(held);
-    const cut = omitted > 0 ? half : end;
-    const pieces = [...split(held.subarray(0, cut), start), ...split(held.subarray(cut, end), start + cut + omitted)];
-    start += end + omitted;
-    omitted = 0;
-    buffer = Buffer.from(held.subarray(end));
+    const gapAt = omitted > 0 ? head : 0;
+    // What follows a gap is never held back whole, since it shows where the gap ends.
+    const settled = settledLength(held.subarray(gapAt), Math.min(MAX_WORD_BYTES, half >> 2));
+    const to = last || (omitted > 0 && settled === 0) ? length : gapAt + settled;
+    // An empty piece shows where a gap begins, when nothing else does.
+    const before = omitted > 0 ? split(held.subarray(0, gapAt), start, 1) : [];
+    const pieces = [...before, ...split(held.subarray(gapAt, to), start + gapAt + omitted, 0)];
+    start += to + omitted;
+    [omitted, head] = [0, half];
+    buffer = Buffer.from(held.subarray(to));
     length = buffer.length;
     return pieces;
   }
 
-  function split(bytes: Buffer, at: number): Piece[] {
-    return Array.from({ length: Math.ceil(bytes.length / PIECE_BYTES) }, (_, i) => ({
+  function split(bytes: Buffer, at: number, atLeast: number): Piece[] {
+    return Array.from({ length: Math.max(atLeast, Math.ceil(bytes.length / PIECE_BYTES)) }, (_, i) => ({
       stream,
       at: at + i * PIECE_BYTES,
       bytes: bytes.subarray(i * PIECE_BYTES, (i + 1) * PIECE_BYTES),
     }));
   }
 
-  return { write, take };
+  return { write, writeAt, end, take };
 }
 
 /** The text of pieces that are in order, with a mark wherever some are missing. */
 export function printed(pieces: readonly Piece[]): Printed {
   const stdout = join(pieces.filter(({ stream }) => stream === 'stdout'));
   const stderr = join(pieces.filter(({ stream }) => stream === 'stderr'));
-  return { stdout: stdout.toString(), stderr: stderr.toString(), lossy: !isUtf8(stdout) || !isUtf8(stderr) };
+  const lossy = !isUtf8(stdout) || !isUtf8(stderr);
+  const omitted = STREAMS.reduce((sum, stream) => sum + gapsIn(pieces.filter((it) => it.stream === stream)), 0);
+  return { stdout: stdout.toString(), stderr: stderr.toString(), lossy, omitted };
+}
+
+function gapsIn(pieces: readonly Piece[]): number {
+  const span = endOf(pieces.at(-1)) - (pieces[0]?.at ?? 0);
+  return pieces.reduce((left, { bytes }) => left - bytes.length, span);
 }
 
 function join(pieces: readonly Piece[]): Buffer {
@@ -85,6 +113,17 @@ function join(pieces: readonly Piece[]): Buffer {
       return [Buffer.from(mark), bytes.subarray(from, to)];
     }),
   );
+}
+
+/**
+ * The length without an unfinished last word. A secret that two results shared between them would be found in neither.
+ * A prompt or a progress bar ends in a sign of its own, and is shown.
+ */
+function settledLength(bytes: Buffer, maxWord: number): number {
+  const whole = wholeLength(bytes);
+  const tail = bytes.toString('latin1', Math.max(0, whole - maxWord - 1), whole);
+  const word = tail.split(/[\t-\r ]/).at(-1) ?? '';
+  return word.length <= maxWord && /\w/.test(word) && !/[:?%>\])]$/.test(word) ? whole - word.length : whole;
 }
 
 function startsCharacter(byte: number): boolean {

@@ -10,6 +10,7 @@ import type { Guard } from '../../net/guard.js';
 import type { Endpoint } from '../../net/socks.js';
 import { type Account, createAccounts, loginOn, NotOpen, type Selection } from './accounts.js';
 import { commandLine } from './command-line.js';
+import { type OwnerOf, startAdoption } from './job-adoption.js';
 import { createJobKeeper } from './job-keeper.js';
 import { followJob } from './job-reader.js';
 import type { Machine } from './machines.js';
@@ -20,9 +21,13 @@ import { createPool } from './pool.js';
 import type { PrivateKey } from './private-key.js';
 import { parsePrivateKey } from './private-key.js';
 import { createRunner } from './runner.js';
-import { createConnect } from './transport.js';
+import { createStart } from './start.js';
+import { type Connect, createConnect } from './transport.js';
+import { createTurns } from './waiting.js';
 
 const PROGRESS_MS = 2_000;
+/** sshd starts to drop connections at ten that have not logged in, and the pool has its own share of those. */
+const LOGINS_AGAIN_PER_HOST = 2;
 
 type Place = HostIdentity & Pick<SshAction, 'endpoint' | 'os' | 'login' | 'isDefaultLogin'>;
 
@@ -33,6 +38,7 @@ interface Dependencies {
   directory: DeviceDirectory;
   pins: PinStore;
   jobs: JobStore;
+  ownerOf: OwnerOf;
   keys: KeyStore;
   ownerKey: PrivateKey | undefined;
   /** The SOCKS5 port of a userspace tailscaled. */
@@ -50,7 +56,10 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
   const connect = createConnect({ guard, pins, proxy });
   const pool = createPool(connect, pins);
   const keeper = createJobKeeper(store, log);
-  const runner = createRunner({ pool, store, keeper, log });
+  const turns = createTurns(LOGINS_AGAIN_PER_HOST);
+  const logInAgain: Connect = (login) => turns(login.machine.address).then((end) => connect(login).finally(end));
+  const adoption = startAdoption({ store, keeper, machines, ownerOf: dependencies.ownerOf, keysOf, logInAgain, log });
+  const runner = createRunner({ start: createStart(pool, logInAgain), store, keeper, log });
   /** A tag runs on the hosts that were judged, even if the tailnet has changed since. */
   const selections = new WeakMap<Call, Selection>();
 
@@ -104,7 +113,7 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
     open,
     describe: accounts.describe,
     resolve,
-    close: () => keeper.close().finally(pool.close),
+    close: () => adoption.close().then(keeper.close).finally(pool.close),
     async keyOf(member) {
       const [{ publicKey, fingerprint, source }] = await keysOf(member);
       return { publicKey, fingerprint, source };

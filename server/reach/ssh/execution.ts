@@ -1,5 +1,5 @@
 import type { ClientChannel } from 'ssh2';
-import { type Ending, LOST, type Piece } from '../../core/job.js';
+import { type Ending, LOST, type Piece, type Spool } from '../../core/job.js';
 import { createCapture } from './capture.js';
 import { createClixmlDecoder } from './clixml.js';
 import type { CommandLine } from './command-line.js';
@@ -27,13 +27,31 @@ export interface Execution {
   readonly ending: Ending | undefined;
   /** It has exited or is being killed, so its ending is near. */
   readonly isEnding: boolean;
+  /** Where the host keeps it. Without one, it depends on this connection, for the reason in `fragile`. */
+  readonly spool?: Spool;
+  readonly fragile?: string;
+  /** Its host cannot be reached for now. */
+  readonly isAway: boolean;
+  /** Brings its output and its ending up to date. Never rejects. */
+  look(): Promise<void>;
   /** What it has printed since this was last called. */
   take(): Piece[];
   stop(): void;
+  /**
+   * Lets go of it. `leave` keeps its spool for another replica, and `remove` does not. `reuse` is for a spool that no
+   * job has ever named, which may serve the connection's next command.
+   */
+  close(how: 'leave' | 'remove' | 'reuse'): Promise<void>;
 }
 
-/** Follows a command's channel to its end, and then gives the connection back. Call it in ssh2's callback itself. */
-export function watch(channel: ClientChannel, lease: Lease, line: CommandLine, limits: Limits): Execution {
+/** Follows a command that has no spool: it reads the channel to its end, and then gives the connection back. Call it in ssh2's callback itself. */
+export function watch(
+  channel: ClientChannel,
+  lease: Lease,
+  line: CommandLine,
+  limits: Limits,
+  fragile: string,
+): Execution {
   const stdout = createCapture('stdout', limits.keptBytes);
   const stderr = createCapture('stderr', limits.keptBytes);
   const clixml = line.powershell ? createClixmlDecoder() : undefined;
@@ -48,6 +66,7 @@ export function watch(channel: ClientChannel, lease: Lease, line: CommandLine, l
   let killing = false;
   let linger: NodeJS.Timeout | undefined;
   let backlog = 0;
+  let isClosed = false;
 
   function finish(how: Ending): void {
     if (ending) return;
@@ -81,11 +100,12 @@ export function watch(channel: ClientChannel, lease: Lease, line: CommandLine, l
   async function kill(status: 'timed_out' | 'stopped'): Promise<void> {
     if (killing || exit || ending) return;
     killing = true;
-    const result = line.os === 'posix' ? await killCommand(lease.transport) : 'unknown';
-    // Tailscale SSH and Windows end a command when its channel or connection closes.
+    const result = await killCommand(lease.transport, line.os);
+    // Tailscale SSH ends a command when its channel closes.
     if (result !== 'gone') channel.close();
     await waitFor(closed, LINGER_MS);
-    const confirmed = result === 'gone' || (result === 'unknown' && exit !== undefined);
+    // Whatever still holds the channel open is a process that the kill did not find.
+    const confirmed = result === 'gone' ? isClosed : result === 'unknown' && exit !== undefined && line.os === 'posix';
     finish({ status, exitCode: null, ...(!confirmed && { unconfirmed: true }) });
   }
 
@@ -98,11 +118,18 @@ export function watch(channel: ClientChannel, lease: Lease, line: CommandLine, l
     exit = { status: 'exited', exitCode, ...(signal && { signal: signal.replace(/\W/g, '').slice(0, 20) }) };
     lingerAfter(exit);
   });
-  void closed.then(() => killing || finish(exit ?? LOST));
+  void closed.then(() => {
+    isClosed = true;
+    if (!killing) finish(exit ?? LOST);
+  });
   channel.end(line.stdin);
 
   return {
     ended,
+    fragile,
+    isAway: false,
+    look: async () => {},
+    close: async () => finish(LOST),
     get ending() {
       return ending;
     },

@@ -28,6 +28,8 @@ export interface Handshake {
   shown: HostKey | undefined;
   /** Whether the server proved that it holds that key. */
   proved: boolean;
+  /** Whether it is a server for POSIX shells, and has not said that this key's command is forced. */
+  mayRunShell(): Promise<boolean>;
   /** Set unless the login succeeded. */
   failure: ReacherError | undefined;
 }
@@ -49,6 +51,7 @@ export async function handshake(
   ];
   let shown: HostKey | undefined;
   const heard: Heard = { opening: '', proved: false, banner: '', methods: [], partly: false };
+  let isForced = false;
   let silence: NodeJS.Timeout | undefined;
 
   const listen = (bytes: Buffer): void => {
@@ -98,10 +101,21 @@ export async function handshake(
       });
     // ssh2 has paused the socket by now, so listening takes nothing from it.
     sock.prependListener('data', listen);
+    // OpenSSH names a key's options in a debug message, for which ssh2 has no event.
+    Reflect.get(client, '_protocol')._handlers.DEBUG = (_protocol: unknown, _display: boolean, text: string): void => {
+      isForced ||= /key options:.* command\b|^Forced command/.test(text);
+    };
   });
   sock.off('data', listen);
   clearTimeout(silence);
-  return { client, shown, proved: heard.proved, failure };
+
+  async function mayRunShell(): Promise<boolean> {
+    if (!/^SSH-[\d.]+-(OpenSSH(?!_for_Windows)|dropbear|Tailscale)/m.test(heard.opening)) return false;
+    // That message follows the login. It has come once any request is answered, and this one cancels nothing.
+    if (sock.writable && !sock.readableEnded) await new Promise((resolve) => client.unforwardIn('', 0, resolve));
+    return !isForced;
+  }
+  return { client, shown, proved: heard.proved, mayRunShell, failure };
 }
 
 /** A host has several keys, and must show the kind that is pinned. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
-import type { Ending, Job, JobStore } from '../../core/job.js';
+import type { JobState, JobStore } from '../../core/job.js';
 import type { Run } from '../../core/ports/ssh.js';
 import type { Accounts } from './accounts.js';
 import { printed } from './capture.js';
@@ -17,7 +17,7 @@ export async function followJob(
   call: Call,
   { id, wait, stop }: { id: string; wait: number; stop: boolean },
 ): Promise<Run> {
-  async function read(): Promise<Job & { ending?: Ending }> {
+  async function read(): Promise<JobState> {
     const job = await store.find(id, call.access.member.id);
     if (job) return job;
     throw new ReacherError('not_found', `You have no job ${id}`, { hint: 'A job is kept for 24 hours after it ends.' });
@@ -51,6 +51,7 @@ export async function followJob(
     shell,
     job: id,
     ending: job.ending,
+    away: job.away,
     ...printed(isOpen ? await store.take(job) : []),
   };
 }

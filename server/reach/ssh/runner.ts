@@ -2,16 +2,14 @@ import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
-import type { Invocation } from '../../core/job.js';
-import { type Job, type JobStore, KEPT_BYTES } from '../../core/job.js';
+import { type Invocation, type Job, type JobStore, KEPT_BYTES, reachedBy } from '../../core/job.js';
 import type { FailedRun, Run, SshPlan } from '../../core/ports/ssh.js';
 import type { Log } from '../../core/services.js';
 import { printed } from './capture.js';
 import { commandLine } from './command-line.js';
 import type { Execution } from './execution.js';
 import type { JobKeeper } from './job-keeper.js';
-import type { Pool } from './pool.js';
-import { start } from './start.js';
+import type { Start } from './start.js';
 import type { Login } from './transport.js';
 import { createTurns, waitFor } from './waiting.js';
 
@@ -19,6 +17,8 @@ const HOSTS_AT_ONCE = 16;
 /** Of each stream, shared among a call's hosts. */
 const KEPT_BYTES_PER_CALL = 2 * KEPT_BYTES;
 const ANSWER_MARGIN_MS = 1_500;
+/** How long the host gets to report what a command has printed, once the wait is over. */
+const LOOK_MS = 3_000;
 
 export interface Request {
   plan: SshPlan;
@@ -31,29 +31,28 @@ export interface Request {
 export type Runner = (call: Call, request: Request) => Promise<(Run | FailedRun)[]>;
 
 interface Dependencies {
-  pool: Pool;
+  start: Start;
   store: JobStore;
   keeper: JobKeeper;
   log: Log;
 }
 
-export function createRunner({ pool, store, keeper, log }: Dependencies): Runner {
-  async function toJob(call: Call, invocation: Invocation, execution: Execution): Promise<Run> {
-    const { id: memberId, email: member } = call.access.member;
-    const job: Job = { ...invocation, id: `job_${randomBytes(8).toString('hex')}`, memberId, member, callId: call.id };
+export function createRunner({ start, store, keeper, log }: Dependencies): Runner {
+  async function toJob(call: Call, job: Job, execution: Execution): Promise<Omit<Run, keyof Invocation>> {
+    // Output that no client is there to receive goes to the store with the rest.
+    const pieces = call.signal.aborted ? [] : execution.take();
     try {
-      await store.create(job);
+      await store.create(job, reachedBy(pieces));
     } catch (err) {
       log.error({ err, call: call.id }, 'a job could not be stored');
       execution.stop();
+      void execution.ended.then(() => execution.close('remove'));
       throw new ReacherError('unavailable', 'The command could not be stored as a job, so it is being stopped', {
         hint: 'It has run in part. Check what it did before you run it again.',
       });
     }
-    // Output that no client is there to receive goes to the store with the rest.
-    const output = printed(call.signal.aborted ? [] : execution.take());
     keeper.keep(job, execution);
-    return { ...invocation, ...output, job: job.id };
+    return { ...printed(pieces), job: job.id, fragile: execution.fragile, away: execution.isAway };
   }
 
   return async (call, { plan, logins, wait, timeout }) => {
@@ -64,14 +63,33 @@ export function createRunner({ pool, store, keeper, log }: Dependencies): Runner
     setMaxListeners(3 * HOSTS_AT_ONCE, call.signal);
     let answered = 0;
 
-    async function runOn(login: Login, invocation: Invocation): Promise<Run> {
-      const execution = await start(pool, { login, line: commandLine(plan, login.machine.os), ...limits }, call);
+    async function waitOut(execution: Execution): Promise<void> {
+      const within = (work: Promise<void>, until: number): Promise<void> =>
+        waitFor(work, Math.min(until, answerBy) - Date.now(), call.signal);
       // A timeout within the wait is waited for, though the login took some of that time.
-      const until = timeout <= wait ? answerBy : waitUntil;
-      await waitFor(execution.ended, until - Date.now(), call.signal);
-      if (execution.isEnding && !execution.ending) await waitFor(execution.ended, answerBy - Date.now(), call.signal);
+      await within(execution.ended, timeout <= wait ? answerBy : waitUntil);
+      if (!execution.ending && wait > 0) await within(execution.look(), Date.now() + LOOK_MS);
+      if (!execution.ending && execution.isEnding) await within(execution.ended, answerBy);
+    }
+
+    async function runOn(login: Login, invocation: Invocation): Promise<Run> {
+      const execution = await start({ login, line: commandLine(plan, login.machine.os), ...limits }, call);
+      const { id: memberId, email: member } = call.access.member;
+      const id = `job_${randomBytes(8).toString('hex')}`;
+      const job: Job = { ...invocation, id, memberId, member, callId: call.id, spool: execution.spool };
+      const waiting = waitOut(execution);
+      const insuring = keeper.insure(job, execution, waiting);
+      await waiting;
       const { ending } = execution;
-      return ending ? { ...invocation, ending, ...printed(execution.take()) } : toJob(call, invocation, execution);
+      if (!ending) return { ...invocation, ...(await insuring.then(() => toJob(call, job, execution))) };
+      insuring
+        .then((isStored) => (isStored ? store.discard(id) : undefined))
+        .then(
+          () => execution.close('reuse'),
+          // The job that stays in the store is picked up, and finds its spool.
+          () => execution.close('leave'),
+        );
+      return { ...invocation, ending, ...printed(execution.take()) };
     }
 
     return Promise.all(

@@ -3,11 +3,10 @@ import { ReacherError } from '../../core/errors.js';
 import type { CommandLine } from './command-line.js';
 import { type Execution, type Limits, watch } from './execution.js';
 import type { Lease, Pool } from './pool.js';
-import type { Login } from './transport.js';
+import { followSpool } from './spool/execution.js';
+import { createSpoolers, DEAD_AFTER_MS, type SpoolerOn } from './spool/spooler.js';
+import type { Connect, Login } from './transport.js';
 import { waitFor } from './waiting.js';
-
-/** An idle connection that says nothing for this long after we ask for a channel has died without notice. */
-const DEAD_AFTER_MS = 4_000;
 
 export interface Order extends Limits {
   login: Login;
@@ -15,12 +14,38 @@ export interface Order extends Limits {
 }
 
 /** Starts a command at most once. Only an attempt that provably sent nothing is made again, on a new connection. */
-export async function start(pool: Pool, order: Order, call: Call): Promise<Execution> {
-  for (const fresh of [false, true]) {
-    const execution = await send(await leaseInTime(pool, order.login, call, fresh), order, call.signal);
-    if (execution) return execution;
+export type Start = (order: Order, call: Call) => Promise<Execution>;
+
+export function createStart(pool: Pool, logInAgain: Connect): Start {
+  const spoolerOn = createSpoolers();
+
+  async function spoolerFor({ transport }: Lease, { login, line }: Order, signal: AbortSignal): ReturnType<SpoolerOn> {
+    if (line.os === 'windows') return { because: 'the host runs Windows' };
+    const giveUp = (): void => void transport.socket.destroy();
+    signal.addEventListener('abort', giveUp);
+    const spooler = await spoolerOn(transport, login, Buffer.from(line.stdin ?? ''));
+    signal.removeEventListener('abort', giveUp);
+    return spooler;
   }
-  throw takesNoCommands(order.login, 'opened no session');
+
+  async function startOn(lease: Lease, order: Order, signal: AbortSignal): Promise<Execution | undefined> {
+    const spooler = await spoolerFor(lease, order, signal);
+    if (!spooler) return void lease.release({ reusable: false });
+    if ('because' in spooler) return send(lease, order, spooler.because, signal);
+    const { login, line, timeoutMs, keptBytes } = order;
+    return followSpool(
+      { directory: spooler.directory, deadline: Date.now() + timeoutMs, keptBytes, logIn: () => logInAgain(login) },
+      { lease, shell: spooler.shell, command: line.command, timeoutMs },
+    );
+  }
+
+  return async (order, call) => {
+    for (const fresh of [false, true]) {
+      const execution = await startOn(await leaseInTime(pool, order.login, call, fresh), order, call.signal);
+      if (execution) return execution;
+    }
+    throw takesNoCommands(order.login, 'opened no session');
+  };
 }
 
 function takesNoCommands({ machine }: Login, how: string): ReacherError {
@@ -49,8 +74,13 @@ async function leaseInTime(pool: Pool, login: Login, call: Call, fresh: boolean)
   );
 }
 
-/** Resolves to undefined when no channel opened, so that the command was never sent. */
-function send(lease: Lease, { login, line, ...limits }: Order, signal: AbortSignal): Promise<Execution | undefined> {
+/** Sends the command as it is. Resolves to undefined when no channel opened, so that the command was never sent. */
+function send(
+  lease: Lease,
+  { login, line, ...limits }: Order,
+  fragile: string,
+  signal: AbortSignal,
+): Promise<Execution | undefined> {
   const { client, socket } = lease.transport;
   if (!socket.writable || socket.readableEnded) {
     lease.release({ reusable: false });
@@ -66,7 +96,7 @@ function send(lease: Lease, { login, line, ...limits }: Order, signal: AbortSign
     client.exec(line.command, (error, channel) => {
       clearTimeout(silence);
       signal.removeEventListener('abort', giveUp);
-      if (!error) return resolve(watch(channel, lease, line, limits));
+      if (!error) return resolve(watch(channel, lease, line, limits, fragile));
       const isConnected = socket.writable && !socket.readableEnded;
       lease.release({ reusable: false });
       if (failedToOpen(error)) return resolve(undefined);

@@ -24,6 +24,7 @@ export interface Transport {
   client: Client;
   socket: Socket;
   fingerprint: string;
+  mayRunShell(): Promise<boolean>;
   close(): void;
 }
 
@@ -48,7 +49,7 @@ export function createConnect({ guard, pins, proxy }: Dependencies): Connect {
     const socket = await dial(machine).catch((error: unknown) => Promise.reject(dialFailure(login, error)));
     socket.on('error', () => socket.destroy());
     try {
-      const { client, shown, proved, failure } = await handshake(socket, login, keys, earlier);
+      const { client, shown, proved, mayRunShell, failure } = await handshake(socket, login, keys, earlier);
       const pin = earlier ?? (shown && proved ? await pins.pinFirst(machine.id, shown, member) : undefined);
       if (pin && shown && pin.fingerprint !== shown.fingerprint) {
         await pins.noteOffered(machine.id, shown);
@@ -59,7 +60,7 @@ export function createConnect({ guard, pins, proxy }: Dependencies): Connect {
         client.end();
         socket.destroySoon();
       };
-      return { client, socket, fingerprint: pin.fingerprint, close };
+      return { client, socket, fingerprint: pin.fingerprint, mayRunShell, close };
     } catch (error) {
       socket.destroy();
       throw error;

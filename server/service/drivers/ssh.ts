@@ -5,7 +5,9 @@ import type { DeviceDirectory } from '../../core/ports/tailnet.js';
 import { createSshDriver } from '../../reach/ssh/driver.js';
 import { type PrivateKey, parsePrivateKey } from '../../reach/ssh/private-key.js';
 import { createPinStore } from '../../store/host-keys.js';
+import { allHosts } from '../../store/hosts.js';
 import { createJobStore } from '../../store/jobs.js';
+import { memberById } from '../../store/members.js';
 import { ensureSshKey, storedSshKey } from '../../store/ssh-keys.js';
 import type { Services } from '../services.js';
 
@@ -19,6 +21,10 @@ export function setUpSsh(services: Services, directory: DeviceDirectory, ownerKe
     ownerKey,
     pins: createPinStore(db, audit),
     jobs: createJobStore(db, vault, audit),
+    async ownerOf({ memberId }) {
+      const member = await memberById(db, memberId);
+      return member && { member, hosts: await allHosts(db) };
+    },
     keys: { stored: (memberId) => storedSshKey(db, memberId), ensure: (key) => ensureSshKey(db, key) },
     proxy: config.TS_SOCKS5_SERVER,
     defaultLogin: config.SSH_DEFAULT_USER,

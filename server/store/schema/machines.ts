@@ -1,6 +1,7 @@
+import { sql } from 'drizzle-orm';
 import { bigint, boolean, index, integer, jsonb, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
 import type { HostKey } from '../../core/host.js';
-import { type Ending, STREAMS } from '../../core/job.js';
+import { type Ending, type Offsets, STREAMS } from '../../core/job.js';
 import { bytes, instant } from './columns.js';
 import { memberColumn } from './team.js';
 
@@ -29,13 +30,19 @@ export const jobs = pgTable(
     shell: text('shell', { enum: ['cmd', 'powershell'] }).notNull(),
     sealedCommand: bytes('sealed_command').notNull(),
     ending: jsonb('ending').$type<Ending>(),
+    /** Its directory on the host and its deadline, sealed: a replica acts on them there. */
+    sealedSpool: bytes('sealed_spool'),
+    collected: jsonb('collected').$type<Partial<Offsets>>().notNull().default({}),
+    /** The process that follows it. Null once that has handed it over. */
+    holder: uuid('holder'),
+    away: boolean('away').notNull().default(false),
     stopRequested: boolean('stop_requested').notNull().default(false),
     startedAt: instant('started_at').notNull().defaultNow(),
     /** When its replica last reported; once it has ended, the time of that. */
     seenAt: instant('seen_at').notNull().defaultNow(),
     expiresAt: instant('expires_at').notNull(),
   },
-  (t) => [index('jobs_by_member').on(t.memberId)],
+  (t) => [index('jobs_by_member').on(t.memberId), index('jobs_running').on(t.seenAt).where(sql`${t.ending} is null`)],
 );
 
 export const jobOutput = pgTable(

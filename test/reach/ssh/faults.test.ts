@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startUpstream } from '../../support/loopback.ts';
@@ -33,12 +33,13 @@ describe.skipIf(!hasSshd)('when the network or the server fails', () => {
     expect(sshd.logins()).toBe(1);
   });
 
-  test('a connection dropped mid-command is an unknown outcome, and the command is not run again', async () => {
+  test('a command whose connection drops is followed on a new one, and is not run again', async () => {
     const starts = join(sshd.home, 'starts');
-    const call = run('web', `echo once >> ${starts}; while echo waiting; do sleep 0.2; done`);
+    const call = run('web', `echo once >> ${starts}; until [ -e ~/go ]; do sleep 0.2; done; echo late`);
     await expect.poll(() => existsSync(starts)).toBe(true);
     relay.cut();
-    expect(await call).toMatchObject({ code: 'connection_lost', error: expect.stringContaining('outcome is unknown') });
+    writeFileSync(join(sshd.home, 'go'), '');
+    expect(await call).toMatchObject({ success: true, stdout: 'late\n' });
     expect(await run('web', 'true')).toMatchObject({ success: true });
     expect(readFileSync(starts, 'utf8')).toBe('once\n');
   });

@@ -158,26 +158,6 @@ describe.skipIf(!hasSshd)('jobs', () => {
       await reacher.sql(`delete from jobs where id like 'copy%'`);
     });
 
-    test('another replica reads and stops a job; one whose replica went away has an unknown outcome', async () => {
-      const [leaving, dying] = await Promise.all(
-        [1, 2].map(() => startReacher({ env: reacher.env, ownProcess: true })),
-      );
-      const jobs = [];
-      for (const replica of [leaving, leaving, dying]) jobs.push(await sleeper({}, owner, replica));
-      const [stopped, ...lost] = jobs;
-      expect(await call({ job: stopped.job, wait: 0 })).toMatchObject({ running: true });
-      expect(await call({ job: stopped.job, stop: true })).toMatchObject({ stopped: true });
-      expect(isRunning(stopped.pid)).toBe(false);
-
-      await dying.kill('SIGKILL');
-      await Promise.all([leaving.stop(), dying.stop()]);
-      await reacher.sql(`update jobs set seen_at = now() - interval '1 minute' where id = $1`, [lost[1].job]);
-      for (const { job, pid } of lost) {
-        expect(await call({ job })).toMatchObject({ success: false, error: expect.stringContaining('unknown') });
-        process.kill(pid);
-      }
-    });
-
     test('a job outlives a store that refuses its output for a while, and loses none', async () => {
       const gate = scratch();
       const { job } = await call({ command: `${until(gate)}; echo kept`, wait: 0 });

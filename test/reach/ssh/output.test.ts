@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createCapture, printed } from '../../../server/reach/ssh/capture.ts';
 import { createClixmlDecoder } from '../../../server/reach/ssh/clixml.ts';
+import { createSplitter } from '../../../server/reach/ssh/spool/shell.ts';
 
 const text = fc.string({ unit: 'grapheme', maxLength: 120, size: 'max' });
 const sizes = fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 });
@@ -39,6 +40,42 @@ test('output over the cap is its head and tail in whole characters, and the mark
       expect(kept + Number(omitted)).toBe(Buffer.byteLength(whole));
       expect(kept).toBeLessThanOrEqual(64);
       expect(kept).toBeGreaterThanOrEqual(Math.min(58, Buffer.byteLength(whole)));
+    }),
+  );
+});
+
+test('reports that overlap or leave a gap give each byte once, and count the rest', () => {
+  const capture = createCapture('stdout', 64, 10);
+  capture.writeAt(5, Buffer.from('56789a b '));
+  capture.writeAt(12, Buffer.from('b c '));
+  expect(printed(capture.take(false))).toMatchObject({ stdout: 'a b c ', omitted: 0 });
+  capture.writeAt(100, Buffer.from('z\n'));
+  expect(printed(capture.take(false))).toMatchObject({ stdout: '\n[… 84 bytes omitted …]\nz\n', omitted: 84 });
+});
+
+test('a word that has only partly arrived waits for its end, so that no secret is shown in halves', () => {
+  const capture = createCapture('stdout', 4_096);
+  const read = (text) => {
+    capture.write(Buffer.from(text));
+    return printed(capture.take(false)).stdout;
+  };
+  expect([read('key sk_li'), read('ve_1\nPassword:')]).toEqual(['key ', 'sk_live_1\nPassword:']);
+});
+
+test("a shell's messages are told from output wherever the packets end", () => {
+  fc.assert(
+    fc.property(text, sizes, (whole, lengths) => {
+      const heard = [];
+      const split = createSplitter('\nMARK ', (words) => {
+        const bytes = [];
+        heard.push([words, bytes]);
+        return (more) => bytes.push(...more);
+      });
+      for (const packet of packets(`motd\nMARK stdout 0\n${whole}\nMARK done\n`, lengths)) split(packet);
+      expect(heard.map(([words, bytes]) => [...words, String(Buffer.from(bytes))])).toEqual([
+        ['stdout', '0', whole],
+        ['done', ''],
+      ]);
     }),
   );
 });

@@ -92,6 +92,8 @@ describe.skipIf(!hasSshd)('running a command', () => {
     const result = await run('echo first; yes | head -c 400000000; echo last', { wait: 45 });
     expect(result.stdout).toMatch(/^first\ny\n/);
     expect(result.stdout).toMatch(/y\nlast\n$/);
+    expect(result).toMatchObject({ note: expect.stringContaining('were dropped') });
+    expect(result.omitted_bytes).toBeGreaterThan(397_000_000);
     expect(memory() - before).toBeLessThan(200_000_000);
   });
 

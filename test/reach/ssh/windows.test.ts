@@ -61,10 +61,21 @@ describe('the command lines that Windows gets', () => {
     expect(await run('Write-Error oops', { shell: 'powershell' })).toMatchObject({ exitCode: 1, stderr: 'oops\r\n' });
   });
 
-  test('a timeout closes the connection and sends no POSIX command', async () => {
-    server.exec = (accept) => accept().resume();
-    expect(await run('ping -t localhost', { timeout: 0.2 })).toMatchObject({ timed_out: true });
-    expect(server.commands.at(-1)).toBe('ping -t localhost');
+  test("a timeout kills the command's process tree from a second channel", async () => {
+    const channels = [];
+    server.exec = (accept) => {
+      if (channels.push(accept().resume()) < 2) return;
+      for (const [index, channel] of channels.entries()) {
+        channel.exit(1 - index);
+        channel.end();
+      }
+    };
+    expect(await run('ping -t localhost', { timeout: 0.2 })).toMatchObject({
+      timed_out: true,
+      hint: expect.stringContaining('longer timeout'),
+    });
+    const script = Buffer.from(server.commands.at(-1).split(' ').at(-1), 'base64').toString('utf16le');
+    expect(script).toContain('taskkill /T /F');
     await expect.poll(() => server.sockets.size).toBe(0);
   });
 });

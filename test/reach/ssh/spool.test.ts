@@ -1,0 +1,121 @@
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { OWNER, startReacher } from '../../support/reacher.ts';
+import { hasAccounts, hasSshd, isRunning, startSshd } from '../../support/sshd.ts';
+
+/** The command's parent is a copy of our shell, whose arguments name the spool. */
+const PRINT_SPOOL = String.raw`ls -d {/dev/shm,/tmp}/$(grep -ao 'reacher-job-\w*' /proc/$PPID/cmdline) 2>/dev/null`;
+const textOf = (file) => (existsSync(file) ? readFileSync(file, 'utf8') : '');
+
+describe.skipIf(!hasSshd)('what a command has on its host', () => {
+  let reacher, sshd, owner;
+  const run = (command, args = {}) => owner.call('ssh_exec', { hostname: 'web', command, ...args });
+
+  beforeAll(async () => {
+    [reacher, sshd] = await Promise.all([startReacher(), startSshd()]);
+    owner = await reacher.member(OWNER);
+    await sshd.register(reacher, 'web', [owner]);
+    await reacher.rule('allow', { member: OWNER, host: '*', login: '*' });
+  });
+  afterAll(() => Promise.all([reacher.stop(), sshd.stop()]));
+
+  test('its spool is private, and is emptied when it ends', async () => {
+    const spool = (await run(PRINT_SPOOL, { stdin: 'secret' })).stdout.trim();
+    expect(statSync(spool).mode & 0o777).toBe(0o700);
+    await expect.poll(() => readdirSync(spool)).toEqual([]);
+  });
+
+  test("a job's spool is bounded, and goes once its end is stored", async () => {
+    const command = `${PRINT_SPOOL} > ~/spool; yes | head -c 60000000; touch ~/flooded; sleep 100`;
+    const { job } = await run(command, { wait: 0 });
+    await expect.poll(() => existsSync(join(sshd.home, 'flooded'))).toBe(true);
+    const spool = textOf(join(sshd.home, 'spool')).trim();
+    const sizes = readdirSync(spool).map((name) => statSync(join(spool, name), { throwIfNoEntry: false })?.size ?? 0);
+    expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(8 * 2 ** 20);
+    expect((await run(undefined, { job, stop: true })).omitted_bytes).toBeGreaterThan(57_000_000);
+    await expect.poll(() => existsSync(spool)).toBe(false);
+  });
+
+  test('a child under nohup prints on to its end', async () => {
+    const loop = 'for n in 1 2 3 4 5 6 7 8 9 10; do seq 20000 || exit; echo $n >> ~/steps; sleep 0.3; done';
+    expect(await run(`nohup sh -c '${loop}' &`)).toMatchObject({ exitCode: 0 });
+    await expect.poll(() => textOf(join(sshd.home, 'steps'))).toMatch(/\n10\n$/);
+  });
+
+  test('stop ends children that left the session, and doubts one that it cannot find', async () => {
+    async function stopWith(prefix, redirect) {
+      const file = join(sshd.home, 'daemon');
+      writeFileSync(file, '');
+      const daemon = `${prefix} sh -c 'echo $$ > ${file}; exec sleep 100' ${redirect}`;
+      const { job } = await run(`${daemon}; sleep 100`, { wait: 0 });
+      await expect.poll(() => textOf(file)).toMatch(/\n/);
+      return { ...(await run(undefined, { job, stop: true })), pid: Number(textOf(file)) };
+    }
+    const found = await stopWith('setsid -f', '>/dev/null 2>&1');
+    expect([found.stopped, found.hint, isRunning(found.pid)]).toEqual([true, undefined, false]);
+    const hidden = await stopWith('env -i setsid -f', '');
+    process.kill(hidden.pid);
+    expect(hidden.hint).toMatch(/did not confirm/);
+  });
+
+  test('signals, process groups and descriptors are as under sshd', async () => {
+    expect(await run('exit 137')).toMatchObject({ exitCode: 137 });
+    expect(await run('echo bye; kill 0')).toMatchObject({ stdout: 'bye\n', signal: 'SIGTERM' });
+    const { stdout } = await run('grep SigIgn /proc/self/status; ls /proc/$$/fd; test -p /dev/stdin && echo pipe');
+    expect(stdout).toMatch(/^SigIgn:\s0+\n0\n1\n2\npipe\n$/);
+  });
+
+  test('stdin may hold any character, and is never taken for a command', async () => {
+    const stdin = "a\0'; touch ~/ran\n}\ntouch ~/ran\n";
+    expect(await run('cat', { stdin })).toMatchObject({ stdout: stdin });
+    expect(await run('true', { stdin })).toMatchObject({ success: true });
+    expect(await run('cat; ls ~/ran')).toMatchObject({ stdout: '', exitCode: 2 });
+  });
+
+  describe.skipIf(!hasAccounts)('a host that cannot keep it', () => {
+    const FORCED = 'echo "$SSH_ORIGINAL_COMMAND" >> ~/seen; sh -c "$SSH_ORIGINAL_COMMAND"';
+    let other;
+
+    beforeAll(async () => {
+      other = await startSshd({ accounts: { restricted: '/bin/rbash', bare: '/bin/bash' } });
+      await other.register(reacher, 'other', [owner]);
+      writeFileSync(join(other.dir, 'bare', '.bashrc'), 'PATH=~/bin:$PATH\n');
+    });
+    afterAll(() => other.stop());
+
+    async function runsAsItIs(args, because) {
+      expect(await run('echo "a  b"; exit 3', args)).toMatchObject({ stdout: 'a  b\n', exitCode: 3 });
+      const { job, note } = await run('sleep 100', { ...args, wait: 0 });
+      expect(note).toMatch(because);
+      expect(await run(undefined, { job, stop: true })).toMatchObject({ stopped: true });
+    }
+
+    test('under a restricted shell, a job says that it would not survive', async () => {
+      expect(await run('echo $0', { hostname: 'other', user: 'restricted' })).toMatchObject({ stdout: 'rbash\n' });
+      const { job, note } = await run('sleep 2', { hostname: 'other', user: 'restricted', wait: 0 });
+      expect(note).toMatch(/would not survive .* restricted shell/);
+      expect(await run(undefined, { job })).toMatchObject({ exitCode: 0 });
+    });
+
+    test('so does one with nowhere to write', async () => {
+      const full = 'mkdir -p ~/bin; echo "echo tmpfs 9 9 0 100% /" > ~/bin/df; chmod +x ~/bin/df';
+      await run(full, { hostname: 'other', user: 'bare' });
+      await other.restart();
+      await runsAsItIs({ hostname: 'other', user: 'bare' }, /nowhere to write/);
+    });
+
+    test.each(['ForceCommand', 'command='])('%s sees each command as it was written', async (how) => {
+      const forced = await startSshd({ config: how === 'ForceCommand' ? [`ForceCommand ${FORCED}`] : [] });
+      onTestFinished(forced.stop);
+      const hostname = `forced${how.length}`;
+      await forced.register(reacher, hostname);
+      const { publicKey } = await reacher.api('GET', `/ssh-keys/${OWNER}`);
+      forced.authorize(how === 'command=' ? `command=${JSON.stringify(FORCED)} ${publicKey}` : publicKey);
+      await runsAsItIs({ hostname }, /forced command/);
+      const seen = textOf(join(forced.home, 'seen')).split('\n');
+      // A key's forced command is announced at the login. The server's own is found by asking, once.
+      expect(seen.slice(how === 'command=' ? 0 : 1, -2)).toEqual(['echo "a  b"; exit 3', 'sleep 100']);
+    });
+  });
+});
