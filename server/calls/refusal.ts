@@ -43,7 +43,7 @@ function whatIsOpen(rules: readonly Rule[], access: Access): string {
 
 export function refuseIfPaused({ pause }: Access): void {
   if (!pause) return;
-  throw new ReacherError('paused', `${pause.by} paused Reacher at ${inUtc(pause.at)}, so nothing was run`, {
+  throw new ReacherError('paused', `Reacher was paused by ${pause.by} at ${inUtc(pause.at)}, so nothing was run`, {
     hint: 'Do not retry: tell the user. Only an admin can resume it.',
   });
 }

@@ -98,10 +98,10 @@ export const Copy: FC<{ text: string; large?: boolean }> = ({ text, large }) => 
   <pre class={large ? 'copy large' : 'copy'}>{text}</pre>
 );
 
-/** A rule's sentence, whose command stands in backticks. */
+/** A rule's sentence, whose commands stand in backticks. */
 export const Sentence: FC<{ text: string }> = ({ text }) => (
   <>
-    {text.split(/`(.+)`/).map((part, index) =>
+    {text.split(/(?<=^|\s)`(.+?)`(?=$|[\s.,:;)])/).map((part, index) =>
       index % 2 ? (
         <code>
           <Exact text={part} />

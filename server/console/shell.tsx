@@ -56,7 +56,7 @@ const PauseBanner: FC = () => {
   return pause.paused ? (
     <div class="notice bad row" role="status">
       <p>
-        <strong>Reacher is paused.</strong> {pause.by} paused it at <When at={pause.at} />, and every call is refused.
+        <strong>Reacher is paused.</strong> Every call is refused. Paused by {pause.by} at <When at={pause.at} />.
       </p>
       {member.role === 'admin' && <Action to="/resume">Resume</Action>}
     </div>

@@ -1,13 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse as parseDotenv } from 'dotenv';
 import { z } from 'zod';
 import { messageOf, ReacherError } from '../core/errors.js';
 import type { Network } from '../core/ports/network.js';
 import { apiSettings } from './apis.js';
 import { approvalSettings } from './approvals.js';
 import { browserSettings } from './browser.js';
-import { readSettingsFile } from './file.js';
+import { type Dotenv, readDotenv } from './dotenv.js';
 import { machineSettings } from './machines.js';
 import { networkOf, networkSettings, withProxyNames } from './network.js';
 import { cliSettings, serverSettings } from './server.js';
@@ -48,51 +47,59 @@ export interface Surroundings {
 const OWN: Surroundings = { env: process.env, dir: '.' };
 
 export function readConfig(from = OWN): Config {
-  const variables = withFiles(readVariables(from));
-  const file = readSingleUserFile(from.dir);
-  const settings = parseSettings(schema, { ...file.settings, ...variables });
+  const { places, inFile, ...given } = readVariables(from);
+  const variables = withFiles(given.variables);
+  const file = readSingleUserFile(from.dir, variables);
+  const settings = parseSettings(schema, { ...file.settings, ...variables }, places);
   if (settings.DATABASE_URL && !settings.REACHER_MASTER_KEY) {
     throw new ReacherError('invalid_setting', 'REACHER_MASTER_KEY is required with DATABASE_URL', {
       hint: 'Make one with "openssl rand -base64 32", and keep a copy: nothing sealed opens without it.',
     });
   }
   const unused = [
-    ...unusedVariables(variables, from, Object.values(settings.FETCH_EXTERNAL_TOKEN_MAP)),
+    ...unusedVariables(variables, inFile, Object.values(settings.FETCH_EXTERNAL_TOKEN_MAP)),
     ...file.unused,
   ];
   return { ...settings, network: networkOf(settings), unused, variable: (name) => variables[name] };
 }
 
 /** What `.env` sets to no effect, and names elsewhere that look like ours. Compose and tailscaled read some too. */
-function unusedVariables(variables: Variables, { dir }: Surroundings, referredTo: string[]): string[] {
-  const inFile = readDotenv(join(dir, '.env'));
+function unusedVariables(variables: Variables, inFile: string[], referredTo: string[]): string[] {
   const known = (name: string): boolean =>
     name in schema.shape ||
     name.replace(/_FILE$/, '') in schema.shape ||
     referredTo.includes(name) ||
     /^(TS|COMPOSE)_|^NODE_ENV$/.test(name);
   return Object.keys(variables).filter(
-    (name) => !known(name) && (name in inFile || /^(REACHER_|AUDIT_(ENABLED|LOG_PATH)$)/.test(name)),
+    (name) => !known(name) && (inFile.includes(name) || /^(REACHER_|AUDIT_(ENABLED|LOG_PATH)$)/.test(name)),
   );
 }
 
 export function readCliConfig(from = OWN): z.infer<typeof cliSchema> {
-  return parseSettings(cliSchema, readVariables(from));
+  const { variables, places } = readVariables(from);
+  return parseSettings(cliSchema, variables, places);
 }
 
 /** Apart from the CLI's other settings, so that a command on the server never fails over a proxy that it does not use. */
 export function readNetwork(from = OWN): Network {
-  return networkOf(parseSettings(z.object(networkSettings), readVariables(from)));
+  const { variables, places } = readVariables(from);
+  return networkOf(parseSettings(z.object(networkSettings), variables, places));
 }
 
 export function readVariable(name: string, from = OWN): string | undefined {
-  return readVariables(from)[name];
+  return readVariables(from).variables[name];
 }
 
-/** The real environment wins over `.env`. An empty variable counts as unset. */
-function readVariables({ env, dir }: Surroundings): Variables {
-  const entries = Object.entries({ ...readDotenv(join(dir, '.env')), ...withProxyNames(env) });
-  return Object.fromEntries(entries.flatMap(([name, value = '']) => (value.trim() ? [[name, value.trim()]] : [])));
+/** The real environment wins over `.env`. An empty variable counts as unset, and so hides nothing in the file. */
+function readVariables({ env, dir }: Surroundings): Dotenv & { inFile: string[] } {
+  const file = readDotenv(join(dir, '.env'), SETTING_NAMES);
+  const [inFile, real] = [withProxyNames(file.variables), withProxyNames(env)];
+  const given = [...Object.entries(inFile), ...Object.entries(real)];
+  return {
+    variables: Object.fromEntries(given.flatMap(([name, value = '']) => (value.trim() ? [[name, value.trim()]] : []))),
+    places: new Map([...file.places].filter(([name]) => !real[name]?.trim())),
+    inFile: Object.keys(inFile),
+  };
 }
 
 /** `NAME_FILE` gives a setting the contents of a file, which is how containers are handed secrets. */
@@ -110,23 +117,12 @@ function withFiles(variables: Variables): Variables {
   return { ...variables, ...Object.fromEntries(fromFiles) };
 }
 
-function readDotenv(path: string): Variables {
-  const text = readSettingsFile(path);
-  const variables = withProxyNames(parseDotenv(text));
-  // dotenv skips a line that it cannot read, which would turn a typo in DRY_RUN into a real run.
-  for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
-    const name = /^\s*(?:export\s+|set\s+)?(\w+)/i.exec(line)?.[1]?.toUpperCase() ?? '';
-    if (name in schema.shape && !(name in variables)) {
-      throw new ReacherError('invalid_setting', `${path}, line ${index + 1}: write it as ${name}=value`);
-    }
-  }
-  return variables;
-}
-
-function parseSettings<T>(settings: z.ZodType<T>, variables: Record<string, unknown>): T {
+function parseSettings<T>(settings: z.ZodType<T>, variables: Record<string, unknown>, places: Dotenv['places']): T {
   const parsed = settings.safeParse(variables);
   if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`);
+  const problems = parsed.error.issues.map(({ path: [name], message }) =>
+    [places.get(String(name)) ?? [], String(name), message].flat().join(': '),
+  );
   throw new ReacherError('invalid_setting', problems.join('\n'), {
     hint: 'docs/configuration.md describes each setting.',
   });

@@ -6,10 +6,22 @@ import { parsedBy } from '../core/input.js';
 /** A list separated by commas or line ends, or one that YAML has split already. */
 export function listOf<T>(item: z.ZodType<T, string>): z.ZodType<T[]> {
   return z
-    .union([z.string().transform((text) => text.split(/[,\n]/)), z.array(z.string())])
+    .union([z.string(), z.array(z.string())])
     .default([])
+    .transform(parsedBy((list: string | string[]) => (typeof list === 'string' ? splitList(list) : list)))
     .transform((parts) => parts.flatMap((part) => part.trim() || []))
     .pipe(z.array(item));
+}
+
+function splitList(text: string): string[] {
+  const [, inBrackets] = /^\[(.*)\]$/s.exec(text.trim()) ?? [];
+  // An IPv6 address is in brackets too.
+  if (inBrackets === undefined || /^[\da-f]*:[\da-f:]*(\]|$)/i.test(inBrackets)) return text.split(/[,\n]/);
+  const plain = inBrackets
+    .replace(/["']/g, '')
+    .replace(/\s*,\s*/g, ',')
+    .trim();
+  throw new ReacherError('invalid_input', `write a list without brackets or quotes${plain && `, as ${plain}`}`);
 }
 
 export function wholeNumber(min: number, max: number): z.ZodType<number, string> {

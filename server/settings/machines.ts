@@ -1,7 +1,9 @@
 import { z } from 'zod';
+import { ReacherError } from '../core/errors.js';
 import { loginSchema } from '../core/host.js';
 import { line, parsedBy } from '../core/input.js';
 import { parsePattern } from '../policy/command/pattern.js';
+import { commandMisspelling } from '../policy/spelling.js';
 import { listOf, wholeNumber } from './kinds.js';
 import { filePath } from './server.js';
 
@@ -14,6 +16,12 @@ const proxyAddress = z
 
 function denyPattern(text: string): string {
   parsePattern(text, 'deny');
+  if (commandMisspelling(text)) {
+    throw new ReacherError(
+      'invalid_input',
+      `"${text}" is several commands: put commas between them, or in YAML give each an item`,
+    );
+  }
   return text;
 }
 

@@ -6,12 +6,16 @@ import { members, rules } from './schema/team.js';
 
 type RuleRow = Omit<typeof rules.$inferInsert, 'id' | 'createdAt'>;
 
+/** As with an approval itself, what an admin approved for someone else counts only while they are an admin. */
+const approverStands = sql`(not ${rules.answersOnly} or ${rules.madeBy} = ${members.email} or exists (
+  select from members maker where maker.email = ${rules.madeBy} and maker.role = 'admin' and maker.disabled_at is null))`;
+
 async function selectRules(db: Db, where?: SQL): Promise<Rule[]> {
   const rows = await db
     .select({ rule: rules, member: members.email })
     .from(rules)
     .leftJoin(members, eq(members.id, rules.memberId))
-    .where(and(where, or(isNull(rules.until), gt(rules.until, new Date()))))
+    .where(and(where, or(isNull(rules.until), gt(rules.until, new Date())), approverStands))
     .orderBy(rules.createdAt, rules.id);
   return rows.map(({ rule: { id, effect, group, target, adminApproval, until, madeBy, answersOnly }, member }) => ({
     id,

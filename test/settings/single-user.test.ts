@@ -27,11 +27,11 @@ const blockedOn = async (reacher) => (await reacher.api('GET', '/rules')).map(({
 
 test("a single-user Reacher's files work as they are, and what has no effect is named", async () => {
   const reacher = await startReacher({
-    dir: dirWith(YAML.join('\r\n'), 'AUDIT_LOG_PATH=./audit.log\r\nDRYRUN=1\r\nLOG_LEVEL=info'),
+    dir: dirWith(YAML.join('\r\n'), 'AUDIT_LOG_PATH=./audit.log\r\nVERBOSE=1\r\nLOG_LEVEL=info'),
   });
   expect(await blockedOn(reacher)).toEqual(['rm -rf /', 'cut -d,', 'true']);
   expect(reacher.output()).toContain('with DRY_RUN on');
-  expect(reacher.output()).toContain('["AUDIT_LOG_PATH","DRYRUN","reacher.config.yaml: audit"]');
+  expect(reacher.output()).toContain('["AUDIT_LOG_PATH","VERBOSE","reacher.config.yaml: audit"]');
   await reacher.stop();
 });
 

@@ -57,6 +57,13 @@ rules:
   });
 });
 
+test("a replay follows a change to a connection's writes", async () => {
+  const yaml = `connections:\n  - {name: api, origin: "${team.api.origin}", private: true, writes: [GET /fine]}`;
+  expect(await reacher.api('POST', '/replay', { yaml, period: '1h' })).toMatchObject({
+    changed: [{ what: `GET ${team.api.origin}/fine`, before: 'allow', after: 'ask' }],
+  });
+});
+
 test('a pause refuses every call on every replica, even an approved one, until it is resumed', async () => {
   const replica = hasPostgres ? await startReacher({ env: reacher.env }) : reacher;
   const asked = await ana.post('/approved');

@@ -75,11 +75,29 @@ const SHOWN_AS: Record<string, string> = {
   cwd: 'cwd',
 };
 
+/** These say only how a call is run or answered, so they are folded away. Any other argument is in plain sight. */
+const HANDLING = ['hostname', 'shell', 'wait', 'timeout', 'format'];
+
+const Arguments: FC<{ of: [string, string][] }> = ({ of }) =>
+  of.length > 0 ? (
+    <Facts
+      of={Object.fromEntries(
+        of.map(([name, value]) => [
+          name,
+          <pre>
+            <Exact text={value} />
+          </pre>,
+        ]),
+      )}
+    />
+  ) : null;
+
 /** What the call changes and why it asks, and then everything else that it sends, such as a body. */
 export const CallCard: FC<{ approval: ShownApproval }> = ({ approval: { actions, reason, arguments: given } }) => {
   const others = Object.entries(given).filter(
     ([name, value]) => !actions.some(({ action }) => action[SHOWN_AS[name] ?? ''] === value),
   );
+  const handling = others.filter(([name]) => HANDLING.includes(name));
   return (
     <Card title={actions.some(({ action }) => action.writes) ? 'What changes' : 'What it reads'}>
       {stepsOf(actions).map((step) => (
@@ -88,17 +106,12 @@ export const CallCard: FC<{ approval: ShownApproval }> = ({ approval: { actions,
       <p class="notice">
         <strong>Why it asks:</strong> <Sentence text={reason} />.
       </p>
-      {others.length > 0 && (
-        <Facts
-          of={Object.fromEntries(
-            others.map(([name, value]) => [
-              name,
-              <pre>
-                <Exact text={value} />
-              </pre>,
-            ]),
-          )}
-        />
+      <Arguments of={others.filter((it) => !handling.includes(it))} />
+      {handling.length > 0 && (
+        <details>
+          <summary>Its other arguments</summary>
+          <Arguments of={handling} />
+        </details>
       )}
     </Card>
   );

@@ -125,7 +125,8 @@ async function page(c: Visit, { error }: Failed = {}): Promise<Response> {
           )}
           {hasOffers && <a href="#longer">For longer</a>}
           <small>
-            <Badge word={status} /> {decidedBy && `Decided by ${decidedBy}. `}Expires in {timeLeft(expiresAt)}.
+            <Badge word={status} /> {decidedBy && `Decided by ${decidedBy}. `}This request expires in{' '}
+            {timeLeft(expiresAt)}.
           </small>
         </div>
       </Form>

@@ -1,10 +1,13 @@
 import type { Action, Decision, HttpAction, SshAction } from '../../core/action.js';
 import { type Connection, connectionFor, ownRule } from '../../core/connection.js';
 import { ReacherError } from '../../core/errors.js';
-import { parseUrl } from '../../core/formats/url.js';
+import { parseUrl, type TypedUrl } from '../../core/formats/url.js';
 import { type Host, identityOfHost } from '../../core/host.js';
+import { METHODS } from '../../core/ports/http.js';
 import { namesMember, type Rule } from '../../core/rule.js';
 import { decideAll } from '../../policy/decide.js';
+import { effectOf, isGraphqlPath } from '../../policy/request/effect.js';
+import type { RequestEffect } from '../../policy/request/request.js';
 import type { CallRow } from '../../store/audit/recent-calls.js';
 import { usableConnections } from '../../store/connections.js';
 import { allHosts } from '../../store/hosts.js';
@@ -73,12 +76,25 @@ function worded(decision: Decision | undefined): ReturnType<Judge> {
 
 function judgeRequest(action: HttpAction, connections: Connection[], rules: Rule[]): Decision | undefined {
   try {
-    const connection = connectionFor(connections, parseUrl(action.url));
-    return decideAll([{ ...action, connection: connection?.name ?? null }], rules);
+    const url = parseUrl(action.url);
+    const connection = connectionFor(connections, url);
+    const effect = effectOn(connection, action, url);
+    return effect && decideAll([{ ...action, why: undefined, ...effect, connection: connection?.name ?? null }], rules);
   } catch (error) {
     if (error instanceof ReacherError) return undefined;
     throw error;
   }
+}
+
+/** A file can change what a connection takes for a read. The log has no whole body, so what a body decided stands. */
+function effectOn(connection: Connection | undefined, action: HttpAction, url: TypedUrl): RequestEffect | undefined {
+  const { writes, why, operation, overrides } = action;
+  const method = METHODS.find((it) => it === action.method);
+  if (!connection || !method || operation) return { writes, why };
+  // A write that names no operation was not read as GraphQL at the time.
+  if (isGraphqlPath(url, connection)) return writes ? undefined : { writes };
+  const effect = effectOf({ method, overrides, url, headers: {} }, connection);
+  return effect.operation || connection.auth.type === 'aws' ? { writes, why } : effect;
 }
 
 function judgeCommand(

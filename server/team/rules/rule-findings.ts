@@ -20,6 +20,6 @@ export async function ruleFindings(context: Context): Promise<Finding[]> {
   });
   const pause = await readPause(context.db);
   if (!pause) return findings;
-  const paused = warn(`${pause.by} paused Reacher at ${inUtc(pause.at)}`, 'End the pause with: reacher resume');
+  const paused = warn(`Paused by ${pause.by} at ${inUtc(pause.at)}`, 'End the pause with: reacher resume');
   return [{ check: 'pause', ...paused }, ...findings];
 }

@@ -112,3 +112,11 @@ test('no rule is added that the page did not show', async () => {
   }
   expect(await reacher.api('GET', '/rules')).toHaveLength(before.length);
 });
+
+test('a timed rule from an admin stops counting when they are no longer one', async () => {
+  const lead = await team.person('lead@example.com', { role: 'admin' });
+  await lead.decide(await ana.post('/by-lead'), '1h');
+  expect(await ana.post('/by-lead')).toMatchObject(RAN);
+  await reacher.api('PATCH', `/members/${lead.email}`, { role: 'member' });
+  expect(await ana.post('/by-lead')).toMatchObject(REQUIRED);
+});
