@@ -9,6 +9,7 @@ import { type Api, path } from './client.js';
 import { credentialCommands } from './credentials.js';
 import { addFlags, type Flags, fieldsOf } from './flags.js';
 import { addList, addRemove, repeated } from './nouns.js';
+import { printFirstRules } from './rules.js';
 import { print } from './terminal.js';
 
 const FLAGS: Flags<Settings> = {
@@ -64,7 +65,7 @@ export function connectionCommands(program: Command, api: Api): void {
     .action(async (name: string, { preset }: { preset?: string }, command: Command) => {
       const added = await api.call('POST', '/connections', { name, preset, ...settingsOf(command) }, savedSchema);
       print(`Added ${added.name}. Nobody can use it until a rule says so:`);
-      print(`  reacher rule add allow --everyone --connection ${added.name}`);
+      printFirstRules(`--everyone --connection ${added.name}`);
     });
   addFlags(connection.command('edit <name>'), FLAGS)
     .description('change a connection; --header, --read and --write each replace their whole list')

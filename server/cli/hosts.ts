@@ -5,6 +5,7 @@ import type { Host } from '../core/host.js';
 import { type Api, path } from './client.js';
 import { addFlags, type Flags, fieldsOf } from './flags.js';
 import { addList, addRemove, listed } from './nouns.js';
+import { printFirstRules } from './rules.js';
 import { print, printTable, readSecret, tell } from './terminal.js';
 
 const FLAGS: Flags<Omit<Host, 'name'>> = {
@@ -53,7 +54,7 @@ function registerCommands(host: Command, api: Api): void {
     .action(async (name: string, _, command: Command) => {
       const added = await api.call('POST', '/hosts', { name, ...fieldsOf(command, FLAGS) }, named);
       print(`Added ${added.name}. Nobody can use it until a rule says so, and their key is installed there:`);
-      print(`  reacher rule add allow --member EMAIL --host ${added.name}`);
+      printFirstRules(`--member EMAIL --host ${added.name}`);
       print('  reacher ssh-key EMAIL');
     });
   addFlags(host.command('edit <name>'), FLAGS)

@@ -22,14 +22,21 @@ const FLAGS: Flags<Omit<RuleFields, 'effect'>> = {
     usage: '--site <origin>',
     help: "an origin, *.example.com, or '*' for any public site",
   },
+  reads: { heading: 'Options:', usage: '--reads', help: 'on an allow for an API or machines: only what reads' },
+  sudo: { usage: '--sudo', help: 'with --reads on machines: reads behind sudo too' },
   adminApproval: {
-    heading: 'Options:',
     usage: '--admin-approval',
     help: 'on an ask: only an admin other than the caller may approve',
   },
   for: { usage: '--for <time>', help: 'end by itself after 30m, 2h or 7d; a timed allow beats the asks' },
   until: { usage: '--until <time>', help: 'end by itself at a time, such as 2027-01-31T18:00Z' },
 };
+
+/** Prints the two rules that we recommend for a new target. */
+export function printFirstRules(flags: string): void {
+  print(`  reacher rule add allow ${flags} --reads   # reads run`);
+  print(`  reacher rule add ask ${flags}             # the rest asks`);
+}
 
 export function ruleCommands(program: Command, api: Api): void {
   const rule = program.command('rule').description('who may do what');

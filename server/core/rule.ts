@@ -18,6 +18,8 @@ export const targetSchema = z.discriminatedUnion('kind', [
     connection: z.string(),
     methods: z.array(z.string()).optional(),
     path: z.string().optional(),
+    /** On an allow: it covers only requests that read. */
+    reads: z.boolean().optional(),
     /** GITHUB_TOKEN opens GitHub to github_search and gist_kb, but not to fetch_external. */
     via: z.literal('github').optional(),
   }),
@@ -28,6 +30,9 @@ export const targetSchema = z.discriminatedUnion('kind', [
     login: z.string().optional(),
     command: z.string().optional(),
     dirs: z.array(z.string()).optional(),
+    /** On an allow: it covers only commands that read, and with `sudo` those behind sudo too. */
+    reads: z.boolean().optional(),
+    sudo: z.boolean().optional(),
     /** TAILSCALE_API_KEY opens the tailnet's devices, but no registered host. */
     via: z.literal('tailnet').optional(),
   }),
@@ -101,17 +106,18 @@ type Nothing = Record<string, never>;
 export function describeTarget(target: Target): string {
   switch (target.kind) {
     case 'connection': {
-      const { kind: _, connection, methods, path, via, ...unsaid } = target;
+      const { kind: _, connection, methods, path, reads, via, ...unsaid } = target;
       unsaid satisfies Nothing;
       if (via) return `use github_search and gist_kb on ${connection}`;
+      if (reads) return `read ${path ? `${path} on ` : 'from '}${connection}`;
       if (!methods && !path) return `call ${connection}`;
       return `${methods ? `send ${methods.join(', ')} to` : 'call'} ${path ? `${path} on ` : ''}${connection}`;
     }
     case 'host': {
-      const { kind: _, host, login, command, dirs, via, ...unsaid } = target;
+      const { kind: _, host, login, command, dirs, reads, sudo, via, ...unsaid } = target;
       unsaid satisfies Nothing;
       const where = host === '*' ? (via ? 'any tailnet device' : 'any host') : host;
-      const what = command ? `\`${command}\`` : 'commands';
+      const what = command ? `\`${command}\`` : reads ? `reads${sudo ? ', also with sudo,' : ''}` : 'commands';
       return `run ${what} on ${where}${login ? ` as ${login}` : ''}${dirs ? ` within ${dirs.join(', ')}` : ''}`;
     }
     case 'site':

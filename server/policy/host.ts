@@ -5,6 +5,7 @@ import { opens, type Rule, type RuleOn, rulesOn } from '../core/rule.js';
 import { judgeCommands } from './command/judge.js';
 import { matchesGlob } from './glob.js';
 import { isNarrow, settle } from './precedence.js';
+import { effectOfLine } from './reads/effect.js';
 
 type Login = Pick<SshAction, 'login' | 'isDefaultLogin'>;
 
@@ -26,6 +27,12 @@ export function likenessOf(action: SshAction, allRules: readonly Rule[]): string
   return JSON.stringify([os, shell, cwd, allowedDirs, [...new Set(terms)].sort()]) + command;
 }
 
+/** Whether a line counts as a write. One that reads behind `sudo` does, unless a rule there allows reads with it. */
+export function sshWrites(action: Omit<SshAction, 'writes'>, rules: readonly Rule[]): boolean {
+  const { write, sudo } = effectOfLine(action);
+  return write !== undefined || (sudo && !rulesThere(action, action, rules).some(({ target }) => target.sudo));
+}
+
 export function decideSsh(action: SshAction, allRules: readonly Rule[]): Decision {
   const rules = rulesThere(action, action, allRules);
   const opening = rules.filter((rule) => !onlyTightens(rule, action));
@@ -33,7 +40,7 @@ export function decideSsh(action: SshAction, allRules: readonly Rule[]): Decisio
   return decision.verdict === 'deny' || opening.length === rules.length ? decision : decideBy(action, rules);
 }
 
-/** The command line is read only where a rule on commands or a directory limit can change the verdict. */
+/** Each command is judged only where a narrow rule or a directory limit can change the verdict. */
 function decideBy(action: SshAction, rules: readonly RuleOn<'host'>[]): Decision {
   const onWholeHost = settle(
     rules.filter((rule) => !isNarrow(rule)),
@@ -41,12 +48,13 @@ function decideBy(action: SshAction, rules: readonly RuleOn<'host'>[]): Decision
   );
   const barred = onWholeHost.rule?.effect === 'deny' || rules.every(({ effect }) => effect === 'deny');
   const limited = action.allowedDirs.length > 0 || rules.some(({ target }) => target.command || target.dirs);
-  if (barred || !limited) return onWholeHost;
+  if (barred || !(limited || rules.some(isNarrow))) return onWholeHost;
   try {
     return judgeCommands(action, rules);
   } catch (error) {
     if (!(error instanceof ReacherError)) throw error;
-    return { verdict: 'deny', reason: error.message };
+    // A line that is too large to judge is no read, and only a rule on commands or directories needs to know more.
+    return limited ? { verdict: 'deny', reason: error.message } : onWholeHost;
   }
 }
 

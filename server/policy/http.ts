@@ -18,7 +18,7 @@ export function rulesOnConnection(action: HttpAction, rules: readonly Rule[]): C
 
 /** Judges every method and path that the upstream may take the request for; the strictest verdict stands. */
 export function decideHttp(action: HttpAction, allRules: readonly Rule[]): Decision {
-  const rules = rulesOnConnection(action, allRules);
+  const rules = rulesOnConnection(action, allRules).filter(({ target }) => !(target.reads && action.writes));
   const paths = rules.some(({ target }) => target.path) ? pathReadings(action.path) : [action.path];
   const readings = paths.map((path) => ({ path, onPath: rulesOnPath(rules, path, path !== action.path) }));
   const decision = judgedMethods(action)

@@ -34,6 +34,7 @@ function rank(rule: Rule): number {
 }
 
 export function isNarrow({ target }: Rule): boolean {
+  if (target.kind !== 'site' && target.reads) return true;
   if (target.kind === 'connection') return target.methods !== undefined || target.path !== undefined;
   return target.kind === 'host' && target.command !== undefined;
 }

@@ -40,7 +40,7 @@ async function list(
       </Card>
       <Card id="add" title="Add a connection">
         <NewConnectionForm page="/connections" action="/connections" values={sent}>
-          <FirstRule audiences={await audienceOptions(c)} values={sent} reads />
+          <FirstRule audiences={await audienceOptions(c)} values={sent} />
           <Check name="private" checked={Boolean(sent.private)}>
             {PRIVATE}
           </Check>

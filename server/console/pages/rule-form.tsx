@@ -4,7 +4,7 @@ import { listMembers } from '../../team/people/members.js';
 import { addRule } from '../../team/rules/rules.js';
 import type { Visit } from '../context.js';
 import { Tabs } from '../display.js';
-import { Field, Form, itemsOf, Select } from '../forms.js';
+import { Check, Field, Form, itemsOf, Select } from '../forms.js';
 
 type Options = [string, string][];
 type Values = Record<string, string | undefined>;
@@ -107,6 +107,16 @@ export const RuleForm: FC<{ values: Values; audiences: Options; connections: str
             />
           </div>
         )}
+        {kind !== 'site' && (
+          <Check name="reads" checked={Boolean(values.reads)}>
+            Only reads. Add a second rule that asks, and reads run while the rest asks.
+          </Check>
+        )}
+        {kind === 'host' && (
+          <Check name="sudo" checked={Boolean(values.sudo)}>
+            Reads behind sudo too
+          </Check>
+        )}
         {kind === 'site' && (
           <Field
             label="Site"
@@ -124,20 +134,14 @@ export const RuleForm: FC<{ values: Values; audiences: Options; connections: str
 };
 
 const LEVELS: Options = [
-  ['allow', 'Anything'],
+  ['read-ask', 'Reads run, the rest asks'],
+  ['read', 'Reads only'],
   ['ask', 'Anything, approving each call'],
-];
-const READS: Options = [
-  ['read-ask', 'Read, and approve each write'],
-  ['read', 'Read only (GET and HEAD)'],
+  ['allow', 'Anything'],
 ];
 
 /** Offers, in the form that adds a connection or host, the rule that opens it. */
-export const FirstRule: FC<{ audiences: Options; values: Values; reads?: boolean }> = ({
-  audiences,
-  values,
-  reads,
-}) => (
+export const FirstRule: FC<{ audiences: Options; values: Values }> = ({ audiences, values }) => (
   <div class="fields">
     <Select
       label="Who may use it"
@@ -145,19 +149,14 @@ export const FirstRule: FC<{ audiences: Options; values: Values; reads?: boolean
       options={[['', 'Nobody yet'], ...audiences]}
       value={values.audience}
     />
-    <Select
-      label="To do what"
-      name="level"
-      options={reads ? [...READS, ...LEVELS] : LEVELS.toReversed()}
-      value={values.level}
-    />
+    <Select label="To do what" name="level" options={LEVELS} value={values.level} />
   </div>
 );
 
 /** Adds what `FirstRule` asked for, and says so. */
 export async function firstRule(c: Visit, { audience, level = '' }: Values, target: object): Promise<string> {
   if (!audience) return 'Nobody can use it until a rule says so.';
-  const read = { effect: 'allow', methods: ['GET', 'HEAD'] };
+  const read = { effect: 'allow', reads: true };
   const rules = level === 'read-ask' ? [read, { effect: 'ask' }] : [level === 'read' ? read : { effect: level }];
   const sentences: string[] = [];
   for (const rule of rules)

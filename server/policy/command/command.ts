@@ -34,6 +34,12 @@ export interface Command {
   wrapper?: { command: Command; script?: Word };
   /** For cmd and PowerShell: the words that denies and asks search, any of which may be a program. */
   mentions?: Word[];
+  /** For cmd and PowerShell: whether a pipe leads into it. */
+  piped?: boolean;
+  /** The names of the variables that its line expands. */
+  variables?: readonly string[];
+  /** The variable of the `for` loop around it, with each value that it takes. */
+  loop?: { name: string; values: Word[] };
   /** Whether its paths and names are those of Windows. */
   windows?: boolean;
 }

@@ -14,6 +14,8 @@ export interface Reading {
   pushed: readonly string[];
   /** The shape of `~`. */
   home: string;
+  /** The names of the variables that have been expanded. */
+  variables: Set<string>;
   spend: Spend;
   readScript(script: string, scope: Scope, repeats?: boolean): void;
 }
@@ -50,8 +52,8 @@ export function invoke(reading: Reading, given: Command, scope: Scope): void {
 
   const before = reading.places;
   const moves = movesAway(given.words);
-  const from = moves ? { ...command, places: mergePlaces(command.places, [ANY]) } : command;
-  for (const inner of inners) runInner(reading, from, inner, { ...scope, depth: scope.depth + 1 });
+  const from = moves ? mergePlaces(command.places, [ANY]) : command.places;
+  for (const inner of inners) runInner(reading, command, from, inner, { ...scope, depth: scope.depth + 1 });
   if (moves) reading.places = before;
 }
 
@@ -60,12 +62,18 @@ function wordsOf(inner: Inner): Word[] {
   return 'parts' in inner ? inner.parts : [];
 }
 
-function runInner(reading: Reading, command: Command, inner: Inner, { depth, stdin }: Scope): void {
-  const doubt = (): void => record(reading, construct(command.text, command.places, { opaque: true }));
+function runInner(
+  reading: Reading,
+  command: Command,
+  from: readonly string[],
+  inner: Inner,
+  { depth, stdin }: Scope,
+): void {
+  const doubt = (): void => record(reading, construct(command.text, from, { opaque: true, wrapper: { command } }));
   const runScript = (script: Word, holder: Word | undefined, repeats?: boolean): void => {
     // What an expansion puts into a script is read as code.
     if (!isKnown(script.shape)) doubt();
-    reading.places = mergePlaces(reading.places, command.places);
+    reading.places = mergePlaces(reading.places, from);
     reading.readScript(script.text, { depth, wrapper: { command, script: holder ?? script } }, repeats);
   };
   switch (inner.kind) {
@@ -74,7 +82,7 @@ function runInner(reading: Reading, command: Command, inner: Inner, { depth, std
       const firstWord = inner.words.findIndex(({ shape }) => !assignment.test(shape));
       const assignments = inner.words.slice(0, firstWord < 0 ? undefined : firstWord);
       const words = inner.words.slice(assignments.length);
-      const places = inner.chdir ? destinations(command.places, [inner.chdir]) : command.places;
+      const places = inner.chdir ? destinations(from, [inner.chdir]) : from;
       if (assignments.some(({ splits }) => splits)) doubt();
       const text = concat(inner.words, ' ').text;
       const wrapped = construct(text, places, { assignments, words, plain: true });
@@ -88,7 +96,7 @@ function runInner(reading: Reading, command: Command, inner: Inner, { depth, std
       const line = concat(inner.parts, ' ');
       if (line.shape.includes(ANY)) doubt();
       const wrapper = { command, script: inner.parts.at(-1) };
-      for (const each of readWindows(line.text, 'powershell', command.places, false, reading.spend)) {
+      for (const each of readWindows(line.text, 'powershell', from, false, reading.spend)) {
         reading.commands.push({ ...each, wrapper });
       }
       break;

@@ -1,19 +1,20 @@
 import type { Decision, SshAction } from '../../core/action.js';
-import { visible } from '../../core/formats/text.js';
 import { describeRule, type Rule, type RuleOn } from '../../core/rule.js';
-import { settle, stricter } from '../precedence.js';
+import { answers, isNarrow, settle, stricter } from '../precedence.js';
+import { type Effect, effectsOf, writeBeyond } from '../reads/effect.js';
 import type { Command } from './command.js';
 import { findTrespass, startsWithin, type Trespass } from './directories.js';
-import { allows } from './match-allow.js';
+import { spelledOut } from './match-allow.js';
 import { type Match, resembles } from './match-deny.js';
 import { parsePattern } from './pattern.js';
+import { quoted } from './quoted.js';
 import { readCommands } from './read.js';
-
-const MAX_QUOTED = 200;
 
 interface Matched {
   rule: RuleOn<'host'>;
   match: Match;
+  /** Why an allow that covers only reads does not cover the command. */
+  write?: string;
 }
 
 /** Judges each command of the line by the rules on its host and login; the strictest verdict stands. */
@@ -21,12 +22,13 @@ export function judgeCommands(action: SshAction, rules: readonly RuleOn<'host'>[
   const patterns = rules
     .toSorted((a, b) => a.id.localeCompare(b.id))
     .map((rule) => ({ rule, words: rule.target.command && parsePattern(rule.target.command, rule.effect) }));
-  return readCommands(action)
-    .map((command) => {
+  return [...effectsOf(readCommands(action))]
+    .map(([command, effect]) => {
       const matched = patterns.map(({ rule, words }): Matched => {
+        if (rule.target.reads) return matchReads(rule, effect);
         if (!words) return { rule, match: 'yes' };
         if (rule.effect !== 'allow') return { rule, match: resembles(words, command) };
-        return { rule, match: allows(words, command) ? 'yes' : 'no' };
+        return matchAllow(rule, words, command);
       });
       // A directory limit restricts, so it matches as generously as a deny does.
       const limits = patterns
@@ -44,18 +46,36 @@ export function judgeCommands(action: SshAction, rules: readonly RuleOn<'host'>[
     .reduce(stricter);
 }
 
+function matchReads(rule: RuleOn<'host'>, effect: Effect): Matched {
+  const write = effect.write ?? (effect.sudo && !rule.target.sudo ? 'no rule allows reads with `sudo`' : undefined);
+  return { rule, match: write ? 'no' : 'yes', write };
+}
+
+/** An allow whose own words are a read covers only reads: `sort` does not cover `sort -o f`, and `sort -o` does. */
+function matchAllow(rule: RuleOn<'host'>, pattern: readonly string[], command: Command): Matched {
+  const own = spelledOut(pattern, command);
+  if (own.length === 0) return { rule, match: 'no' };
+  const write = writeBeyond(own, command);
+  return { rule, match: write ? 'no' : 'yes', write };
+}
+
 function byRules({ host, login }: SshAction, command: Command, matched: Matched[]): Decision {
   const decision = settle(
     matched.filter(({ match }) => match === 'yes').map(({ rule }) => rule),
     `No rule allows ${quoted(command.text)} on ${host} as ${login}`,
   );
-  if (decision.verdict === 'allow' || !decision.rule) return decision;
-  return { ...decision, reason: `${decision.reason}, which covers ${quoted(command.text)}` };
+  if (decision.verdict === 'allow') return decision;
+  const covers = decision.rule ? `, which covers ${quoted(command.text)}` : '';
+  // Where a rule names the command, it would have had this verdict as a read too.
+  const named = decision.rule && isNarrow(decision.rule);
+  const write = named ? undefined : matched.find((it) => it.write)?.write;
+  return { ...decision, reason: `${decision.reason}${covers}${write ? `. This counts as a write: ${write}` : ''}` };
 }
 
 function byDoubt(command: Command, matched: Matched[]): Decision[] {
+  const isAnswered = (ask: Rule): boolean => matched.some(({ rule, match }) => match === 'yes' && answers(rule, ask));
   return matched
-    .filter(({ match }) => match === 'maybe')
+    .filter(({ rule, match }) => match === 'maybe' && !isAnswered(rule))
     .map(({ rule }) => ({
       verdict: 'ask',
       rule,
@@ -80,11 +100,4 @@ function byDirectories({ allowedDirs, cwd, os }: SshAction, command: Command, ru
 function describeTrespass({ path, why }: Trespass): string {
   if (why === 'unknown') return `only running ${quoted(path)} would tell where it leads: spell the path out`;
   return `${quoted(path)} ${why === 'outside' ? 'is outside' : 'may be outside: give an absolute path, or cwd'}`;
-}
-
-function quoted(text: string): string {
-  const [line = ''] = text.trim().split('\n', 1);
-  // Only whole words: half of a secret would escape the scrubber.
-  const shown = line.length > MAX_QUOTED ? line.slice(0, line.lastIndexOf(' ', MAX_QUOTED) + 1) : line;
-  return `\`${visible(shown)}${shown.length < text.trim().length ? '…' : ''}\``;
 }

@@ -2,6 +2,7 @@ import { type AndOr, forEachChild, parse, type Command as Simple, type SyntaxNod
 import { ANY, type Command, construct, type Word } from './command.js';
 import { invoke, type Reading, record, type Scope } from './invocation.js';
 import { checkLimit, type Spend } from './limits.js';
+import { bindLoop } from './loops.js';
 import { destinations, HOME, mergePlaces } from './paths.js';
 import { expandWord } from './posix-words.js';
 import { readRedirects } from './redirects.js';
@@ -19,6 +20,7 @@ export function readPosix(line: string, place: string, spend: Spend): Command[] 
     commands: [],
     places: [place],
     pushed: [],
+    variables: new Set(),
     home: /\bHOME\+?=|(read|for|unset|-\w+)\s+HOME\b/.test(line) ? ANY : HOME,
     spend,
     readScript(source, scope, repeats) {
@@ -29,6 +31,8 @@ export function readPosix(line: string, place: string, spend: Spend): Command[] 
   };
   if (line.includes('CDPATH')) reading.places = [ANY];
   reading.readScript(line, { depth: 0 });
+  const variables = [...reading.variables];
+  for (const command of reading.commands) command.variables = variables;
   return reading.commands;
 }
 
@@ -38,9 +42,13 @@ function visit(reading: Reading, node: SyntaxNode, outer: Position): void {
   const before = reading.places;
   const children = (): void => forEachChild(node, (child) => visit(reading, child, at));
   const text = (): string => at.source.slice(node.pos, node.end);
+  const first = reading.commands.length;
   const acts = actsByItself(node);
-  if (acts) record(reading, construct(text() || at.source, before, { opaque: acts === 'opaque' }));
+  if (acts) record(reading, construct(text() || at.source, before, { opaque: acts === 'opaque', wrapper: at.wrapper }));
   if (node.type === 'Script') reading.spend('characters of nested scripts', node.end - node.pos);
+  if (node.type === 'SimpleExpansion' || node.type === 'ParameterExpansion') {
+    reading.variables.add(node.text.replace(/^\$\{?|\}$/g, ''));
+  }
 
   switch (node.type) {
     case 'Command':
@@ -49,7 +57,7 @@ function visit(reading: Reading, node: SyntaxNode, outer: Position): void {
       break;
     case 'Redirected': {
       const { files, plain } = readRedirects(node.redirects, reading.home);
-      if (files.length > 0 || !plain) record(reading, construct(text(), before, { files }));
+      if (files.length > 0 || !plain) record(reading, construct(text(), before, { files, wrapper: at.wrapper }));
       children();
       break;
     }
@@ -82,6 +90,7 @@ function visit(reading: Reading, node: SyntaxNode, outer: Position): void {
     default:
       children();
   }
+  if (node.type === 'For') bindLoop(node, reading.commands.slice(first), reading.home);
 }
 
 function visitSimple(reading: Reading, node: Simple, text: string, scope: Scope): void {

@@ -5,8 +5,19 @@ import { foldWindowsPath, HOME, resolvePath } from './paths.js';
 import { readPosix } from './posix.js';
 import { readWindows } from './windows.js';
 
-/** Every command that an action may run; at least one. Throws `too_large` over a limit. */
-export function readCommands({ command, cwd, os, shell }: SshAction): Command[] {
+export type Line = Pick<SshAction, 'command' | 'cwd' | 'os' | 'shell'>;
+
+/** A call asks about its line several times in a row: for its effect on each host, and for the rules. */
+let latest: { key: string; commands: readonly Command[] } | undefined;
+
+/** Every command that a line may run; at least one. Throws `too_large` over a limit. */
+export function readCommands(line: Line): readonly Command[] {
+  const key = JSON.stringify([line.os, line.shell, line.cwd]) + line.command;
+  if (latest?.key !== key) latest = { key, commands: read(line) };
+  return latest.commands;
+}
+
+function read({ command, cwd, os, shell }: Line): Command[] {
   checkLimit('characters', command.length);
   const windows = os === 'windows';
   const place = startOf(cwd, windows);

@@ -52,3 +52,26 @@ export function piecesOf({ text }: Word, dialect: Dialect, windows: boolean): Wo
     .filter(Boolean)
     .map((piece) => ({ ...wordOf(piece, dialect, windows), splits: false }));
 }
+
+const COMPARISON = String.raw`\$_(\.\w+)+ -(eq|ne|[gl][te]|(not)?(like|match)) ('[^']*'|"[\w *.-]*"|\d[\w.]*|\$(true|false|null))`;
+const FILTER = new RegExp(`^${COMPARISON}( -(and|or) ${COMPARISON})*$`, 'i');
+
+/** `Where-Object { $_.Status -eq 'Running' }` only compares, so it is read as `Where-Object Status -eq 'Running'`. */
+export function withoutFilterBlocks(tokens: readonly Token[]): Token[] {
+  const kept: Token[] = [];
+  let opened = -1;
+  for (const token of tokens) {
+    if (token.raw === '}' && opened > 0 && isFilter(kept.slice(opened + 1))) {
+      const [, ...words] = kept.splice(opened);
+      kept.push(...words.map(({ kind, raw }) => ({ kind, raw: raw.replace(/^\$(_\.)?/, '') })));
+    } else kept.push(token);
+    if (token.kind === 'word') continue;
+    const filters = /^(where-object|where|\?)$/i.test(kept.at(-2)?.raw ?? '') && kept.at(-3)?.raw === '|';
+    opened = token.raw === '{' && filters ? kept.length - 1 : -1;
+  }
+  return kept;
+}
+
+function isFilter(tokens: readonly Token[]): boolean {
+  return FILTER.test(tokens.map(({ raw }) => raw).join(' '));
+}

@@ -13,7 +13,7 @@ import {
 import { type Spend, spendOn } from './limits.js';
 import { destinations, mergePlaces } from './paths.js';
 import { SHELLS } from './unwrap.js';
-import { type Dialect, piecesOf, type Token, tokenize, wordOf } from './windows-words.js';
+import { type Dialect, piecesOf, type Token, tokenize, withoutFilterBlocks, wordOf } from './windows-words.js';
 import { WRAPPERS } from './wrappers.js';
 
 const INTERPRETERS = new Set([...SHELLS, ...names('cmd powershell pwsh wsl')]);
@@ -49,9 +49,10 @@ export function readWindows(
   spend: Spend,
 ): Command[] {
   const commands: Command[] = [];
+  const tokens = tokenize(line, dialect);
   let places = from;
   if (hidesCode(line, dialect)) commands.push(construct(line, places, { opaque: true }));
-  for (const statement of statementsOf(tokenize(line, dialect))) {
+  for (const statement of statementsOf(dialect === 'cmd' ? tokens : withoutFilterBlocks(tokens))) {
     const command = commandOf(statement, dialect, places, windows);
     spendOn(spend, command);
     commands.push(command);
@@ -119,7 +120,8 @@ function commandOf(
   const piped =
     dialect === 'powershell' && before === '|' && after !== '&' && /^['"$]/.test(text) ? words.slice(0, 1) : [];
   const operands = LAUNCHERS.has(program) ? pieces.slice(1) : [...piped, ...lists];
-  return construct(text, places, { words, operands, files, mentions, windows, opaque, plain: plain && !opaque });
+  const fields = { words, operands, files, mentions, windows, opaque };
+  return construct(text, places, { ...fields, plain: plain && !opaque, piped: after === '|' });
 }
 
 function isNowhere(target: string, dialect: Dialect, windows: boolean): boolean {

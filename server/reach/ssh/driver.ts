@@ -8,6 +8,7 @@ import type { DeviceDirectory } from '../../core/ports/tailnet.js';
 import type { Log, Vault } from '../../core/services.js';
 import type { Guard } from '../../net/guard.js';
 import type { Endpoint } from '../../net/socks.js';
+import { sshWrites } from '../../policy/host.js';
 import { type Account, createAccounts, loginOn, NotOpen, type Selection } from './accounts.js';
 import { commandLine } from './command-line.js';
 import { type OwnerOf, startAdoption } from './job-adoption.js';
@@ -63,11 +64,10 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
   /** A tag runs on the hosts that were judged, even if the tailnet has changed since. */
   const selections = new WeakMap<Call, Selection>();
 
-  function whatRuns({ shell, command, cwd, stdin }: SshPlan): Omit<SshAction, keyof Place> {
-    return { kind: 'ssh', writes: true, shell, command, cwd, hasStdin: stdin !== undefined, allowedDirs };
+  function actionAt(place: Place, { shell, command, cwd, stdin }: SshPlan, call: Call): SshAction {
+    const action = { ...place, kind: 'ssh' as const, shell, command, cwd, hasStdin: stdin !== undefined, allowedDirs };
+    return { ...action, writes: sshWrites(action, call.access.rules) };
   }
-
-  const actionOn = (account: Account, plan: SshPlan): SshAction => ({ ...placeOf(account), ...whatRuns(plan) });
 
   async function resolve(plan: SshPlan, call: Call): Promise<SshAction[]> {
     try {
@@ -75,12 +75,12 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
       // What one host cannot take is refused before anything runs on the others.
       for (const os of new Set(selection.accounts.map(({ machine }) => machine.os))) commandLine(plan, os);
       selections.set(call, selection);
-      return selection.accounts.map((account) => actionOn(account, plan));
+      return selection.accounts.map((account) => actionAt(placeOf(account), plan, call));
     } catch (error) {
       if (!(error instanceof NotOpen && error.refused)) throw error;
       // The rules refuse the bare name, so the refusal and its audit row can name the rule and the host.
       const login = { login: plan.user ?? 'its default login', isDefaultLogin: !plan.user };
-      return [{ ...error.refused, endpoint: '', os: 'posix', ...login, ...whatRuns(plan) }];
+      return [actionAt({ ...error.refused, endpoint: '', os: 'posix', ...login }, plan, call)];
     }
   }
 
@@ -94,7 +94,7 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
     return {
       async run(plan, times) {
         const { accounts: chosen, ...rest } = selections.get(call) ?? (await accounts.select(plan, call.access));
-        for (const account of chosen) call.permit(actionOn(account, plan));
+        for (const account of chosen) call.permit(actionAt(placeOf(account), plan, call));
         const keys = await concealedKeys(call);
         const logins = chosen.map((account) => ({ ...account, member: call.access.member, keys }));
         return { ...rest, runs: await withProgress(call, runner(call, { plan, logins, ...times })) };

@@ -37,12 +37,15 @@ const TARGET_FIELDS = {
     connection: line(300).toLowerCase(),
     methods: z.array(choice(METHODS)).max(METHODS.length),
     path: pathGlob,
+    reads: flag,
   },
   host: {
     host: line(300).toLowerCase(),
     login: line(100),
     command: line(1_000),
     dirs: z.array(directory).max(50),
+    reads: flag,
+    sudo: flag,
   },
   site: { site: line(300).transform(parsedBy(parseSite)) },
 } satisfies { [Kind in Target['kind']]: ByField<Omit<TargetOn<Kind>, 'kind' | 'via'>, z.ZodType> };
@@ -72,6 +75,7 @@ export const ruleInputSchema = fields.transform(
     const { effect, adminApproval } = input;
     if (adminApproval && effect !== 'ask') throw invalid("only an ask rule can demand an admin's approval");
     if (effect === 'deny' && input.dirs?.length) throw invalid('directories limit an allow or an ask, not a deny');
+    checkReads(input);
     if (input.command) parsePattern(input.command, effect);
     if (input.for && input.until) throw invalid('give either for or until');
     // The end is a whole second, so that the team file can hold it exactly.
@@ -79,6 +83,14 @@ export const ruleInputSchema = fields.transform(
     return { effect, adminApproval, audience: audienceOf(input), target: targetOf(input), until };
   }),
 );
+
+function checkReads({ effect, reads, sudo, command, methods }: RuleFields): void {
+  if (sudo && !reads) throw invalid('sudo goes with reads; to allow one command with sudo, write it in the command');
+  if (reads && effect !== 'allow') throw invalid('only an allow can be for reads; add an ask without it for the rest');
+  if (reads && (command || methods?.length)) {
+    throw invalid(`a rule is for reads or for a ${command ? 'command' : 'method'}, not both`);
+  }
+}
 
 function audienceOf({ member, group, everyone }: RuleFields): Audience {
   if ([member, group, everyone].filter(Boolean).length !== 1)
