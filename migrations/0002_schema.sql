@@ -23,6 +23,7 @@ ALTER TABLE "rules" ADD COLUMN "answers_only" boolean DEFAULT false NOT NULL;-->
 ALTER TABLE "rules" ADD COLUMN "approval_id" uuid;--> statement-breakpoint
 ALTER TABLE "switches" ADD COLUMN "paused_at" timestamp (3) with time zone;--> statement-breakpoint
 ALTER TABLE "switches" ADD COLUMN "paused_by" text;--> statement-breakpoint
+ALTER TABLE "switches" ADD COLUMN "pause_stops_jobs" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "kept_chunks" ADD CONSTRAINT "kept_chunks_kept_id_kept_results_id_fk" FOREIGN KEY ("kept_id") REFERENCES "public"."kept_results"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "jobs_running" ON "jobs" USING btree ("seen_at") WHERE "jobs"."ending" is null;--> statement-breakpoint
 CREATE INDEX "rules_by_target" ON "rules" USING hash ("target");--> statement-breakpoint

@@ -13,6 +13,7 @@ import {
 } from '../core/job.js';
 import type { Vault } from '../core/services.js';
 import type { Db } from './engine/db.js';
+import { pauseStopsJobs } from './pause.js';
 import { jobOutput, jobs } from './schema/machines.js';
 import { members } from './schema/team.js';
 
@@ -100,6 +101,7 @@ export function createJobStore(db: Db, vault: Vault, audit: AuditLog): JobStore 
           sealedSpool,
           collected,
           holder,
+          stopRequested: pauseStopsJobs,
           ...seenNow,
         })
         .onConflictDoUpdate({ target: jobs.id, set: { collected, ...seenNow }, setWhere: heldHere(id) });

@@ -35,7 +35,7 @@ describe('a timed allow', () => {
 
   test('beats a narrow ask and its doubts, which a lasting allow does not', () => {
     const asks = each('ask', 'systemctl restart');
-    for (const line of ['systemctl restart app']) {
+    for (const line of ['systemctl restart app', 'systemctl $verb app']) {
       expect([timed(), rule('allow')].map((it) => verdict([...asks, it], line))).toEqual(['allow', 'ask']);
     }
   });

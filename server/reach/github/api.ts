@@ -45,7 +45,9 @@ export function openApi({ client, publicUrl }: ApiDependencies, github: GithubCo
   function permitAs(endpoint: Endpoint, action: Action): void {
     const planned = actionOf(endpoint.planned ?? endpoint);
     const { verdict, rule } = decide(action, call.access.rules);
-    const approved = verdict === 'ask' && rule !== undefined && rule.id === decide(planned, call.access.rules).rule?.id;
+    // A timed allow on the planned request takes the place of its approval.
+    const asking = call.access.rules.filter(({ effect, until }) => effect !== 'allow' || !until);
+    const approved = verdict === 'ask' && rule !== undefined && rule.id === decide(planned, asking).rule?.id;
     call.permit(approved ? planned : action);
   }
 

@@ -31,6 +31,7 @@ export const switches = pgTable('switches', {
   requireTotp: boolean('require_totp').notNull().default(false),
   pausedAt: instant('paused_at'),
   pausedBy: text('paused_by'),
+  pauseStopsJobs: boolean('pause_stops_jobs').notNull().default(false),
 });
 
 export const members = pgTable(

@@ -95,6 +95,18 @@ describe.skipIf(!hasSshd)('jobs', () => {
     await expect.poll(() => isRunning(pid)).toBe(false);
   });
 
+  test('a job outlasts a pause, unless the pause stops jobs', async () => {
+    const { job, pid } = await sleeper();
+    try {
+      await reacher.cli('pause');
+      expect(await reacher.api('GET', '/jobs')).toContainEqual(expect.objectContaining({ id: job, status: 'running' }));
+      await reacher.cli('pause --stop-jobs');
+      await expect.poll(() => isRunning(pid)).toBe(false);
+    } finally {
+      await reacher.cli('resume');
+    }
+  });
+
   test('a command whose client left goes on as a job, with its output', async () => {
     const member = await memberWithKey('left@example.com');
     const [started, gate, leave] = [scratch(), scratch(), new AbortController()];
