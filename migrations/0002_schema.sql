@@ -1,3 +1,13 @@
+CREATE TABLE "browser_sign_ins" (
+	"member_id" uuid NOT NULL,
+	"session" text NOT NULL,
+	"place" text NOT NULL,
+	"sealed" "bytea" NOT NULL,
+	"used_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	"expires_at" timestamp (3) with time zone NOT NULL,
+	CONSTRAINT "browser_sign_ins_member_id_session_place_pk" PRIMARY KEY("member_id","session","place")
+);
+--> statement-breakpoint
 CREATE TABLE "kept_chunks" (
 	"kept_id" text NOT NULL,
 	"position" integer NOT NULL,
@@ -24,6 +34,7 @@ ALTER TABLE "rules" ADD COLUMN "approval_id" uuid;--> statement-breakpoint
 ALTER TABLE "switches" ADD COLUMN "paused_at" timestamp (3) with time zone;--> statement-breakpoint
 ALTER TABLE "switches" ADD COLUMN "paused_by" text;--> statement-breakpoint
 ALTER TABLE "switches" ADD COLUMN "pause_stops_jobs" boolean DEFAULT false NOT NULL;--> statement-breakpoint
+ALTER TABLE "browser_sign_ins" ADD CONSTRAINT "browser_sign_ins_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "kept_chunks" ADD CONSTRAINT "kept_chunks_kept_id_kept_results_id_fk" FOREIGN KEY ("kept_id") REFERENCES "public"."kept_results"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "jobs_running" ON "jobs" USING btree ("seen_at") WHERE "jobs"."ending" is null;--> statement-breakpoint
 CREATE INDEX "rules_by_target" ON "rules" USING hash ("target");--> statement-breakpoint

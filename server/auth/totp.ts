@@ -1,22 +1,12 @@
-import { createHmac } from 'node:crypto';
+import { BASE32, codeAt } from '../vault/one-time-codes.js';
 import { sameSecret } from '../vault/tokens.js';
 
 const STEP_MS = 30_000;
-const ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ234567';
 
 /** RFC 4648, section 6, without padding. */
 export function base32(bytes: Uint8Array): string {
   const bits = Array.from(bytes, (byte) => byte.toString(2).padStart(8, '0')).join('');
-  return bits.replace(/.{1,5}/g, (group) => ALPHABET.charAt(Number.parseInt(group.padEnd(5, '0'), 2)));
-}
-
-/** RFC 4226, section 5.3, with the six digits and SHA-1 that every authenticator app has. */
-function codeAt(secret: Uint8Array, step: number): string {
-  const counter = Buffer.alloc(8);
-  counter.writeBigInt64BE(BigInt(step));
-  const mac = createHmac('sha1', secret).update(counter).digest();
-  const truncated = mac.readUInt32BE(mac.readUInt8(19) & 0x0f) & 0x7fff_ffff;
-  return String(truncated % 1_000_000).padStart(6, '0');
+  return bits.replace(/.{1,5}/g, (group) => BASE32.charAt(Number.parseInt(group.padEnd(5, '0'), 2)));
 }
 
 /** The time step that a code belongs to, allowing one either way for a phone's clock (RFC 6238, section 5.2). */

@@ -1,6 +1,7 @@
 import { type Connection, destinationOf } from './connection.js';
 
-export const CREDENTIAL_KINDS = ['connection', 'ssh', 'site'] as const;
+/** A site login is a password, `site`, and may have a user name and a seed for one-time codes under the same name. */
+export const CREDENTIAL_KINDS = ['connection', 'ssh', 'site', 'site-user', 'site-totp'] as const;
 
 /** Whose a credential is and where it may go. The seal covers all of it. */
 export interface CredentialLabel {

@@ -12,3 +12,8 @@ export function decideSite({ origin }: SiteAction, rules: readonly Rule[]): Deci
   const tightening = secure.filter(({ effect }) => effect !== 'allow');
   return settle([...matches, ...tightening], `No rule allows browsing ${origin}`);
 }
+
+/** Whether not even an approval would let a browser load the site. */
+export function isSiteClosed(origin: string, rules: readonly Rule[]): boolean {
+  return decideSite({ kind: 'site', origin, summary: origin, writes: false }, rules).verdict === 'deny';
+}

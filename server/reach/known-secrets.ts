@@ -6,6 +6,7 @@ import { credentialBinding, type SealedCredential } from '../core/credential.js'
 import { secretsIn, secretsOfUnknownStyle } from '../core/credential-secrets.js';
 import { isWordLike } from '../core/secrets.js';
 import type { Vault } from '../core/services.js';
+import { seedSchema } from '../vault/one-time-codes.js';
 import { createScrubber, isCoveredBy } from '../vault/scrubber.js';
 import { secretLines } from './ssh/private-key.js';
 
@@ -59,6 +60,12 @@ function secretsOfCredential(vault: Vault, credential: SealedCredential, { conne
     case 'site':
       // A page's snapshot trims text and folds its spaces.
       return secretsOfUnknownStyle(text).flatMap((secret) => [secret, secret.trim().replace(/\s+/g, ' ')]);
+    case 'site-user':
+      return [];
+    case 'site-totp': {
+      const seed = text && seedSchema.parse(JSON.parse(text)).secret;
+      return seed ? [seed, seed.toLowerCase()] : [];
+    }
     case 'connection': {
       const connection = connections.find(({ name }) => name === credential.name);
       const isCurrent = text && connection && credential.destination === destinationOf(connection);

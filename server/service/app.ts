@@ -46,7 +46,7 @@ export async function createApp(services: Services, localToken: string, version:
     github: setUpGithub(services, http.client),
     tailnet: tailnet.driver,
     ssh: setUpSsh(services, tailnet.directory, ownerKey),
-    browser: await setUpBrowser(services),
+    browser: await setUpBrowser(services, secretsOf),
   };
   const approvals = setUpApprovals(services);
   const days = config.REACHER_AUDIT_RETENTION_DAYS;

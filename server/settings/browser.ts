@@ -17,7 +17,9 @@ export const browserSettings = {
     .refine(existsSync, 'there is no such file')
     .transform((path) => resolve(path))
     .optional(),
-  BROWSER_MAX_SESSIONS: wholeNumber(1, 1_000).default(8),
+  /** Both follow the machine's memory unless they are set. */
+  BROWSER_MEMORY_MB: wholeNumber(256, 1_000_000).optional(),
+  BROWSER_MAX_SESSIONS: wholeNumber(1, 1_000).optional(),
   BROWSER_MAX_PER_MEMBER: wholeNumber(1, 100).default(3),
   BROWSER_IDLE_SECONDS: wholeNumber(1, 86_400).default(900),
   BROWSER_COMMAND_SECONDS: wholeNumber(1, 45).default(40),

@@ -23,6 +23,7 @@ import * as approvals from './rules/approvals.js';
 import * as explain from './rules/explain.js';
 import * as pause from './rules/pause.js';
 import * as rules from './rules/rules.js';
+import * as savedSignIns from './saved-sign-ins.js';
 import * as siteLogins from './site-logins.js';
 import * as switches from './switches.js';
 
@@ -44,6 +45,7 @@ const modules = [
   presets,
   connect,
   siteLogins,
+  savedSignIns,
   approvals,
   auditChain,
   signInMethods,

@@ -1,12 +1,13 @@
 import { z } from 'zod';
-import { type CredentialLabel, credentialBinding } from '../core/credential.js';
+import { type CredentialLabel, credentialBinding, type SealedCredential } from '../core/credential.js';
 import { ReacherError } from '../core/errors.js';
 import { isWildcard, parseBase, parseUrl } from '../core/formats/url.js';
 import { line, nameSchema, parsedBy } from '../core/input.js';
 import { emailSchema } from '../core/member.js';
 import { warningAbout } from '../core/secrets.js';
 import { credentialLabels, credentialsFor, deleteCredentials, saveCredential } from '../store/credentials.js';
-import { change, query } from './operation.js';
+import { parseSeed } from '../vault/one-time-codes.js';
+import { type Context, change, query } from './operation.js';
 import { notFound, removed, scopeOf, subjectOf } from './subject.js';
 
 const MAX_PER_MEMBER = 100;
@@ -26,7 +27,30 @@ const passwordSchema = z
   .regex(/^[^\p{Cc}\p{Cs}]+$/u, 'must be one line, not empty and without control characters');
 
 const whose = z.object({ name: nameSchema, member: emailSchema.optional() });
-const siteLoginSchema = z.object({ name: z.string(), site: z.string(), member: z.string().nullable() });
+const siteLoginSchema = z.object({
+  name: z.string(),
+  site: z.string(),
+  member: z.string().nullable(),
+  /** For HTTP authentication. */
+  username: z.string().nullable(),
+  /** Whether it has a seed for one-time codes. */
+  totp: z.boolean(),
+});
+
+/** What a member's login has besides its password. */
+function extrasOf(
+  vault: Context['vault'],
+  own: SealedCredential[],
+  name: string,
+): { username: string | null; totp: boolean } {
+  const part = (kind: CredentialLabel['kind']): SealedCredential | undefined =>
+    own.find((it) => it.kind === kind && it.name === name);
+  const user = part('site-user');
+  return {
+    username: user ? vault.open(user.sealed, credentialBinding(user)).toString() : null,
+    totp: part('site-totp') !== undefined,
+  };
+}
 
 export const listSiteLogins = query({
   name: 'site-login.list',
@@ -37,29 +61,71 @@ export const listSiteLogins = query({
   output: z.array(siteLoginSchema.extend({ updatedAt: z.date() })),
   async read(context, input) {
     const scope = await scopeOf(context, input.member);
-    return (await credentialLabels(context.db, 'site'))
-      .filter(({ memberId }) => !scope || memberId === scope.id)
-      .map(({ name, destination, member, updatedAt }) => ({ name, site: destination, member, updatedAt }));
+    const logins = (await credentialLabels(context.db, 'site')).filter(
+      ({ memberId }) => !scope || memberId === scope.id,
+    );
+    const held = new Map<string | null, SealedCredential[]>();
+    for (const { memberId } of logins) {
+      if (memberId && !held.has(memberId)) held.set(memberId, await credentialsFor(context.db, memberId));
+    }
+    return logins.map(({ name, destination: site, member, memberId, updatedAt }) => ({
+      name,
+      site,
+      member,
+      ...extrasOf(context.vault, held.get(memberId) ?? [], name),
+      updatedAt,
+    }));
   },
 });
 
 export const setSiteLogin = change({
   name: 'site-login.set',
-  summary: "Store a member's password for one site, which the browser types for {{secret:NAME}}",
+  summary:
+    "Store a member's password for one site, with a user name or a seed for one-time codes. What is left out stays, and null removes",
   route: 'PUT /site-logins/:name',
   who: 'member',
-  input: whose.extend({ site: line(2_000).transform(parsedBy(parseSite)), secret: passwordSchema }).strict(),
+  input: whose
+    .extend({
+      site: line(2_000).transform(parsedBy(parseSite)),
+      secret: passwordSchema.optional(),
+      username: line(256)
+        .regex(/^[^:]*$/, 'must not hold a colon')
+        .nullish(),
+      totp: z.string().max(2_000).transform(parsedBy(parseSeed)).nullish(),
+    })
+    .strict(),
   output: siteLoginSchema.extend({ warning: z.string().optional() }),
-  async change(context, { name, member, site, secret }) {
-    const holder = await subjectOf(context, member);
-    const others = (await credentialsFor(context.db, holder.id)).filter((it) => it.kind === 'site' && it.name !== name);
-    if (others.length >= MAX_PER_MEMBER) {
+  async change(context, { name, member, site, secret, username, totp }) {
+    const { db, vault } = context;
+    const { id: memberId, email } = await subjectOf(context, member);
+    const own = await credentialsFor(db, memberId);
+    const logins = own.filter(({ kind }) => kind === 'site');
+    const earlier = logins.find((it) => it.name === name);
+    if (!earlier && logins.length >= MAX_PER_MEMBER) {
       throw new ReacherError('conflict', `A member can have at most ${MAX_PER_MEMBER} site logins`);
     }
-    const label: CredentialLabel = { kind: 'site', name, memberId: holder.id, destination: site };
-    await saveCredential(context.db, { ...label, sealed: context.vault.seal(secret, credentialBinding(label)) });
-    const result = { name, site, member: holder.email };
-    return { result: { ...result, warning: warningAbout([secret]) }, target: site, detail: result };
+    // Nothing that was stored for one origin may be carried to another.
+    const staysPut = earlier?.destination === site;
+    if (!staysPut && secret === undefined) {
+      throw new ReacherError('invalid_input', `secret: required, since ${name} has no password for ${site} yet`);
+    }
+    const parts = [
+      ['site', secret],
+      ['site-user', username],
+      ['site-totp', totp && JSON.stringify(totp)],
+    ] as const;
+    for (const [kind, text] of parts) {
+      const label: CredentialLabel = { kind, name, memberId, destination: site };
+      if (text) await saveCredential(db, { ...label, sealed: vault.seal(text, credentialBinding(label)) });
+      else if (text === null || !staysPut) await deleteCredentials(db, { kind, name, memberId });
+    }
+    const detail = { name, site, member: email, ...extrasOf(vault, await credentialsFor(db, memberId), name) };
+    const lostSeed = extrasOf(vault, own, name).totp && !detail.totp && totp === undefined;
+    const warnings = [
+      lostSeed && `Its seed for one-time codes was for ${earlier?.destination}, and is gone.`,
+      secret && warningAbout([secret]),
+    ];
+    return { result: { ...detail, warning: warnings.filter(Boolean).join(' ') || undefined }, target: site, detail };
   },
 });
 
@@ -74,6 +140,8 @@ export const removeSiteLogin = change({
     const holder = await subjectOf(context, member);
     const count = await deleteCredentials(context.db, { kind: 'site', name, memberId: holder.id });
     if (count === 0) throw notFound(`site login ${name} of ${holder.email}`, 'site-login');
+    for (const kind of ['site-user', 'site-totp'] as const)
+      await deleteCredentials(context.db, { kind, name, memberId: holder.id });
     return { result: { removed: name }, target: name, detail: { member: holder.email } };
   },
 });

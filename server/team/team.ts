@@ -8,6 +8,7 @@ import { inChange } from '../store/engine/revision.js';
 import { memberById } from '../store/members.js';
 import type { AuditNote, Context, Operation } from './operation.js';
 import { refusalOf } from './refusals.js';
+import { forgetLostSites } from './saved-sign-ins.js';
 
 /** The one way to administer: the console, the API and so the CLI all come through here. */
 export interface Team {
@@ -33,6 +34,7 @@ export function createTeam({ audit, ...services }: Omit<Context, 'actor'> & { au
     return inChange(services.db, async (tx) => {
       await confirm(tx, actor);
       const { result, steps = [], ...note } = await operation.change({ ...services, actor, db: tx }, input);
+      await forgetLostSites({ ...services, db: tx });
       for (const done of [...steps, note]) await audit.appendIn(tx, entryOf(actor, operation, done));
       return result;
     });

@@ -9,8 +9,8 @@ export const name = 'browser';
 export const description =
   'Drive your own private browser in agent-browser syntax, one command a line: open URL, snapshot -i (gives @refs), ' +
   'click @e2, fill @e3 "text", select, press, scroll, wait, read (Markdown), get text, screenshot, tab, frame, ' +
-  'dialog, console, eval, close. Returns stdout and url. fill @e3 {{secret:NAME}} types a stored password unseen, ' +
-  'but never in a session that uses eval. No files.';
+  'dialog, console, eval, upload @e4 FILE_ID, close (forgets sign-ins). Downloads come as files. fill @e3 ' +
+  '{{secret:NAME}} or {{totp:NAME}} types a stored password or code unseen, never in a session that uses eval.';
 
 export const schema = z.object({
   command: z.string(),
@@ -39,7 +39,7 @@ export function plan({ command, session }: Args): Plan {
 }
 
 export async function handler({ command, session }: Args, { browser }: Pick<Ports, 'browser'>): Promise<Result> {
-  const { stdout, notes, url, refused, image, failure } = await browser.run({ command, session });
+  const { stdout, notes, url, refused, image, files, failure } = await browser.run({ command, session });
   return {
     success: !failure,
     ...(failure && { error: failure.message, code: failure.code, hint: failure.hint }),
@@ -49,6 +49,7 @@ export async function handler({ command, session }: Args, { browser }: Pick<Port
     exitCode: failure ? 1 : 0,
     url,
     ...(refused.length > 0 && { refused_origins: refused }),
+    files,
     image,
   };
 }

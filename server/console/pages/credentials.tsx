@@ -4,7 +4,8 @@ import type { z } from 'zod';
 import { addOwnConnection, listConnections, removeConnection } from '../../team/apis/connections.js';
 import { describeCredential } from '../../team/apis/credentials.js';
 import { importSshKey, removeSshKey, showSshKey } from '../../team/machines/ssh-keys.js';
-import { removeSiteLogin, setSiteLogin } from '../../team/site-logins.js';
+import { removeSavedSignIn } from '../../team/saved-sign-ins.js';
+import { removeSiteLogin } from '../../team/site-logins.js';
 import { showSwitches } from '../../team/switches.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Copy, Table } from '../display.js';
@@ -12,7 +13,7 @@ import { Action, Confirm, type Failed, Form, submits, TextArea } from '../forms.
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 import { NewConnectionForm, settingsOf } from './connection-form.js';
-import { siteLoginsCard } from './site-logins.js';
+import { savedSignInsCard, saveSiteLogin, siteLoginsCard } from './site-logins.js';
 
 type ListedConnection = z.infer<typeof listConnections.output>[number];
 
@@ -93,6 +94,7 @@ async function page(c: Visit, { error, sent = c.req.query() }: Failed = {}): Pro
       </Card>
       {await sshKeyCard(c)}
       {await siteLoginsCard(c, sent)}
+      {await savedSignInsCard(c)}
       {ownConnections && (
         <Card
           id="add"
@@ -123,10 +125,17 @@ export const credentialsPages = new Hono<MemberEnv>()
   )
   .post(
     '/site-logins',
-    submits(page, async (c, { login: name, site, secret }) => {
-      const stored = await c.var.run(setSiteLogin, { name, site, secret });
-      return done(c, '/credentials', `Stored the login for ${stored.site}. ${stored.warning ?? ''}`.trim());
-    }),
+    submits(page, async (c, sent) => done(c, '/credentials', await saveSiteLogin(c, sent))),
+  )
+  .post(
+    '/saved-sign-ins/remove',
+    submits(page, async (c, { site, session }) =>
+      done(
+        c,
+        '/credentials',
+        `Forgot the sign-in at ${(await c.var.run(removeSavedSignIn, { site, session })).removed}.`,
+      ),
+    ),
   )
   .post(
     '/site-logins/:name/remove',

@@ -1,20 +1,31 @@
 import type { Child } from 'hono/jsx';
-import { listSiteLogins } from '../../team/site-logins.js';
+import { ReacherError } from '../../core/errors.js';
+import { listSavedSignIns } from '../../team/saved-sign-ins.js';
+import { listSiteLogins, setSiteLogin } from '../../team/site-logins.js';
 import { href, type Visit } from '../context.js';
-import { Table } from '../display.js';
-import { Action, Field, Form } from '../forms.js';
+import { Table, When } from '../display.js';
+import { Action, Check, Field, Form } from '../forms.js';
 import { Card } from '../shell.js';
 
 export async function siteLoginsCard(c: Visit, sent: Record<string, string>): Promise<Child> {
+  const logins = await c.var.run(listSiteLogins, { member: c.var.member.email });
   return (
     <Card
       title="Site logins"
-      help="Passwords that the browser types for you, only into a password field on their own site."
+      help="Passwords and one-time codes that the browser types for you, only on their own site."
     >
       <Table
-        rows={await c.var.run(listSiteLogins, { member: c.var.member.email })}
+        rows={logins}
         empty="You have no site logins."
-        columns={{ 'Claude writes': ({ name }) => <code>{`{{secret:${name}}}`}</code>, Site: ({ site }) => site }}
+        columns={{
+          'Claude writes': ({ name, totp }) => (
+            <>
+              <code>{`{{secret:${name}}}`}</code> {totp && <code>{`{{totp:${name}}}`}</code>}
+            </>
+          ),
+          Site: ({ site }) => site,
+          'User name': ({ username }) => username,
+        }}
         actions={({ name }) => (
           <Action to={href`/site-logins/${name}/remove`} danger>
             Delete
@@ -25,10 +36,73 @@ export async function siteLoginsCard(c: Visit, sent: Record<string, string>): Pr
         <div class="fields">
           <Field label="A name for it" name="login" value={sent.login} placeholder="wiki" required />
           <Field label="Site" name="site" value={sent.site} placeholder="https://wiki.example.com" required />
-          <Field label="Password" name="secret" type="password" autocomplete="off" required />
+          <Field label="Password" name="secret" type="password" autocomplete="off" />
         </div>
+        <div class="fields">
+          <Field
+            label="Setup key for one-time codes"
+            name="totp"
+            type="password"
+            autocomplete="off"
+            help="Optional. The site shows it beside the QR code when you turn on its second factor."
+          />
+          <Field
+            label="User name"
+            name="username"
+            value={sent.username}
+            autocomplete="off"
+            help="Only for a site that asks in the browser's own dialog (HTTP Basic)."
+          />
+        </div>
+        {logins.length > 0 && (
+          <Check name="replace" checked={Boolean(sent.replace)}>
+            Change the login that has this name. What I leave empty stays, unless the site changes.
+          </Check>
+        )}
         <button type="submit">Save login</button>
       </Form>
+    </Card>
+  );
+}
+
+/** Resolves to what the member is told. */
+export async function saveSiteLogin({ var: { run, member } }: Visit, sent: Record<string, string>): Promise<string> {
+  const { login: name = '', site, replace } = sent;
+  const earlier = (await run(listSiteLogins, { member: member.email })).find(
+    (it) => it.name === name.trim().toLowerCase(),
+  );
+  if (earlier && !replace) {
+    throw new ReacherError('conflict', `You already have the login ${earlier.name}, for ${earlier.site}`, {
+      hint: 'Choose another name, or tick the box to change it.',
+    });
+  }
+  const [secret, username, totp] = [sent.secret, sent.username?.trim(), sent.totp?.trim()].map(
+    (text) => text || undefined,
+  );
+  const stored = await run(setSiteLogin, { name, site, secret, username, totp });
+  return `Stored the login for ${stored.site}. ${stored.warning ?? ''}`.trim();
+}
+
+export async function savedSignInsCard(c: Visit): Promise<Child> {
+  return (
+    <Card
+      title="Saved sign-ins"
+      help="Cookies and storage that your browser sessions keep for 30 days after their last use. Forgetting one closes its browser."
+    >
+      <Table
+        rows={await c.var.run(listSavedSignIns, { member: c.var.member.email })}
+        empty="No site has anything saved."
+        columns={{
+          Site: ({ site }) => site,
+          Session: ({ session }) => session,
+          'Kept until': ({ expiresAt }) => <When at={expiresAt} />,
+        }}
+        actions={({ site, session }) => (
+          <Action to="/saved-sign-ins/remove" fields={{ site, session }} danger>
+            Forget
+          </Action>
+        )}
+      />
     </Card>
   );
 }

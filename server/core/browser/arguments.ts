@@ -1,5 +1,6 @@
 import { ReacherError } from '../errors.js';
 import { parseUrl } from '../formats/url.js';
+import { readKey } from './keys.js';
 import type { Scanner } from './scanner.js';
 import type { Kind } from './verbs.js';
 
@@ -20,6 +21,7 @@ export function readArgument(scanner: Scanner, kind: Kind): string {
   }
   if (word === '' && kind !== 'values') throw invalid(`The ${kind} is empty`);
   if (kind === 'number') return readNumber(word);
+  if (kind === 'key') return readKey(word);
   if (kind === 'url') return readUrl(word);
   return kind === 'selector' ? word.replace(/^\[?(?:@|@?ref=)?(e\d+)\]?$/, '@$1') : word;
 }

@@ -1,4 +1,5 @@
 import { ReacherError } from '../errors.js';
+import { fileIdSchema } from '../ports/files.js';
 import { excerpt, invalid, LOOKS_LIKE_FLAG, readArgument, readNumber } from './arguments.js';
 import { type Scanner, scan } from './scanner.js';
 import { ALIASES, usageOf, VERBS, type Verb } from './verbs.js';
@@ -6,6 +7,7 @@ import { ALIASES, usageOf, VERBS, type Verb } from './verbs.js';
 const MAX_COMMAND_CHARS = 50_000;
 const MAX_COMMANDS = 50;
 const MAX_ARGUMENTS = 100;
+const MAX_UPLOADS = 10;
 const MAX_VIEWPORT = 4_000;
 const SPELLS_NOTHING =
   /^(?:(?:Control|Shift|Alt|Meta)\+)*(?:Enter|Tab|Escape|Backspace|Delete|Home|End|(?:Arrow|Page)(?:Up|Down|Left|Right))$/;
@@ -23,8 +25,10 @@ export interface BrowserCommand {
   types: boolean;
   /** Whether it runs JavaScript that the caller wrote. */
   scripted: boolean;
-  /** The name of the site login that it types. */
-  secret?: string;
+  /** The site login that it types: its password, or its one-time code. */
+  secret?: { name: string; part: 'secret' | 'totp' };
+  /** The ids of the files that it gives the page. */
+  files?: string[];
 }
 
 /** Parses every command before any runs, or throws `invalid_input`. */
@@ -102,18 +106,20 @@ function readArguments(scanner: Scanner, verb: string, spec: Verb): BrowserComma
 function checked(command: BrowserCommand): BrowserCommand {
   const { verb, args, flags, types } = command;
   const [first = '', last = ''] = [args[0], args.at(-1)];
-  const secret = verb === 'fill' ? /^\{\{\s*secret\s*:\s*([\w.-]{1,63})\s*\}\}$/i.exec(last)?.[1] : undefined;
-  if ([...(secret ? [first] : args), ...flags].some((arg) => /\{\{\s*secret\s*:/i.test(arg))) {
-    throw invalid('A secret can only be the whole text of fill, as in: fill @e3 {{secret:NAME}}');
+  const isFill = verb === 'fill' || (verb.startsWith('find') && args[2] === 'fill');
+  const [, part, name] =
+    (isFill && /^\{\{\s*(secret|totp)\s*:\s*([\w.-]{1,63})\s*\}\}$/.exec(last.toLowerCase())) || [];
+  if ([...(name ? args.slice(0, -1) : args), ...flags].some((arg) => /\{\{\s*(?:secret|totp)\s*:/i.test(arg))) {
+    throw invalid('A secret or a code can only be the whole text of fill, as in: fill @e3 {{secret:NAME}}');
   }
+  if (verb === 'upload') return { ...command, files: readFileIds(args.slice(1)) };
+  if (verb.startsWith('find') && isFill !== types)
+    throw invalid(isFill ? 'Say what to fill in' : 'Only fill takes a text');
   if (verb === 'screenshot' && /\.(?:png|jpe?g|webp)$/i.test(first)) {
     throw invalid('No file is written: leave out the path, and the picture comes back in the result');
   }
   if (verb === 'set viewport' && args.some((size) => Number(size) < 1 || Number(size) > MAX_VIEWPORT)) {
     throw invalid(`Each side is from 1 to ${MAX_VIEWPORT} pixels`);
-  }
-  if (verb.startsWith('find') && types && LOOKS_LIKE_FLAG.test(last)) {
-    throw invalid('Text that looks like a flag can only be typed with fill');
   }
   if (verb === 'wait' && args.length + flags.length === 0) throw invalid('Say what to wait for');
   if (verb === 'tab' && VERBS.has(`tab ${first}`)) throw invalid(`Write it without quotes: tab ${first}`);
@@ -122,5 +128,12 @@ function checked(command: BrowserCommand): BrowserCommand {
   if (verb === 'wait' && /^\d/.test(first)) return { ...command, args: [readNumber(first)] };
   const findAction = verb.startsWith('find') ? args[2] : undefined;
   if (findAction === 'text' || findAction === 'hover') return { ...command, effect: 'reads' };
-  return { ...command, secret: secret?.toLowerCase() };
+  return name ? { ...command, secret: { name, part: part === 'totp' ? 'totp' : 'secret' } } : command;
+}
+
+function readFileIds(words: readonly string[]): string[] {
+  if (words.length > MAX_UPLOADS) throw invalid(`It takes at most ${MAX_UPLOADS} files`);
+  const ids = fileIdSchema.array().safeParse(words).data;
+  if (!ids) throw invalid('A file is named by the id that a download or `save: true` gave, never by a path');
+  return ids;
 }

@@ -18,7 +18,7 @@ const FIND_FLAGS = { '--name': 'word', '--exact': null } as const;
 const LOCATORS = ['role', 'text', 'label', 'placeholder', 'alt', 'title', 'testid', 'first', 'last'];
 const BUTTONS = ['left', 'right', 'middle'];
 
-/** The allowlist. Whatever reads or writes a file, starts a program or sets up the browser is absent on purpose. */
+/** The allowlist. Whatever names a path on the server, starts a program or sets up the browser is absent on purpose. */
 export const VERBS: ReadonlyMap<string, Verb> = new Map<string, Verb>([
   ['open', { effect: 'leaves', needs: ['url'] }],
   ['back', { effect: 'leaves' }],
@@ -50,6 +50,7 @@ export const VERBS: ReadonlyMap<string, Verb> = new Map<string, Verb>([
   ['check', { effect: 'acts', needs: ['selector'] }],
   ['uncheck', { effect: 'acts', needs: ['selector'] }],
   ['select', { effect: 'acts', needs: ['selector', 'values'] }],
+  ['upload', { effect: 'acts', needs: ['selector', 'values'] }],
   ['drag', { effect: 'acts', needs: ['selector', 'selector'] }],
   ['mouse move', { effect: 'reads', needs: ['number', 'number'] }],
   ['mouse down', { effect: 'acts', takes: [BUTTONS] }],

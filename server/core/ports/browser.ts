@@ -1,6 +1,7 @@
 import type { ErrorCode } from '../errors.js';
 import type { Picture } from '../payload.js';
 import type { Driver } from './driver.js';
+import type { SavedFile } from './files.js';
 
 export interface BrowserPlan {
   session: string;
@@ -16,6 +17,10 @@ export interface BrowserOutcome {
   /** Origins that pages wanted since the last call, and were refused. */
   refused: string[];
   image?: Picture;
+  /** Downloads that have ended since the last call. */
+  files?: Pick<SavedFile, 'file' | 'name' | 'size'>[];
+  /** How many secrets the session itself replaced. */
+  redacted?: number;
   failure?: { code: ErrorCode; message: string; hint?: string };
 }
 
@@ -63,4 +68,25 @@ export interface RelayQueue {
   take(): Promise<RelayedCall[]>;
   renew(ids: readonly string[]): Promise<void>;
   answer(id: string, reply: Uint8Array): Promise<void>;
+}
+
+export interface SealedPlace {
+  place: string;
+  sealed: Uint8Array;
+}
+
+export interface SignInChanges {
+  put: SealedPlace[];
+  drop: string[];
+  /** Places that were used again, whose days start over. */
+  renew: string[];
+}
+
+/** The cookies and storage of sessions, which outlive their browsers. */
+export interface SignInStore {
+  /** The most recently used come first. */
+  read(key: SessionKey): Promise<SealedPlace[]>;
+  /** Does nothing unless this process still holds the session, so that nothing comes back after it was forgotten. */
+  write(key: SessionKey, changes: SignInChanges): Promise<void>;
+  forget(key: SessionKey): Promise<void>;
 }

@@ -7,6 +7,7 @@ import { createRelay, type RelayServices, type Request } from './relay.js';
 
 const MAX_WAITING = 16;
 const MAIL_MS = 100;
+const WEIGH_MS = 250;
 const TEND_MS = 1_000;
 
 export type DispatchServices = PoolServices & RelayServices;
@@ -26,12 +27,12 @@ export function createDispatcher(services: DispatchServices): Dispatcher {
   const stopping = new AbortController();
 
   async function deliver(request: Request, signal: AbortSignal): Promise<BrowserOutcome> {
-    const { key, command, approvals } = request;
+    const { key, command, approvals, deadline } = request;
     for (;;) {
       if (signal.aborted) throw new ReacherError('timeout', 'The call ended while it waited for the session');
       const access = await currentAccess(key.memberId);
       if (!access) throw new ReacherError('unauthenticated', 'This member has been disabled');
-      const here = await pool.run(key, { commands: parseCommands(command), approvals, access, signal });
+      const here = await pool.run(key, { commands: parseCommands(command), approvals, access, signal, deadline });
       const outcome = 'holder' in here ? await relay.send(here.holder, request, signal) : here;
       if (outcome) return outcome;
     }
@@ -71,6 +72,7 @@ export function createDispatcher(services: DispatchServices): Dispatcher {
 
   const loops = [
     every(MAIL_MS, () => relay.receive(runRelayed)),
+    every(WEIGH_MS, pool.shed),
     every(TEND_MS, () => Promise.all([pool.tend(), relay.renew()])),
   ];
 

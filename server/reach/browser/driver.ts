@@ -5,6 +5,7 @@ import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import type { BrowserDriver, BrowserOutcome, BrowserPlan } from '../../core/ports/browser.js';
 import { listNames } from '../../core/ports/driver.js';
+import type { SentFile } from '../../core/ports/files.js';
 import { rulesOn } from '../../core/rule.js';
 import { decide } from '../../policy/decide.js';
 import { HOW_TO_INSTALL } from './chromium/programs.js';
@@ -53,10 +54,12 @@ export function createBrowserDriver({ findExecutable, attach, dryRun, ...service
       return verdict === 'ask' && rule ? [{ origin: action.origin, ruleId: rule.id }] : [];
     });
     const key = { memberId: access.member.id, name: session };
-    return new Promise((resolve, reject) => {
+    const outcome = await new Promise<BrowserOutcome>((resolve, reject) => {
       signal.addEventListener('abort', () => reject(cutShort(signal.reason)));
       dispatch().run({ key, command, approvals, deadline }, signal).then(resolve, reject);
     });
+    call.redacted += outcome.redacted ?? 0;
+    return outcome;
   }
 
   return {
@@ -65,7 +68,9 @@ export function createBrowserDriver({ findExecutable, attach, dryRun, ...service
       sourceFor(call.access);
       const actsHere = commands.find(({ url, effect }) => url || effect === 'acts')?.effect === 'acts';
       const key = { memberId: call.access.member.id, name: session };
-      const actions = actionsOf(commands, actsHere ? await dispatch().originOf(key) : undefined);
+      const ids = new Set(commands.flatMap(({ files = [] }) => files));
+      const files = await Promise.all([...ids].map((id) => services.files.describe(call, id)));
+      const actions = actionsOf(commands, files, actsHere ? await dispatch().originOf(key) : undefined);
       planned.set(call, actions);
       return actions;
     },
@@ -76,7 +81,10 @@ export function createBrowserDriver({ findExecutable, attach, dryRun, ...service
         .filter(({ effect }) => effect !== 'deny')
         .map(({ target }) => (target.site === '*' ? 'any public site' : target.site));
       if (sites.length === 0) return 'No site is open to you yet; an admin can add a rule.';
-      const logins = siteLogins(access).map(({ name, destination }) => `${name} (${destination})`);
+      const withCodes = siteLogins(access, 'site-totp').map(({ name }) => name);
+      const logins = siteLogins(access).map(
+        ({ name, destination }) => `${name} (${destination}${withCodes.includes(name) ? ', totp' : ''})`,
+      );
       return `Sites: ${listNames([...new Set(sites)])}.${logins.length > 0 ? ` Secrets: ${listNames(logins)}.` : ''}`;
     },
     close: async () => dispatcher?.close(),
@@ -84,13 +92,18 @@ export function createBrowserDriver({ findExecutable, attach, dryRun, ...service
 }
 
 /** Each navigation, and each command that may change something, on the site where the session will then be. */
-function actionsOf(commands: readonly BrowserCommand[], start: string | undefined): SiteAction[] {
+function actionsOf(
+  commands: readonly BrowserCommand[],
+  sent: readonly SentFile[],
+  start: string | undefined,
+): SiteAction[] {
   let origin = start;
   return commands.flatMap((command): SiteAction[] => {
     origin = webOrigin(command.url) ?? origin;
     const writes = command.effect === 'acts';
     if (!origin || !(writes || webOrigin(command.url))) return [];
-    return [{ kind: 'site', origin, summary: describeCommand(command), writes }];
+    const files = sent.filter(({ file }) => command.files?.includes(file));
+    return [{ kind: 'site', origin, summary: describeCommand(command), writes, ...(files.length > 0 && { files }) }];
   });
 }
 

@@ -1,20 +1,24 @@
 import type { Access } from '../../core/access.js';
 import { ReacherError } from '../../core/errors.js';
 import type { BrowserOutcome, SessionKey, SessionRegistry } from '../../core/ports/browser.js';
-import type { Log } from '../../core/services.js';
+import { type MemoryLimits, overweight, type Weight } from './chromium/memory.js';
 import { installAgentBrowser } from './chromium/programs.js';
 import type { Source } from './launch.js';
 import { webOrigin } from './origin.js';
-import { type Batch, failedWith, pageGone, type Session, type SessionServices, startSession } from './session.js';
+import { failedWith, failureOf, pageGone } from './outcome.js';
+import { type Batch, type Session, type SessionServices, startSession } from './session.js';
+
+/** A full server ends a browser that has rested for this part of the idle time, to make room for another. */
+const YIELDS_AFTER = 1 / 3;
 
 export interface PoolServices extends SessionServices {
   registry: SessionRegistry;
-  log: Log;
   /** Throws when the member has no browser to use. */
   sourceFor(access: Access): Source;
   /** Where agent-browser's binary is put. */
   programDir: string;
   maxSessions: number;
+  memory: MemoryLimits;
   maxPerMember: number;
   idleMs: number;
 }
@@ -27,6 +31,8 @@ export interface Pool {
   originOf(key: SessionKey): Promise<string | undefined>;
   /** Renews the holds, applies changed rules, and ends the sessions that are idle or whose member is gone. */
   tend(): Promise<void>;
+  /** Ends the browsers that take too much memory. */
+  shed(): Promise<void>;
   size(): number;
   close(): Promise<void>;
 }
@@ -49,13 +55,27 @@ export function createPool(services: PoolServices): Pool {
   let closed = false;
 
   /** Without a reason, the next command is not told: its caller knows already. */
-  function end(entry: Held, reason?: string): Promise<void> {
+  function end(entry: Held, reason?: string, first?: () => Promise<unknown>): Promise<void> {
     entry.ending ??= Promise.resolve().then(async () => {
+      await first?.();
       await entry.session.end(reason ?? 'it was closed');
       await registry.release(entry.key, reason).catch((err) => log.warn({ err }, 'a browser session was not released'));
       held.delete(idOf(entry.key));
     });
     return entry.ending;
+  }
+
+  const retire = (entry: Held, reason: string): Promise<void> => end(entry, reason, entry.session.save);
+  const restOf = ({ idleSince = Date.now() }: Held): number => Date.now() - idleSince;
+
+  async function shed(): Promise<void> {
+    const weights = new Map<Held, Weight>();
+    const weighing = [...held.values()].map(async (entry) => {
+      const weight = await entry.session.weigh();
+      if (weight && !entry.ending) weights.set(entry, weight);
+    });
+    await Promise.all(weighing);
+    await Promise.all([...overweight(weights, services.memory)].map(([entry, reason]) => end(entry, reason)));
   }
 
   async function start(key: SessionKey, access: Access): Promise<Held> {
@@ -65,13 +85,17 @@ export function createPool(services: PoolServices): Pool {
       throw error;
     });
     const path = await binary;
+    const [longest] = [...held.values()].sort((a, b) => restOf(b) - restOf(a));
+    if (longest && held.size >= maxSessions && restOf(longest) > idleMs * YIELDS_AFTER) {
+      await retire(longest, 'it was idle, and the server needed room for another browser');
+    }
     if (closed) throw new ReacherError('unavailable', 'The server is stopping');
     if (held.size >= maxSessions) {
       throw new ReacherError('busy', `This server is running its limit of ${maxSessions} browsers`, {
-        hint: 'Close a session of yours, or try again later. An admin can raise BROWSER_MAX_SESSIONS.',
+        hint: 'Close a session of yours, or try again later. An admin can add memory, or raise BROWSER_MAX_SESSIONS.',
       });
     }
-    const entry: Held = { key, session: startSession(services, key.memberId, source, path) };
+    const entry: Held = { key, session: startSession(services, key, access, source, path) };
     held.set(idOf(key), entry);
     entry.session.ended.addEventListener('abort', () => {
       if (entry.idleSince !== undefined) void end(entry, 'the browser crashed');
@@ -85,9 +109,13 @@ export function createPool(services: PoolServices): Pool {
     try {
       const outcome = await entry.session.run({ ...batch, commands });
       if (commands.length < batch.commands.length && !outcome.failure) {
-        await end(entry);
+        await entry.session.end('it was closed');
+        await services.signIns.forget(entry.key);
         return { ...outcome, stdout: `${outcome.stdout}\nClosed`.trimStart(), url: undefined };
       }
+      await shed();
+      if (entry.session.ended.aborted)
+        return { ...outcome, failure: outcome.failure ?? failureOf(entry.session.ended.reason) };
       const origin = webOrigin(outcome.url);
       if (origin && origin !== entry.origin) {
         entry.origin = origin;
@@ -116,6 +144,7 @@ export function createPool(services: PoolServices): Pool {
       });
     }
     if (first?.verb === 'close' || (claim.lost && !first?.url)) {
+      if (first?.verb === 'close') await services.signIns.forget(key);
       await registry.release(key);
       return claim.lost && first?.verb !== 'close'
         ? failedWith(pageGone(claim.lost))
@@ -133,14 +162,15 @@ export function createPool(services: PoolServices): Pool {
   async function tend(): Promise<void> {
     const entries = [...held.values()];
     for (const entry of entries) {
-      if (Date.now() - (entry.idleSince ?? Date.now()) > idleMs) void end(entry, `it was idle for ${idleMs / 1000} s`);
+      if (restOf(entry) > idleMs) void retire(entry, `it was idle for ${idleMs / 1000} s`);
     }
     try {
       const ours = new Set((await registry.renew(entries.map(({ key }) => key))).map(idOf));
       for (const entry of entries) {
         const access = await currentAccess(entry.key.memberId);
         if (!access) void end(entry, 'its member was disabled');
-        else if (!ours.has(idOf(entry.key))) void end(entry, 'another server took the session over');
+        else if (access.pause) void end(entry, 'Reacher was paused');
+        else if (!ours.has(idOf(entry.key))) void end(entry, 'it was taken from this server');
         entry.session.enforce(access);
       }
     } catch (error) {
@@ -152,6 +182,7 @@ export function createPool(services: PoolServices): Pool {
   return {
     run,
     tend,
+    shed,
     size: () => held.size,
     async originOf(key) {
       const entry = held.get(idOf(key));
@@ -159,7 +190,7 @@ export function createPool(services: PoolServices): Pool {
     },
     async close() {
       closed = true;
-      await Promise.all([...held.values()].map((entry) => end(entry, 'the server was restarted')));
+      await Promise.all([...held.values()].map((entry) => retire(entry, 'the server was restarted')));
     },
   };
 }

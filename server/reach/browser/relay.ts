@@ -5,7 +5,7 @@ import { ReacherError } from '../../core/errors.js';
 import type { BrowserOutcome, RelayedCall, RelayQueue, SessionKey, SessionRegistry } from '../../core/ports/browser.js';
 import type { Log, Vault } from '../../core/services.js';
 import type { Approval } from './gate.js';
-import { failedWith, pageGone } from './session.js';
+import { failedWith, pageGone } from './outcome.js';
 
 const POLL_MS = 50;
 

@@ -1,21 +1,33 @@
 import type { Access, CurrentAccess } from '../../core/access.js';
 import type { BrowserCommand } from '../../core/browser/command.js';
+import type { SecretsOf } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
-import type { BrowserOutcome } from '../../core/ports/browser.js';
-import type { Vault } from '../../core/services.js';
+import type { BrowserOutcome, SessionKey, SignInStore } from '../../core/ports/browser.js';
+import { listNames } from '../../core/ports/driver.js';
+import type { Files } from '../../core/ports/files.js';
+import type { Log, Vault } from '../../core/services.js';
 import type { Guard } from '../../net/guard.js';
 import { MAX_OUTPUT_BYTES, tooMuchOutput } from './chromium/agent-browser.js';
+import { type Weight, weigh } from './chromium/memory.js';
 import { type Approval, createGate } from './gate.js';
-import { launchBrowser, type Source } from './launch.js';
-import { createPage } from './page/page.js';
+import { type Browser, launchBrowser, type Source } from './launch.js';
+import { failureOf, pageGone, scrubbed } from './outcome.js';
+import { createPage, type Perform, type Turn } from './page/page.js';
 import { createSecrets } from './secrets.js';
+import { keepSignIns } from './sign-ins/keeper.js';
 
 const START_MS = 40_000;
+/** Of a call's time, this much is left for keeping a download once it has ended. */
+const KEEPING_MS = 20_000;
 
 export interface SessionServices {
   guard: Guard;
   vault: Vault;
+  files: Files;
+  signIns: SignInStore;
+  secretsOf: SecretsOf;
   currentAccess: CurrentAccess;
+  log: Log;
   publicUrl: string;
   /** A command that takes longer ends its browser. */
   commandMs: number;
@@ -27,6 +39,8 @@ export interface Batch {
   access: Access;
   /** Once it aborts, no further command starts. */
   signal: AbortSignal;
+  /** In `Date.now()` time. */
+  deadline: number;
 }
 
 /** One browser, from its start to its end. It runs one batch at a time. */
@@ -34,37 +48,57 @@ export interface Session {
   run(batch: Batch): Promise<BrowserOutcome>;
   /** Cuts the connections that the rules no longer allow; all of them when the rules are unknown. */
   enforce(access: Access | undefined): void;
+  /** Saves the sign-ins between calls, when a page may have renewed its tokens. */
+  save(): Promise<unknown>;
+  weigh(): Promise<Weight | undefined>;
   /** Resolves once nothing of the browser is left. The reason completes "The page is gone: …". */
   end(reason: string): Promise<void>;
   /** Aborts when the session ends, for whatever reason. */
   ended: AbortSignal;
 }
 
-export function pageGone(reason: string): ReacherError {
-  return new ReacherError('page_gone', `The page is gone: ${reason}`, {
-    hint: 'Start again with open URL. Cookies, tabs and refs went with it.',
-  });
-}
-
-export function failedWith({ code, message, hint }: ReacherError): BrowserOutcome {
-  return { stdout: '', notes: [], refused: [], failure: { code, message, hint } };
-}
-
-export function startSession(services: SessionServices, memberId: string, source: Source, binary: string): Session {
-  const { guard, vault, currentAccess, publicUrl, commandMs } = services;
+export function startSession(
+  services: SessionServices,
+  key: SessionKey,
+  first: Access,
+  source: Source,
+  binary: string,
+): Session {
+  const { guard, vault, files, currentAccess, publicUrl, commandMs, log } = services;
   const life = new AbortController();
-  const gate = createGate(guard, () => currentAccess(memberId));
+  const gate = createGate(guard, () => currentAccess(key.memberId));
   const secrets = createSecrets(vault, publicUrl);
+  const signIns = keepSignIns(services.signIns, vault, key, secrets);
   const onLost = (reason: string): void => life.abort(pageGone(reason));
-  // agent-browser gives up on an element well before we give up on the browser.
-  const waitMs = Math.round(commandMs * 0.6);
-  const { ready, gone } = launchBrowser({ source, binary, guard, gate, waitMs, signal: life.signal, onLost });
-  const page = within(START_MS, 'The browser did not start', ready).then((browser) => ({
-    perform: createPage(browser, gate, secrets, publicUrl),
-    proxy: browser.proxy,
-  }));
-  let started: Awaited<typeof page> | undefined;
-  page.catch((error: unknown) => life.abort(error));
+  let latest = first;
+  let restored: string[] = [];
+  let lastTurn: Turn | undefined;
+  let started: (Browser & { perform: Perform }) | undefined;
+
+  const { ready, gone } = launchBrowser({
+    source,
+    binary,
+    guard,
+    files,
+    onLost,
+    signal: life.signal,
+    // agent-browser gives up on an element well before we give up on the browser.
+    waitMs: Math.round(commandMs * 0.6),
+    async dial(origin) {
+      const socket = await gate.dial(origin);
+      signIns.contact(origin);
+      return socket;
+    },
+    loginFor: (origin) => secrets.admitBasic(origin, latest),
+    async furnish(devTools) {
+      restored = await signIns.restore(devTools, first);
+    },
+  });
+  const starting = within(START_MS, 'The browser did not start', ready).then((browser) => {
+    started = { ...browser, perform: createPage(browser, gate, secrets, publicUrl) };
+    return started;
+  });
+  starting.catch((error: unknown) => life.abort(error));
 
   async function within<T>(ms: number, what: string, work: Promise<T>): Promise<T> {
     const message = `${what} within ${ms / 1000} s, so the browser was closed and the outcome is unknown`;
@@ -79,42 +113,55 @@ export function startSession(services: SessionServices, memberId: string, source
   }
 
   function enforce(access: Access | undefined): void {
-    started?.proxy?.cut((origin) => access !== undefined && !gate.objection(origin, access));
+    latest = access ?? latest;
+    started?.own?.proxy.cut((origin) => access !== undefined && !gate.objection(origin, access));
   }
 
-  async function run({ commands, approvals, access, signal }: Batch): Promise<BrowserOutcome> {
+  async function save(): Promise<string[]> {
+    if (!started?.own || life.signal.aborted) return [];
+    try {
+      if (lastTurn?.tab) await signIns.visit(started.devTools, lastTurn.tab);
+      return await within(commandMs, 'The browser did not answer', signIns.save(started.devTools, latest));
+    } catch (err) {
+      if (!life.signal.aborted) log.warn({ err }, "a browser's sign-ins were not saved");
+      return ['The sign-ins of this session could not be saved just now.'];
+    }
+  }
+
+  async function run({ commands, approvals, access, signal, deadline }: Batch): Promise<BrowserOutcome> {
     const outcome: BrowserOutcome = { stdout: '', notes: [], refused: [] };
+    const scrub = (text: string): string => secrets.scrub(services.secretsOf(access).scrub(text));
+    const turn: Turn = { access, signal, scrub, outcome, approved: approvals.length > 0 };
     const printed: string[] = [];
     try {
-      started = await page;
+      const { perform, devTools, own } = await starting;
+      if (restored.length > 0)
+        outcome.notes.push(`Saved cookies and storage came back for: ${listNames(restored.splice(0))}.`);
       gate.begin(approvals);
       enforce(access);
+      lastTurn = turn;
       for (const command of commands) {
         if (signal.aborted) throw new ReacherError('cancelled', `The call ended before ${command.verb} was run`);
         if (printed.reduce((sum, text) => sum + text.length, 0) > MAX_OUTPUT_BYTES) throw tooMuchOutput();
-        printed.push(await within(commandMs, `${command.verb} did not end`, started.perform(command, access, outcome)));
+        if (own && turn.tab && command.effect !== 'reads') await signIns.visit(devTools, turn.tab);
+        printed.push(await within(commandMs, `${command.verb} did not end`, perform(command, turn)));
       }
     } catch (error) {
-      if (!(error instanceof ReacherError)) throw error;
-      const message = commands.length > 1 ? `Command ${printed.length + 1}: ${error.message}` : error.message;
-      outcome.failure = {
-        code: error.code,
-        message: secrets.scrub(message),
-        hint: error.hint && secrets.scrub(error.hint),
-      };
+      outcome.failure = failureOf(error, commands.length > 1 ? `Command ${printed.length + 1}: ` : '');
     }
-    return {
-      ...outcome,
-      stdout: secrets.scrub(printed.join('\n')),
-      notes: [...new Set(outcome.notes)].map(secrets.scrub),
-      url: outcome.url && secrets.scrub(outcome.url),
-      refused: gate.takeRefused().map(secrets.scrub),
-    };
+    outcome.notes.push(...(await save()));
+    const transfers = life.signal.aborted ? undefined : started?.own?.transfers;
+    await transfers?.collect(turn, deadline - KEEPING_MS - Date.now(), outcome).catch((error: unknown) => {
+      outcome.failure ??= failureOf(error);
+    });
+    return scrubbed({ ...outcome, stdout: printed.join('\n'), refused: gate.takeRefused() }, secrets.scrub);
   }
 
   return {
     run,
     enforce,
+    save,
+    weigh: async () => (started?.own ? weigh(started.devTools).catch(() => undefined) : undefined),
     ended: life.signal,
     end(reason) {
       onLost(reason);

@@ -32,3 +32,17 @@ export const relayedCalls = pgTable(
   // For the holder's poll.
   (t) => [index('browser_letters_by_holder').on(t.holder)],
 );
+
+/** A session's sealed cookies or storage at one place, as core/browser/sign-ins.ts defines it. */
+export const browserSignIns = pgTable(
+  'browser_sign_ins',
+  {
+    memberId: memberColumn().notNull(),
+    session: text('session').notNull(),
+    place: text('place').notNull(),
+    sealed: bytes('sealed').notNull(),
+    usedAt: instant('used_at').notNull().defaultNow(),
+    expiresAt: instant('expires_at').notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.memberId, t.session, t.place] })],
+);

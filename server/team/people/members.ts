@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
 import { choice, flag, nameSchema } from '../../core/input.js';
 import { actorName, emailSchema, type Member, memberSchema, ROLES } from '../../core/member.js';
-import { endBrowsersOf } from '../../store/browser-sessions.js';
+import { endBrowsersOf } from '../../store/browser/sessions.js';
 import { deleteCredentials } from '../../store/credentials.js';
 import type { Db } from '../../store/engine/db.js';
 import { deleteIdentitiesOf } from '../../store/identities.js';

@@ -45,7 +45,7 @@ describe('as people and models write it', () => {
 });
 
 test.each([
-  ...['upload @e1 a', 'download @e1 a', 'pdf a', 'state save a', 'connect 9222', 'install', 'plugin add a', 'cookies']
+  ...['download @e1 a', 'pdf a', 'state save a', 'connect 9222', 'install', 'plugin add a', 'cookies']
     .concat(['batch "open a"', 'get cdp-url', 'set headers {}', 'constructor', '--session other snapshot'])
     .map((text) => [text, /is not an allowed command/]),
   ...['click @e1 --new-tab', 'snapshot --cdp 9222', 'wait --download a', 'close --all', 'read --llms full'].map(
@@ -58,6 +58,10 @@ test.each([
     'chrome://version',
     'view-source:http://a',
   ].map((url) => [`tab new ${url}`, /Only .*http/]),
+  ['upload @e1 /etc/hostname', /never by a path/],
+  ['press Nonsense', /no such key/],
+  ['type @e1 {{totp:a}}', /whole text of fill/],
+  ['find label a fill', /what to fill/],
   ['read https://example.com', /Did not expect/],
   ['screenshot /tmp/a.png', /No file is written/],
   ['click "--new-tab"', /looks like a flag/],

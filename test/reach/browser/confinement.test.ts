@@ -163,7 +163,10 @@ describe.skipIf(!hasChromium)('the allowlist', () => {
     const [down, secure] = [`http://127.0.0.1:${await freePort()}`, await startSite({}, certificate())];
     await Promise.all([allow(down), allow(secure.origin)]);
     expect(await ada.browse(`open ${down}`)).toMatchObject({ success: false, code: 'connection_refused' });
-    expect((await ada.browse(`open ${secure.origin}`)).error).toContain('ERR_CERT_AUTHORITY_INVALID');
+    expect(await ada.browse(`open ${secure.origin}`)).toMatchObject({
+      code: 'tls_failed',
+      error: expect.stringContaining('ERR_CERT_AUTHORITY_INVALID'),
+    });
     await secure.stop();
   });
 

@@ -27,6 +27,7 @@ const gone = (cause) => ({ success: false, code: 'page_gone', error: expect.stri
 beforeAll(async () => {
   site = await startSite({
     '/': '<title>Home</title><a href="mailto:a@example.com">Mail</a><a id=tel href="tel:1">Call</a>',
+    '/heavy': '<script>held = new Uint8Array(600e6).fill(1)</script>',
     '/hang': () => undefined,
   });
   open = `open ${site.origin}`;
@@ -103,6 +104,17 @@ describe.skipIf(!hasChromium)('with other settings', () => {
     expect(await ada.browse(`${open}/hang`)).toMatchObject({ success: false, code: 'timeout' });
     expect(await ada.browse(open)).toMatchObject({ success: true });
   });
+
+  test.skipIf(process.platform !== 'linux')(
+    "a page that takes 600 MB is closed under a 2 GB machine's limits",
+    async () => {
+      await start({ BROWSER_MEMORY_MB: '1024' });
+      expect(await ada.browse(open)).toMatchObject({ success: true });
+      expect(await ada.browse(`${open}/heavy`)).toMatchObject(gone(/512 MB of memory/));
+      expect(browsersOf(reacher)).toEqual([]);
+      expect(await ada.browse(open)).toMatchObject({ success: true });
+    },
+  );
 
   test('under DRY_RUN pages are opened and read, and nothing is done on them', async () => {
     await start({ DRY_RUN: '1' });

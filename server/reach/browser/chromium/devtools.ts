@@ -29,7 +29,9 @@ export interface DevTools {
   send(method: string, params?: object, sessionId?: string): Promise<unknown>;
   /** Returns the id of a new protocol session on a tab or frame. */
   attach(targetId: string): Promise<string>;
-  /** Evaluates in a world of our own, whose globals the page's scripts cannot change. */
+  /** The id of a world of our own in a frame, whose globals the page's scripts cannot change. */
+  world(frameId: string, sessionId?: string): Promise<number>;
+  /** Evaluates in that world. */
   evaluate(expression: string, frameId: string, sessionId?: string): Promise<z.infer<typeof remoteSchema>>;
   /** Hears every event, and each request that agent-browser makes, until the returned function is called. */
   listen(listener: Listener): () => void;
@@ -78,16 +80,21 @@ export async function connectDevTools(line: Line, signal: AbortSignal, onLost: (
   const browser = sessionSchema.parse(await request('Target.attachToBrowserTarget')).sessionId;
   ourSessions.add(browser);
 
+  async function world(frameId: string, sessionId?: string): Promise<number> {
+    const made = await request('Page.createIsolatedWorld', { frameId, worldName: 'reacher' }, sessionId);
+    return worldSchema.parse(made).executionContextId;
+  }
+
   return {
+    world,
     send: (method, params, sessionId = browser) => request(method, params, sessionId),
     async attach(targetId) {
       return sessionSchema.parse(await request('Target.attachToTarget', { targetId, flatten: true }, browser))
         .sessionId;
     },
     async evaluate(expression, frameId, sessionId) {
-      const world = await request('Page.createIsolatedWorld', { frameId, worldName: 'reacher' }, sessionId);
-      const contextId = worldSchema.parse(world).executionContextId;
-      const evaluated = await request('Runtime.evaluate', { expression, contextId }, sessionId);
+      const contextId = await world(frameId, sessionId);
+      const evaluated = await request('Runtime.evaluate', { expression, contextId, awaitPromise: true }, sessionId);
       return z.object({ result: remoteSchema }).parse(evaluated).result;
     },
     listen(listener) {

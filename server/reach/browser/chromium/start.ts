@@ -20,12 +20,14 @@ const CONFINED = [
 const UNWANTED_FEATURES = [
   'AimEnabled',
   'AutofillServerCommunication',
+  'BackForwardCache',
   'HttpsFirstBalancedModeAutoEnable',
   'HttpsUpgrades',
   'MediaRouter',
   'NetworkTimeServiceQuerying',
   'OptimizationHints',
   'PreconnectToSearch',
+  'SpareRendererForSitePerProcess',
   'Translate',
 ];
 
@@ -48,8 +50,9 @@ const QUIET = [
 ];
 
 const PREFERENCES = {
-  // 3 blocks every download; 2 never predicts.
-  download_restrictions: 3,
+  // A PDF is downloaded, since no command can read Chromium's viewer.
+  plugins: { always_open_pdf_externally: true },
+  // 2 never predicts.
   net: { network_prediction_options: 2 },
   // A mailto: link would start a program, and a tel: link a prompt that nobody sees and that swallows every click.
   policy: { url_blocklist: ['*'], url_allowlist: ['http:*', 'https:*', 'about:*', 'blob:*', 'data:*'] },

@@ -27,21 +27,26 @@ const FOUND_BY_ATTRIBUTE: Record<string, string> = {
 };
 
 /** A command as agent-browser must be given it: one or two commands of its own. */
-export function stepsOf({ verb, args, flags, url, secret }: BrowserCommand, picturePath: string): string[][] {
+export function stepsOf({ verb, args, flags }: BrowserCommand, picturePath: string): string[][] {
   const [first = '', second = ''] = args;
-  if (secret) return [['focus', first]];
   if (verb === 'eval') return [['eval', '--base64', Buffer.from(first).toString('base64')]];
   if (verb === 'screenshot') return [['screenshot', ...flags, ...args, picturePath]];
   // Its own `find` by an attribute puts the text into a script, where an apostrophe ends the string.
   const attribute = verb === 'find' && FOUND_BY_ATTRIBUTE[first];
   if (attribute) return [['find', 'first', `[${attribute}="${escapeCss(second)}"]`, ...args.slice(2)]];
-  // Its `tab new URL` does not report a failed navigation.
-  if (verb === 'tab new') return [['tab', 'new', ...flags], ...(url ? [['open', url]] : [])];
-  // Its `type` obeys a text of `--clear` or `--delay`.
-  if (verb === 'type' && /^--[a-z]/.test(second)) return ['-', second.slice(1)].map((part) => [verb, first, part]);
+  if (verb === 'tab new') return [['tab', 'new', ...flags]];
+  // Its own `check` clicks by script when the mouse fails, even through a dialog.
+  if (verb === 'check' || verb === 'uncheck') return [['click', first]];
   // Its `get url` hangs while a dialog is open.
   if (verb === 'get url' || verb === 'tab list') return [];
   return [[...verb.split(' '), ...args, ...flags]];
+}
+
+/** A harmless command that reads the element which this command would act on. */
+export function readingOf(command: BrowserCommand): string[][] {
+  const { verb, args } = command;
+  if (!verb.startsWith('find')) return [['get', 'attr', args[0] ?? '', 'id']];
+  return stepsOf({ ...command, args: [...args.slice(0, 2), 'text'] }, '');
 }
 
 function escapeCss(text: string): string {

@@ -1,90 +1,110 @@
 import { join } from 'node:path';
-import { z } from 'zod';
-import type { Access } from '../../../core/access.js';
 import type { BrowserCommand } from '../../../core/browser/command.js';
 import { ReacherError } from '../../../core/errors.js';
 import type { BrowserOutcome } from '../../../core/ports/browser.js';
+import type { FileCall } from '../../../core/ports/files.js';
 import type { Reply } from '../chromium/agent-browser.js';
+import { act, isOnControl } from '../controls/act.js';
 import type { Gate } from '../gate.js';
 import type { Browser } from '../launch.js';
 import { webOrigin } from '../origin.js';
 import type { Secrets } from '../secrets.js';
+import { createAdmission } from './admission.js';
 import { stepsOf, textOf } from './dialect.js';
-import { typePassword } from './password.js';
+import { notDone, notLoaded } from './failures.js';
+import { enter, type Loading } from './loading.js';
+import { navigate } from './navigate.js';
 import { takePicture } from './picture.js';
-import type { DevToolsTarget } from './tabs.js';
+import { createSelection } from './selection.js';
+import { type Tab, until } from './tabs.js';
+import { createView, type Sight } from './view.js';
 
 const MAX_TABS = 20;
-const BLANK = /^(?:about:blank(?:[?#].*)?)?$/;
 
-const tabsSchema = z.array(
-  z.object({ tabId: z.string(), targetId: z.string(), active: z.boolean(), label: z.string().nullish() }),
-);
+/** One call's turn at the browser. */
+export interface Turn extends FileCall {
+  outcome: BrowserOutcome;
+  /** Whether a person approved the call. */
+  approved: boolean;
+  /** The tab that its last command ended on. */
+  tab?: Tab;
+}
 
-/** Runs one command, adds its notes, picture and URL to `outcome`, and returns what it printed. */
-export type Perform = (command: BrowserCommand, access: Access, outcome: BrowserOutcome) => Promise<string>;
+/** Runs one command, adds its notes, picture and URL to the turn's outcome, and returns what it printed. */
+export type Perform = (command: BrowserCommand, turn: Turn) => Promise<string>;
 
 /** The page is judged before and after each command: nothing is done on, or shown of, one that is not allowed. */
 export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publicUrl: string): Perform {
-  const { agentBrowser, devTools, tabs, proxy } = browser;
+  const { devTools, tabs, own, waitMs } = browser;
+  const transfers = own?.transfers;
   const picturePath = join(browser.dir, 'screenshot.png');
-  let listed: z.infer<typeof tabsSchema> = [];
-  const activeId = (): string => listed.find(({ active }) => active)?.targetId ?? '';
-  const activeAmong = (targets: DevToolsTarget[]): DevToolsTarget | undefined =>
-    targets.find((it) => it.targetId === activeId());
+  const view = createView(browser);
+  const selection = createSelection(view);
+  const admit = createAdmission(browser, gate, publicUrl);
+  const downloads = (): number => transfers?.begun() ?? 0;
 
-  async function run(steps: string[][]): Promise<Reply[]> {
-    const replies = await agentBrowser([...steps, ['tab', 'list']]);
-    listed = tabsSchema.parse(replies.pop()?.result?.tabs ?? []);
-    if (activeId()) await tabs.watch(activeId());
-    return replies;
-  }
-
-  /** agent-browser moves by itself to a tab that a page opens, and away from one that closes. */
-  async function look(): Promise<DevToolsTarget[]> {
-    const targets = await tabs.list();
-    const isNew = ({ type, targetId }: DevToolsTarget): boolean =>
-      type === 'page' && !listed.some((it) => it.targetId === targetId);
-    if (activeAmong(targets) && !targets.some(isNew)) return targets;
-    await run([]);
-    return tabs.list();
-  }
-
-  async function check(url: string, access: Access): Promise<void> {
-    if (BLANK.test(url)) return;
-    const origin = webOrigin(url);
-    if (!origin)
-      throw new ReacherError('denied', 'Blocked: the tab is not on a web page', { hint: 'Use: back, or open URL' });
-    if (origin === publicUrl) throw atReacher();
-    if (!proxy) return gate.vet(origin, access);
-    const objection = gate.objection(origin, access);
-    if (objection) throw objection;
-  }
-
-  async function prepare({ verb, effect, url, scripted, secret }: BrowserCommand, access: Access): Promise<void> {
-    if (!proxy && (scripted || secret)) {
-      throw new ReacherError('denied', 'Blocked: an attached browser runs no scripts, and is given no site login');
+  async function prepare(command: BrowserCommand, { access }: Turn): Promise<Sight> {
+    const { verb, effect, url, scripted, secret, files } = command;
+    if (!own && (scripted || secret || files)) {
+      throw new ReacherError(
+        'denied',
+        'Blocked: an attached browser runs no scripts, and is given no site login or file',
+      );
     }
-    if (url) await check(url, access);
+    if (url) await admit.page(url, access);
     // Someone may be using an attached browser.
-    if (!proxy) await run([]);
-    const shown = activeAmong(await look())?.url ?? '';
-    const isOnPage = effect === 'reads' || effect === 'acts';
-    const here = (isOnPage && BLANK.test(shown) && webOrigin(await tabs.originOf(activeId()))) || shown;
-    if (verb === 'tab new' && proxy && listed.length >= MAX_TABS) {
+    if (!own) await view.run([]);
+    let sight = await view.look();
+    if (sight.tab.phase === 'asked' && (effect === 'reads' || effect === 'acts')) {
+      if ((await tabs.settle(sight.tab, waitMs / 2)) === 'asked') throw stillWaiting();
+      sight = await view.look();
+    }
+    if (verb === 'tab new' && own && view.listed().length >= MAX_TABS) {
       throw new ReacherError('busy', `A session has at most ${MAX_TABS} tabs`, { hint: 'Use: tab close' });
     }
-    if (isOnPage) await check(here, access);
-    const site = webOrigin(here);
-    if (effect === 'acts' && site) gate.admitAction(site, access);
-    if (effect === 'leaves' && !proxy && site === publicUrl) throw atReacher();
+    await admit.command(command, sight, access);
+    if (sight.tab.dialog && isOnControl(command))
+      throw notDone('A dialog is open', 'Use: dialog accept, or dialog dismiss');
+    await selection.admit(command, sight.tab);
     if (scripted) secrets.admitScript();
+    return sight;
   }
 
-  async function listTabs(targets: DevToolsTarget[], access: Access, outcome: BrowserOutcome): Promise<string> {
-    const lines = listed.map(async ({ tabId, targetId, active, label }) => {
+  async function carryOut(command: BrowserCommand, sight: Sight, turn: Turn): Promise<Reply | undefined> {
+    const { effect, url, secret, files = [] } = command;
+    if (isOnControl(command)) {
+      const note = await act(command, {
+        devTools,
+        view,
+        sight,
+        login: secret && secrets.admitLogin(secret, turn.access),
+        admitFrame(frame) {
+          const origin = webOrigin(frame);
+          if (origin && !turn.approved) admit.unapproved(origin, turn.access, 'That element is in a frame.');
+        },
+        unpack: async () => (await transfers?.unpack(turn, files)) ?? [],
+        async downloading(click) {
+          const [before, { since, popups }] = [downloads(), sight.tab];
+          await click();
+          const didSomething = (): boolean =>
+            downloads() > before || sight.tab.since > since || sight.tab.popups > popups;
+          if (transfers && !(await until(didSomething, waitMs / 2)))
+            throw notDone('The link was clicked, but no download began');
+        },
+      });
+      if (note) turn.outcome.notes.push(note);
+      return undefined;
+    }
+    const reply = effect === 'leaves' ? undefined : await view.run(stepsOf(command, picturePath));
+    selection.follow(command, sight.tab);
+    if (effect === 'leaves' || url) await navigate(devTools, (await view.look()).tab, command);
+    return reply;
+  }
+
+  async function listTabs({ targets }: Sight, { access, outcome }: Turn): Promise<string> {
+    const lines = view.listed().map(async ({ tabId, targetId, active, label }) => {
       const { url = '', title = '' } = targets.find((it) => it.targetId === targetId) ?? {};
-      const isOpen = await check(url, access).then(
+      const isOpen = await admit.page(url, access).then(
         () => true,
         () => false,
       );
@@ -95,34 +115,75 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
     return (await Promise.all(lines)).join('\n');
   }
 
-  return async (command, access, outcome) => {
-    const { verb, effect, secret } = command;
-    await prepare(command, access);
-    const login = secret ? secrets.admitLogin(secret, access) : undefined;
-    outcome.url = undefined;
-    const replies = await run(stepsOf(command, picturePath));
-    const failed = replies.find(({ success }) => !success);
-    const { result, warning } = failed ?? replies.at(-1) ?? {};
-    const settled = effect === 'reads' ? undefined : await tabs.settle(activeId());
-    const targets = await look();
-    const { url = '', title = '' } = activeAmong(targets) ?? {};
-    if (verb === 'tab list' || (verb === 'tab close' && !failed)) return listTabs(targets, access, outcome);
-
-    await check(url, access);
-    outcome.url = url;
-    if (warning) outcome.notes.push(warning);
-    const problem = settled?.failed ? gate.problemWith(webOrigin(url) ?? '') : undefined;
+  /** Throws if the navigation that a command set off brought no page. */
+  async function judgeArrival(
+    { tab, url }: Sight,
+    phase: Loading['phase'],
+    wasAsked: boolean,
+    notes: string[],
+  ): Promise<void> {
+    const { visit } = tab;
+    if (phase === 'asked' && !wasAsked) throw stillWaiting();
+    if (phase === 'asked') {
+      await devTools.send('Page.stopLoading', {}, tab.sessionId);
+      enter(tab, 'done');
+      throw new ReacherError('timeout', `${visit?.url ?? 'The site'} did not answer within ${waitMs / 1000} s`);
+    }
+    const origin = webOrigin(url) ?? '';
+    const problem = (tab.showsError && gate.problemWith(origin)) || own?.takeChallenge(origin);
     if (problem) throw problem;
-    if (failed) throw new ReacherError('command_failed', failed.error ?? `${verb} failed`);
-    if (settled?.failed) throw new ReacherError('command_failed', `${url} could not be loaded`);
+    if (tab.showsError) throw notLoaded(url, visit);
+    if (phase !== 'done') notes.push('The page is open, and parts of it are still loading.');
+  }
 
-    if (login) await typePassword(devTools, targets, activeId(), login);
+  return async (command, turn) => {
+    const { verb, effect } = command;
+    const { access, outcome } = turn;
+    const before = await prepare(command, turn);
+    const [{ popups, visit }, downloadsBefore] = [before.tab, downloads()];
+    const navigates = effect === 'leaves' || command.url !== undefined;
+    outcome.url = undefined;
+    const [done] = await Promise.allSettled([carryOut(command, before, turn)]);
+    let phase =
+      effect === 'reads'
+        ? 'done'
+        : await tabs.settle(effect === 'manages' ? (await view.look()).tab : before.tab, waitMs);
+    if (before.tab.popups > popups && phase !== 'asked') {
+      await view.awaitPopup(before, waitMs / 2);
+      phase = await tabs.settle((await view.look()).tab, waitMs / 4);
+    }
+    const sight = await view.look();
+    const { tab, url, title } = sight;
+    turn.tab = tab;
+    if (verb === 'tab list' || (verb === 'tab close' && done.status === 'fulfilled')) return listTabs(sight, turn);
+
+    await admit.page(url, access);
+    outcome.url = url;
+    if (tab !== before.tab && effect !== 'manages') {
+      const { tabId } = view.listed().find(({ active }) => active) ?? {};
+      outcome.notes.push(
+        `The page ${before.tab.closed ? 'closed its' : 'opened a'} tab, so commands now go to ${tabId}.`,
+      );
+    }
+    if (tab.dialog)
+      outcome.notes.push(
+        `A ${tab.dialog.type} dialog is open: ${tab.dialog.message}. Use: dialog accept, or dialog dismiss`,
+      );
+    if (done.status === 'rejected') throw done.reason;
+    if (effect !== 'reads') await judgeArrival(sight, phase, navigates, outcome.notes);
+    const fresh = tab.visit === visit ? undefined : tab.visit;
+    if (fresh?.error && (await until(() => downloads() > downloadsBefore, 500))) return 'Downloading';
+    if (fresh?.error && navigates) throw notLoaded(fresh.url, fresh);
+    if (Number(fresh?.status) >= 400) outcome.notes.push(`The site answered with HTTP ${fresh?.status}.`);
+
     if (verb === 'screenshot') outcome.image = await takePicture(picturePath);
     if (verb === 'get url') return url;
-    return effect === 'leaves' || effect === 'manages' ? `${title} - ${url}` : textOf(command, result ?? {});
+    return navigates || effect === 'manages' ? `${title} - ${url}` : textOf(command, done.value?.result ?? {});
   };
 }
 
-function atReacher(): ReacherError {
-  return new ReacherError('address_refused', 'Blocked: that page is Reacher itself', { hint: 'Use: tab new URL' });
+function stillWaiting(): ReacherError {
+  return new ReacherError('timeout', 'The tab has asked for its next page, and the site has not answered yet', {
+    hint: 'Do not send a form again. Wait on with: get url. To give up: open URL',
+  });
 }

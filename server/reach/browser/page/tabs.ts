@@ -1,61 +1,85 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import type { DevTools } from '../chromium/devtools.js';
+import { enter, followNetwork, followPage, type Loading } from './loading.js';
 
-const SETTLE_MS = 5_000;
+/** How long a page that has arrived is given to get further. After that it counts as open. */
+const PATIENCE_MS = { arrived: 8_000, parsed: 2_000 };
+const BUSY_MS = 5_000;
 
-const targetSchema = z.object({ targetId: z.string(), type: z.string(), url: z.string(), title: z.string() });
+const targetSchema = z.object({
+  targetId: z.string(),
+  type: z.string(),
+  url: z.string(),
+  title: z.string(),
+  openerId: z.string().optional(),
+});
 export type DevToolsTarget = z.infer<typeof targetSchema>;
 
-const eventSchema = z.object({
-  frameId: z.string().optional(),
-  disposition: z.string().optional(),
-  type: z.string().optional(),
-  frame: z.object({ id: z.string(), unreachableUrl: z.string().optional() }).optional(),
-});
+const dialogSchema = z.object({ type: z.string(), message: z.string() });
+const treeSchema = z.object({ frameTree: z.object({ frame: z.object({ unreachableUrl: z.string().optional() }) }) });
 
-interface Watched {
+export interface Tab extends Loading {
   targetId: string;
   sessionId: string;
-  loading: boolean;
-  /** A confirm or prompt stops the page until it is answered. */
-  asking: boolean;
-  failed: boolean;
+  /** A confirm or prompt stops the page until it is answered. agent-browser accepts the other kinds by itself. */
+  dialog?: z.infer<typeof dialogSchema>;
+  /** How many windows its pages have asked for. */
+  popups: number;
+  closed: boolean;
 }
 
 /** What the browser itself says of its tabs. agent-browser's own list lags behind a navigation. */
 export interface Tabs {
   /** Answered without the page's help, so also while it hangs or shows a dialog. */
   list(): Promise<DevToolsTarget[]>;
-  watch(targetId: string): Promise<void>;
-  /** A blank tab has the origin of the page that opened it, which its URL does not show. */
-  originOf(targetId: string): Promise<string | undefined>;
-  /** Waits a while for a navigation that a command set off, and says whether the tab shows an error page. */
-  settle(targetId: string): Promise<{ failed: boolean }>;
+  watch(targetId: string): Promise<Tab>;
+  /** Waits for a navigation that a command set off. Resolves to the phase in which it gave up, or to `done`. */
+  settle(tab: Tab, waitMs: number): Promise<Loading['phase']>;
 }
 
-export function watchTabs(devTools: DevTools, onCrash: () => void): Tabs {
-  const watched = new Map<string, Watched>();
+/** Resolves to whether it came true in time. */
+export async function until(isTrue: () => boolean | Promise<boolean>, ms: number): Promise<boolean> {
+  const end = Date.now() + ms;
+  for (let pause = 1; !(await isTrue()); pause = Math.min(pause + 1, 50)) {
+    if (Date.now() >= end) return false;
+    await sleep(pause);
+  }
+  return true;
+}
 
-  devTools.listen(({ method, params, sessionId }) => {
+/** A page answers nothing while it is busy, shows a dialog or is about to be left. Then this gives undefined. */
+export async function ifAnswered<T>(tab: Tab, ms: number, asked: Promise<T>): Promise<T | undefined> {
+  let isOver = false;
+  const silence = until(() => isOver || tab.dialog !== undefined || tab.closed, ms).then(() => undefined);
+  try {
+    return await Promise.race([asked, silence]);
+  } finally {
+    isOver = true;
+  }
+}
+
+export function watchTabs(devTools: DevTools, signal: AbortSignal, onCrash: () => void): Tabs {
+  const watched = new Map<string, Tab>();
+
+  devTools.listen(followNetwork((frameId) => watched.get(frameId)));
+  devTools.listen((event) => {
+    const { method, params, sessionId } = event;
     const tab = [...watched.values()].find((it) => it.sessionId === sessionId);
     if (!tab) return;
     if (method === 'Inspector.targetCrashed') onCrash();
-    if (method === 'Inspector.detached') watched.delete(tab.targetId);
-    const { frameId, frame, disposition, type } = eventSchema.safeParse(params).data ?? {};
-    if (method === 'Page.javascriptDialogOpening') tab.asking = type === 'confirm' || type === 'prompt';
-    if (method === 'Page.javascriptDialogClosed') tab.asking = false;
-    if (method === 'Page.domContentEventFired') tab.loading = false;
-    // A tab's main frame has the tab's id.
-    if ((frameId ?? frame?.id) !== tab.targetId) return;
-    if (method === 'Page.frameRequestedNavigation' && disposition === 'currentTab') tab.loading = true;
-    if (method === 'Page.frameStartedLoading') tab.loading = true;
-    if (method === 'Page.frameStoppedLoading' || method === 'Page.navigatedWithinDocument') tab.loading = false;
-    if (method === 'Page.frameNavigated') tab.failed = frame?.unreachableUrl !== undefined;
+    if (method === 'Inspector.detached') tab.closed = watched.delete(tab.targetId);
+    if (method === 'Page.windowOpen') tab.popups++;
+    if (method === 'Page.javascriptDialogClosed') tab.dialog = undefined;
+    const dialog = method === 'Page.javascriptDialogOpening' ? dialogSchema.parse(params) : undefined;
+    if (dialog?.type === 'confirm' || dialog?.type === 'prompt') tab.dialog = dialog;
+    followPage(tab, tab.targetId, event);
+  });
+  signal.addEventListener('abort', () => {
+    for (const tab of watched.values()) tab.closed = true;
   });
 
-  /** Sends without waiting, since a busy page does not answer, and a tab that closed needs no answer. */
-  const nudge = (method: string, { sessionId }: Watched): Promise<unknown> =>
+  const ask = (method: string, { sessionId }: Tab): Promise<unknown> =>
     devTools.send(method, {}, sessionId).catch(() => undefined);
 
   return {
@@ -64,35 +88,39 @@ export function watchTabs(devTools: DevTools, onCrash: () => void): Tabs {
       return z.object({ targetInfos: z.array(targetSchema) }).parse(found).targetInfos;
     },
     async watch(targetId) {
-      if (watched.has(targetId)) return;
-      const tab = {
+      const known = watched.get(targetId);
+      if (known) return known;
+      const sessionId = await devTools.attach(targetId);
+      const tab: Tab = {
         targetId,
-        sessionId: await devTools.attach(targetId),
-        loading: false,
-        asking: false,
-        failed: false,
+        sessionId,
+        phase: 'done',
+        since: 0,
+        showsError: false,
+        pages: 0,
+        popups: 0,
+        closed: false,
       };
       watched.set(targetId, tab);
-      void nudge('Inspector.enable', tab);
-      void nudge('Page.enable', tab);
+      void ask('Inspector.enable', tab);
+      void ask('Page.enable', tab);
+      return tab;
     },
-    async originOf(targetId) {
-      const tab = watched.get(targetId);
-      if (!tab || tab.asking) return undefined;
-      return String((await devTools.evaluate('origin', targetId, tab.sessionId)).value);
-    },
-    async settle(targetId) {
-      const tab = watched.get(targetId);
-      if (!tab) return { failed: false };
+    async settle(tab, waitMs) {
       // The page answers in order, so by its answer it has told of any navigation that the command started.
-      let answered = false;
-      void nudge('Page.getFrameTree', tab).then(() => {
-        answered = true;
-      });
-      const until = Date.now() + SETTLE_MS;
-      while ((!answered || tab.loading) && !tab.asking && watched.has(targetId) && Date.now() < until) await sleep(2);
-      tab.loading = false;
-      return { failed: tab.failed };
+      const tree = treeSchema.safeParse(
+        await ifAnswered(tab, Math.min(BUSY_MS, waitMs), ask('Page.getFrameTree', tab)),
+      );
+      if (tree.success) tab.showsError = tree.data.frameTree.frame.unreachableUrl !== undefined;
+      const hasSettled = ({ phase, since }: Tab): boolean =>
+        phase === 'done' || (phase !== 'asked' && Date.now() - since > PATIENCE_MS[phase]);
+      await until(
+        () => tab.closed || tab.dialog !== undefined || hasSettled(tab),
+        waitMs - (tree.success ? 0 : BUSY_MS),
+      );
+      const { phase } = tab;
+      if (phase !== 'asked') enter(tab, 'done');
+      return tab.closed || tab.dialog ? 'done' : phase;
     },
   };
 }

@@ -1,7 +1,7 @@
 import { and, eq, gt, isNull, or, type SQL, sql } from 'drizzle-orm';
-import type { Claim, SessionKey, SessionRegistry } from '../core/ports/browser.js';
-import type { Db } from './engine/db.js';
-import { browserSessions as sessions } from './schema/browser.js';
+import type { Claim, SessionKey, SessionRegistry } from '../../core/ports/browser.js';
+import type { Db } from '../engine/db.js';
+import { browserSignIns, browserSessions as sessions } from '../schema/browser.js';
 
 /** How long a silent process is still believed to be alive. The database's clock decides, as replicas' may differ. */
 export const leaseEnd = sql`now() + interval '15 seconds'`;
@@ -66,10 +66,11 @@ export function createSessionRegistry(db: Db, holder: string): SessionRegistry {
   };
 }
 
-/** Whichever process holds one ends it before its next command. */
+/** Whichever process holds one ends it before its next command. Their sign-ins are forgotten. */
 export async function endBrowsersOf(db: Db, memberId: string, ended: string): Promise<void> {
   await db
     .update(sessions)
     .set({ ended })
     .where(and(eq(sessions.memberId, memberId), isNull(sessions.ended)));
+  await db.delete(browserSignIns).where(eq(browserSignIns.memberId, memberId));
 }

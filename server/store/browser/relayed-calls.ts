@@ -1,8 +1,8 @@
 import { and, eq, gt, inArray, isNull, sql } from 'drizzle-orm';
-import type { RelayQueue } from '../core/ports/browser.js';
-import { leaseEnd } from './browser-sessions.js';
-import type { Db } from './engine/db.js';
-import { relayedCalls as waiting } from './schema/browser.js';
+import type { RelayQueue } from '../../core/ports/browser.js';
+import type { Db } from '../engine/db.js';
+import { relayedCalls as waiting } from '../schema/browser.js';
+import { leaseEnd } from './sessions.js';
 
 export function createRelayQueue(db: Db, self: string): RelayQueue {
   return {

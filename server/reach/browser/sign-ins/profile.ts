@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import type { DevTools } from '../chromium/devtools.js';
+import { ifAnswered, type Tab, until } from '../page/tabs.js';
+import { type Content, type Cookie, cookieSchema, MAX_STORAGE_CHARS, type Storage, storageSchema } from './places.js';
+
+const READ_MS = 2_000;
+
+// The smallest items go first, since a token is small and a cache is large.
+const READ_STORAGE = `(() => {
+  const names = Array.from({ length: localStorage.length }, (_, index) => localStorage.key(index)).sort();
+  const items = names.map((name) => [name, localStorage.getItem(name)]);
+  const size = ([name, value]) => name.length + value.length + 8;
+  let room = ${MAX_STORAGE_CHARS};
+  const storage = items.sort((a, b) => size(a) - size(b)).filter((item) => (room -= size(item)) >= 0);
+  return JSON.stringify({ origin, storage, isWhole: room >= 0 });
+})()`;
+
+const readSchema = z.object({ origin: z.string(), storage: storageSchema, isWhole: z.boolean() });
+
+export async function readCookies(devTools: DevTools): Promise<Cookie[]> {
+  return z.object({ cookies: z.array(cookieSchema) }).parse(await devTools.send('Storage.getCookies')).cookies;
+}
+
+/** Undefined for a page that has no storage or does not answer. */
+export async function readStorage(devTools: DevTools, tab: Tab): Promise<z.infer<typeof readSchema> | undefined> {
+  if (tab.dialog || tab.phase === 'asked') return undefined;
+  const reading = devTools.evaluate(READ_STORAGE, tab.targetId, tab.sessionId).catch(() => undefined);
+  const text = (await ifAnswered(tab, READ_MS, reading))?.value;
+  return typeof text === 'string' ? readSchema.parse(JSON.parse(text)) : undefined;
+}
+
+/** Puts saved cookies and storage into a new browser, before anything else uses it. */
+export async function fillProfile(devTools: DevTools, places: ReadonlyMap<string, Content>): Promise<void> {
+  const cookies = [...places.values()].flatMap((content) => content.cookies ?? []);
+  const set = ({ expires, ...cookie }: Cookie): Promise<unknown> =>
+    devTools.send('Storage.setCookies', { cookies: [{ ...cookie, ...(expires > 0 && { expires }) }] });
+  // One cookie that this Chromium refuses must not keep the others out.
+  await Promise.allSettled(cookies.map(set));
+  const stored = [...places].flatMap(([origin, { storage }]) => (storage?.length ? [{ origin, storage }] : []));
+  if (stored.length > 0) await writeStorage(devTools, stored);
+}
+
+/** Storage can be written only from a page of its origin, so a tab is shown an empty one that no site is asked for. */
+async function writeStorage(devTools: DevTools, stored: { origin: string; storage: Storage }[]): Promise<void> {
+  const created = await devTools.send('Target.createTarget', { url: 'about:blank' });
+  const { targetId } = z.object({ targetId: z.string() }).parse(created);
+  const sessionId = await devTools.attach(targetId);
+  const stop = devTools.listen(({ method, params }) => {
+    if (method !== 'Fetch.requestPaused') return;
+    const empty = { responseCode: 200, responseHeaders: [{ name: 'Content-Type', value: 'text/html' }], body: '' };
+    const paused = z.object({ requestId: z.string() }).parse(params);
+    devTools.send('Fetch.fulfillRequest', { ...paused, ...empty }, sessionId).catch(() => undefined);
+  });
+  await devTools.send('Fetch.enable', {}, sessionId);
+  for (const { origin, storage } of stored) {
+    await devTools.send('Page.navigate', { url: origin }, sessionId);
+    const write = `for (const [name, value] of ${JSON.stringify(storage)}) localStorage.setItem(name, value)`;
+    await devTools.evaluate(`if (origin === ${JSON.stringify(origin)}) ${write}`, targetId, sessionId);
+  }
+  await closeTab(devTools, targetId);
+  stop();
+}
+
+/** Closing is answered before it is done, and agent-browser must not find this tab. */
+async function closeTab(devTools: DevTools, targetId: string): Promise<void> {
+  await devTools.send('Target.closeTarget', { targetId });
+  await until(
+    () =>
+      devTools.send('Target.getTargetInfo', { targetId }).then(
+        () => false,
+        () => true,
+      ),
+    READ_MS,
+  );
+}

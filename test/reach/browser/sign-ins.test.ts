@@ -1,0 +1,105 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { hasChromium } from '../../support/chromium.ts';
+import { startReacher } from '../../support/reacher.ts';
+import { createVisitor } from '../../support/visitor.ts';
+import { startSite } from './fixtures.ts';
+
+const SESSION = 'b7e1c0de5e55104f9a2d77aa';
+const PAGES = {
+  '/login': '<form method=post action=/session><input name=password type=password></form>',
+  '/session': (_, response) => {
+    response.setHeader('set-cookie', [`id=${SESSION}; HttpOnly; SameSite=Strict`, 'theme=dark; Max-Age=9999']);
+    return '<script>localStorage.who = "ada"</script>';
+  },
+  '/': ({ headers }) => `<p>${headers.cookie?.includes(SESSION) ? 'member' : 'stranger'}</p>
+    <pre>${headers.cookie}</pre><script>document.querySelector('p').append(' ', localStorage.who ?? 'nobody')</script>`,
+  '/remember': '<script>localStorage.seen = "yes"</script>',
+};
+
+describe.skipIf(!hasChromium)('sign-ins', () => {
+  let reacher, site, rule, ada;
+  const browse = (command) => reacher.call(ada.token, 'browser', { command });
+  const whoAmI = async () => (await browse(`open ${site.origin}\nget text p`)).stdout.split('\n').at(-1);
+  const saved = () => reacher.api('GET', '/saved-sign-ins');
+
+  async function signIn() {
+    await browse(`open ${site.origin}/login\nfill input {{secret:app}}\npress Enter`);
+    expect(await saved()).toMatchObject([{ site: site.origin, session: 'default', member: ada.email }]);
+  }
+
+  beforeAll(async () => {
+    [reacher, site] = await Promise.all([startReacher(), startSite(PAGES)]);
+    rule = await reacher.rule('allow', { everyone: true, site: site.origin });
+    ada = await reacher.member('ada@example.com');
+    await reacher.api('PUT', '/site-logins/app', { member: ada.email, site: site.origin, secret: 'c0rrect-horse' });
+  });
+  afterAll(() => Promise.all([reacher.stop(), site.stop()]));
+
+  test('come back after a restart, unprinted, with no request to the site and still no scripts', async () => {
+    await signIn();
+    const [{ usedAt, expiresAt }] = await saved();
+    expect(Math.round((Date.parse(expiresAt) - Date.parse(usedAt)) / 86_400_000)).toBe(30);
+    await reacher.kill();
+    reacher = await startReacher(reacher);
+    site.requests.length = 0;
+    expect(await browse('open about:blank\neval 1')).toMatchObject({
+      code: 'secret_refused',
+      stderr: expect.stringMatching(/came back/),
+    });
+    expect(site.requests).toEqual([]);
+    expect(await whoAmI()).toBe('member ada');
+    expect(await browse('get text pre')).toMatchObject({
+      stdout: expect.stringContaining('id=[REDACTED]'),
+      redacted: 1,
+    });
+    expect((await browse('tab')).stdout.split('\n')).toHaveLength(1);
+  });
+
+  test.skipIf(!process.env.TEST_POSTGRES_URL)('are sealed, and only what changed is written', async () => {
+    const rows = () => reacher.sql(`select place, encode(sealed, 'escape') as sealed from browser_sign_ins order by 1`);
+    const before = await rows();
+    expect(JSON.stringify(before)).not.toContain(SESSION);
+    await whoAmI();
+    expect(await rows()).toEqual(before);
+    await browse(`open ${site.origin}/remember`);
+    const changed = (await rows()).filter(({ sealed }, index) => sealed !== before[index].sealed);
+    expect(changed.map(({ place }) => place)).toEqual([site.origin]);
+  });
+
+  test("are seen and forgotten in the console, and are no other member's to see or forget", async () => {
+    const bob = createVisitor(reacher.url);
+    await bob.join((await reacher.member('bob@example.com')).link);
+    expect((await bob.go('/credentials')).html).toContain('No site has anything saved');
+    const fields = { site: site.origin, session: 'default', member: ada.email };
+    expect((await bob.submit(await bob.go('/credentials'), fields, '/saved-sign-ins/remove')).status).toBe(404);
+    const visitor = createVisitor(reacher.url);
+    await visitor.join(new URL(ada.link).pathname);
+    expect((await visitor.go('/credentials')).html).toContain('Forget');
+    await visitor.submit(await visitor.go('/credentials'), fields, '/saved-sign-ins/remove');
+    expect(await browse('get text p')).toMatchObject({ code: 'page_gone', error: expect.stringMatching(/forgotten/) });
+    expect([await whoAmI(), await saved()]).toEqual(['stranger nobody', []]);
+  });
+
+  test.each([
+    ['close', () => browse('close')],
+    ['the CLI', () => reacher.cli(`saved-sign-in remove ${site.origin} --member ${ada.email}`)],
+    [
+      'losing the site, even for a moment',
+      async () => {
+        await reacher.api('DELETE', `/rules/${rule.id}`);
+        rule = await reacher.rule('allow', { everyone: true, site: site.origin });
+      },
+    ],
+    [
+      'losing the account',
+      async () => {
+        for (const disabled of [true, false]) await reacher.api('PATCH', `/members/${ada.email}`, { disabled });
+        ada.token = (await reacher.api('POST', '/tokens', { member: ada.email })).token;
+      },
+    ],
+  ])('are forgotten by %s', async (_, forget) => {
+    await signIn();
+    await forget();
+    expect([await saved(), await whoAmI()]).toEqual([[], 'stranger nobody']);
+  });
+});
