@@ -133,7 +133,7 @@ export function followSpool({ directory, deadline, keptBytes, logIn }: Spooled, 
       isClosed = true;
       clearTimeout(timeout);
       const reusable = how === 'reuse' && ending?.status === 'exited' && reader.isOnFirst && !looking && !!idle;
-      if (reusable) idle?.write('rm -f "$r_dir"/*\n');
+      if (reusable) idle?.write('r_clear\n');
       else if (how !== 'leave' && !isAway) {
         await looking;
         const shell = await reader.shell();

@@ -8,6 +8,7 @@ import { KILL_FUNCTIONS, SHELL_PREFIX } from '../kill.js';
  * | In the spool | Is |
  * | --- | --- |
  * | `stdout.N`, `stderr.N` | That stream from byte N on |
+ * | `.stdout`, `.stderr` | The pipes to the relays that write those |
  * | `pid`, `watch` | The process ids of the command and of its watchdog |
  * | `end.STATUS.DETAIL` | How it ended. A name can be written where a disk has no room for content |
  * | `drained` | No process holds its streams any more |
@@ -26,7 +27,7 @@ const UNCOLLECTED_SECONDS = 24 * 3600;
  */
 const PREPARE = `
 r_prepare() {
-  for r_tool in cat dd df grep head mkdir rm sed sleep sort tail tr wc; do command -v $r_tool >/dev/null || return; done
+  for r_tool in cat dd df grep head mkdir mkfifo rm sed sleep sort tail tr wc; do command -v $r_tool >/dev/null || return; done
   r_setsid=$(command -v setsid) || (set -m; case $- in *m*) ;; *) exit 1 ;; esac) || return
   r_shell=\${r_login:-\${SHELL##*/}}
   case $SHELL in */"$r_shell") [ "$(command -v "$r_shell")" -ef "$SHELL" ] || r_shell=$SHELL ;; esac
@@ -40,13 +41,15 @@ r_prepare() {
     for r_old in "$r_place"/${SHELL_PREFIX}*; do
       [ "$r_old" != "$r_dir" ] && [ -O "$r_old" ] && find "$r_old" -prune -type d -mtime +2 -exec rm -rf {} +
     done </dev/null >/dev/null 5>&- &
+    mkfifo "$r_dir/.stdout" "$r_dir/.stderr" || return
+    r_open
     r_say spool
     printf %s "$r_dir"
     return
   done
 }
 r_leave() {
-  exec </dev/null >/dev/null 5>&-
+  exec </dev/null >/dev/null 5>&- 6>&- 7>&-
   r_waited=0
   while [ -e "$r_dir/pid" ] && [ $r_waited -lt ${UNCOLLECTED_SECONDS} ]; do sleep 5; r_waited=$((r_waited + 5)); done
   rm -rf "$r_dir"
@@ -54,7 +57,8 @@ r_leave() {
 
 /**
  * With `bs`, dd passes on each read at once. Of a stream's segments the first and the last three stay. Whatever goes
- * wrong, the pipe is read to its end, or the command would die of writing to it.
+ * wrong, the pipe is read to its end, or the command would die of writing to it. The relays are started ahead of the
+ * command, which then need not wait for them. Descriptors 6 and 7 lead to them, and 5 to Reacher.
  */
 const RELAY = `
 r_relay() {
@@ -72,6 +76,17 @@ r_relay() {
     r_before=$r_last r_last=$r_at r_at=$((r_at + r_size)) r_size=0
   done
   cat
+}
+r_open() {
+  r_relay stdout <"$r_dir/.stdout" >/dev/null 5>&- &
+  r_relays=$!
+  r_relay stderr <"$r_dir/.stderr" >/dev/null 5>&- &
+  r_relays="$r_relays $!"
+  exec 6>"$r_dir/.stdout" 7>"$r_dir/.stderr"
+}
+r_clear() {
+  rm -f "$r_dir"/*
+  r_open
 }`;
 
 /**
@@ -108,11 +123,12 @@ r_become() {
   echo $r_pid >"$r_dir/pid" || exit 126
   export REACHER_JOB=$1
   unset SHLVL
-  exec $r_setsid "$r_shell" -c "$2" 2>&4 4>&- 5>&-
+  exec $r_setsid "$r_shell" -c "$2" >&6 2>&7 5>&- 6>&- 7>&-
 }
 r_supervise() {
+  exec >/dev/null
   trap '' USR1 USR2
-  r_watch $1 $2 </dev/null >/dev/null 4>&- &
+  r_watch $1 $2 </dev/null 6>&- 7>&- &
   r_watchdog=$!
   trap - USR1 USR2
   echo $r_watchdog >"$r_dir/watch"
@@ -120,7 +136,7 @@ r_supervise() {
   exec 2>"$r_dir/said"
   (r_become $2 "$3")
   r_code=$?
-  exec >/dev/null 2>&1 4>&-
+  exec 2>/dev/null 6>&- 7>&-
   r_end=exited.$r_code
   [ $r_code -gt 128 ] && [ -s "$r_dir/said" ] && r_end=signal.$(kill -l $r_code)
   [ -e "$r_dir/killing" ] || true >"$r_dir/end.$r_end"
@@ -128,8 +144,11 @@ r_supervise() {
   echo >&5
 }
 r_run() {
-  { [ ! -e "$r_dir/stdin" ] || cat "$r_dir/stdin"; } 5>&- |
-    { r_supervise "$@" | r_relay stdout >/dev/null 4>&- 5>&-; } 4>&1 | r_relay stderr >/dev/null 5>&-
+  if [ -e "$r_dir/stdin" ]; then cat "$r_dir/stdin" 5>&- 6>&- 7>&- | r_supervise "$@"; else (r_supervise "$@") <<NOTHING
+NOTHING
+  fi
+  exec 6>&- 7>&-
+  wait $r_relays
   true >"$r_dir/drained"
   [ -e "$r_dir/read" ] || r_report 0 0
 }`;
