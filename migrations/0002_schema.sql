@@ -27,6 +27,9 @@ ALTER TABLE "connections" ADD COLUMN "openapi" text;--> statement-breakpoint
 ALTER TABLE "connections" ADD COLUMN "graphql" text;--> statement-breakpoint
 ALTER TABLE "connections" ADD COLUMN "reads" text[] DEFAULT '{}' NOT NULL;--> statement-breakpoint
 ALTER TABLE "connections" ADD COLUMN "writes" text[] DEFAULT '{}' NOT NULL;--> statement-breakpoint
+ALTER TABLE "hosts" ADD COLUMN "via" text;--> statement-breakpoint
+ALTER TABLE "hosts" ADD COLUMN "description" text;--> statement-breakpoint
+ALTER TABLE "hosts" ADD COLUMN "legacy_algorithms" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "rules" ADD COLUMN "ends_at" timestamp (3) with time zone;--> statement-breakpoint
 ALTER TABLE "rules" ADD COLUMN "made_by" text;--> statement-breakpoint
 ALTER TABLE "rules" ADD COLUMN "answers_only" boolean DEFAULT false NOT NULL;--> statement-breakpoint

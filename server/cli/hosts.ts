@@ -14,6 +14,9 @@ const FLAGS: Flags<Omit<Host, 'name'>> = {
   login: { usage: '--login <user>', help: 'the login of a call that names none' },
   os: { usage: '--os <os>', help: 'posix or windows; posix for a new host' },
   tags: { usage: '--tag <tag>', help: 'for rules and calls to name it by; may be repeated', gather: listed },
+  via: { usage: '--via <host>', help: 'the registered host through which it is reached' },
+  description: { usage: '--description <text>', help: 'what it is for, which Claude is shown' },
+  legacyAlgorithms: { usage: '--legacy-algorithms', help: 'also offer the weak algorithms of old equipment' },
 };
 
 const named = z.object({ name: z.string() });
@@ -58,7 +61,8 @@ function registerCommands(host: Command, api: Api): void {
       print('  reacher ssh-key EMAIL');
     });
   addFlags(host.command('edit <name>'), FLAGS)
-    .description("change a host; --tag gives all of its tags, and '' clears a login or the tags")
+    .description("change a host; --tag gives all of its tags, and '' clears a field")
+    .option('--no-legacy-algorithms', 'take back --legacy-algorithms')
     .action(async (name: string, _, command: Command) => {
       await api.call('PATCH', path`/hosts/${name}`, fieldsOf(command, FLAGS), named);
       tell(`Changed ${name}.`);
@@ -73,7 +77,7 @@ function registerCommands(host: Command, api: Api): void {
       if (!test.ok) throw new ReacherError('unreachable', test.error, { hint: test.hint });
       print(`${test.member} can log in to ${name} as ${test.login}. Its key is ${test.fingerprint}.`);
     });
-  addList(host, api, '/hosts', ['name', 'address', 'port', 'login', 'os', 'tags', 'fingerprint', 'offered']);
+  addList(host, api, '/hosts', ['name', 'address', 'port', 'login', 'via', 'os', 'tags', 'fingerprint', 'offered']);
   addRemove(host, api, '/hosts', 'name');
 }
 

@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { CredentialLabel } from './credential.js';
 import type { Device } from './device.js';
-import { choice, nameSchema } from './input.js';
+import { ReacherError } from './errors.js';
+import { choice, flag, line, nameSchema } from './input.js';
 
 export const SYSTEMS = ['posix', 'windows'] as const;
 
@@ -42,11 +43,44 @@ export const hostSchema = z.strictObject({
     .array(tagSchema)
     .max(50)
     .overwrite((tags) => [...new Set(tags)]),
+  /** The registered host through which it is reached, and which resolves its address. */
+  via: z.preprocess(blankAsNull, nameSchema.nullable()),
+  /** What it is for. Claude is shown it. */
+  description: z.preprocess(blankAsNull, line(200).nullable()),
+  /** Whether old equipment may use algorithms that are no longer safe. */
+  legacyAlgorithms: flag,
 });
 export type Host = z.infer<typeof hostSchema>;
 
 /** What a new host has unless it says otherwise, and what an export therefore leaves out. */
-export const HOST_DEFAULTS: Omit<Host, 'name' | 'address'> = { port: 22, login: null, os: 'posix', tags: [] };
+export const HOST_DEFAULTS: Omit<Host, 'name' | 'address'> = {
+  port: 22,
+  login: null,
+  os: 'posix',
+  tags: [],
+  via: null,
+  description: null,
+  legacyAlgorithms: false,
+};
+
+/** How many hosts may stand between Reacher and another. */
+export const MAX_HOPS = 3;
+
+/** The hosts through which `host` is reached, beginning with the one that Reacher dials. Throws if there is no such way. */
+export function bastionsOf(host: Host, hosts: ReadonlyMap<string, Host>): Host[] {
+  const bastions: Host[] = [];
+  for (let { via } = host; via !== null; ) {
+    const bastion = hosts.get(via);
+    if (!bastion)
+      throw new ReacherError('invalid_input', `via: there is no host ${via}`, { hint: 'Register it first.' });
+    const way = [host, ...bastions.toReversed(), bastion].map(({ name }) => name).join(' via ');
+    if (via === host.name || bastions.includes(bastion)) throw new ReacherError('invalid_input', `${way} is a loop`);
+    if (bastions.unshift(bastion) > MAX_HOPS)
+      throw new ReacherError('invalid_input', `${way} is more than ${MAX_HOPS} hops`);
+    via = bastion.via;
+  }
+  return bastions;
+}
 
 /** What a host rule knows a machine by. */
 export interface HostIdentity {

@@ -1,4 +1,4 @@
-import { and, eq, ne, sql } from 'drizzle-orm';
+import { and, eq, inArray, ne, sql } from 'drizzle-orm';
 import type { Host } from '../core/host.js';
 import type { Db } from './engine/db.js';
 import { hosts, rules } from './schema/team.js';
@@ -9,6 +9,11 @@ export function allHosts(db: Db): Promise<Host[]> {
 
 export async function hostByName(db: Db, name: string): Promise<Host | undefined> {
   return (await db.select().from(hosts).where(eq(hosts.name, name)))[0];
+}
+
+/** The hosts that are reached directly through any of these. */
+export function hostsBehind(db: Db, names: string[]): Promise<Host[]> {
+  return db.select().from(hosts).where(inArray(hosts.via, names)).orderBy(hosts.name);
 }
 
 export async function saveHost(db: Db, host: Host): Promise<void> {

@@ -38,7 +38,9 @@ export function plan(): Plan {
 
 export async function handler({ filter = '', online }: Args, { tailnet }: Pick<Ports, 'tailnet'>): Promise<Result> {
   const registered = tailnet.hosts();
-  const hosts = registered.filter((host) => matches(filter, host, [host.address])).map(showHost);
+  const hosts = registered
+    .filter((host) => matches(filter, host, [host.address, host.description ?? '']))
+    .map(showHost);
   const all = await tailnet.devices().catch((error: unknown) => {
     if (!(error instanceof ReacherError)) throw error;
     throw new ReacherError(error.code, error.message, { hint: error.hint, fields: { hosts } });
@@ -69,8 +71,18 @@ function matches(filter: string, { name, os, tags }: Device | Host, others: stri
   return whole.includes(filter) || [name, os, ...tags, ...others].some((it) => it.toLowerCase().includes(filter));
 }
 
-function showHost({ name, address, port, login, os, tags, ssh }: Visible<Host>): object {
-  return { name, address, port, login, os, tags: tags.map((tag) => `tag:${tag}`), ssh };
+function showHost({ name, address, port, login, os, tags, ssh, via, description: about }: Visible<Host>): object {
+  return {
+    name,
+    address,
+    port,
+    login,
+    os,
+    tags: tags.map((tag) => `tag:${tag}`),
+    ssh,
+    via: via ?? undefined,
+    description: about ?? undefined,
+  };
 }
 
 function showDevice(device: Visible<Device>): object {

@@ -19,12 +19,40 @@ const SYSTEMS = [
   ['windows', 'Windows'],
 ] as const;
 
-const hostOf = ({ address, port, login = '', os, tags }: Values): ByField<Omit<Host, 'name'>> => ({
+const ALGORITHMS = [
+  ['false', 'Current ones only'],
+  ['true', 'Weak ones too, for old equipment'],
+] as const;
+
+const hostOf = ({
+  address,
+  port,
+  login = '',
+  os,
+  tags,
+  via = '',
+  description = '',
+  legacyAlgorithms = 'false',
+}: Values): ByField<Omit<Host, 'name'>> => ({
   address,
   port,
   login,
   os,
   tags: itemsOf(tags),
+  via,
+  description,
+  legacyAlgorithms,
+});
+
+const valuesOf = (host: Host): ByField<Omit<Host, 'name'>, string> => ({
+  address: host.address,
+  port: String(host.port),
+  login: host.login ?? '',
+  os: host.os,
+  tags: host.tags.join(', '),
+  via: host.via ?? '',
+  description: host.description ?? '',
+  legacyAlgorithms: String(host.legacyAlgorithms),
 });
 
 const HostFields: FC<{ values: Values; isNew?: boolean }> = ({ values, isNew }) => (
@@ -35,6 +63,9 @@ const HostFields: FC<{ values: Values; isNew?: boolean }> = ({ values, isNew }) 
     <Field label="Default login" name="login" value={values.login} placeholder="deploy" />
     <Select label="System" name="os" options={SYSTEMS} value={values.os} />
     <Field label="Tags" name="tags" value={values.tags} placeholder="prod, web" />
+    <Field label="Reached through" name="via" value={values.via} placeholder="a bastion's name" />
+    <Field label="Description" name="description" value={values.description} placeholder="what Claude should know" />
+    <Select label="Algorithms" name="legacyAlgorithms" options={ALGORITHMS} value={values.legacyAlgorithms} />
   </div>
 );
 
@@ -76,7 +107,8 @@ async function list(c: Visit, { error, sent = {} }: Failed = {}): Promise<Respon
                 <a href={href`/hosts/${name}`}>{name}</a> <small>{tags.map((tag) => `tag:${tag}`).join(' ')}</small>
               </>
             ),
-            Address: ({ login, address, port }) => `${login ? `${login}@` : ''}${address}:${port}`,
+            Address: ({ login, address, port, via }) =>
+              `${login ? `${login}@` : ''}${address}:${port}${via ? ` via ${via}` : ''}`,
             Fingerprint: (host) => <HostKey {...host} />,
           }}
           actions={({ name }) => <Action to={href`/hosts/${name}/test`}>Test</Action>}
@@ -114,7 +146,7 @@ async function list(c: Visit, { error, sent = {} }: Failed = {}): Promise<Respon
 async function one(c: Visit, { error, sent }: Failed = {}): Promise<Response> {
   const host = (await c.var.run(listHosts)).find(({ name }) => name === c.req.param('name'));
   if (!host) throw new ReacherError('not_found', 'There is no such host');
-  const { name, address, port, login, os, tags } = host;
+  const { name, address, port } = host;
   const path = href`/hosts/${name}`;
   return c.render(
     <Page title={name} lead={`${address}:${port}`} error={error}>
@@ -139,11 +171,7 @@ async function one(c: Visit, { error, sent }: Failed = {}): Promise<Response> {
       </Card>
       <Card title="Settings">
         <Form action={path}>
-          <HostFields
-            values={
-              sent?.address ? sent : { address, port: String(port), login: login ?? '', os, tags: tags.join(', ') }
-            }
-          />
+          <HostFields values={sent?.address ? sent : valuesOf(host)} />
           <button type="submit">Save</button>
         </Form>
         <Confirm to={`${path}/remove`} label="Remove this host">

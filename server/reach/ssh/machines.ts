@@ -12,6 +12,8 @@ export interface Machine extends HostIdentity {
   port: number;
   os: Host['os'];
   defaultLogin: string | undefined;
+  /** The host through which it is reached. */
+  bastion?: string;
 }
 
 /** The machines that one caller may know of. */
@@ -37,7 +39,15 @@ export function createMachines({ directory, defaultLogin, devicePort }: Dependen
   function fromHost(host: Host): Machine {
     const { name, address, port, login, os } = host;
     const id = { via: 'registered', name } as const;
-    return { ...identityOfHost(host), id, address, port, os, defaultLogin: login ?? defaultLogin };
+    return {
+      ...identityOfHost(host),
+      id,
+      address,
+      port,
+      os,
+      defaultLogin: login ?? defaultLogin,
+      bastion: host.via ?? undefined,
+    };
   }
 
   function fromDevice(device: Device, { hosts }: View): Machine {

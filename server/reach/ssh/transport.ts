@@ -38,7 +38,10 @@ interface Dependencies {
 }
 
 export function createConnect({ guard, pins, proxy }: Dependencies): Connect {
-  function dial({ via, address: host, port }: Machine): Promise<Socket> {
+  async function dial({ via, address: host, port, bastion }: Machine): Promise<Socket> {
+    // From here, the same address may be another machine.
+    if (bastion)
+      throw new ReacherError('not_configured', `It is reached through ${bastion}, and Reacher dials no hops`);
     if (proxy && (via === 'tailnet' || isOnTailnet(host))) return connectThrough(guard, proxy, { host, port });
     return guard.connect({ host, port, allowPrivate: true });
   }

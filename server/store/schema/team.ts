@@ -85,6 +85,9 @@ export const hosts = pgTable('hosts', {
   login: text('login'),
   os: text('os', { enum: SYSTEMS }).notNull(),
   tags: text('tags').array().notNull(),
+  via: text('via'),
+  description: text('description'),
+  legacyAlgorithms: boolean('legacy_algorithms').notNull().default(false),
 });
 
 // `name` is no foreign key: a credential may be on a connection that only the environment defines.

@@ -58,8 +58,9 @@ async function reconcile(pass: Pass, file: TeamFile, secrets: ReadonlyMap<string
   // Before the new ones come, so that a connection can take the origin of one that goes.
   await sparingRules(pass, file, 'connections', pruneConnections);
   await applyConnections(pass, file, secrets);
-  await sparingRules(pass, file, 'hosts', pruneHosts);
   await applyHosts(pass, file);
+  // Afterwards, so that a bastion can go once its hosts have another.
+  await sparingRules(pass, file, 'hosts', pruneHosts);
   await applyRules(pass, file);
   await sparingRules(pass, file, 'members', pruneMembers);
   await pruneGroups(pass, file);

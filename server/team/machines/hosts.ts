@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
 import { withChanges } from '../../core/fields.js';
-import { HOST_DEFAULTS, type Host, hostSchema } from '../../core/host.js';
+import { bastionsOf, HOST_DEFAULTS, type Host, hostSchema, MAX_HOPS } from '../../core/host.js';
 import { nameSchema } from '../../core/input.js';
+import { listNames } from '../../core/ports/driver.js';
 import { allPins, deletePin, type Pin, pinOf } from '../../store/host-keys.js';
-import { allHosts, deleteHost, hostByName, saveHost } from '../../store/hosts.js';
+import { allHosts, deleteHost, hostByName, hostsBehind, saveHost } from '../../store/hosts.js';
 import { type Context, change, query } from '../operation.js';
 import { notFound, nothing, removed } from '../subject.js';
 
@@ -34,6 +35,25 @@ async function hostNamed({ db }: Context, name: string): Promise<Host> {
   return host;
 }
 
+/** Checks the way to a host, and to those behind it. It reads only those near it, since a file may add thousands. */
+async function checkRoute({ db }: Context, host: Host): Promise<void> {
+  if (host.via === null) return;
+  const near = new Map([[host.name, host]]);
+  for (let via: string | null = host.via; via !== null && !near.has(via); ) {
+    const bastion: Host | undefined = await hostByName(db, via);
+    if (bastion) near.set(via, bastion);
+    via = bastion?.via ?? null;
+  }
+  let level = [host];
+  for (let depth = 0; level.length > 0 && depth <= MAX_HOPS; depth++) {
+    for (const it of level) bastionsOf(it, near.set(it.name, it));
+    level = await hostsBehind(
+      db,
+      level.map(({ name }) => name),
+    );
+  }
+}
+
 export const listHosts = query({
   name: 'host.list',
   summary: 'List the registered hosts, with their pinned keys',
@@ -54,13 +74,15 @@ export const addHost = change({
   who: 'admin',
   input: newHostSchema,
   output: listedSchema,
-  async change({ db }, given) {
+  async change(context, given) {
+    const { db } = context;
     const host = newHost(given);
     if (await hostByName(db, host.name)) {
       throw new ReacherError('conflict', `There is already a host ${host.name}`, {
         hint: `Change it with: reacher host edit ${host.name}`,
       });
     }
+    await checkRoute(context, host);
     await saveHost(db, host);
     return { result: listed(host, undefined), target: host.name, detail: host };
   },
@@ -75,6 +97,7 @@ export const editHost = change({
   output: listedSchema,
   async change(context, { name, ...changes }) {
     const host = withChanges(await hostNamed(context, name), changes);
+    await checkRoute(context, host);
     await saveHost(context.db, host);
     return {
       result: listed(host, await pinOf(context.db, { via: 'registered', name })),
@@ -93,6 +116,12 @@ export const removeHost = change({
   output: removed,
   async change(context, { name }) {
     await hostNamed(context, name);
+    const behind = (await hostsBehind(context.db, [name])).map((it) => it.name);
+    if (behind.length > 0) {
+      throw new ReacherError('conflict', `Other hosts are reached through ${name}: ${listNames(behind)}`, {
+        hint: 'Remove them first, or give them another way.',
+      });
+    }
     await deletePin(context.db, { via: 'registered', name });
     await deleteHost(context.db, name);
     return { result: { removed: name }, target: name };
