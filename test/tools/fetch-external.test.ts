@@ -9,6 +9,9 @@ const PNG = Buffer.from(
   'base64',
 );
 const BYTES = Buffer.from(Array.from({ length: 256 }, (_, i) => i));
+const latin1 = (bytes) => Buffer.from(bytes, 'latin1');
+const LATE_META = `<!--${' '.repeat(2_000)}--><META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=windows-1251">`;
+const PROLOG = "<?xml version='1.0' encoding='ISO-8859-1'?>";
 const FORM = { 'Content-Type': 'application/x-www-form-urlencoded' };
 
 describe('a request body', () => {
@@ -28,10 +31,42 @@ describe('a request body', () => {
     [{ body: { a: 1 }, headers: { 'CONTENT-TYPE': 'application/x+json' } }, '{"a":1}', 'application/x+json'],
     [{ body: 'words', headers: { 'content-type': null }, format: ' ' }, 'words', undefined],
     [{ body: { a: 1 }, headers: FORM }, 'a=1', FORM['Content-Type']],
+    [
+      { body: [{ a: 1 }, {}], headers: { 'content-type': 'application/x-ndjson' } },
+      '{"a":1}\n{}\n',
+      'application/x-ndjson',
+    ],
     [{ body: 'a=%20', headers: FORM }, 'a=%20', FORM['Content-Type']],
   ])('%j is sent as %j', async (args, body, type) => {
     const request = await sent(args);
     expect([request.body.toString(), request.headers['content-type']]).toEqual([body, type]);
+  });
+
+  test.each([
+    ['by itself', (call) => call],
+    ['in a batch, through the SDK', (call) => `[${call}]`],
+  ])('numbers keep every digit of the raw request, %s', async (_, wrap) => {
+    const body = '{"id":1790000000000000123,"ids":[-9007199254740993],"price":1.50}';
+    const args = `{"url":"${serve({})}","method":"POST","max_chars":900.0,"headers":{"x-id":1790000000000000123},"body":${body}}`;
+    const call = `{"jsonrpc":"2.0","id":1.0,"method":"tools/call","params":{"name":"fetch_external","arguments":${args}}}`;
+    expect((await service.reacher.rpc(service.owner.token, '', {}, { body: wrap(call) })).status).toBe(200);
+    const request = service.api.requests.at(-1);
+    expect([request.body.toString(), request.headers['x-id']]).toEqual([body, '1790000000000000123']);
+  });
+
+  test.each([{ filename: 'a.gz' }, {}])('a file under a type of its own is sent as its bytes', async (name) => {
+    const body = { ...name, content: BYTES.toString('base64'), encoding: 'base64' };
+    expect((await sent({ method: 'PUT', body, headers: { 'content-type': 'application/gzip' } })).body).toEqual(BYTES);
+  });
+
+  test.each([
+    [{ body: { filename: 'a', content: 'b' } }, /sent as JSON/],
+    [{ body: { a: 1, tags: [] }, headers: FORM }, /"tags" was not sent/],
+    [{ pages: 2 }, /pages was not applied/],
+    [{ pages: 2, method: 'GET' }, /no Link header/],
+    [{ format: 'markdown' }, /not HTML/],
+  ])('what was not done for %j is said', async (args, note) => {
+    expect((await fetch(serve({}), { method: 'POST', ...args })).note).toMatch(note);
   });
 
   test('a form has bracketed keys', async () => {
@@ -47,7 +82,7 @@ describe('a request body', () => {
 
   test('multipart carries fields and exact files, and no name can add a header', async () => {
     const file = { filename: 'a"\r\nX: y.bin', content: BYTES.toString('base64'), encoding: 'base64' };
-    const body = { note: 'é\r\n--', files: [file, { filename: 'b.txt', content: 'b', content_type: 'text/plain' }] };
+    const body = { note: 'é\n\r\n--', files: [file, { filename: 'b.txt', content: 'b', content_type: 'text/plain' }] };
     const request = await sent({ body, headers: { 'content-type': 'multipart/form-data' } });
     const form = await new Response(request.body, { headers: request.headers }).formData();
     const [first, second] = form.getAll('files');
@@ -66,6 +101,10 @@ describe('a request body', () => {
       },
       /not base64/,
     ],
+    [{ body: { a: 1 }, headers: { 'content-type': 'application/xml' } }, /takes a string/],
+    [{ body: { content: 'AAAAA', encoding: 'base64' }, headers: { 'content-type': 'image/png' } }, /not base64/],
+    [{ body: 'é', headers: { 'content-type': 'text/plain; charset=iso-8859-1' } }, /sent as UTF-8/],
+    [{ headers: { Accept: 'a/b', accept: 'c/d' } }, /given twice/],
     [{ pick: ['a..b'] }, /not a path/],
     [{ headers: 'Accept: x' }, /^headers: expected an object such as/],
     [{ headers: { a: ['x'] } }, /^headers.a: expected a string/],
@@ -140,6 +179,15 @@ describe('a reply', () => {
     ['text/csv;charset=Shift_JIS', Buffer.from([0x93, 0xfa, 0x96, 0x7b]), '日本'],
     ['application/json; charset=utf-16le', Buffer.from('["é"]', 'utf16le'), ['é']],
     ['application/x-ndjson', '{"a":1}\n{"a":2}\n', '{"a":1}\n{"a":2}\n'],
+    ['text/html', latin1('<meta charset="Shift_JIS">\x93\xfa\x96\x7b'), '<meta charset="Shift_JIS">日本'],
+    ['text/html', latin1(`${LATE_META}\xe0`), `${LATE_META}а`],
+    ['text/html; charset=utf-8', '<meta charset="Shift_JIS">é', '<meta charset="Shift_JIS">é'],
+    ['text/plain', '<meta charset="Shift_JIS">é', '<meta charset="Shift_JIS">é'],
+    ['application/xml', latin1(`${PROLOG}\xe9`), `${PROLOG}é`],
+    ['text/csv; charset=iso-8859-1', Buffer.from('\ufeffé'), 'é'],
+    ['application/json', Buffer.from('\ufeff["é"]', 'utf16le'), ['é']],
+    ['text/plain', Buffer.from('\ufeffé', 'utf16le').swap16(), 'é'],
+    ['text/plain; charset=cp437', latin1('\x82'), 'é'],
     ['image/svg+xml', '<svg/>', '<svg/>'],
     [null, 'no type é', 'no type é'],
   ])('%s is decoded', async (type, bytes, body) => expect((await fetch(serve(bytes, type))).body).toEqual(body));
@@ -149,6 +197,13 @@ describe('a reply', () => {
     async (type) =>
       expect(await fetch(serve(BYTES, type))).toMatchObject({ encoding: 'base64', body: BYTES.toString('base64') }),
   );
+
+  test('text that is not UTF-8 and does not say what it is comes with a note', async () => {
+    expect(await fetch(serve(latin1('caf\xe9'), 'text/plain'))).toMatchObject({
+      body: 'caf\ufffd',
+      note: expect.stringContaining('not valid UTF-8'),
+    });
+  });
 
   test('an image is an image block, under its true type', async () => {
     const { content } = await raw(serve(PNG, 'image/jpeg'));
@@ -215,6 +270,12 @@ describe('pages', () => {
     const all = await fetch(first, { pages: '20' });
     expect([all.body.length, all.pages_read, all.next]).toEqual([3, 3, undefined]);
     expect((await fetch(first)).body).toHaveLength(1);
+  });
+
+  test('stops where Sentry says that the next page is empty', async () => {
+    const link = `<${serve([])}>; rel="next"; results="false"; cursor="0:100:0"`;
+    const { pages_read, next } = await fetch(serve([1], 'application/json', { headers: { link } }), { pages: 20 });
+    expect([pages_read, next]).toEqual([1, undefined]);
   });
 
   test('joins the lists inside objects, and lists objects that have none', async () => {

@@ -17,6 +17,10 @@ const SIGNING_NAMES: [endpoint: RegExp, service: string][] = [
   [/(?:^|\.)s3-outposts$/, 's3-outposts'],
   [/(?:^|\.)s3express-[\w-]+$/, 's3express'],
   [/(?:^|\.)s3(?:-[\w-]+)?$/, 's3'],
+  [/^acm-acme$/, 'acm'],
+  [/^aos$/, 'es'],
+  [/^arc-recovery-control-config$/, 'route53-recovery-control-config'],
+  [/^arc-region-switch-control-plane$/, 'arc-region-switch'],
   [/^agent-registry-control$/, 'agent-registry'],
   [/^appconfigdata$/, 'appconfig'],
   [/^appstream2$/, 'appstream'],
@@ -31,15 +35,18 @@ const SIGNING_NAMES: [endpoint: RegExp, service: string][] = [
   [/^cloudwatch-omni$/, 'cloudwatch'],
   [/^contact-lens$/, 'connect'],
   [/^data-signer$/, 'signer'],
+  [/^efs$/, 'elasticfilesystem'],
   [/^(?:email|mail-manager)$/, 'ses'],
   [/^eventsv2$/, 'events'],
   [/^forecastquery$/, 'forecast'],
   [/^git-codecommit$/, 'codecommit'],
+  [/^greengrass-ats\.iot$/, 'greengrass'],
   [/^iam-toolbox$/, 'iam'],
-  [/^api\.tunneling\.iot$/, 'IoTSecuredTunneling'],
+  [/^api\.(?:tunneling\.iot|iot-tunneling)$/, 'IoTSecuredTunneling'],
   [/\.jobs\.iot$/, 'iot-jobs-data'],
   [/\.iot$/, 'iotdata'],
   [/^ivsrealtime$/, 'ivs'],
+  [/^kafka-api$/, 'kafka'],
   [/\.lambda-url$/, 'lambda'],
   [/-v2-lex$/, 'lex'],
   [/^maps\.geo$/, 'geo-maps'],
@@ -56,10 +63,11 @@ const SIGNING_NAMES: [endpoint: RegExp, service: string][] = [
   [/^pinpoint$/, 'mobiletargeting'],
   [/^portal\.sso$/, 'awsssoportal'],
   [/^queue$/, 'sqs'],
-  [/^search-dynamodb$/, 'dynamodb'],
+  [/^(?:search|streams)-dynamodb$/, 'dynamodb'],
   [/^servicecatalog-appregistry$/, 'servicecatalog'],
   [/^sms-voice\.pinpoint$/, 'sms-voice'],
   [/^sync-states$/, 'states'],
+  [/^timestream-(?:query|ingest)$/, 'timestream'],
   [/^transcribestreaming$/, 'transcribe'],
   [/^wellarchitected-agent$/, 'wellarchitected'],
 ];
@@ -82,7 +90,7 @@ export function readAwsHost(hostname: string): AwsHost | undefined {
 function takeRegion(labels: string[]): string | undefined {
   const last = labels.at(-1) ?? '';
   if (/^s3(?:-|$)/.test(last)) return REGION.test(last.slice(3)) ? last.slice(3) : undefined;
-  if (last === 'us-gov') return `${labels.pop()}-west-1`;
+  if (last === 'us-gov') return labels.pop() && (takeRegion(labels) ?? 'us-gov-west-1');
   const index = [-1, -2].find((at) => REGION.test(labels.at(at) ?? ''));
   return index === undefined ? undefined : labels.splice(index, 1)[0];
 }

@@ -20,8 +20,13 @@ const READING =
 const ALSO_READING = new Set(['logs:StartQuery']);
 
 /** The reading actions whose reply holds a password, a key, a token or a link that signs its holder in. */
-const RETURNS_SECRET =
-  /(?:Token|Credentials|Password|PasswordData|SecretValue|PresignedURL|UploadURL|SessionEndpoint|APIKeys?)$|Credentials(?:For|With)|Tokens?(?:For|From)|^Get(?:BucketAccessKeys|(?:Instance|Compute)Access(?:Details)?|(?:ThirdParty)?JobDetails|DashboardUrl|DepotUrl|VpnConnectionDeviceSampleConfiguration|ParametersFor\w+)$|^Describe(?:UserPoolClient|IdentityProvider|VpnConnections|VirtualInterfaces)$/;
+const RETURNS_SECRET = [
+  /(?:Token|Credentials|Password|PasswordData|SecretValue|PresignedURL|UploadURL|SessionEndpoint|APIKeys?)$/,
+  /Credentials(?:For|With)|Tokens?(?:For|From)/,
+  /^Get(?:BucketAccessKeys|(?:Instance|Compute)Access(?:Details)?|(?:ThirdParty)?JobDetails|DashboardUrl|DepotUrl)$/,
+  /^Get(?:Connections?|ParametersFor\w+|ProcurementPortalPreference|VpnConnectionDeviceSampleConfiguration)$/,
+  /^Describe(?:Directories|IdentityProvider|UserPoolClient|VirtualInterfaces|VpnConnections)$/,
+];
 /** The same for the services that name an operation by its path. */
 const SECRET_PATHS: Record<string, string[]> = {
   amplify: ['/apps', '/apps/*', '/apps/*/branches/**'],
@@ -50,7 +55,7 @@ export function awsEffect(request: Outgoing, auth: Auth): RequestEffect | undefi
 
   const refused = actions.filter((action) => !READING.test(action) && !ALSO_READING.has(`${service}:${action}`));
   if (refused.length > 0) return write(`the AWS action ${named(refused)} is not known to read`, named(refused));
-  const secret = actions.filter((action) => RETURNS_SECRET.test(action) || decrypts(action, request));
+  const secret = actions.filter((action) => RETURNS_SECRET.some((it) => it.test(action)) || decrypts(action, request));
   if (secret.length > 0) return write(`the AWS action ${named(secret)} returns a secret`, named(secret));
   const opensSession = service?.startsWith('s3') && parametersIn(url.query).some(([name]) => name === 'session');
   if (opensSession) return write('the AWS action CreateSession returns a secret', 'CreateSession');

@@ -1,6 +1,8 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { reachesPrivate } from '../../../server/core/connection.ts';
 import { parseBase } from '../../../server/core/formats/url.ts';
 import { createHttpClient } from '../../../server/reach/http/client.ts';
+import { asDownload } from '../../../server/reach/http/downloads.ts';
 import { newConnection } from '../../../server/team/apis/connection-input.ts';
 import { sendJson, startUpstream } from '../../support/loopback.ts';
 import { OWNER, startReacher } from '../../support/reacher.ts';
@@ -170,4 +172,18 @@ test("a credential in a next page's link stays with its own connection", async (
     '/keyed/2?key=secret-of-keyed',
     '/keyless/2?key=[REDACTED]',
   ]);
+});
+
+test.each([
+  ['https://codeload.github.com/a/b/tar.gz/main', true],
+  ['https://release-assets.githubusercontent.com/a?sig=1', true],
+  ['https://productionresultssa12.blob.core.windows.net/a', true],
+  ['https://someone.blob.core.windows.net/a', false],
+  ['http://codeload.github.com/a', false],
+  ['https://codeload.github.com.example.test/a', false],
+])("%s is one of GitHub's download hosts: %s", (url, expected) => {
+  const connection = newConnection('github', undefined, { origin: parseBase('api.github.com') });
+  const from = { connection, action: { service: 'github', writes: false } };
+  const hop = asDownload(from, { method: 'GET', url, headers: {} }, { connections: [connection], rules: [] });
+  expect(hop && [hop.signer, reachesPrivate(hop.connection)]).toEqual(expected ? [undefined, false] : undefined);
 });

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
+import { brotliCompressSync, constants, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { Agent } from 'undici';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ReacherError } from '../../../server/core/errors.ts';
@@ -146,6 +146,79 @@ describe('retries', () => {
   });
 });
 
+test('20 KB of headers are read, and more than 256 KB are named as too many', async () => {
+  const withHeader = (length) => callWith(answering(200, { 'set-cookie': 'a'.repeat(length) }, 'fine'));
+  expect(await withHeader(20_000)).toMatchObject({ success: true, body: 'fine' });
+  expect(await withHeader(300_000)).toMatchObject({ code: 'too_large', error: expect.stringContaining('of headers') });
+});
+
+describe('a reply that stays open', () => {
+  const EVENTS = { 'content-type': 'text/event-stream' };
+  const agent = new Agent();
+  afterAll(() => agent.destroy());
+  function listen(handler, { target = '/', signal = new AbortController().signal, ...patience }) {
+    handle = handler;
+    return exchange(agent, { origin: api.origin, target, method: 'GET', headers: {}, signal, patience });
+  }
+
+  test('is returned once it falls quiet, marked incomplete', async () => {
+    expect(await callWith((response) => response.writeHead(200, EVENTS).write(`data: ${SECRET}\n\n`))).toMatchObject({
+      success: true,
+      body: 'data: [REDACTED]\n\n',
+      incomplete: expect.stringContaining('quiet'),
+      sent: 1,
+    });
+  });
+
+  test('is unpacked as far as it came, without a word that may be half a secret', async () => {
+    const start = gzipSync('{"type":"ADDED"}\n{"key":"half-a-sec', { finishFlush: constants.Z_SYNC_FLUSH });
+    const watch = (response) => response.writeHead(200, { 'content-encoding': 'gzip' }).write(start);
+    const { body } = await listen(watch, { target: '/pods?watch=true', quietMs: 300 });
+    expect(body.toString()).toBe('{"type":"ADDED"}\n{"key":"');
+  });
+
+  test('is left after a while if it never falls quiet', async () => {
+    const open = (response) => response.writeHead(200, EVENTS).flushHeaders();
+    expect((await listen(open, { quietMs: 60_000, totalMs: 20 })).incomplete).toContain('still open');
+  });
+
+  test('is complete if it ends', async () => {
+    const { incomplete, body } = await listen(answering(200, EVENTS, 'data: end'), { quietMs: 60_000 });
+    expect([incomplete, body.toString()]).toEqual([undefined, 'data: end']);
+  });
+
+  test('of an ordinary type fails at the deadline, with what had arrived', async () => {
+    const deadline = new AbortController();
+    const dispatcher = {
+      dispatch(_, handler) {
+        handler.onResponseStart({}, 200, { 'content-type': 'text/csv' });
+        handler.onResponseData({}, Buffer.from('a,b\n'));
+        deadline.abort(new ReacherError('timeout', 'The deadline'));
+      },
+    };
+    const request = { origin: api.origin, target: '/', headers: {}, signal: deadline.signal, patience: { quietMs: 1 } };
+    expect(await exchange(dispatcher, request)).toMatchObject({
+      body: Buffer.from('a,b\n'),
+      failure: { code: 'timeout' },
+    });
+  });
+});
+
+test.each([
+  ['GET', 401, {}, /shared credential was refused.*\/credentials\/api$/],
+  ['GET', 403, { 'x-ratelimit-remaining': '0' }, /^A rate limit/],
+  ['GET', 304, {}, /^Nothing has changed/],
+  ['GET', 502, {}, /Try again shortly.$/],
+  ['POST', 502, {}, /whether the write took effect/],
+  ['POST', 301, { location: '/new' }, /nothing was done/],
+])('the hint for a %s that is answered %i fits it', async (method, status, headers, hint) => {
+  expect(await callWith(answering(status, headers), { method })).toMatchObject({
+    success: false,
+    hint: expect.stringMatching(hint),
+    sent: 1,
+  });
+});
+
 describe('failures have names', () => {
   async function post(name, origin) {
     await openConnection(reacher, name, { origin, auth: 'none' });
@@ -162,9 +235,17 @@ describe('failures have names', () => {
     expect(await post('untrusted', untrusted.origin)).toMatchObject({
       code: 'tls_failed',
       error: expect.stringMatching(/self.signed/),
+      hint: expect.stringContaining('REACHER_CA_FILE'),
     });
     expect(untrusted.requests).toEqual([]);
     await untrusted.stop();
+  });
+
+  test('a port that does not speak TLS', async () => {
+    expect(await post('plain', api.origin.replace('http:', 'https:'))).toMatchObject({
+      error: expect.stringMatching(/^TLS with 127.0.0.1 failed: [a-z ]+$/),
+      hint: expect.stringContaining('use http://'),
+    });
   });
 
   test('a server that does not speak HTTP', async () => {
