@@ -220,3 +220,35 @@ describe('choosing a connection', () => {
     expect(variants.map(reachesPrivate)).toEqual([true, true, false, false, false]);
   });
 });
+
+describe('a write that is sent as GET', () => {
+  const disguised = (rules) =>
+    decide({ kind: 'http', connection: 'api', via: 'fetch', method: 'GET', path: '/', overrides: [], writes: true }, rules).verdict;
+
+  test('is judged as POST', () => {
+    expect(disguised([rule('allow', { methods: ['GET'] }), rule('ask')])).toBe('ask');
+    expect(disguised([rule('allow', { methods: ['POST'] }), rule('ask')])).toBe('allow');
+    expect(disguised([rule('allow'), rule('deny', { methods: ['POST'] })])).toBe('deny');
+  });
+
+  test('is still stopped by a deny on GET', () => {
+    expect(disguised([rule('allow'), rule('deny', { methods: ['GET'] })])).toBe('deny');
+  });
+});
+
+test.each([
+  ['github', '/repos/acme/secret/**', '/repositories/7', 'deny'],
+  ['github', '/repos/acme/secret/**', '/repositories/7x/issues', 'deny'],
+  ['github', '/repos/acme/secret/**', '/user/repos', 'allow'],
+  ['github', '/repos/*/prod-*/hooks', '/repositories/7/hooks', 'deny'],
+  ['github', '/repos/*/prod-*/hooks', '/repositories/7/issues', 'allow'],
+  ['github', '/repos/acme/**', '/repositories/7/issues', 'deny'],
+  ['github', '/orgs/acme/members', '/organizations/7/members', 'deny'],
+  ['gitlab', '/api/v4/projects/acme%2Fsecret/**', '/api/v4/projects/7/issues', 'deny'],
+  ['gitlab', '/api/v4/projects/acme%2Fsecret/**', '/api/v4/projects/3m%2Fweb/issues', 'allow'],
+  ['gitlab', '/api/v4/projects/8/**', '/api/v4/projects/7/issues', 'allow'],
+  [undefined, '/repos/acme/secret/**', '/repositories/7', 'allow'],
+])('on %s, beside a deny on %s, the verdict on %s is %s', (service, denied, path, expected) => {
+  const action = { kind: 'http', connection: 'api', via: 'fetch', method: 'GET', path, overrides: [], service };
+  expect(decide(action, [rule('allow'), rule('deny', { path: denied })]).verdict).toBe(expected);
+});

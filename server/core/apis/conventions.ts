@@ -98,7 +98,7 @@ const CONVENTIONS: Record<string, Conventions> = {
     secretFields: /^(?:ciVariables|variables|manualVariables|pipelineTriggers|\w*[tT]oken)$/,
     postReads: paths('/api/v4/{markdown,projects/*/ci/lint}'),
     secrets: paths(
-      '/api/v4/{projects,groups,admin/ci}/**/variables*/**',
+      '/api/v4/{projects/*,projects/*/pipelines/*,groups/*,admin/ci}/variables*/**',
       '/api/v4/projects/*/{triggers*/**,pipeline_schedules/*,secure_files/*/download*,terraform/state/**}',
       '/api/v4/application/settings*',
     ),

@@ -52,7 +52,7 @@ function byOperation(
   // Where it only may be GraphQL, a mutation is a write all the same, and a query proves nothing.
   const spellings = spellingsOf(url.path, connection.pathPrefix);
   const hasQuery = request.body || parametersIn(url.query).some(([name]) => name === 'query');
-  if (hasQuery && matchesAnyReading(['/**/graphql', ...graphqlPaths(url, connection)], spellings)) {
+  if (matchesAnyReading([...graphqlPaths(url, connection), ...(hasQuery ? ['/**/graphql'] : [])], spellings)) {
     const effect = graphqlEffect(request, secretFields);
     if (effect.writes) return effect;
   }

@@ -12,7 +12,9 @@ export function namedPaths(service: string | undefined, path: string, glob: stri
   const names = [SOME_NAME, SOME_NAME, ...glob.split('/').filter(Boolean), SOME_NAME, SOME_NAME];
   return (conventionsOf(service).ids ?? []).flatMap(({ byId, byName, segments: length }) => {
     const at = segments.indexOf(byId);
-    if (at < 0 || !/^\+?\d+(?:\.json)?$/.test(segments[at + 1] ?? '')) return [];
+    // Rails reads `7x` as 7, except where a name may stand in the same place.
+    const id = byId === byName ? /^\+?\d+(?:\.json)?$/ : /^[\s+]*\d/;
+    if (at < 0 || !id.test(segments[at + 1] ?? '')) return [];
     return names
       .slice(length - 1)
       .map((_, start) => names.slice(start, start + length))

@@ -20,7 +20,7 @@ export function describeConnections({ rules, connections }: Access): string {
   for (const detailOf of [nameOf, ({ description }: Connection) => description, openapiOf]) {
     for (const [index, connection] of open.entries()) {
       const detail = detailOf(connection);
-      // The quotes that JSON adds are as long as the brackets or the separator round it, with one more for the space.
+      // It is sent as JSON, and comes with brackets or a separator of up to three characters.
       const size = Buffer.byteLength(JSON.stringify(detail)) + 1;
       if (!detail || size > room) continue;
       room -= size;
@@ -34,8 +34,8 @@ export function describeConnections({ rules, connections }: Access): string {
 }
 
 /** A name that the address already holds would tell nothing new. */
-function nameOf({ name, origin }: Connection): string | null {
-  return origin.includes(name) ? null : name;
+function nameOf({ name, origin, pathPrefix }: Connection): string | null {
+  return (origin + pathPrefix).includes(name) ? null : name;
 }
 
 function openapiOf({ openapi, preset, pathPrefix }: Connection): string | null {

@@ -47,7 +47,7 @@ export function createTailnetApi({ provider, url, secret, clientId }: TailnetAcc
       throw outage(`is out of reach: ${messageOf(cause)}`, hint);
     });
     const text = scrub(reply.body.toString());
-    if (reply.status !== 200) throw failure(reply.status, text);
+    if (reply.status !== 200) throw failure(reply.status, readJsonAs(complaintSchema, text)?.message);
     const read = readJsonAs(schema, text);
     if (read !== undefined) return read;
     throw new ReacherError('bad_reply', `${service} sent a reply of an unknown shape`, {
@@ -59,13 +59,12 @@ export function createTailnetApi({ provider, url, secret, clientId }: TailnetAcc
     return new ReacherError('unavailable', scrub(`${service} ${what}`), { hint });
   }
 
-  function failure(status: number, text: string): ReacherError {
-    const { message = '' } = readJsonAs(complaintSchema, text) ?? {};
+  function failure(status: number, message = ''): ReacherError {
     const answer = `${status} ${message.slice(0, 200)}`.trim();
-    // Some releases of Headscale refuse a key with status 500.
-    const isRefusal = status === 401 || status === 403 || text.trim() === 'Unauthorized';
-    if (!isRefusal && (status >= 500 || status === 429)) return outage(`answered ${answer}`);
-    if (!isRefusal) return outage(`answered ${answer}`, 'An admin can check TAILSCALE_API_URL and TAILNET_PROVIDER.');
+    if (status >= 500 || status === 429) return outage(`answered ${answer}`);
+    if (status !== 401 && status !== 403) {
+      return outage(`answered ${answer}`, 'An admin can check TAILSCALE_API_URL and TAILNET_PROVIDER.');
+    }
     return new ReacherError('credential_rejected', `${service} refused Reacher's credential (${answer})`, {
       hint: refusalHint(status),
     });
@@ -74,12 +73,6 @@ export function createTailnetApi({ provider, url, secret, clientId }: TailnetAcc
   function refusalHint(status: number): string {
     if (clientId) {
       return 'An admin can check TAILSCALE_OAUTH_CLIENT_ID and its secret; the client needs the scope devices:core:read.';
-    }
-    if (secret.startsWith('tskey-auth-')) {
-      return 'TAILSCALE_API_KEY holds an auth key, which only joins devices: an admin sets an API access token there.';
-    }
-    if (secret.startsWith('tskey-client-')) {
-      return "TAILSCALE_API_KEY holds an OAuth client's secret: an admin sets TAILSCALE_OAUTH_CLIENT_ID and TAILSCALE_OAUTH_CLIENT_SECRET instead.";
     }
     return status === 403
       ? "The key's owner may not list devices: an admin sets one that may in TAILSCALE_API_KEY."
