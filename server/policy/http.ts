@@ -18,7 +18,8 @@ export function rulesOnConnection(action: HttpAction, rules: readonly Rule[]): C
 
 /** Judges every method and path that the upstream may take the request for; the strictest verdict stands. */
 export function decideHttp(action: HttpAction, allRules: readonly Rule[]): Decision {
-  const rules = rulesOnConnection(action, allRules).filter(({ target }) => !(target.reads && action.writes));
+  const onConnection = rulesOnConnection(action, allRules);
+  const rules = onConnection.filter(({ target }) => !(target.reads && action.writes));
   const paths = rules.some(({ target }) => target.path) ? pathReadings(action.path) : [action.path];
   const readings = paths.map((path) => ({ path, onPath: rulesOnPath(rules, path, path !== action.path) }));
   const decision = judgedMethods(action)
@@ -33,8 +34,10 @@ export function decideHttp(action: HttpAction, allRules: readonly Rule[]): Decis
       ]);
     })
     .reduce(stricter);
-  if (decision.verdict === 'allow' || !action.why) return decision;
-  return { ...decision, reason: `${decision.reason}. This counts as a write: ${action.why}` };
+  // That its method makes it a write is worth saying only where a read would have met another rule.
+  const byMethod = rules.length < onConnection.length && `${judgedMethods(action).join(' or ')} ${action.path} is not known to read`;
+  const why = decision.verdict !== 'allow' && (action.why ?? byMethod);
+  return why ? { ...decision, reason: `${decision.reason}. This counts as a write: ${why}` } : decision;
 }
 
 /** The methods that rules see. A write that is sent as GET is judged as POST. */

@@ -1,6 +1,7 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
 import type { z } from 'zod';
+import { TESTED_WITH } from '../../core/ports/http.js';
 import { beginConnect, finishConnect } from '../../team/apis/connect.js';
 import { testConnection } from '../../team/apis/connection-test.js';
 import { describeCredential, removeCredential, setCredential } from '../../team/apis/credentials.js';
@@ -48,6 +49,17 @@ const Holding: FC<{ credential: Described; shared: boolean }> = ({ credential: {
     </div>
   ) : null;
 
+const TestResult: FC<Tested> = ({ ok, request, credential, status, warning, error, hint = '' }) => {
+  const how = credential === 'own' ? 'with your own credential' : TESTED_WITH[credential];
+  const answered = `${request} answered ${status} ${how}.`;
+  const passed = warning ? `${answered} ${warning}` : `It works: ${answered}`;
+  return (
+    <p class={ok ? (warning ? 'notice' : 'notice good') : 'notice bad'} role="status">
+      <Exact text={ok ? passed : `${request} failed ${how}: ${error} ${hint}`} />
+    </p>
+  );
+};
+
 async function page(c: Visit, { error, sent }: Failed = {}, tested?: Tested): Promise<Response> {
   const credential = await c.var.run(describeCredential, c.req.param());
   const { connection, base, connect, help, helpUrl, redirectUri, stored } = credential;
@@ -59,17 +71,7 @@ async function page(c: Visit, { error, sent }: Failed = {}, tested?: Tested): Pr
       lead={`Sealed, sent only to ${base}, and never shown to Claude.`}
       error={error}
     >
-      {tested && (
-        <p class={tested.ok ? 'notice good' : 'notice bad'} role="status">
-          <Exact
-            text={
-              tested.ok
-                ? `It works: ${tested.request} answered ${tested.status}.`
-                : `${tested.request} failed: ${tested.error} ${tested.hint ?? ''}`
-            }
-          />
-        </p>
-      )}
+      {tested && <TestResult {...tested} />}
       {needed && (
         <Card title="Yours" help={!stored.own && standIn && `Without one of your own, you use ${standIn}.`}>
           <Holding credential={credential} shared={false} />
@@ -95,9 +97,16 @@ async function page(c: Visit, { error, sent }: Failed = {}, tested?: Tested): Pr
             value={sent?.path}
             placeholder="the preset's own check, or /"
           />
-          <button type="submit" class="quiet">
-            Test
-          </button>
+          <div class="row">
+            <button type="submit" class="quiet">
+              Test
+            </button>
+            {stored.shared && !connect && c.var.member.role === 'admin' && (
+              <button type="submit" class="quiet" name="shared" value="true">
+                Test the shared one
+              </button>
+            )}
+          </div>
         </Form>
       </Card>
       {needed && c.var.member.role === 'admin' && (
@@ -145,6 +154,10 @@ export const credentialPages = new Hono<MemberEnv>()
   .post(
     '/credentials/:connection/test',
     submits(page, async (c, sent) =>
-      page(c, { sent }, await c.var.run(testConnection, { name: c.req.param('connection'), path: sent.path })),
+      page(
+        c,
+        { sent },
+        await c.var.run(testConnection, { name: c.req.param('connection'), path: sent.path, shared: sent.shared }),
+      ),
     ),
   );

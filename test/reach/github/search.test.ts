@@ -112,6 +112,10 @@ test.each([
   [403, { 'retry-after': '90' }, { code: 'rate_limited', retry_after: 90 }],
   [401, {}, { code: 'credential_rejected', hint: expect.stringContaining('/credentials/') }],
   [422, {}, { code: 'github_refused', error: 'GitHub answered 422 Failed: hidden from [REDACTED]' }],
+  [422, {}, { hint: 'Change the search as the error says.' }],
+  [403, { 'x-github-sso': 'required' }, { hint: expect.stringContaining('single sign-on') }],
+  [404, {}, { hint: expect.stringContaining('/api/v3') }],
+  [502, {}, { code: 'unavailable', hint: 'Try again shortly.' }],
   [200, {}, { code: 'bad_reply' }],
 ])('a %i with %j is named', async (status, headers, expected) => {
   github.intercept = (_, response) => {

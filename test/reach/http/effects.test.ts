@@ -54,6 +54,15 @@ describe('the effect decides', () => {
     });
   });
 
+  test('what a rule on reads allows', async () => {
+    await connect('lab', { preset: 'gitlab' }, ['allow', { reads: true }]);
+    const graphql = (query) => call('POST /lab/api/graphql', { body: { query } });
+    expect(await graphql('{ currentUser { id } }')).toMatchObject({ success: true });
+    expect((await graphql('mutation { destroySnippet { errors } }')).reason).toContain('mutation destroySnippet');
+    expect((await call('GET /lab/api/v4/projects/1/variables')).reason).toContain('returns a secret');
+    expect((await call('POST /lab/api/v4/projects')).reason).toContain('POST /lab/api/v4/projects is not known to read');
+  });
+
   test('what is sent again', async () => {
     const busy = answering('', 503, { 'retry-after': '0' });
     expect((await call('POST /api/search', {}, busy)).sent).toHaveLength(3);

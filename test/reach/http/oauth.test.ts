@@ -69,6 +69,17 @@ describe.each(STORES)('client credentials on the %s store', (store) => {
     },
   );
 
+  test.each([
+    [400, '{"error":"invalid_scope"}', /--scope/],
+    [404, 'Not Found', /--token-url/],
+    [503, '', /^The fault is at the provider/],
+  ])('a token endpoint that answers %i is not blamed on the secret', async (status, body, hint) => {
+    await add(`answers-${status}`, {}, CLIENT);
+    provider.beforeToken = (response) => response.writeHead(status).end(body);
+    const result = await get(`answers-${status}`).finally(() => Object.assign(provider, { beforeToken: () => {} }));
+    expect(result.hint).toMatch(hint);
+  });
+
   test('a changed token URL is never sent the stored secret', async () => {
     const edited = await reacher.api('PATCH', '/connections/basic', { tokenUrl: `${provider.origin}/token-elsewhere` });
     expect(edited).toMatchObject({ clearedCredentials: 1, auth: { scope: 'a b' } });

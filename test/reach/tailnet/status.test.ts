@@ -94,6 +94,7 @@ test('a member sees and counts only what a rule opens, and an admin sees all', a
 
 test.each([
   [401, 'credential_rejected', /expired.*TAILSCALE_API_KEY/],
+  [403, 'credential_rejected', /may not list devices/],
   [503, 'unavailable', /Try again/],
   [404, 'unavailable', /TAILSCALE_API_URL/],
   [200, 'bad_reply', /TAILNET_PROVIDER/],
