@@ -35,7 +35,8 @@ export function decideHttp(action: HttpAction, allRules: readonly Rule[]): Decis
     })
     .reduce(stricter);
   // That its method makes it a write is worth saying only where a read would have met another rule.
-  const byMethod = rules.length < onConnection.length && `${judgedMethods(action).join(' or ')} ${action.path} is not known to read`;
+  const byMethod =
+    rules.length < onConnection.length && `${judgedMethods(action).join(' or ')} ${action.path} is not known to read`;
   const why = decision.verdict !== 'allow' && (action.why ?? byMethod);
   return why ? { ...decision, reason: `${decision.reason}. This counts as a write: ${why}` } : decision;
 }

@@ -223,7 +223,10 @@ describe('choosing a connection', () => {
 
 describe('a write that is sent as GET', () => {
   const disguised = (rules) =>
-    decide({ kind: 'http', connection: 'api', via: 'fetch', method: 'GET', path: '/', overrides: [], writes: true }, rules).verdict;
+    decide(
+      { kind: 'http', connection: 'api', via: 'fetch', method: 'GET', path: '/', overrides: [], writes: true },
+      rules,
+    ).verdict;
 
   test('is judged as POST', () => {
     expect(disguised([rule('allow', { methods: ['GET'] }), rule('ask')])).toBe('ask');

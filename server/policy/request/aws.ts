@@ -76,7 +76,9 @@ function actionsIn(request: Outgoing): string[] {
   const { url, headers } = request;
   // A body is read as a form whatever its label, since a service that speaks forms may do the same.
   const parameters = parametersIn(`${url.query}&${textOf(request)}`);
-  const targets = [...Object.entries(headers), ...parameters].flatMap(([name, value]) => (/^x-amzn?-target$/i.test(name) ? value : []));
+  const targets = [...Object.entries(headers), ...parameters].flatMap(([name, value]) =>
+    /^x-amzn?-target$/i.test(name) ? value : [],
+  );
   return [
     ...parameters.filter(([name]) => /^\s*(?:action|operation)\s*$/i.test(name)).map(([, value]) => value),
     ...targets.flatMap((list) => list.split(',')).map((target) => target.slice(target.lastIndexOf('.') + 1)),

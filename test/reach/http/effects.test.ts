@@ -60,7 +60,9 @@ describe('the effect decides', () => {
     expect(await graphql('{ currentUser { id } }')).toMatchObject({ success: true });
     expect((await graphql('mutation { destroySnippet { errors } }')).reason).toContain('mutation destroySnippet');
     expect((await call('GET /lab/api/v4/projects/1/variables')).reason).toContain('returns a secret');
-    expect((await call('POST /lab/api/v4/projects')).reason).toContain('POST /lab/api/v4/projects is not known to read');
+    expect((await call('POST /lab/api/v4/projects')).reason).toContain(
+      'POST /lab/api/v4/projects is not known to read',
+    );
   });
 
   test('what is sent again', async () => {
