@@ -16,6 +16,34 @@ CREATE TABLE "kept_chunks" (
 	CONSTRAINT "kept_chunks_kept_id_position_pk" PRIMARY KEY("kept_id","position")
 );
 --> statement-breakpoint
+CREATE TABLE "note_revisions" (
+	"note_id" uuid NOT NULL,
+	"revision" integer NOT NULL,
+	"author" text NOT NULL,
+	"updated_at" timestamp (3) with time zone NOT NULL,
+	"sealed" "bytea" NOT NULL,
+	CONSTRAINT "note_revisions_note_id_revision_pk" PRIMARY KEY("note_id","revision")
+);
+--> statement-breakpoint
+CREATE TABLE "note_shelves" (
+	"key" text PRIMARY KEY NOT NULL,
+	"member_id" uuid,
+	"version" bigint NOT NULL,
+	"held" boolean DEFAULT false NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "notes" (
+	"id" uuid PRIMARY KEY NOT NULL,
+	"shelf" text NOT NULL,
+	"title_key" text,
+	"revision" integer NOT NULL,
+	"bytes" integer NOT NULL,
+	"kept_bytes" integer NOT NULL,
+	"created_at" timestamp (3) with time zone NOT NULL,
+	"expires_at" timestamp (3) with time zone,
+	CONSTRAINT "notes_by_title" UNIQUE("shelf","title_key")
+);
+--> statement-breakpoint
 ALTER TABLE "approvals" ADD COLUMN "as_rule" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "kept_results" ADD COLUMN "chunk_bytes" integer DEFAULT 0 NOT NULL;--> statement-breakpoint
 ALTER TABLE "jobs" ADD COLUMN "sealed_spool" "bytea";--> statement-breakpoint
@@ -34,11 +62,15 @@ ALTER TABLE "rules" ADD COLUMN "ends_at" timestamp (3) with time zone;--> statem
 ALTER TABLE "rules" ADD COLUMN "made_by" text;--> statement-breakpoint
 ALTER TABLE "rules" ADD COLUMN "answers_only" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "rules" ADD COLUMN "approval_id" uuid;--> statement-breakpoint
+ALTER TABLE "switches" ADD COLUMN "ask_shared_notes" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "switches" ADD COLUMN "paused_at" timestamp (3) with time zone;--> statement-breakpoint
 ALTER TABLE "switches" ADD COLUMN "paused_by" text;--> statement-breakpoint
 ALTER TABLE "switches" ADD COLUMN "pause_stops_jobs" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "browser_sign_ins" ADD CONSTRAINT "browser_sign_ins_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "kept_chunks" ADD CONSTRAINT "kept_chunks_kept_id_kept_results_id_fk" FOREIGN KEY ("kept_id") REFERENCES "public"."kept_results"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "note_revisions" ADD CONSTRAINT "note_revisions_note_id_notes_id_fk" FOREIGN KEY ("note_id") REFERENCES "public"."notes"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "note_shelves" ADD CONSTRAINT "note_shelves_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "notes" ADD CONSTRAINT "notes_shelf_note_shelves_key_fk" FOREIGN KEY ("shelf") REFERENCES "public"."note_shelves"("key") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "jobs_running" ON "jobs" USING btree ("seen_at") WHERE "jobs"."ending" is null;--> statement-breakpoint
 CREATE INDEX "rules_by_target" ON "rules" USING hash ("target");--> statement-breakpoint
 CREATE INDEX "rules_by_host" ON "rules" USING btree (("target"->>'host'));

@@ -11,6 +11,9 @@ import { openTargets } from '../policy/open.js';
 /** Words a judgement other than allow as the error that the caller sees. */
 export function refusal({ action, verdict, rule, reason }: Judgement, access: Access): ReacherError {
   const { rules } = access;
+  if (action.kind === 'note') {
+    return new ReacherError('denied', `Blocked: ${reason}`, { hint: 'Nothing was changed. Repeat the call to ask.' });
+  }
   if (action.kind === 'http' && rulesOnConnection(action, rules).length === 0) {
     return new ReacherError('domain_not_allowed', 'Domain not allowed', {
       hint: `${whatIsOpen(rulesOn('connection', rules), access)} An admin can add a connection and a rule for it.`,

@@ -8,6 +8,7 @@ import { dataCommands } from './data.js';
 import { type DoctorDependencies, doctorCommand } from './doctor.js';
 import { hostCommands } from './hosts.js';
 import { memberCommands } from './members.js';
+import { noteCommands } from './notes.js';
 import { pauseCommands } from './pause.js';
 import { ruleCommands } from './rules.js';
 import { siteLoginCommands } from './site-logins.js';
@@ -24,6 +25,7 @@ const COMMANDS = [
   ruleCommands,
   approvalCommands,
   auditCommands,
+  noteCommands,
   switchCommands,
   pauseCommands,
 ];

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { Hono } from 'hono';
+import { Hono, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { etag } from 'hono/etag';
 import { jsxRenderer } from 'hono/jsx-renderer';
@@ -14,7 +14,20 @@ import { problemPage } from './problem.js';
 import { csrfProtection, securityHeaders } from './protection.js';
 import { signInRoutes } from './sign-in/routes.js';
 
-const MAX_FORM_BYTES = 256 * 1024;
+function limitOf(kibibytes: number): MiddlewareHandler {
+  return bodyLimit({
+    maxSize: kibibytes * 1024,
+    onError() {
+      throw new ReacherError('too_large', `This form is larger than ${kibibytes} KiB`);
+    },
+  });
+}
+const formLimit = limitOf(256);
+/** A note may be 1 MB, and a form spells a byte in up to three characters. */
+const noteLimit = limitOf(4_096);
+const limitForms: MiddlewareHandler<MemberEnv> = (c, next) =>
+  (c.req.path.startsWith('/notes/') ? noteLimit : formLimit)(c, next);
+
 const ASSETS = { 'style.css': 'text/css; charset=utf-8', 'icon.svg': 'image/svg+xml' };
 
 interface Dependencies {
@@ -46,12 +59,7 @@ export function consoleRoutes(dependencies: Dependencies): Hono<MemberEnv> {
       return next();
     },
     securityHeaders,
-    bodyLimit({
-      maxSize: MAX_FORM_BYTES,
-      onError() {
-        throw new ReacherError('too_large', 'This form is larger than 256 KiB');
-      },
-    }),
+    limitForms,
     csrfProtection(formKey),
     jsxRenderer(undefined, { docType: false }),
     async (c, next) => {

@@ -13,6 +13,7 @@ const YOURS = {
   '/credentials': 'Credentials',
   '/access': 'What you can reach',
   '/clients': 'Clients and tokens',
+  '/notes': 'Notes',
   '/jobs': 'Jobs',
   '/audit': 'Audit log',
 };

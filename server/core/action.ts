@@ -4,7 +4,7 @@ import type { SentFile } from './ports/files.js';
 import type { Effect, Rule } from './rule.js';
 
 /** One thing that a call wants to do, resolved far enough for the rules to judge it. Plain JSON. */
-export type Action = HttpAction | SshAction | SiteAction;
+export type Action = HttpAction | SshAction | SiteAction | NoteAction;
 
 interface Common {
   /** Whether it may change something, which DRY_RUN forbids. */
@@ -55,6 +55,17 @@ export interface SiteAction extends Common {
   summary: string;
 }
 
+/** On the notes in Reacher's own store. Gists are reached by requests. */
+export interface NoteAction extends Common {
+  kind: 'note';
+  scope: string;
+  /** Absent unless it is on one note that exists. */
+  id?: string;
+  summary: string;
+  /** Whether the team's switch makes this write ask. */
+  asks: boolean;
+}
+
 export interface Decision {
   verdict: Effect;
   reason: string;
@@ -73,8 +84,9 @@ export function whatOf(action: Action): string {
   return action.kind === 'ssh' ? action.command : action.summary;
 }
 
-/** Where it would run: the connection, host or site. */
+/** Where it would run: the connection, host, site or scope of notes. */
 export function whereOf(action: Action): string {
   if (action.kind === 'http') return action.connection ?? action.hostname;
+  if (action.kind === 'note') return `notes:${action.scope}`;
   return action.kind === 'ssh' ? action.host : action.origin;
 }

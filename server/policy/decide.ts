@@ -16,6 +16,10 @@ export function decide(action: Action, rules: readonly Rule[]): Judgement {
       return { ...decideHttp(action, rules), action };
     case 'ssh':
       return { ...decideSsh(action, rules), action };
+    case 'note':
+      return action.asks
+        ? { verdict: 'ask', reason: 'This team asks before a shared note is changed', action }
+        : { verdict: 'allow', reason: 'Stored notes are open to the members of their scope', action };
     case 'site':
       return { ...decideSite(action, rules), action };
   }

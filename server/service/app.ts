@@ -11,6 +11,7 @@ import { companyDaysOf } from '../settings/sign-in.js';
 import { startRetention } from '../store/audit/retention.js';
 import { startListingUnfinished } from '../store/audit/unfinished.js';
 import { startSweeper } from '../store/engine/sweeper.js';
+import { createNotebook } from '../store/notes/notebook.js';
 import { createTeam } from '../team/team.js';
 import { tools } from '../tools/index.js';
 import { holdsMark } from '../vault/scrubber.js';
@@ -19,6 +20,7 @@ import { setUpDoctor } from './doctor/running.js';
 import { setUpBrowser } from './drivers/browser.js';
 import { setUpGithub } from './drivers/github.js';
 import { setUpHttp } from './drivers/http.js';
+import { setUpNotes } from './drivers/notes.js';
 import { readOwnerKey, setUpSsh } from './drivers/ssh.js';
 import { setUpTailnet } from './drivers/tailnet.js';
 import { type EdgeEnv, edge } from './edge.js';
@@ -41,9 +43,11 @@ export async function createApp(services: Services, localToken: string, version:
   const secretsOf = setUpSecrets(services, ownerKey);
   const http = setUpHttp(services, secretsOf);
   const tailnet = setUpTailnet(services);
+  const notebookIn = createNotebook(db, vault, keyring.data);
   const reach: Reach = {
     http,
     github: setUpGithub(services, http.client),
+    notes: setUpNotes(services, http.client, notebookIn(db), secretsOf),
     tailnet: tailnet.driver,
     ssh: setUpSsh(services, tailnet.directory, ownerKey),
     browser: await setUpBrowser(services, secretsOf),
@@ -85,6 +89,8 @@ export async function createApp(services: Services, localToken: string, version:
     environment,
     reach,
     explain,
+    notebookIn,
+    secretsOf,
     checkParts: setUpDoctor(services),
     publicUrl,
     companyDays,

@@ -2,11 +2,13 @@ import type { z } from 'zod';
 import type { Environment } from '../core/access.js';
 import type { Explain } from '../core/action.js';
 import type { AuditEntry } from '../core/audit.js';
+import type { SecretsOf } from '../core/call.js';
 import type { Finding } from '../core/finding.js';
 import type { Actor } from '../core/member.js';
 import type { Reach } from '../core/ports/index.js';
 import type { Vault } from '../core/services.js';
 import type { Db } from '../store/engine/db.js';
+import type { NotebookIn } from '../store/notes/notebook.js';
 import type { Keyring } from '../vault/keyring.js';
 import type { MasterKey } from '../vault/master-key.js';
 
@@ -20,6 +22,8 @@ export interface Context {
   environment: Environment;
   reach: Reach;
   explain: Explain;
+  notebookIn: NotebookIn;
+  secretsOf: SecretsOf;
   /** The doctor's checks of what the settings describe. */
   checkParts(): Promise<Finding[]>;
   publicUrl: string;

@@ -14,6 +14,9 @@ import * as hostKeys from './machines/host-keys.js';
 import * as hosts from './machines/hosts.js';
 import * as jobs from './machines/jobs.js';
 import * as sshKeys from './machines/ssh-keys.js';
+import * as noteExport from './notes/export.js';
+import * as noteReads from './notes/reads.js';
+import * as noteWrites from './notes/writes.js';
 import type { Operation } from './operation.js';
 import * as groups from './people/groups.js';
 import * as members from './people/members.js';
@@ -55,6 +58,9 @@ const modules = [
   teamExport,
   replay,
   doctor,
+  noteReads,
+  noteWrites,
+  noteExport,
 ];
 
 function isOperation(exported: unknown): exported is Operation {

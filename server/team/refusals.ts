@@ -29,7 +29,7 @@ export function refusalOf(actor: Actor, operation: Operation, input: unknown, er
     outcome: 'refused',
   };
 
-  if (code === 'forbidden' || (changes && code === 'conflict')) {
+  if (code === 'forbidden' || code === 'holds_secret' || (changes && code === 'conflict')) {
     const target = line(300).safeParse(given.email ?? given.connection ?? given.name ?? given.member).data;
     return { ...refused, target, detail: { code, reason: message, id } };
   }

@@ -4,7 +4,7 @@ import { readSwitches, saveSwitches } from '../store/switches.js';
 import { change, query } from './operation.js';
 import { nothing } from './subject.js';
 
-const switchesSchema = z.object({ ownConnections: z.boolean(), requireTotp: z.boolean() });
+const switchesSchema = z.object({ ownConnections: z.boolean(), requireTotp: z.boolean(), askSharedNotes: z.boolean() });
 
 export const showSwitches = query({
   name: 'team.show',
@@ -18,10 +18,14 @@ export const showSwitches = query({
 
 export const setSwitches = change({
   name: 'team.set',
-  summary: 'Let members add their own connections, or require a second factor of local accounts',
+  summary: "Set the team's switches: own connections, a required second factor, and asking before shared notes change",
   route: 'PATCH /team',
   who: 'admin',
-  input: z.strictObject({ ownConnections: flag.optional(), requireTotp: flag.optional() }),
+  input: z.strictObject({
+    ownConnections: flag.optional(),
+    requireTotp: flag.optional(),
+    askSharedNotes: flag.optional(),
+  }),
   output: switchesSchema,
   async change({ db }, changes) {
     await saveSwitches(db, changes);

@@ -5,6 +5,8 @@ import { type Form, patternOf } from './forms.js';
 export type Finder = (text: string) => Span[];
 
 const KEY_CHARS = 4;
+/** An anchor long enough to hold a key at this many offsets is met by a scan that looks only this often. */
+const STRIDES = [8, 1];
 
 /** A form's longest run of letters and digits, which stands unchanged however the rest is escaped. */
 interface Anchor {
@@ -16,46 +18,87 @@ interface Anchor {
   pattern?: RegExp;
 }
 
+/** Anchors by the keys that they hold, each with the key's offset in its run. */
+interface Index {
+  stride: number;
+  anchors: Map<number, [Anchor, number][]>;
+  /** A sparse table answers "no" for nearly every key, and far faster than the map can. */
+  table: Uint8Array;
+  bits: number;
+}
+
 /**
- * Finds any number of forms in one pass. The last four characters read are looked up among the ends of the anchors,
- * and a form's own pattern is tried only where its whole anchor stands.
+ * Finds any number of forms at the cost of one. Keys of four characters are read from the text and looked up among
+ * the anchors, and a form's own pattern is tried only where its whole anchor stands.
  */
 export function createFinder(forms: readonly Form[]): Finder {
-  const anchors = new Map<number, Anchor[]>();
-  const unanchored: string[] = [];
-  for (const form of forms) {
-    const run = form.text.match(/[a-z\d]+/gi)?.reduce((a, b) => (b.length > a.length ? b : a)) ?? '';
-    if (run.length < KEY_CHARS) {
-      unanchored.push(patternOf(form, 0));
-      continue;
-    }
-    const key = Buffer.from(run.slice(-KEY_CHARS)).readInt32BE();
-    const anchor = { form, run: form.wide ? [...run].join('\0') : run, at: form.text.indexOf(run) };
-    if (!anchors.get(key)?.push(anchor)) anchors.set(key, [anchor]);
-  }
-
-  // A sparse table answers "no" for nearly every position, and far faster than the map can.
-  const bits = Math.min(20, Math.ceil(Math.log2(anchors.size + 1)) + 8);
-  const table = new Uint8Array(2 ** bits);
-  for (const key of anchors.keys()) table[slotOf(key, bits)] = 1;
+  const anchors = forms.map(anchorOf);
+  const strideOf = ({ run }: Anchor): number | undefined =>
+    STRIDES.find((stride) => run.length >= KEY_CHARS + stride - 1);
+  const indexes = STRIDES.map((stride) =>
+    indexOf(
+      anchors.filter((anchor) => strideOf(anchor) === stride),
+      stride,
+    ),
+  ).filter((index) => index.anchors.size > 0);
   // Longest first, since the first alternative that matches wins.
-  const rest = unanchored.length > 0 && new RegExp(unanchored.sort((a, b) => b.length - a.length).join('|'), 'g');
+  const unanchored = anchors
+    .flatMap((anchor) => (strideOf(anchor) ? [] : patternOf(anchor.form, 0)))
+    .sort((a, b) => b.length - a.length);
+  const rest = unanchored.length > 0 && new RegExp(unanchored.join('|'), 'g');
 
   return (text) => {
     const spans = rest ? spansOf(rest, text) : [];
-    let key = 0;
-    for (let at = 0; at < text.length; at++) {
-      const code = text.charCodeAt(at);
-      if (code === 0) continue;
-      key = (key << 8) | (code & 0xff);
-      if (table[slotOf(key, bits)] === 0) continue;
-      for (const anchor of anchors.get(key) ?? []) {
-        const span = confirm(anchor, text, at + 1);
-        if (span) spans.push(span);
-      }
-    }
+    for (const index of indexes) scan(index, text, spans);
     return spans;
   };
+}
+
+function anchorOf(form: Form): Anchor {
+  const run = form.text.match(/[a-z\d]+/gi)?.reduce((a, b) => (b.length > a.length ? b : a)) ?? '';
+  return { form, run: form.wide ? [...run].join('\0') : run, at: form.text.indexOf(run) };
+}
+
+function indexOf(all: readonly Anchor[], stride: number): Index {
+  const anchors: Index['anchors'] = new Map();
+  for (const anchor of all) {
+    // The end of a run says more than its start, which is often a prefix that many keys share.
+    const last = anchor.run.length - KEY_CHARS;
+    for (let offset = last; offset > last - stride; offset--) {
+      const key = keyAt(anchor.run, offset);
+      if (!anchors.get(key)?.push([anchor, offset])) anchors.set(key, [[anchor, offset]]);
+    }
+  }
+  const bits = Math.min(20, Math.ceil(Math.log2(anchors.size + 1)) + 6);
+  const table = new Uint8Array(2 ** bits);
+  for (const key of anchors.keys()) table[slotOf(key, bits)] = 1;
+  return { stride, anchors, table, bits };
+}
+
+function scan({ stride, anchors, table, bits }: Index, text: string, spans: Span[]): void {
+  // A secret that repeats itself would otherwise be found again at each offset of a text that does.
+  let foundUpTo: Map<Anchor, number> | undefined;
+  for (let at = 0; at + KEY_CHARS <= text.length; at += stride) {
+    const key = keyAt(text, at);
+    if (table[slotOf(key, bits)] === 0) continue;
+    for (const [anchor, offset] of anchors.get(key) ?? []) {
+      const span = at - offset >= (foundUpTo?.get(anchor) ?? 0) && confirm(anchor, text, at - offset);
+      if (!span) continue;
+      foundUpTo ??= new Map();
+      foundUpTo.set(anchor, span[1]);
+      spans.push(span);
+    }
+  }
+}
+
+function keyAt(text: string, at: number): number {
+  return (
+    ((text.charCodeAt(at) << 21) ^
+      (text.charCodeAt(at + 1) << 14) ^
+      (text.charCodeAt(at + 2) << 7) ^
+      text.charCodeAt(at + 3)) &
+    0xfffffff
+  );
 }
 
 export function spansOf(pattern: RegExp, text: string): Span[] {
@@ -68,10 +111,10 @@ function slotOf(key: number, bits: number): number {
   return Math.imul(key, 0x9e3779b1) >>> (32 - bits);
 }
 
-function confirm(anchor: Anchor, text: string, runEnd: number): Span | undefined {
-  if (!text.endsWith(anchor.run, runEnd)) return undefined;
+function confirm(anchor: Anchor, text: string, runStart: number): Span | undefined {
+  if (!text.startsWith(anchor.run, runStart)) return undefined;
   anchor.pattern ??= new RegExp(patternOf(anchor.form, anchor.at), 'y');
-  anchor.pattern.lastIndex = runEnd - anchor.run.length;
+  anchor.pattern.lastIndex = runStart;
   const found = anchor.pattern.exec(text);
   return found ? [found.index - (found[1]?.length ?? 0), anchor.pattern.lastIndex] : undefined;
 }

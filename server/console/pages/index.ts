@@ -13,6 +13,9 @@ import { hostsPages } from './hosts.js';
 import { jobsPages } from './jobs.js';
 import { memberPages } from './member.js';
 import { membersPages } from './members.js';
+import { noteEditPages } from './notes/edit.js';
+import { noteListPages } from './notes/list.js';
+import { notePages } from './notes/note.js';
 import { pausePages } from './pause.js';
 import { rulesPages } from './rules.js';
 
@@ -27,6 +30,9 @@ export const pages = new Hono<MemberEnv>()
   .route('/audit', auditRowPages)
   .route('/', credentialsPages)
   .route('/', credentialPages)
+  .route('/notes', noteListPages)
+  .route('/notes', noteEditPages)
+  .route('/notes', notePages)
   .route('/jobs', jobsPages)
   .route('/', pausePages)
   .on('ALL', ['/members/*', '/connections/*', '/hosts/*', '/rules/*'], adminOnly)

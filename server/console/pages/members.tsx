@@ -78,7 +78,7 @@ async function page(c: Visit, { error, sent = {} }: Failed = {}, invites?: Invit
             columns={{ Group: ({ name }) => name, Members: (group) => String(group.members.length) }}
             actions={({ name }) => (
               <Confirm to={href`/members/groups/${name}/remove`} label="Remove">
-                Its rules go too.
+                Its rules go too. Its notes stay, closed until there is a group of that name again.
               </Confirm>
             )}
           />
@@ -87,6 +87,9 @@ async function page(c: Visit, { error, sent = {} }: Failed = {}, invites?: Invit
           <Form action="/members/switches">
             <Check name="requireTotp" checked={switches.requireTotp}>
               Require a second factor of everyone who signs in with a password
+            </Check>
+            <Check name="askSharedNotes" checked={switches.askSharedNotes}>
+              Ask members before their Claude changes a team or group note
             </Check>
             <Check name="ownConnections" checked={switches.ownConnections}>
               Let members add their own connections to public APIs
@@ -126,7 +129,7 @@ export const membersPages = new Hono<MemberEnv>()
   .post(
     '/switches',
     submits(page, async (c, sent) => {
-      await c.var.run(setSwitches, { requireTotp: false, ownConnections: false, ...sent });
+      await c.var.run(setSwitches, { requireTotp: false, ownConnections: false, askSharedNotes: false, ...sent });
       return done(c, '/members', 'Saved.');
     }),
   )

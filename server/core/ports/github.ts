@@ -1,4 +1,3 @@
-export const NOTE_PREFIX = 'cc--';
 export const SEARCH_TYPES = ['prs', 'commits', 'issues'] as const;
 export const SEARCH_STATES = ['open', 'closed', 'merged'] as const;
 
@@ -30,25 +29,10 @@ export interface Hits {
   note?: string;
 }
 
-/** An entry, by its gist's id or its file's name. */
-export type NoteName = { id: string; title?: string } | { id?: undefined; title: string };
-
-export type NoteEdit = NoteName & { content?: string; description?: string; revision?: string };
-
-export type NoteRequest =
-  | { action: 'list' }
-  | { action: 'search'; query: string }
-  | { action: 'create'; title: string; content: string; description?: string }
-  | ({ action: 'get' } & NoteName)
-  | ({ action: 'update' | 'append' } & NoteEdit)
-  | ({ action: 'delete'; revision?: string } & NoteName);
-
-export type GithubPlan = { search: Search } | { notes: NoteRequest };
+export type GithubPlan = { search: Search };
 
 export interface GithubPort {
   search(search: Search): Promise<Hits>;
-  /** Resolves to the fields that the action's result has. */
-  notes(request: NoteRequest): Promise<Record<string, unknown>>;
 }
 
 /** Locks that hold across replicas, and end by themselves should their holder die. */

@@ -2,12 +2,14 @@ import type { BrowserDriver, BrowserPlan, BrowserPort } from './browser.js';
 import type { Driver } from './driver.js';
 import type { GithubPlan, GithubPort } from './github.js';
 import type { HttpDriver, HttpPlan, HttpPort } from './http.js';
+import type { NoteRequest, NotesPort } from './notes.js';
 import type { SshDriver, SshPlan, SshPort } from './ssh.js';
 import type { TailnetPlan, TailnetPort } from './tailnet.js';
 
 export interface Ports {
   http: HttpPort;
   github: GithubPort;
+  notes: NotesPort;
   ssh: SshPort;
   tailnet: TailnetPort;
   browser: BrowserPort;
@@ -17,6 +19,7 @@ export type PortName = keyof Ports;
 export interface Plans {
   http: HttpPlan;
   github: GithubPlan;
+  notes: NoteRequest;
   ssh: SshPlan;
   tailnet: TailnetPlan;
   browser: BrowserPlan;

@@ -1,5 +1,5 @@
-import type { NoteName, NoteRequest } from '../../core/ports/github.js';
 import type { Method } from '../../core/ports/http.js';
+import type { NoteName, NoteRequest } from '../../core/ports/notes.js';
 import type { Endpoint } from './api.js';
 
 export const CREATE: Endpoint = { method: 'POST', path: '/gists' };

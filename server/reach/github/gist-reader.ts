@@ -1,12 +1,13 @@
 import type { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
+import { foldTitle, NOTE_PREFIX, similarTitles } from '../../core/notes/note.js';
 import { listNames } from '../../core/ports/driver.js';
-import { NOTE_PREFIX, type NoteName } from '../../core/ports/github.js';
+import type { NoteName } from '../../core/ports/notes.js';
 import type { Agents } from '../../net/agents.js';
 import type { Api } from './api.js';
 import { listPage, onGist } from './endpoints.js';
-import { foldTitle, type Gist, gistSchema, MAX_NOTE_BYTES, type Note, titlesOf } from './gist.js';
+import { type Gist, gistSchema, MAX_NOTE_BYTES, type Note, titlesOf } from './gist.js';
 import { readRawFile } from './raw-file.js';
 import { readReply } from './replies.js';
 
@@ -64,10 +65,7 @@ export function openGistReader({ agents, pages, contents }: GistSources, api: Ap
       throw new ReacherError('conflict', `${found.length} entries are titled ${name.title}`, { hint });
     }
     if (found[0]) return found[0];
-    const stem = foldTitle(name.title)
-      .slice(NOTE_PREFIX.length)
-      .replace(/\.\w+$/, '');
-    const alike = all.flatMap(titlesOf).filter((title) => foldTitle(title).includes(stem));
+    const alike = similarTitles(name.title, all.flatMap(titlesOf));
     const hint = alike.length > 0 ? `Similar titles: ${listNames(alike, 400)}.` : 'Use list or search, or create it.';
     throw new ReacherError('not_found', `No entry is titled ${name.title}`, { hint });
   }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { NOTE_PREFIX } from '../../core/ports/github.js';
+import { NOTE_PREFIX } from '../../core/notes/note.js';
 
 /** Beyond this GitHub serves a file only through git. */
 export const MAX_NOTE_BYTES = 10 * 1024 * 1024;
@@ -36,11 +36,6 @@ export interface Note {
 /** The files that are entries. A public gist has none: what is written there is published. */
 export function titlesOf(gist: Gist): string[] {
   return gist.public ? [] : Object.keys(gist.files).filter((name) => name.startsWith(NOTE_PREFIX));
-}
-
-/** Titles that differ only in letter case, spacing or Unicode form are the same title. */
-export function foldTitle(title: string): string {
-  return title.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ');
 }
 
 /** A digest rather than GitHub's version, which is in the deprecated `history` field. */

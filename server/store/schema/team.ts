@@ -28,6 +28,7 @@ export const revision = pgTable('revision', {
 export const switches = pgTable('switches', {
   id: integer('id').primaryKey().default(1),
   ownConnections: boolean('own_connections').notNull().default(false),
+  askSharedNotes: boolean('ask_shared_notes').notNull().default(false),
   requireTotp: boolean('require_totp').notNull().default(false),
   pausedAt: instant('paused_at'),
   pausedBy: text('paused_by'),

@@ -3,6 +3,7 @@ import { type Connection, connectionFor, ownRule } from '../../core/connection.j
 import { ReacherError } from '../../core/errors.js';
 import { parseUrl, type TypedUrl } from '../../core/formats/url.js';
 import { type Host, identityOfHost } from '../../core/host.js';
+import { isShared } from '../../core/notes/note.js';
 import { METHODS } from '../../core/ports/http.js';
 import { namesMember, type Rule } from '../../core/rule.js';
 import { decideAll } from '../../policy/decide.js';
@@ -13,6 +14,7 @@ import { usableConnections } from '../../store/connections.js';
 import { allHosts } from '../../store/hosts.js';
 import { allMembers } from '../../store/members.js';
 import { allRules } from '../../store/rules.js';
+import { readSwitches } from '../../store/switches.js';
 import type { Context } from '../operation.js';
 
 /** The audit log keeps the action that decided a call, and the names of all its targets. */
@@ -41,6 +43,7 @@ export async function judgeAsOfNow({ db, environment }: Context, ignored: Readon
   const members = new Map((await allMembers(db)).map((member) => [member.email, member]));
   const hosts = new Map((await allHosts(db)).map((host) => [host.name, host]));
   const connections = await usableConnections(db, environment);
+  const { askSharedNotes } = await readSwitches(db);
   const known = new Map<string, { rules: Rule[]; connections: Connection[] }>();
 
   return ({ member: email, action, targets }) => {
@@ -58,6 +61,8 @@ export async function judgeAsOfNow({ db, environment }: Context, ignored: Readon
       };
       known.set(email, theirs);
     }
+    if (action.kind === 'note')
+      return worded(decideAll([{ ...action, asks: askSharedNotes && action.writes && isShared(action) }], []));
     if (action.kind === 'site')
       return worded(
         decideAll(

@@ -7,6 +7,7 @@ import { deleteCredentials } from '../../store/credentials.js';
 import type { Db } from '../../store/engine/db.js';
 import { deleteIdentitiesOf } from '../../store/identities.js';
 import { allMembers, deleteMember, insertMember, memberByEmail, setGroups, updateMember } from '../../store/members.js';
+import { holdOwnNotes } from '../../store/notes/writes.js';
 import { deleteGrantsOf } from '../../store/oauth.js';
 import { deleteSecondFactor } from '../../store/second-factors.js';
 import { deleteLinksMadeBy, deleteTokensOf } from '../../store/tokens.js';
@@ -96,6 +97,7 @@ export const resetMember = change({
         });
       }
       clearedCredentials = await deleteCredentials(db, { memberId: member.id });
+      await holdOwnNotes(db, member.id, true);
       await updateMember(db, member.id, { passwordHash: null });
       await signOutEverywhere(db, member);
     }

@@ -1,4 +1,4 @@
-import type { Action } from '../../core/action.js';
+import type { Action, NoteAction } from '../../core/action.js';
 import type { ApprovalRequest } from '../../core/approval.js';
 import type { Rule } from '../../core/rule.js';
 import { decide, type Judgement } from '../../policy/decide.js';
@@ -45,6 +45,8 @@ function rulesFor(
   for (const action of request.actions) {
     const judgement = decide(action, rules);
     if (judgement.verdict === 'allow') continue;
+    // No rule applies to stored notes.
+    if (action.kind === 'note') return [];
     if (judgement.verdict === 'deny' || literalsOf(action).includes('*')) return [];
     // A rule on the method and path of such a request would cover every other operation too.
     if (action.kind === 'http' && action.operation) return [];
@@ -84,11 +86,13 @@ function exactly(action: Action): Fields {
       return { host: action.host, login: action.isDefaultLogin ? undefined : action.login, command: action.command };
     case 'site':
       return { site: action.origin };
+    case 'note':
+      return {};
   }
 }
 
 /** The parts of an action that a rule reads as globs. A path is decoded before it is matched. */
-function literalsOf(action: Action): string {
+function literalsOf(action: Exclude<Action, NoteAction>): string {
   if (action.kind === 'http') return action.path.replace(/%(?:25)*2a/gi, '*');
   return action.kind === 'ssh' ? action.host + action.login : action.origin;
 }

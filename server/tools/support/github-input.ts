@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
 import { line, parsedBy } from '../../core/input.js';
-import { NOTE_PREFIX } from '../../core/ports/github.js';
 
 /** One line, as `parse` reads it. */
 export function lineAs(parse: (text: string) => string): z.ZodType<string> {
@@ -29,13 +28,7 @@ export function parseAuthor(text: string): string {
 export function parseGistId(text: string): string {
   const id = /^https?:\/\/[^?#]+\/([\da-f]{20,32})\/?(?:#.*)?$/i.exec(text)?.[1] ?? text;
   // `/gists/public` and `/gists/starred` are lists.
-  return matching(/^(?!public$|starred$)[\w-]{1,64}$/, id.toLowerCase(), "expected a gist's id, as list gives it");
-}
-
-/** A title as its file's name. */
-export function parseTitle(text: string): string {
-  const bare = text.replace(new RegExp(`^${NOTE_PREFIX}`, 'i'), '').trim();
-  return NOTE_PREFIX + matching(/^[^/\\]{1,250}$/, bare, 'expected up to 250 characters, without a slash');
+  return matching(/^(?!public$|starred$)[\w-]{1,64}$/, id.toLowerCase(), "expected a note's id, as list gives it");
 }
 
 function matching(pattern: RegExp, text: string, expected: string): string {

@@ -34,7 +34,8 @@ afterAll(() => Promise.all([reacher.stop(), github.stop()]));
 
 test('without a credential, gists are never asked for', async () => {
   const { kb } = await memberWith([['allow']], null);
-  expect(await kb('list')).toMatchObject({
+  expect(await kb('list')).toMatchObject({ success: true, count: 0 });
+  expect(await kb('list', { scope: 'gists' })).toMatchObject({
     code: 'credential_missing',
     hint: expect.stringContaining('/credentials/'),
   });

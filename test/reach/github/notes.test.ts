@@ -28,7 +28,7 @@ test('an entry is created secret, found by its title as people write it, and del
     'cc--Café plan.md': 'one\ntwo',
   });
   expect(await kb('get', { title: 'plan' })).toMatchObject({ hint: 'Similar titles: cc--Café plan.md.' });
-  expect(await kb('delete', { title: 'café plan.md' })).toEqual({ success: true, id, deleted: true });
+  expect(await kb('delete', { title: 'café plan.md' })).toEqual({ success: true, id, scope: 'gists', deleted: true });
   expect(github.gists.size).toBe(0);
 });
 
@@ -145,7 +145,7 @@ describe('search', () => {
     expect(await found('alpha')).toHaveLength(3);
     expect(github.requests).toMatchObject([{ headers: { 'if-none-match': expect.any(String) } }]);
     gist.files['cc--a'] = 'gamma';
-    expect(await found('gamma')).toEqual([{ id: gist.id, file: 'cc--a', snippet: 'gamma' }]);
+    expect(await found('gamma')).toEqual([{ id: gist.id, scope: 'gists', file: 'cc--a', snippet: 'gamma' }]);
     expect(github.requests).toHaveLength(3);
   });
 });

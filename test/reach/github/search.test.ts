@@ -129,7 +129,7 @@ test("GITHUB_TOKEN opens nothing to another member, or to the owner's fetch_exte
   const member = await reacher.member('member@example.com');
   const refused = { code: 'domain_not_allowed' };
   expect(await member.call('github_search', { type: 'prs', repo: 'o/r' })).toMatchObject(refused);
-  expect(await member.call('gist_kb', { action: 'list' })).toMatchObject(refused);
+  expect(await member.call('gist_kb', { action: 'list', scope: 'gists' })).toMatchObject(refused);
   expect(await owner.call('fetch_external', { url: `${github.url}/gists` })).toMatchObject(refused);
   expect(github.requests).toEqual([]);
 });

@@ -1,14 +1,15 @@
 import { ReacherError } from '../../core/errors.js';
+import { appended, foldTitle, staleRevision } from '../../core/notes/note.js';
 import { listNames } from '../../core/ports/driver.js';
-import type { NoteRequest } from '../../core/ports/github.js';
+import type { OneNoteRequest } from '../../core/ports/notes.js';
 import type { Api } from './api.js';
 import { CREATE, onGist } from './endpoints.js';
-import { foldTitle, type Gist, gistSchema, MAX_NOTE_BYTES, type Note, revisionOf, titlesOf } from './gist.js';
+import { type Gist, gistSchema, MAX_NOTE_BYTES, type Note, revisionOf, titlesOf } from './gist.js';
 import type { GistReader } from './gist-reader.js';
 import type { Exclusively } from './lease.js';
 import { readReply } from './replies.js';
 
-type Asked<Action> = NoteRequest & { action: Action };
+type Asked<Action> = OneNoteRequest & { action: Action };
 type Fields = Record<string, unknown>;
 
 export interface Desk {
@@ -89,10 +90,7 @@ function claimingTitle(
 }
 
 function checkRevision({ gist, files }: Note, expected: string | undefined): void {
-  if (expected === undefined || expected === revisionOf(gist.description, files)) return;
-  throw new ReacherError('conflict', `The entry has changed since revision ${expected}`, {
-    hint: 'Get it again, and make the change to what it says now.',
-  });
+  if (expected !== undefined && expected !== revisionOf(gist.description, files)) throw staleRevision(expected);
 }
 
 /** An update that gives an id and a title which the gist lacks renames its one entry. */
@@ -107,8 +105,4 @@ function fileMeant(gist: Gist, asked: Asked<'update' | 'append' | 'delete'>): { 
   const hint = `Give one of its titles: ${listNames(titles, 400)}.`;
   if (another) throw new ReacherError('invalid_input', `The gist ${gist.id} holds several entries`, { hint });
   throw new ReacherError('not_found', `The gist ${gist.id} has no entry titled ${title}`, { hint });
-}
-
-function appended(before: string, more: string): string {
-  return before === '' || before.endsWith('\n') || /^\r?\n/.test(more) ? before + more : `${before}\n${more}`;
 }

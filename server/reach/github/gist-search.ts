@@ -1,19 +1,17 @@
 import type { Call } from '../../core/call.js';
 import { type ErrorCode, ReacherError } from '../../core/errors.js';
-import { NOTE_PREFIX } from '../../core/ports/github.js';
+import { GISTS, NOTE_PREFIX } from '../../core/notes/note.js';
+import { type Match, type Sighting, type Sightings, searchable, snippetOf, weigh } from '../../core/notes/ranking.js';
 import { type Gist, type Note, titlesOf } from './gist.js';
 import type { GistReader } from './gist-reader.js';
-import { rank, type Sighting, sight, termsOf } from './ranking.js';
 
 const READERS = 6;
 const MAX_READ = 500;
-const MAX_MATCHES = 20;
 const SPARE_MS = 10_000;
 /** Faults of one entry, which leave the others worth searching. */
 const SKIPPED = new Set<ErrorCode>(['denied', 'not_found', 'too_large', 'bad_reply', 'address_refused']);
 
-export async function searchNotes(reader: GistReader, call: Call, query: string): Promise<Record<string, unknown>> {
-  const terms = termsOf(query);
+export async function searchGists(reader: GistReader, call: Call, terms: readonly string[]): Promise<Sightings> {
   const gists = await reader.list();
   const sightings: Sighting[][] = [];
   let unread = 0;
@@ -34,19 +32,25 @@ export async function searchNotes(reader: GistReader, call: Call, query: string)
     for (const [index, gist] of queue) {
       const files = await contentsOf(gist, index);
       if (!files) unread++;
-      sightings[index] = titlesOf(gist).map((file) => {
-        const heading = `${file.slice(NOTE_PREFIX.length)} ${gist.description ?? ''}`;
+      sightings[index] = titlesOf(gist).flatMap((file) => {
         // Scrubbed before it is cut: a snippet may end inside a secret.
-        return sight(terms, { id: gist.id, file, heading, content: call.scrub(files?.[file] ?? '') });
+        const content = call.scrub(files?.[file] ?? '');
+        const text = searchable({
+          title: file.slice(NOTE_PREFIX.length),
+          description: gist.description ?? '',
+          content,
+        });
+        const weights = weigh(terms, text);
+        return weights ? sightingOf(weights, { id: gist.id, scope: GISTS, file, snippet: snippetOf(terms, text) }) : [];
       });
     }
   }
   await Promise.all(Array.from({ length: READERS }, readNext));
 
-  const matches = rank(sightings.flat());
-  return {
-    total: matches.length,
-    ...(unread > 0 && { incomplete: true, note: `Of ${unread} entries only the title and description were searched.` }),
-    matches: matches.slice(0, MAX_MATCHES),
-  };
+  return { searched: gists.flatMap(titlesOf).length, found: sightings.flat(), unread };
+}
+
+/** The match is made at once, so that the content can be let go. */
+function sightingOf(weights: number[], match: Match): Sighting {
+  return { weights, match: () => match };
 }

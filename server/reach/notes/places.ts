@@ -1,0 +1,45 @@
+import type { Call } from '../../core/call.js';
+import { ReacherError } from '../../core/errors.js';
+import { GISTS, isStoredId, type Note, type Shelf, shelfNamed, shelvesOf } from '../../core/notes/note.js';
+import type { Gists, Notebook, NoteRequest, OneNoteRequest } from '../../core/ports/notes.js';
+import { bareTitle } from './stored.js';
+
+/** Where a request looks. */
+export interface Places {
+  shelves: Shelf[];
+  gists: boolean;
+}
+
+/** Where the one note of a request lies, or is to lie. */
+export type Place =
+  | { in: 'gists' }
+  | { in: 'store'; shelf: Shelf; note?: Note }
+  /** Several stored notes have the title, or none has and there are no gists to look in. */
+  | { in: 'doubt'; notes: Note[] };
+
+export function placesOf({ scope }: NoteRequest, gists: Gists, call: Call): Places {
+  const shelves = shelvesOf(call.access.member);
+  if (scope === GISTS) return { shelves: [], gists: true };
+  return scope ? { shelves: [shelfNamed(shelves, scope)], gists: false } : { shelves, gists: gists.isSetUp(call) };
+}
+
+/** Reads only the store: GitHub is not asked before the call is judged. */
+export async function placeOf(request: OneNoteRequest, { shelves, gists }: Places, notebook: Notebook): Promise<Place> {
+  const [first] = shelves;
+  if (!first) return { in: 'gists' };
+  if (request.action === 'create') return gists ? { in: 'gists' } : { in: 'store', shelf: first };
+  const notes =
+    request.id === undefined
+      ? await notebook.titled(shelves, bareTitle(request.title))
+      : [(await notebook.byId(shelves, request.id)) ?? []].flat().filter(({ deleted }) => !deleted);
+  const [note, another] = notes;
+  if (note && !another) return { in: 'store', shelf: shelfNamed(shelves, note.scope), note };
+  return !note && gists && !isStoredId(request.id ?? '') ? { in: 'gists' } : { in: 'doubt', notes };
+}
+
+/** No scope wins over another, or a colleague could catch a member's writes by taking the title of their note. */
+export function ambiguous(title: string | undefined, scopes: readonly string[]): ReacherError {
+  return new ReacherError('conflict', `${scopes.length} notes are titled ${title}`, {
+    hint: `Give the scope of the one that you mean: ${scopes.join(', ')}.`,
+  });
+}
