@@ -14,8 +14,23 @@ const NO_PROMPTS = { status: 'FAILURE', reason: 'Reacher declares no prompts' };
 const NO_RESOURCES = { status: 'FAILURE', reason: 'Reacher declares no resources' };
 const NO_LIST_CHANGES = { status: 'SKIPPED', reason: 'Reacher declares no listChanged: its list is never cached' };
 
+// Claude's connectors are reported to mix the two generations of MCP in one request, and working with Claude comes first.
+const NO_ROUTING_HEADER = {
+  status: 'FAILURE',
+  times: 2,
+  reason: 'A request without Mcp-Method or Mcp-Name is served, since its body says both. A wrong one is refused',
+};
+const NO_ENVELOPE = {
+  status: 'FAILURE',
+  reason: 'A request whose _meta is missing or incomplete is served as its body reads',
+};
+const VERSION_HEADER = {
+  status: 'FAILURE',
+  reason: "The version header is never read, so the body's own revision is what is refused",
+};
+
 /**
- * Each scenario, with the checks that cannot apply to Reacher. Every other check must pass, and these must not.
+ * Each scenario, with the checks that cannot apply to Reacher, or that it fails on purpose. Every other check must pass, and these must not.
  * The scenarios left out need the runner's own tools, or sessions, prompts, resources, logging, completion or tasks.
  */
 const SCENARIOS = [
@@ -25,7 +40,14 @@ const SCENARIOS = [
   ['tools-list', '2026-07-28', {}],
   ['dns-rebinding-protection', '2025-11-25', {}],
   ['dns-rebinding-protection', '2026-07-28', {}],
-  ['http-header-validation', '2026-07-28', {}],
+  [
+    'http-header-validation',
+    '2026-07-28',
+    {
+      'sep-2243-server-reject-invalid-headers': NO_ROUTING_HEADER,
+      'sep-2243-server-reject-error-code': { ...NO_ROUTING_HEADER, status: 'WARNING' },
+    },
+  ],
   [
     'server-sse-multiple-streams',
     '2026-07-28',
@@ -35,6 +57,11 @@ const SCENARIOS = [
     'server-stateless',
     '2026-07-28',
     {
+      'sep-2575-request-meta-invalid-missing-meta': NO_ENVELOPE,
+      'sep-2575-request-meta-invalid-missing-protocol-version': NO_ENVELOPE,
+      'sep-2575-request-meta-invalid-missing-client-capabilities': NO_ENVELOPE,
+      'sep-2575-http-server-meta-invalid-400': { ...NO_ENVELOPE, times: 3 },
+      'sep-2575-http-server-header-mismatch-400': VERSION_HEADER,
       'sep-2575-server-rejects-undeclared-capability': NO_FIXTURE,
       'sep-2575-missing-capability-http-400': NO_FIXTURE,
       'sep-2575-http-server-no-independent-requests-on-stream': NO_FIXTURE,
@@ -93,7 +120,7 @@ test.each(SCENARIOS)('%s, revision %s', async (scenario, revision, inapplicable)
   const others = checks.filter(({ status }) => status !== 'SUCCESS');
   expect(others.map(({ id, status }) => [id, status]).sort(), JSON.stringify(others, null, 2)).toEqual(
     Object.entries(inapplicable)
-      .map(([id, { status }]) => [id, status])
+      .flatMap(([id, { status, times = 1 }]) => Array(times).fill([id, status]))
       .sort(),
   );
   expect(checks.length).toBeGreaterThan(others.length);

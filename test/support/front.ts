@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, chownSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, chownSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -43,14 +43,17 @@ async function run(name, argsIn, files, port) {
   };
 }
 
-/** nginx as docs/deployment.md sets it up, in round robin over `urls`. Each reply names its replica in X-Replica. */
-export async function startNginx(port, urls) {
-  const config = `
+const NGINX_START = `
     daemon off; master_process off; pid pid; error_log stderr;
     events {}
     http {
       access_log off;
-      ${['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((it) => `${it}_temp_path ${it};`).join(' ')}
+      ${['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((it) => `${it}_temp_path ${it};`).join(' ')}`;
+const nginxArgs = (dir) => ['-p', dir, '-c', 'conf', '-e', 'stderr'];
+
+/** nginx as docs/deployment.md sets it up, in round robin over `urls`. Each reply names its replica in X-Replica. */
+export async function startNginx(port, urls) {
+  const config = `${NGINX_START}
       upstream reacher { ${urls.map((url) => `server ${new URL(url).host};`).join(' ')} }
       server {
         listen 127.0.0.1:${port};
@@ -65,7 +68,7 @@ export async function startNginx(port, urls) {
         }
       }
     }`;
-  return { stop: await run('nginx', (dir) => ['-p', dir, '-c', 'conf', '-e', 'stderr'], { conf: config }, port) };
+  return { stop: await run('nginx', nginxArgs, { conf: config }, port) };
 }
 
 /** PgBouncer in transaction mode. Its few server connections take turns, so that no state of a session can last. */
@@ -87,4 +90,39 @@ export async function startPgBouncer(databaseUrl) {
   const files = { conf: `${config.join('\n')}\n`, users: `"${url.username}" ""\n` };
   url.port = String(port);
   return { url: url.href, stop: await run('pgbouncer', () => ['conf'], files, port) };
+}
+
+/** nginx that says hello over https, on each port with its own certificate, and over http on `plainPort`. */
+export async function startTlsNginx(plainPort, sites) {
+  const hello = 'default_type text/html; return 200 "<title>Hello over $scheme</title>$http_proxy_authorization";';
+  const servers = sites.map(
+    ({ port }) =>
+      `server { listen 127.0.0.1:${port} ssl; ssl_certificate ${port}.crt; ssl_certificate_key ${port}.key; ${hello} }`,
+  );
+  const conf = `${NGINX_START} ${servers.join('\n')} server { listen 127.0.0.1:${plainPort}; ${hello} } }`;
+  const files = sites.flatMap(({ port, cert, key }) => [
+    [`${port}.crt`, cert],
+    [`${port}.key`, key],
+  ]);
+  return { stop: await run('nginx', nginxArgs, { conf, ...Object.fromEntries(files) }, plainPort) };
+}
+
+/** tinyproxy with a password. Like most proxies it opens tunnels only to some ports. `log` names each request. */
+export async function startTinyproxy(user, password, tunnelPorts) {
+  const port = await freePort();
+  const lines = [
+    `Port ${port}`,
+    'Listen 127.0.0.1',
+    'LogFile "log"',
+    'LogLevel Connect',
+    `BasicAuth ${user} ${password}`,
+  ];
+  const conf = `${[...lines, ...tunnelPorts.map((it) => `ConnectPort ${it}`)].join('\n')}\n`;
+  let folder;
+  const argsIn = (dir) => {
+    folder = dir;
+    return ['-d', '-c', join(dir, 'conf')];
+  };
+  const stop = await run('tinyproxy', argsIn, { conf }, port);
+  return { port, stop, log: () => readFileSync(join(folder, 'log'), 'utf8') };
 }

@@ -25,6 +25,7 @@ const PROGRAMS = {
     suites: 'browser, and pages in a browser',
   },
   nginx: { binaries: ['nginx'], packages: ['nginx-light'], service: 'nginx', suites: 'replicas' },
+  tinyproxy: { binaries: ['tinyproxy'], packages: ['tinyproxy-bin'], suites: 'proxy' },
   pgbouncer: { binaries: ['pgbouncer'], packages: ['pgbouncer'], service: 'pgbouncer', suites: 'pooler' },
 };
 

@@ -25,7 +25,7 @@ export interface Gate {
   /** Also asks the egress guard, without dialling: for a browser whose traffic we do not carry. */
   vet(origin: string, access: Access): Promise<void>;
   /** Judges by the rules as they stand now, before any DNS, and dials through the guard. */
-  dial(origin: string): Promise<Socket>;
+  dial(origin: string, isWebSocket?: boolean): Promise<Socket>;
   /** Why the last connection to an origin failed. */
   problemWith(origin: string): ReacherError | undefined;
   /** The origins refused since this was last asked. */
@@ -58,7 +58,13 @@ export function createGate(guard: Guard, accessNow: () => Promise<Access | undef
     if (objected) throw objected;
     const { protocol, hostname, port } = new URL(origin);
     const allowPrivate = rulesOn('site', access.rules).some((rule) => opens(rule) && rule.target.site === origin);
-    return { host: hostname, port: Number(port || (protocol === 'https:' ? 443 : 80)), allowPrivate };
+    const secure = protocol === 'https:';
+    return {
+      host: hostname,
+      port: Number(port || (secure ? 443 : 80)),
+      allowPrivate,
+      scheme: secure ? 'https' : 'http',
+    };
   }
 
   function remember(origin: string, error: ReacherError): void {
@@ -79,15 +85,16 @@ export function createGate(guard: Guard, accessNow: () => Promise<Access | undef
       if (verdict === 'allow' || approvedNow.some((approval) => approval.origin === origin)) return;
       throw new ReacherError('denied', `Blocked: ${reason}`, { hint: 'To ask, send this command in a new call.' });
     },
-    vet: async (origin, access) => void (await guard.resolve(destinationOf(origin, access))),
-    async dial(origin) {
+    vet: async (origin, access) => guard.vet(destinationOf(origin, access)),
+    async dial(origin, isWebSocket) {
       if (new URL(origin).hostname === NOWHERE) throw new ReacherError('denied', "One of Chromium's own services");
       try {
         // A page's burst of connections shares one read, and so cannot take up the store's pool.
         reading ??= accessNow().finally(() => {
           reading = undefined;
         });
-        const socket = await guard.connect(destinationOf(origin, await reading));
+        const destination = destinationOf(origin, await reading);
+        const socket = await guard.connect(isWebSocket ? { ...destination, scheme: 'ws' } : destination);
         problems.delete(origin);
         return socket;
       } catch (error) {

@@ -36,7 +36,7 @@ export interface Launch {
   waitMs: number;
   /** Everything ends when this aborts. */
   signal: AbortSignal;
-  dial(origin: string): Promise<Socket>;
+  dial(origin: string, isWebSocket: boolean): Promise<Socket>;
   loginFor(origin: string): Credential;
   /** Gets a Chromium that we started before anything else does. */
   furnish(devTools: DevTools): Promise<void>;
@@ -54,9 +54,9 @@ export function launchBrowser(launch: Launch): { ready: Promise<Browser>; gone: 
     if ('host' in source) {
       return { devTools: await connectDevTools(await attachedLine(source, guard, signal), signal, crashed) };
     }
-    const proxy = await startProxy(launch.dial);
+    const proxy = await startProxy(launch.dial, guard.forwarding);
     undo.push(guard.protect(proxy.port), proxy.close);
-    const devTools = await startChromium(source.executable, workspace, proxy.port, signal, crashed);
+    const devTools = await startChromium(source.executable, workspace, proxy.port, signal, crashed, guard.authorities);
     await launch.furnish(devTools);
     interceptChoosers(devTools);
     const takeChallenge = await answerChallenges(devTools, proxy, launch.loginFor);

@@ -84,8 +84,8 @@ export function startSession(
     signal: life.signal,
     // agent-browser gives up on an element well before we give up on the browser.
     waitMs: Math.round(commandMs * 0.6),
-    async dial(origin) {
-      const socket = await gate.dial(origin);
+    async dial(origin, isWebSocket) {
+      const socket = await gate.dial(origin, isWebSocket);
       signIns.contact(origin);
       return socket;
     },

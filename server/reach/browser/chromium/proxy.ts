@@ -5,6 +5,7 @@ import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
+import type { Guard } from '../../../net/guard.js';
 import { sameSecret } from '../../../vault/tokens.js';
 import { webOrigin } from '../origin.js';
 
@@ -30,7 +31,10 @@ export interface BrowserProxy {
  * One browser's way out. It speaks HTTP because Chromium gives no password to a SOCKS proxy. `dial` throws to refuse,
  * and the connection is then dropped, so that no error page of ours is shown as if it were the site.
  */
-export async function startProxy(dial: (origin: string) => Promise<Socket>): Promise<BrowserProxy> {
+export async function startProxy(
+  dial: (origin: string, isWebSocket: boolean) => Promise<Socket>,
+  forwarding?: Guard['forwarding'],
+): Promise<BrowserProxy> {
   const credential = { username: 'browser', password: randomBytes(24).toString('hex') };
   const expected = `Basic ${btoa(`${credential.username}:${credential.password}`)}`;
   const clients = new Map<Duplex, string | undefined>();
@@ -41,11 +45,11 @@ export async function startProxy(dial: (origin: string) => Promise<Socket>): Pro
     return false;
   }
 
-  async function dialFor(client: Duplex, url: string | undefined): Promise<Socket> {
+  async function dialFor(client: Duplex, url: string | undefined, isWebSocket = false): Promise<Socket> {
     const origin = webOrigin(url);
     if (!origin) throw new Error('Not a web address');
     if (clients.has(client)) clients.set(client, origin);
-    const upstream = await dial(origin);
+    const upstream = await dial(origin, isWebSocket);
     if (!client.destroyed) return upstream;
     upstream.destroy();
     throw new Error('The browser has left');
@@ -57,7 +61,8 @@ export async function startProxy(dial: (origin: string) => Promise<Socket>): Pro
     await once(client, 'readable');
     const first: Buffer = client.read(1);
     client.unshift(first);
-    const upstream = await dialFor(client, `${first[0] === TLS_HANDSHAKE ? 'https' : 'http'}://${url}`);
+    const secure = first[0] === TLS_HANDSHAKE;
+    const upstream = await dialFor(client, `${secure ? 'https' : 'http'}://${url}`, !secure);
     await Promise.all([pipeline(client, upstream), pipeline(upstream, client)]);
   }
 
@@ -65,11 +70,13 @@ export async function startProxy(dial: (origin: string) => Promise<Socket>): Pro
     const path = /^http:\/\/[^/]+(\/.*)$/.exec(asked.url ?? '')?.[1];
     const upstream = await dialFor(asked.socket, path && asked.url);
     answer.on('close', () => upstream.destroy());
+    const origin = webOrigin(asked.url) ?? '';
+    const forProxy = forwarding?.(origin);
     const sent = request({
       createConnection: () => upstream,
       method: asked.method,
-      path,
-      headers: [...endToEnd(asked.rawHeaders), 'Connection', 'close'],
+      path: forProxy ? origin + path : path,
+      headers: [...endToEnd(asked.rawHeaders), ...Object.entries(forProxy ?? {}).flat(), 'Connection', 'close'],
       maxHeaderSize: MAX_HEADER_BYTES,
       // Browsers forgive the sloppy replies of old devices. Each connection carries one reply, so none can be smuggled.
       insecureHTTPParser: true,

@@ -73,10 +73,13 @@ export async function startChromium(
   proxyPort: number,
   signal: AbortSignal,
   onLost: () => void,
+  authorities: readonly string[] = [],
 ): Promise<DevTools> {
   const profile = join(dir, 'profile');
   await mkdir(join(profile, 'Default'), { recursive: true });
-  await writeFile(join(profile, 'Default', 'Preferences'), JSON.stringify(PREFERENCES));
+  // The preference behind the policy CACertificates: these become roots, and every check on a certificate still runs.
+  const certificates = { ca_certificates: authorities.map((pem) => pem.replace(/-----[^-]+-----|\s/g, '')) };
+  await writeFile(join(profile, 'Default', 'Preferences'), JSON.stringify({ ...PREFERENCES, certificates }));
   const args = [
     `--user-data-dir=${profile}`,
     `--proxy-server=http://127.0.0.1:${proxyPort}`,
