@@ -68,9 +68,9 @@ export function createPool(services: PoolServices): Pool {
   const retire = (entry: Held, reason: string): Promise<void> => end(entry, reason, entry.session.save);
   const restOf = ({ idleSince = Date.now() }: Held): number => Date.now() - idleSince;
 
-  async function shed(): Promise<void> {
+  async function shed(entries = [...held.values()]): Promise<void> {
     const weights = new Map<Held, Weight>();
-    const weighing = [...held.values()].map(async (entry) => {
+    const weighing = entries.map(async (entry) => {
       const weight = await entry.session.weigh();
       if (weight && !entry.ending) weights.set(entry, weight);
     });
@@ -113,7 +113,7 @@ export function createPool(services: PoolServices): Pool {
         await services.signIns.forget(entry.key);
         return { ...outcome, stdout: `${outcome.stdout}\nClosed`.trimStart(), url: undefined };
       }
-      await shed();
+      await shed([entry]);
       if (entry.session.ended.aborted)
         return { ...outcome, failure: outcome.failure ?? failureOf(entry.session.ended.reason) };
       const origin = webOrigin(outcome.url);

@@ -17,7 +17,8 @@ const CONTROLS = `<title>Controls</title><label id=label>Name <input id=text val
   <label><input id=drawn type=checkbox hidden>Drawn</label><input id=radio type=radio checked>
   <div id=switch role=switch aria-checked=false onclick="setTimeout(() => this.ariaChecked = true, 100)">Switch</div>
   <input id=file type=file aria-label=Attachment><button id=pick onclick="file.click()">Pick</button>
-  <button id=off disabled>Off</button><div id=host></div>
+  <button id=off disabled>Off</button><div id=host></div><a id=script href="javascript:void(plain.title = 'ran')">Script</a>
+  <a id=dead href=/nothing onclick="navigation.addEventListener('navigate', (it) => it.preventDefault(), { once: true })">Dead</a>
   <form action=/sent><label>Email <input id=email required></label><button id=send>Send</button></form>
   <p id=card draggable=true>Card</p><p id=bin ondragover="return false" ondrop="this.textContent = 'Full'">Bin</p>
   <script>host.attachShadow({ mode: 'open' }).innerHTML = '<input aria-label=Shadow>'</script>`;
@@ -127,6 +128,8 @@ describe.skipIf(!hasChromium)('an action takes effect, or fails and says why', (
     ['check #drawn\nis checked #drawn', 'true'],
     ['check #switch\nget attr #switch aria-checked', 'true'],
     ['find first #box check\ncheck #box\nis checked #box', 'true'],
+    ['click #script\nget attr #plain title', 'ran'],
+    ['click #dead\nget title', 'Controls'],
     ['drag #card #bin\nget text #bin', 'Full'],
     ['fill #text abc\npress ctrl+a\npress KeyZ\nget value #text', 'z'],
   ])('%j', async (command, expected) => expect(await lastLine(command)).toBe(expected));
@@ -154,7 +157,7 @@ describe.skipIf(!hasChromium)('an action takes effect, or fails and says why', (
     expect(await lastLine(`frame ${frame}\nfill #date 2026-01-02\nget value #date`)).toBe('2026-01-02');
     expect(await ada.browse('find label Name fill c')).toMatchObject(failed(/outside frames/));
     expect(await ada.browse('click #send')).toMatchObject(failed(/not sent/));
-    expect(await lastLine('frame main\nframe #frame\nget text #plain')).toBe('Plain');
+    expect(await lastLine(`open ${site.origin}\nget text #plain`)).toBe('Plain');
   });
 
   test('a page that is usable has opened, whatever is still loading', async () => {

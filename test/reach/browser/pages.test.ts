@@ -138,7 +138,7 @@ describe.skipIf(!hasChromium)('on a page', () => {
     expect([png.toString('latin1', 1, 4), png.readUInt32BE(20) > 3000]).toEqual(['PNG', true]);
   });
 
-  test("a link neither reads nor writes the server's files", async () => {
+  test("a link reads none of the server's files, and leaves none behind", async () => {
     expect(await printed('click #file\nclick #download\nwait 500\nget url')).toBe(`${site.origin}/`);
     expect(site.requests.map(({ url }) => url)).toContain('/download');
     await ada.browse('screenshot ../loot');

@@ -9,10 +9,18 @@ const PAGES = {
   '/login': '<form method=post action=/session><input name=password type=password></form>',
   '/session': (_, response) => {
     response.setHeader('set-cookie', [`id=${SESSION}; HttpOnly; SameSite=Strict`, 'theme=dark; Max-Age=9999']);
-    return '<script>localStorage.who = "ada"</script>';
+    return `<script>localStorage.who = 'ada';
+      indexedDB.open('app', 3).onupgradeneeded = ({ target }) => {
+        target.result.createObjectStore('users', { keyPath: 'id' }).put({ id: 1, token: ['kept'] });
+        target.transaction.oncomplete = () => document.write('stored');
+      }</script>`;
   },
   '/': ({ headers }) => `<p>${headers.cookie?.includes(SESSION) ? 'member' : 'stranger'}</p>
     <pre>${headers.cookie}</pre><script>document.querySelector('p').append(' ', localStorage.who ?? 'nobody')</script>`,
+  '/database': `<p>Read</p><script>indexedDB.open('app').onsuccess = ({ target: { result } }) => {
+    result.transaction('users').objectStore('users').get(1).onsuccess = ({ target }) =>
+      document.body.append('version ', result.version, ' ', target.result.token[0]);
+  }</script>`,
   '/remember': '<script>localStorage.seen = "yes"</script>',
 };
 
@@ -23,7 +31,7 @@ describe.skipIf(!hasChromium)('sign-ins', () => {
   const saved = () => reacher.api('GET', '/saved-sign-ins');
 
   async function signIn() {
-    await browse(`open ${site.origin}/login\nfill input {{secret:app}}\npress Enter`);
+    await browse(`open ${site.origin}/login\nfill input {{secret:app}}\npress Enter\nwait --text stored`);
     expect(await saved()).toMatchObject([{ site: site.origin, session: 'default', member: ada.email }]);
   }
 
@@ -47,6 +55,7 @@ describe.skipIf(!hasChromium)('sign-ins', () => {
       stderr: expect.stringMatching(/came back/),
     });
     expect(site.requests).toEqual([]);
+    expect((await browse(`open ${site.origin}/database\nwait --text "version 3 kept"`)).success).toBe(true);
     expect(await whoAmI()).toBe('member ada');
     expect(await browse('get text pre')).toMatchObject({
       stdout: expect.stringContaining('id=[REDACTED]'),

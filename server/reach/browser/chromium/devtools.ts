@@ -71,7 +71,16 @@ export async function connectDevTools(line: Line, signal: AbortSignal, onLost: (
       line.send(JSON.stringify({ id: lastId, method, params, sessionId }));
     });
 
-  line.listen(receive, onLost);
+  /** A message that we cannot read ends this browser. Thrown from a stream's event, it would end the server. */
+  const guarded = (handle: (text: string) => void) => (text: string) => {
+    try {
+      handle(text);
+    } catch {
+      onLost();
+    }
+  };
+
+  line.listen(guarded(receive), onLost);
   signal.addEventListener('abort', () => {
     for (const { reject } of waiting.values()) reject(signal.reason);
     line.close();
@@ -103,10 +112,11 @@ export async function connectDevTools(line: Line, signal: AbortSignal, onLost: (
     },
     lend(borrower) {
       guest = borrower;
-      borrower.listen((text) => {
+      const pass = (text: string): void => {
         tell(messageSchema.parse(JSON.parse(text)));
         line.send(text);
-      }, onLost);
+      };
+      borrower.listen(guarded(pass), onLost);
     },
   };
 }

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import type { DevTools } from './devtools.js';
 
@@ -10,6 +11,8 @@ const LEAST_MB = 512;
 const SHARED_MB = 200;
 const BROWSER_MB = 250;
 const MOST_SESSIONS = 8;
+/** A browser that hangs must not keep the others from being weighed. */
+const ANSWER_MS = 1_000;
 
 const processesSchema = z.object({ processInfo: z.array(z.object({ id: z.number() })) });
 
@@ -35,9 +38,13 @@ export function memoryLimits(
   return { totalMb, pageMb: Math.floor(totalMb / 2), sessions: Math.min(MOST_SESSIONS, Math.max(1, fitting)) };
 }
 
-/** Only Linux tells. Elsewhere a browser weighs nothing. */
+/** Only Linux tells. Elsewhere a browser weighs nothing. Rejects if the browser does not answer. */
 export async function weigh(devTools: DevTools): Promise<Weight> {
-  const { processInfo } = processesSchema.parse(await devTools.send('SystemInfo.getProcessInfo'));
+  const answer = Promise.race([
+    devTools.send('SystemInfo.getProcessInfo'),
+    sleep(ANSWER_MS, undefined, { ref: false }),
+  ]);
+  const { processInfo } = processesSchema.parse(await answer);
   const sizes = await Promise.all(processInfo.map(({ id }) => megabytesOf(id)));
   return { totalMb: sizes.reduce((sum, size) => sum + size, 0), pageMb: Math.max(0, ...sizes) };
 }

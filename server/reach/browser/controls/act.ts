@@ -26,8 +26,8 @@ export interface Scene {
   admitFrame(origin: string): void;
   /** Puts the command's files on the disk, and gives their paths. */
   unpack(): Promise<string[]>;
-  /** Runs a click that must start a download. */
-  downloading(click: () => Promise<unknown>): Promise<void>;
+  /** Throws unless the command has started a download. */
+  demandDownload(): Promise<void>;
 }
 
 const actionOf = ({ verb, args }: BrowserCommand): string => (verb.startsWith('find') ? (args[2] ?? 'click') : verb);
@@ -115,8 +115,8 @@ async function click(element: Element, control: Control, byMouse: () => Promise<
     demand(control, 'list');
     return choose(control, [option]);
   }
-  if (downloads) return scene.downloading(byMouse);
   if (await withChooser(scene.devTools, () => sendingForm(element, false, byMouse))) throw asksForFile();
+  if (downloads) await scene.demandDownload();
 }
 
 async function onFocused(command: BrowserCommand, scene: Scene): Promise<void> {

@@ -12,6 +12,8 @@ const FOCUSED = `(() => {
   return element;
 })()`;
 
+const UNFIT = notDone('That element does not take this command');
+
 const handleSchema = z.object({ objectId: z.string() });
 const nodeSchema = z.object({ node: z.object({ backendNodeId: z.number(), frameId: z.string().optional() }) });
 const calledSchema = z.object({
@@ -51,7 +53,7 @@ function elementOf(devTools: DevTools, tab: Tab, { objectId, sessionId }: Handle
       awaitPromise: true,
     };
     const { result, exceptionDetails } = calledSchema.parse(await send('Runtime.callFunctionOn', params));
-    if (exceptionDetails) throw notDone('That element does not take this command');
+    if (exceptionDetails) throw UNFIT;
     return result;
   }
 
@@ -63,7 +65,7 @@ function elementOf(devTools: DevTools, tab: Tab, { objectId, sessionId }: Handle
       ifAnswered(
         tab,
         AFTERWARDS_MS,
-        call(source, ...args).catch(() => undefined),
+        call(source, ...args).catch((error: unknown) => (error === UNFIT ? Promise.reject(error) : undefined)),
       ),
     derive: async (source) =>
       elementOf(devTools, tab, { ...handleSchema.parse(await invoke(source, [], false)), sessionId }),

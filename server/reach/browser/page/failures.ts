@@ -97,3 +97,9 @@ export function notLoaded(url: string, { error = '', status }: Partial<Visit> = 
 export function notDone(message: string, hint?: string): ReacherError {
   return new ReacherError('command_failed', message, { hint });
 }
+
+export function stillWaiting(): ReacherError {
+  return new ReacherError('timeout', 'The tab has asked for its next page, and the site has not answered yet', {
+    hint: 'Do not send a form again. Wait on with: get url. To give up: open URL',
+  });
+}

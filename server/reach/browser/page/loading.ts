@@ -24,8 +24,11 @@ export interface Visit {
 
 /** How far a tab's page has come. */
 export interface Loading {
-  /** `asked`: the site has yet to answer. `parsed`: only pictures, frames and the like are missing. */
-  phase: 'asked' | 'arrived' | 'parsed' | 'done';
+  /**
+   * `wanted`: the page means to leave, which may come to nothing. `asked`: the site has yet to answer.
+   * `parsed`: only pictures, frames and the like are missing.
+   */
+  phase: 'wanted' | 'asked' | 'arrived' | 'parsed' | 'done';
   since: number;
   visit?: Visit;
   showsError: boolean;
@@ -44,9 +47,12 @@ export function followPage(loading: Loading, targetId: string, { method, params 
   if (method === 'Page.loadEventFired' && loading.phase === 'parsed') enter(loading, 'done');
   const { frameId, frame, disposition, type } = eventSchema.safeParse(params).data ?? {};
   if ((frameId ?? frame?.id) !== targetId) return;
-  if (method === 'Page.frameRequestedNavigation' && disposition === 'currentTab') enter(loading, 'asked');
+  if (method === 'Page.frameRequestedNavigation' && disposition === 'currentTab') enter(loading, 'wanted');
   if (method === 'Page.frameStartedNavigating') enter(loading, 'asked');
-  if (/^Page\.(?:frameStoppedLoading|navigatedWithinDocument|downloadWillBegin)$/.test(method)) enter(loading, 'done');
+  // A page may rewrite its URL while the tab waits for the next one.
+  const awaitsSite = loading.phase === 'asked' && loading.visit && !loading.visit.status && !loading.visit.error;
+  if (method === 'Page.navigatedWithinDocument' && !awaitsSite) enter(loading, 'done');
+  if (/^Page\.(?:frameStoppedLoading|downloadWillBegin)$/.test(method)) enter(loading, 'done');
   if (method === 'Page.frameNavigated') {
     loading.pages++;
     loading.showsError = frame?.unreachableUrl !== undefined;
@@ -72,6 +78,7 @@ export function followNetwork(loadingOf: (frameId: string) => Loading | undefine
     if (request) {
       loading.visit = { requestId, ...request };
       underWay.set(requestId, loading);
+      if (loading.phase === 'wanted') enter(loading, 'asked');
     }
     if (!request && !response) underWay.delete(requestId);
     if (loading.visit?.requestId !== requestId) return;

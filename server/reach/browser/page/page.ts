@@ -10,13 +10,13 @@ import type { Browser } from '../launch.js';
 import { webOrigin } from '../origin.js';
 import type { Secrets } from '../secrets.js';
 import { createAdmission } from './admission.js';
+import { type Arrival, expectArrival, navigates } from './arrival.js';
 import { stepsOf, textOf } from './dialect.js';
-import { notDone, notLoaded } from './failures.js';
-import { enter, type Loading } from './loading.js';
+import { notDone, stillWaiting } from './failures.js';
 import { navigate } from './navigate.js';
 import { takePicture } from './picture.js';
 import { createSelection } from './selection.js';
-import { type Tab, until } from './tabs.js';
+import type { Tab } from './tabs.js';
 import { createView, type Sight } from './view.js';
 
 const MAX_TABS = 20;
@@ -36,14 +36,13 @@ export type Perform = (command: BrowserCommand, turn: Turn) => Promise<string>;
 /** The page is judged before and after each command: nothing is done on, or shown of, one that is not allowed. */
 export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publicUrl: string): Perform {
   const { devTools, tabs, own, waitMs } = browser;
-  const transfers = own?.transfers;
   const picturePath = join(browser.dir, 'screenshot.png');
   const view = createView(browser);
   const selection = createSelection(view);
   const admit = createAdmission(browser, gate, publicUrl);
-  const downloads = (): number => transfers?.begun() ?? 0;
+  let current: Tab | undefined;
 
-  async function prepare(command: BrowserCommand, { access }: Turn): Promise<Sight> {
+  async function prepare(command: BrowserCommand, { access, outcome }: Turn): Promise<Sight> {
     const { verb, effect, url, scripted, secret, files } = command;
     if (!own && (scripted || secret || files)) {
       throw new ReacherError(
@@ -65,13 +64,18 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
     await admit.command(command, sight, access);
     if (sight.tab.dialog && isOnControl(command))
       throw notDone('A dialog is open', 'Use: dialog accept, or dialog dismiss');
-    await selection.admit(command, sight.tab);
+    outcome.notes.push(...(await selection.admit(command, sight.tab)));
     if (scripted) secrets.admitScript();
     return sight;
   }
 
-  async function carryOut(command: BrowserCommand, sight: Sight, turn: Turn): Promise<Reply | undefined> {
-    const { effect, url, secret, files = [] } = command;
+  async function carryOut(
+    command: BrowserCommand,
+    sight: Sight,
+    turn: Turn,
+    arrival: Arrival,
+  ): Promise<Reply | undefined> {
+    const { effect, secret, files = [] } = command;
     if (isOnControl(command)) {
       const note = await act(command, {
         devTools,
@@ -82,22 +86,15 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
           const origin = webOrigin(frame);
           if (origin && !turn.approved) admit.unapproved(origin, turn.access, 'That element is in a frame.');
         },
-        unpack: async () => (await transfers?.unpack(turn, files)) ?? [],
-        async downloading(click) {
-          const [before, { since, popups }] = [downloads(), sight.tab];
-          await click();
-          const didSomething = (): boolean =>
-            downloads() > before || sight.tab.since > since || sight.tab.popups > popups;
-          if (transfers && !(await until(didSomething, waitMs / 2)))
-            throw notDone('The link was clicked, but no download began');
-        },
+        unpack: async () => (await own?.transfers.unpack(turn, files)) ?? [],
+        demandDownload: arrival.demandDownload,
       });
       if (note) turn.outcome.notes.push(note);
       return undefined;
     }
     const reply = effect === 'leaves' ? undefined : await view.run(stepsOf(command, picturePath));
     selection.follow(command, sight.tab);
-    if (effect === 'leaves' || url) await navigate(devTools, (await view.look()).tab, command);
+    if (navigates(command)) await navigate(devTools, (await view.look()).tab, command);
     return reply;
   }
 
@@ -115,75 +112,40 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
     return (await Promise.all(lines)).join('\n');
   }
 
-  /** Throws if the navigation that a command set off brought no page. */
-  async function judgeArrival(
-    { tab, url }: Sight,
-    phase: Loading['phase'],
-    wasAsked: boolean,
-    notes: string[],
-  ): Promise<void> {
-    const { visit } = tab;
-    if (phase === 'asked' && !wasAsked) throw stillWaiting();
-    if (phase === 'asked') {
-      await devTools.send('Page.stopLoading', {}, tab.sessionId);
-      enter(tab, 'done');
-      throw new ReacherError('timeout', `${visit?.url ?? 'The site'} did not answer within ${waitMs / 1000} s`);
-    }
-    const origin = webOrigin(url) ?? '';
-    const problem = (tab.showsError && gate.problemWith(origin)) || own?.takeChallenge(origin);
-    if (problem) throw problem;
-    if (tab.showsError) throw notLoaded(url, visit);
-    if (phase !== 'done') notes.push('The page is open, and parts of it are still loading.');
+  /** What the page did by itself, which the caller must know before the next command. */
+  function surprises(earlier: Tab | undefined, { tab }: Sight): string[] {
+    const { tabId } = view.listed().find(({ active }) => active) ?? {};
+    const { dialog } = tab;
+    return [
+      earlier &&
+        earlier !== tab &&
+        `The page ${earlier.closed ? 'closed its' : 'opened a'} tab, so commands now go to ${tabId}.`,
+      dialog && `A ${dialog.type} dialog is open: ${dialog.message}. Use: dialog accept, or dialog dismiss`,
+    ].filter((note) => typeof note === 'string');
   }
 
   return async (command, turn) => {
     const { verb, effect } = command;
     const { access, outcome } = turn;
     const before = await prepare(command, turn);
-    const [{ popups, visit }, downloadsBefore] = [before.tab, downloads()];
-    const navigates = effect === 'leaves' || command.url !== undefined;
+    const arrival = expectArrival(browser, view, gate, command, before);
     outcome.url = undefined;
-    const [done] = await Promise.allSettled([carryOut(command, before, turn)]);
-    let phase =
-      effect === 'reads'
-        ? 'done'
-        : await tabs.settle(effect === 'manages' ? (await view.look()).tab : before.tab, waitMs);
-    if (before.tab.popups > popups && phase !== 'asked') {
-      await view.awaitPopup(before, waitMs / 2);
-      phase = await tabs.settle((await view.look()).tab, waitMs / 4);
-    }
-    const sight = await view.look();
-    const { tab, url, title } = sight;
-    turn.tab = tab;
+    const [done] = await Promise.allSettled([carryOut(command, before, turn, arrival)]);
+    const sight = await arrival.wait();
+    const { url, title } = sight;
+    const earlier = effect === 'manages' ? undefined : current;
+    current = sight.tab;
+    turn.tab = sight.tab;
     if (verb === 'tab list' || (verb === 'tab close' && done.status === 'fulfilled')) return listTabs(sight, turn);
 
     await admit.page(url, access);
     outcome.url = url;
-    if (tab !== before.tab && effect !== 'manages') {
-      const { tabId } = view.listed().find(({ active }) => active) ?? {};
-      outcome.notes.push(
-        `The page ${before.tab.closed ? 'closed its' : 'opened a'} tab, so commands now go to ${tabId}.`,
-      );
-    }
-    if (tab.dialog)
-      outcome.notes.push(
-        `A ${tab.dialog.type} dialog is open: ${tab.dialog.message}. Use: dialog accept, or dialog dismiss`,
-      );
+    outcome.notes.push(...surprises(earlier, sight));
     if (done.status === 'rejected') throw done.reason;
-    if (effect !== 'reads') await judgeArrival(sight, phase, navigates, outcome.notes);
-    const fresh = tab.visit === visit ? undefined : tab.visit;
-    if (fresh?.error && (await until(() => downloads() > downloadsBefore, 500))) return 'Downloading';
-    if (fresh?.error && navigates) throw notLoaded(fresh.url, fresh);
-    if (Number(fresh?.status) >= 400) outcome.notes.push(`The site answered with HTTP ${fresh?.status}.`);
+    if (await arrival.judge(sight, outcome.notes)) return 'Downloading';
 
     if (verb === 'screenshot') outcome.image = await takePicture(picturePath);
     if (verb === 'get url') return url;
-    return navigates || effect === 'manages' ? `${title} - ${url}` : textOf(command, done.value?.result ?? {});
+    return navigates(command) || effect === 'manages' ? `${title} - ${url}` : textOf(command, done.value?.result ?? {});
   };
-}
-
-function stillWaiting(): ReacherError {
-  return new ReacherError('timeout', 'The tab has asked for its next page, and the site has not answered yet', {
-    hint: 'Do not send a form again. Wait on with: get url. To give up: open URL',
-  });
 }

@@ -8,8 +8,8 @@ import type { View } from './view.js';
  * agent-browser would take an old ref for any element of the same name on the next.
  */
 export interface Selection {
-  /** Throws if the command could hit another element than the one that was meant. */
-  admit(command: BrowserCommand, tab: Tab): Promise<void>;
+  /** Throws if the command could hit another element than the one that was meant. Resolves to notes. */
+  admit(command: BrowserCommand, tab: Tab): Promise<string[]>;
   /** Takes note of a command that succeeded. */
   follow(command: BrowserCommand, tab: Tab): void;
 }
@@ -33,6 +33,7 @@ export function createSelection(view: View): Selection {
       if (framed && verb.startsWith('find')) {
         throw notDone('find looks only outside frames, and one is selected', 'Use a selector or a ref, or: frame main');
       }
+      return framed && verb === 'eval' ? ['eval runs in the page itself, not in the selected frame.'] : [];
     },
     follow({ verb, args }, tab) {
       if (verb === 'snapshot') withRefs.set(tab, tab.pages);

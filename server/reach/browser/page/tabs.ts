@@ -3,8 +3,8 @@ import { z } from 'zod';
 import type { DevTools } from '../chromium/devtools.js';
 import { enter, followNetwork, followPage, type Loading } from './loading.js';
 
-/** How long a page that has arrived is given to get further. After that it counts as open. */
-const PATIENCE_MS = { arrived: 8_000, parsed: 2_000 };
+/** How long a page is given to get past each phase. After that it counts as open. */
+const PATIENCE_MS = { wanted: 1_500, arrived: 8_000, parsed: 2_000 };
 const BUSY_MS = 5_000;
 
 const targetSchema = z.object({
@@ -120,7 +120,7 @@ export function watchTabs(devTools: DevTools, signal: AbortSignal, onCrash: () =
       );
       const { phase } = tab;
       if (phase !== 'asked') enter(tab, 'done');
-      return tab.closed || tab.dialog ? 'done' : phase;
+      return tab.closed || tab.dialog || phase === 'wanted' ? 'done' : phase;
     },
   };
 }

@@ -73,7 +73,7 @@ export function keepSignIns(store: SignInStore, vault: Vault, key: SessionKey, s
       shown.set(origin, read.storage);
       for (const oldest of [...shown.keys()].slice(0, -MAX_SITES)) shown.delete(oldest);
       if (!read.isWhole)
-        note(`${origin} has over 1 MB in storage, so its largest items are not saved for the next browser.`);
+        note(`Part of the storage of ${origin} is too large or not plain data, and is not saved for the next browser.`);
     },
     async save(devTools, { rules }) {
       const cookies = await readCookies(devTools);

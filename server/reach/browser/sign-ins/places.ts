@@ -20,8 +20,16 @@ export const cookieSchema = z.object({
 });
 export type Cookie = z.infer<typeof cookieSchema>;
 
-export const storageSchema = z.array(z.tuple([z.string(), z.string()]));
+/** A site's localStorage, and each of its IndexedDB databases as JSON. */
+export const storageSchema = z.object({
+  items: z.array(z.tuple([z.string(), z.string()])),
+  databases: z.array(z.string()),
+});
 export type Storage = z.infer<typeof storageSchema>;
+
+export function isEmpty({ items, databases }: Storage): boolean {
+  return items.length + databases.length === 0;
+}
 
 /** What is sealed for one place. Each says how its session was used, so that no part comes back without that. */
 export const contentSchema = z.object({
@@ -53,7 +61,7 @@ export function placesOf({ cookies, shown, contacted }: Holdings): { places: Map
   function add(origin: string, storage?: Storage): void {
     const domains = [...byDomain].filter(([domain]) => belongsTo(domain, origin));
     const fresh = domains.filter(([domain]) => !places.has(domain));
-    const holdsSomething = storage ? storage.length + domains.length > 0 : fresh.length > 0;
+    const holdsSomething = storage ? !isEmpty(storage) || domains.length > 0 : fresh.length > 0;
     if (!holdsSomething || places.has(origin)) return;
     const size = JSON.stringify([storage, fresh]).length;
     if (sites === MAX_SITES || chars + size > MAX_SESSION_CHARS) {
@@ -61,7 +69,7 @@ export function placesOf({ cookies, shown, contacted }: Holdings): { places: Map
       return;
     }
     [sites, chars] = [sites + 1, chars + size];
-    places.set(origin, { storage: storage ?? [] });
+    places.set(origin, { storage: storage ?? { items: [], databases: [] } });
     for (const [domain, ofDomain] of fresh) places.set(domain, { cookies: ofDomain });
   }
 

@@ -1,19 +1,10 @@
 import { z } from 'zod';
 import type { DevTools } from '../chromium/devtools.js';
 import { ifAnswered, type Tab, until } from '../page/tabs.js';
-import { type Content, type Cookie, cookieSchema, MAX_STORAGE_CHARS, type Storage, storageSchema } from './places.js';
+import { type Content, type Cookie, cookieSchema, isEmpty, type Storage, storageSchema } from './places.js';
+import { READ_STORAGE, writingOf } from './storage-scripts.js';
 
 const READ_MS = 2_000;
-
-// The smallest items go first, since a token is small and a cache is large.
-const READ_STORAGE = `(() => {
-  const names = Array.from({ length: localStorage.length }, (_, index) => localStorage.key(index)).sort();
-  const items = names.map((name) => [name, localStorage.getItem(name)]);
-  const size = ([name, value]) => name.length + value.length + 8;
-  let room = ${MAX_STORAGE_CHARS};
-  const storage = items.sort((a, b) => size(a) - size(b)).filter((item) => (room -= size(item)) >= 0);
-  return JSON.stringify({ origin, storage, isWhole: room >= 0 });
-})()`;
 
 const readSchema = z.object({ origin: z.string(), storage: storageSchema, isWhole: z.boolean() });
 
@@ -36,7 +27,9 @@ export async function fillProfile(devTools: DevTools, places: ReadonlyMap<string
     devTools.send('Storage.setCookies', { cookies: [{ ...cookie, ...(expires > 0 && { expires }) }] });
   // One cookie that this Chromium refuses must not keep the others out.
   await Promise.allSettled(cookies.map(set));
-  const stored = [...places].flatMap(([origin, { storage }]) => (storage?.length ? [{ origin, storage }] : []));
+  const stored = [...places].flatMap(([origin, { storage }]) =>
+    storage && !isEmpty(storage) ? [{ origin, storage }] : [],
+  );
   if (stored.length > 0) await writeStorage(devTools, stored);
 }
 
@@ -54,8 +47,7 @@ async function writeStorage(devTools: DevTools, stored: { origin: string; storag
   await devTools.send('Fetch.enable', {}, sessionId);
   for (const { origin, storage } of stored) {
     await devTools.send('Page.navigate', { url: origin }, sessionId);
-    const write = `for (const [name, value] of ${JSON.stringify(storage)}) localStorage.setItem(name, value)`;
-    await devTools.evaluate(`if (origin === ${JSON.stringify(origin)}) ${write}`, targetId, sessionId);
+    await devTools.evaluate(writingOf(origin, storage), targetId, sessionId);
   }
   await closeTab(devTools, targetId);
   stop();

@@ -1,0 +1,86 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { expect, onTestFinished, test } from 'vitest';
+import { WebSocket } from 'ws';
+import { base32 } from '../../../server/auth/totp.ts';
+import { pickerValue } from '../../../server/core/browser/picker-value.ts';
+import { belongsTo } from '../../../server/core/browser/sign-ins.ts';
+import { openBridge } from '../../../server/reach/browser/chromium/bridge.ts';
+import { memoryLimits, overweight } from '../../../server/reach/browser/chromium/memory.ts';
+import { placesOf } from '../../../server/reach/browser/sign-ins/places.ts';
+import { codeOf, parseSeed } from '../../../server/vault/one-time-codes.ts';
+
+test("agent-browser's line to Chromium takes its secret URL, once", async () => {
+  const [life, lent] = [new AbortController(), []];
+  onTestFinished(() => life.abort());
+  const url = new URL(await openBridge({ lend: (line) => lent.push(line) }, life.signal));
+  await expect(once(new WebSocket(`${url.origin}/devtools/browser/guess`), 'open')).rejects.toThrow(/401/);
+  await once(new WebSocket(url), 'open');
+  await expect(once(connect(Number(url.port), url.hostname), 'connect')).rejects.toThrow(/ECONNREFUSED/);
+  expect(lent).toHaveLength(1);
+  lent[0].close();
+});
+
+test.each([
+  [512, { totalMb: 512, pageMb: 256, sessions: 1 }],
+  [2_048, { totalMb: 1_024, pageMb: 512, sessions: 3 }],
+  [16_384, { totalMb: 15_360, pageMb: 7_680, sessions: 8 }],
+])('the limits on a machine of %i MB', (machine, limits) => expect(memoryLimits(machine)).toEqual(limits));
+
+test('when browsers together take too much, only the largest ends', () => {
+  const weights = new Map([400, 480, 300].map((totalMb) => [totalMb, { totalMb, pageMb: totalMb - 100 }]));
+  expect([...overweight(weights, memoryLimits(2_048))]).toEqual([[480, expect.stringContaining('1024 MB')]]);
+});
+
+test.each([
+  ['date', ' 2026/3/5 ', '2026-03-05'],
+  ['date', '5th Mar 2026', '2026-03-05'],
+  ['date', '31.03.2026', '2026-03-31'],
+  ['date', '3/31/2026', '2026-03-31'],
+  ['date', '03/04/2026', '03/04/2026'],
+  ['time', '12 AM', '00:00'],
+  ['time', '12:05 p.m.', '12:05'],
+  ['time', '9:05:30', '09:05:30'],
+  ['datetime-local', '2026-03-05T09:00:00', '2026-03-05T09:00'],
+  ['datetime-local', 'March 5, 2026 5:30 pm', '2026-03-05T17:30'],
+  ['month', 'March 2026', '2026-03'],
+  ['month', '2026-01', '2026-01'],
+])('a %s written as %j is %s', (type, given, value) => expect(pickerValue(type, given)).toBe(value));
+
+// RFC 6238, appendix B.
+test.each([
+  ['SHA1', 20, '07081804'],
+  ['SHA256', 32, '68084774'],
+  ['SHA512', 64, '25091201'],
+])('a link for %s gives the code of the standard', (algorithm, length, code) => {
+  const secret = base32(Buffer.from('1234567890'.repeat(7).slice(0, length)));
+  const seed = parseSeed(`otpauth://totp/App:ada?secret=${secret}&issuer=App&digits=8&algorithm=${algorithm}\n`);
+  expect(codeOf(seed, 1_111_111_109_000)).toBe(code);
+});
+
+test.each([
+  ['.example.com', true],
+  ['app.example.com', true],
+  ['example.com', false],
+  ['.pp.example.com', false],
+  ['http://app.example.com', false],
+])('what is stored at %s belongs to https://app.example.com: %s', (place, belongs) => {
+  expect(belongsTo(place, 'https://app.example.com')).toBe(belongs);
+});
+
+test('a site is saved if it holds something of its own, and while the session has room', () => {
+  const storage = (chars) => ({ items: chars ? [['a', 'b'.repeat(chars)]] : [], databases: [] });
+  const { places, unsaved } = placesOf({
+    cookies: ['.app.test', 'api.other.test', 'closed.test'].map((domain) => ({ name: 'id', value: '1', domain })),
+    shown: [
+      ['https://www.app.test', storage(0)],
+      ['https://empty.test', storage(0)],
+      ...[1, 2, 3, 4].map((n) => [`https://${n}.test`, storage(1e6)]),
+    ],
+    contacted: ['https://cdn.app.test', 'https://api.other.test'],
+  });
+  expect([...places.keys()].join(' ')).toBe(
+    'https://www.app.test .app.test https://1.test https://2.test https://3.test https://api.other.test api.other.test',
+  );
+  expect(unsaved).toEqual(['https://4.test']);
+});
