@@ -2,12 +2,12 @@ import { createHmac } from 'node:crypto';
 
 /** An authenticator app, given the key that an enrolment page shows. `code(1)` is the next time step's. */
 export function authenticator(html) {
-  const [, key] = /secret=([A-Z2-7]{32})/.exec(html);
+  const [, key] = /secret=([A-Z2-7]{32,})/.exec(html);
   const value = [...key].reduce(
     (sum, char) => sum * 32n + BigInt('ABCDEFGHIJKLMNOPQRSTUVWXYZ234567'.indexOf(char)),
     0n,
   );
-  const hex = value.toString(16).padStart(40, '0');
+  const hex = value.toString(16).padStart((key.length * 5) / 4, '0');
   return {
     key,
     hex,
