@@ -72,5 +72,5 @@ ALTER TABLE "note_revisions" ADD CONSTRAINT "note_revisions_note_id_notes_id_fk"
 ALTER TABLE "note_shelves" ADD CONSTRAINT "note_shelves_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "notes" ADD CONSTRAINT "notes_shelf_note_shelves_key_fk" FOREIGN KEY ("shelf") REFERENCES "public"."note_shelves"("key") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "jobs_running" ON "jobs" USING btree ("seen_at") WHERE "jobs"."ending" is null;--> statement-breakpoint
-CREATE INDEX "rules_by_target" ON "rules" USING hash ("target");--> statement-breakpoint
+CREATE INDEX "hosts_by_bastion" ON "hosts" USING btree ("via");--> statement-breakpoint
 CREATE INDEX "rules_by_host" ON "rules" USING btree (("target"->>'host'));

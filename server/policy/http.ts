@@ -3,7 +3,7 @@ import type { Decision, HttpAction } from '../core/action.js';
 import { pathReadings } from '../core/formats/path-readings.js';
 import { type Rule, type RuleOn, rulesOn } from '../core/rule.js';
 import { matchesSegments } from './glob.js';
-import { settle, stricter } from './precedence.js';
+import { answers, settle, stricter } from './precedence.js';
 import { namedPaths } from './request/ids.js';
 import { isSafeMethod } from './request/request.js';
 
@@ -60,7 +60,9 @@ function byName({ service }: HttpAction, path: string, rules: ConnectionRule[], 
       namedPaths(service, path, rule.target.path).some((named) => rulesOnPath([rule], named, false).length > 0),
   );
   if (matches.length === 0) return [];
-  const decision = settle(matches, '');
+  const timed = rules.filter((rule) => onPath.includes(rule) && matches.some((ask) => answers(rule, ask)));
+  const decision = settle([...matches, ...timed], '');
+  if (decision.verdict === 'allow') return [];
   return [{ ...decision, reason: `${decision.reason}, which ${path} may be: ask for it by its name, not its id` }];
 }
 

@@ -56,11 +56,13 @@ export async function ensureRule(db: Db, row: RuleRow): Promise<Rule> {
     row.until ? eq(rules.until, row.until) : isNull(rules.until),
     row.answersOnly && row.approvalId ? eq(rules.approvalId, row.approvalId) : eq(rules.answersOnly, false),
   );
-  const [existing] = await selectRules(db, same);
-  if (existing) return existing;
+  return (await selectRules(db, same))[0] ?? insertRule(db, row);
+}
+
+export async function insertRule(db: Db, row: RuleRow): Promise<Rule> {
   if (row.until) await db.delete(rules).where(lte(rules.until, new Date()));
-  await db.insert(rules).values(row);
-  return only(await selectRules(db, same));
+  const { id } = only(await db.insert(rules).values(row).returning({ id: rules.id }));
+  return only(await selectRules(db, eq(rules.id, id)));
 }
 
 export async function deleteRule(db: Db, id: string): Promise<Rule | undefined> {

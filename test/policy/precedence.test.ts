@@ -52,6 +52,20 @@ describe('a timed allow', () => {
     expect(verdict([timed(), rule('ask', { dirs: ['/srv'] })], 'cat /etc/hosts')).toBe('deny');
   });
 
+  test('beats an ask on a repository that is called by its id', () => {
+    const on = (it, path) => ({ ...it, target: { kind: 'connection', connection: 'gh', path } });
+    const rules = [on(rule('allow')), on(rule('ask'), '/repos/acme/app/**')];
+    const action = {
+      kind: 'http',
+      connection: 'gh',
+      service: 'github',
+      method: 'GET',
+      overrides: [],
+      path: '/repositories/7/issues',
+    };
+    expect([rules, [...rules, on(timed())]].map((it) => decide(action, it).verdict)).toEqual(['ask', 'allow']);
+  });
+
   test('from an approval answers asks and opens nothing', () => {
     const answer = timed({ command: 'touch' }, { answersOnly: true });
     expect(['touch m', 'touch m; ls'].map((line) => verdict([rule('ask'), answer], line))).toEqual(['allow', 'ask']);

@@ -79,17 +79,21 @@ export const connections = pgTable('connections', {
   memberId: memberColumn(),
 });
 
-export const hosts = pgTable('hosts', {
-  name: text('name').primaryKey(),
-  address: text('address').notNull(),
-  port: integer('port').notNull(),
-  login: text('login'),
-  os: text('os', { enum: SYSTEMS }).notNull(),
-  tags: text('tags').array().notNull(),
-  via: text('via'),
-  description: text('description'),
-  legacyAlgorithms: boolean('legacy_algorithms').notNull().default(false),
-});
+export const hosts = pgTable(
+  'hosts',
+  {
+    name: text('name').primaryKey(),
+    address: text('address').notNull(),
+    port: integer('port').notNull(),
+    login: text('login'),
+    os: text('os', { enum: SYSTEMS }).notNull(),
+    tags: text('tags').array().notNull(),
+    via: text('via'),
+    description: text('description'),
+    legacyAlgorithms: boolean('legacy_algorithms').notNull().default(false),
+  },
+  (t) => [index('hosts_by_bastion').on(t.via)],
+);
 
 // `name` is no foreign key: a credential may be on a connection that only the environment defines.
 export const credentials = pgTable(
@@ -126,8 +130,7 @@ export const rules = pgTable(
   },
   (t) => [
     index('rules_by_audience').on(t.memberId, t.group),
-    // These find a rule's twin, and the rules that go with a host, so that an apply takes time linear in its size.
-    index('rules_by_target').using('hash', t.target),
+    // Removing a host looks for its rules, and one apply may remove thousands.
     index('rules_by_host').on(sql`(${t.target}->>'host')`),
   ],
 );

@@ -32,7 +32,7 @@ export async function applyRules(pass: Pass, { rules }: TeamFile): Promise<void>
   await pass.each('rules', rules, async (rule) => {
     if (present.has(keyOf(rule)) || (rule.until && rule.until <= new Date())) return;
     present.add(keyOf(rule));
-    pass.steps.push(noteOn(await storeRule(pass.context, rule, named), 'rule.add'));
+    pass.steps.push(noteOn(await storeRule(pass.context, rule, { named, isNew: true }), 'rule.add'));
     pass.report('add', 'rule', describeRule(rule));
   });
 }

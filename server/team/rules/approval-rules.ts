@@ -67,7 +67,7 @@ export async function addOffered(
   const named = await namedIn(context);
   const steps: AuditNote[] = [];
   for (const draft of drafts)
-    steps.push(noteOn(await storeRule(context, { ...draft, until }, named, id), 'rule.add', id));
+    steps.push(noteOn(await storeRule(context, { ...draft, until }, { named, approvalId: id }), 'rule.add', id));
   return steps;
 }
 

@@ -8,7 +8,7 @@ import { misspelling, type Named, namedBy } from '../../policy/spelling.js';
 import { allConnections } from '../../store/connections.js';
 import { allHosts } from '../../store/hosts.js';
 import { ensureGroup } from '../../store/members.js';
-import { allRules, deleteRule, ensureRule, rulesNaming } from '../../store/rules.js';
+import { allRules, deleteRule, ensureRule, insertRule, rulesNaming } from '../../store/rules.js';
 import { type AuditNote, type Context, change, query } from '../operation.js';
 import { fromEnvironment, notFound, removed, scopeOf, subjectOf } from '../subject.js';
 import { type RuleDraft, ruleInputSchema } from './rule-input.js';
@@ -33,8 +33,20 @@ export async function namedIn({ db, environment }: Context): Promise<Named> {
   return namedBy(await allHosts(db), await allConnections(db, environment));
 }
 
-/** Stores a rule once it is known to match what it says. Whoever stores many rules reads `named` once. */
-export async function storeRule(context: Context, draft: RuleDraft, named: Named, approvalId?: string): Promise<Rule> {
+interface Storing {
+  /** Whoever stores many rules reads this once. */
+  named: Named;
+  approvalId?: string;
+  /** The caller knows that no rule is the same, which spares a search through all of them. */
+  isNew?: boolean;
+}
+
+/** Stores a rule once it is known to match what it says. */
+export async function storeRule(
+  context: Context,
+  draft: RuleDraft,
+  { named, approvalId, isNew }: Storing,
+): Promise<Rule> {
   const { audience, ...rule } = draft;
   const { target, until } = rule;
   if (target.kind === 'connection' && !named.connections.some(({ name }) => name === target.connection)) {
@@ -45,7 +57,8 @@ export async function storeRule(context: Context, draft: RuleDraft, named: Named
   const memberId = audience.kind === 'member' ? (await subjectOf(context, audience.member)).id : null;
   const group = audience.kind === 'group' ? audience.group : null;
   if (group) await ensureGroup(context.db, group);
-  return ensureRule(context.db, { ...rule, memberId, group, madeBy: until && actorName(context.actor), approvalId });
+  const store = isNew ? insertRule : ensureRule;
+  return store(context.db, { ...rule, memberId, group, madeBy: until && actorName(context.actor), approvalId });
 }
 
 /** What the audit log says of a rule that was added or removed. */
@@ -77,7 +90,7 @@ export const addRule = change({
   output: shownSchema,
   async change(context, draft) {
     const named = await namedIn(context);
-    const rule = await storeRule(context, draft, named);
+    const rule = await storeRule(context, draft, { named });
     return { result: shown(rule, named), ...noteOn(rule, 'rule.add') };
   },
 });

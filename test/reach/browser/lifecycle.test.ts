@@ -74,6 +74,13 @@ describe.skipIf(!hasChromium)('a browser', () => {
     await isGone(browser);
   });
 
+  test('closes at a pause, and the next command after it says so', async () => {
+    const browser = await opened();
+    await reacher.cli('pause');
+    await isGone(browser).finally(() => reacher.cli('resume'));
+    expect(await ada.browse('snapshot')).toMatchObject(gone(/paused/));
+  });
+
   test('does not outlive a shutdown, after which open says that it is a new one', async () => {
     const browser = await opened();
     await reacher.kill();
