@@ -1,19 +1,17 @@
-import { createReadStream, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { z } from 'zod';
 import { messageOf, ReacherError } from '../core/errors.js';
 import { inUtc } from '../core/formats/durations.js';
-import { fileText, inFile, MAX_FILE_BYTES } from '../core/formats/file-text.js';
+import { inFile } from '../core/formats/file-text.js';
 import { visible } from '../core/formats/text.js';
 import { parseYaml } from '../core/formats/yaml.js';
 import { type Applied, appliedSchema, type Replayed, referenceSchema, replayedSchema } from '../core/team-file.js';
 import type { Api } from './client.js';
-import { print, tell } from './terminal.js';
-
-const SIGNS = { add: '+', change: '~', remove: '-', keep: '=' };
+import { printDifferences, tellChanges } from './differences.js';
+import { print, readText, tell } from './terminal.js';
 
 /** All that the CLI reads of the file. The service checks the rest. */
 const referencesSchema = z.object({
@@ -62,13 +60,6 @@ export function applyCommands(program: Command, api: Api, variable: Variable): v
     });
 }
 
-async function readText(path: string): Promise<string> {
-  const bytes = await buffer(createReadStream(path, { end: MAX_FILE_BYTES })).catch((cause: unknown) => {
-    throw new ReacherError('invalid_input', `Cannot read ${path}: ${messageOf(cause)}`);
-  });
-  return fileText(path, bytes);
-}
-
 async function resolveSecrets(yaml: string, dir: string, variable: Variable): Promise<Record<string, string>> {
   const readIfThere = (path: string): Promise<string> | undefined => (existsSync(path) ? readText(path) : undefined);
   const secrets = new Map<string, string>();
@@ -81,16 +72,9 @@ async function resolveSecrets(yaml: string, dir: string, variable: Variable): Pr
 }
 
 function show({ differences, invites }: Applied, { dryRun }: { dryRun?: boolean }): void {
-  for (const { action, kind, name, details } of differences) {
-    const note = action !== 'keep' ? '' : details.length > 0 ? ' (kept)' : ' (not in the file; --prune removes it)';
-    print(visible(`${SIGNS[action]} ${kind} ${name}${note}`));
-    for (const detail of details) print(visible(`    ${detail}`));
-  }
+  printDifferences(differences);
   for (const { email, link } of invites) print(`Invite ${visible(email)}: ${link}`);
-  const count = differences.filter(({ action }) => action !== 'keep').length;
-  const changes = `${count} ${count === 1 ? 'change' : 'changes'}`;
-  if (count === 0) tell('No changes.');
-  else tell(dryRun ? `${changes} to make. This was a dry run, so none was made.` : `Made ${changes}.`);
+  tellChanges(differences, dryRun);
 }
 
 function showReplay({ changed, judged, changedCalls, unjudged, stoppedAt }: Replayed): void {

@@ -4,6 +4,8 @@ import { ReacherError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import { type Api, path } from './client.js';
 import { addFlags, type Flags, fieldsOf } from './flags.js';
+import { hostImportCommand } from './host-import.js';
+import { hostTestCommand } from './host-test.js';
 import { addList, addRemove, listed } from './nouns.js';
 import { printFirstRules } from './rules.js';
 import { print, printTable, readSecret, tell } from './terminal.js';
@@ -21,14 +23,6 @@ const FLAGS: Flags<Omit<Host, 'name'>> = {
 
 const named = z.object({ name: z.string() });
 const keySchema = z.object({ publicKey: z.string() });
-const testSchema = z.object({
-  ok: z.boolean(),
-  member: z.string(),
-  login: z.string().optional(),
-  fingerprint: z.string().nullable(),
-  error: z.string().default(''),
-  hint: z.string().optional(),
-});
 
 export function hostCommands(program: Command, api: Api): void {
   const host = program.command('host').description('machines that run an SSH server');
@@ -67,16 +61,8 @@ function registerCommands(host: Command, api: Api): void {
       await api.call('PATCH', path`/hosts/${name}`, fieldsOf(command, FLAGS), named);
       tell(`Changed ${name}.`);
     });
-  host
-    .command('test <name>')
-    .description('log in to a host or tailnet device, and run nothing')
-    .option('--login <user>', 'instead of its default login')
-    .option('--member <email>', "with this member's key instead of the owner's")
-    .action(async (name: string, options: Record<string, string>) => {
-      const test = await api.call('POST', path`/hosts/${name}/test`, options, testSchema);
-      if (!test.ok) throw new ReacherError('unreachable', test.error, { hint: test.hint });
-      print(`${test.member} can log in to ${name} as ${test.login}. Its key is ${test.fingerprint}.`);
-    });
+  hostImportCommand(host, api);
+  hostTestCommand(host, api);
   addList(host, api, '/hosts', ['name', 'address', 'port', 'login', 'via', 'os', 'tags', 'fingerprint', 'offered']);
   addRemove(host, api, '/hosts', 'name');
 }

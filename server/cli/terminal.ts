@@ -1,6 +1,9 @@
+import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
-import { text } from 'node:stream/consumers';
+import { buffer, text } from 'node:stream/consumers';
+import { messageOf, ReacherError } from '../core/errors.js';
+import { fileText, MAX_FILE_BYTES } from '../core/formats/file-text.js';
 import { visible } from '../core/formats/text.js';
 
 /** What a script would capture. */
@@ -49,4 +52,11 @@ export async function readSecret(prompt: string): Promise<string> {
     reader.close();
     tell('');
   }
+}
+
+export async function readText(path: string): Promise<string> {
+  const bytes = await buffer(createReadStream(path, { end: MAX_FILE_BYTES })).catch((cause: unknown) => {
+    throw new ReacherError('invalid_input', `Cannot read ${path}: ${messageOf(cause)}`);
+  });
+  return fileText(path, bytes);
 }

@@ -129,3 +129,17 @@ export function describeKey(blob: Buffer): HostKey {
 export function sshKeyLabel(memberId: string, source: 'generated' | 'imported'): CredentialLabel {
   return { kind: 'ssh', name: 'key', memberId, destination: source };
 }
+
+/** Fewer than the ten unfinished logins at which a bastion's sshd begins to drop new ones. */
+const TESTED_AT_ONCE = 8;
+
+/** Tests several hosts, and gives the results in their order. */
+export async function testInTurns<T>(names: readonly string[], test: (name: string) => Promise<T>): Promise<T[]> {
+  const results: T[] = [];
+  const waiting = names.entries();
+  async function work(): Promise<void> {
+    for (const [index, name] of waiting) results[index] = await test(name);
+  }
+  await Promise.all(Array.from({ length: TESTED_AT_ONCE }, work));
+  return results;
+}

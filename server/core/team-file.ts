@@ -51,3 +51,12 @@ export const replayedSchema = z.object({
   stoppedAt: z.coerce.date().optional().describe('Older calls were not read, because there are too many'),
 });
 export type Replayed = z.infer<typeof replayedSchema>;
+
+export const importedSchema = z.object({
+  differences: z.array(differenceSchema),
+  unchanged: z.number(),
+  omissions: z
+    .array(z.object({ what: z.string(), why: z.string() }))
+    .describe('What the file has, and Reacher cannot take'),
+});
+export type Imported = z.infer<typeof importedSchema>;

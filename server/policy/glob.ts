@@ -33,3 +33,8 @@ export function matchesSegments(glob: readonly string[], segments: readonly stri
     segment === '' ? expected === '' : matchesGlob(expected, segment),
   );
 }
+
+/** As in ssh_config, where `?` also stands for any one character. */
+export function matchesHostPattern(pattern: string, text: string): boolean {
+  return matchSequence(pattern, text, '*', (expected, char) => expected === char || expected === '?');
+}

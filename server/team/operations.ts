@@ -11,7 +11,9 @@ import * as auditChain from './audit/chain.js';
 import * as data from './data.js';
 import * as doctor from './doctor.js';
 import * as hostKeys from './machines/host-keys.js';
+import * as hostTests from './machines/host-tests.js';
 import * as hosts from './machines/hosts.js';
+import * as hostImport from './machines/import/import.js';
 import * as jobs from './machines/jobs.js';
 import * as sshKeys from './machines/ssh-keys.js';
 import * as noteExport from './notes/export.js';
@@ -43,6 +45,8 @@ const modules = [
   audit,
   hosts,
   hostKeys,
+  hostTests,
+  hostImport,
   sshKeys,
   jobs,
   presets,

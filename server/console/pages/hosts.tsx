@@ -3,13 +3,15 @@ import type { FC } from 'hono/jsx';
 import { ReacherError } from '../../core/errors.js';
 import type { ByField } from '../../core/fields.js';
 import type { Host } from '../../core/host.js';
-import { forgetHostKey, listHostKeys, pinHostKey, testHost } from '../../team/machines/host-keys.js';
+import { forgetHostKey, listHostKeys, pinHostKey } from '../../team/machines/host-keys.js';
+import { testHost } from '../../team/machines/host-tests.js';
 import { addHost, editHost, listHosts, removeHost } from '../../team/machines/hosts.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Facts, Table } from '../display.js';
 import { Action, Confirm, type Failed, Field, Form, itemsOf, Select, submits } from '../forms.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
+import { hostImportPages, hostTestPages } from './host-batches.js';
 import { audienceOptions, FirstRule, firstRule } from './rule-form.js';
 
 type Values = Record<string, string | undefined>;
@@ -113,6 +115,10 @@ async function list(c: Visit, { error, sent = {} }: Failed = {}): Promise<Respon
           }}
           actions={({ name }) => <Action to={href`/hosts/${name}/test`}>Test</Action>}
         />
+        <div class="row">
+          <a href="/hosts/_import">Import from a file</a>
+          <a href="/hosts/_test">Test several</a>
+        </div>
       </Card>
       {devices.length > 0 && (
         <Card title="Pinned tailnet devices">
@@ -191,6 +197,9 @@ export const hostsPages = new Hono<MemberEnv>()
       return done(c, '/hosts', `Added ${name}. ${await firstRule(c, sent, { host: name })}`);
     }),
   )
+  // No host's name begins with an underscore.
+  .route('/_import', hostImportPages)
+  .route('/_test', hostTestPages)
   .get('/:name', (c) => one(c))
   .post(
     '/:name',

@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
-import { describeKey, type HostKey, loginSchema, type MachineId } from '../../core/host.js';
+import { describeKey, type HostKey, type MachineId } from '../../core/host.js';
 import { line, parsedBy } from '../../core/input.js';
-import { actorName, emailSchema } from '../../core/member.js';
+import { actorName } from '../../core/member.js';
 import { allPins, deletePin, type Pin, pinOf, savePin } from '../../store/host-keys.js';
-import { allHosts, hostByName } from '../../store/hosts.js';
+import { hostByName } from '../../store/hosts.js';
 import { type Context, change, query } from '../operation.js';
-import { notFound, nothing, removed, testerOf } from '../subject.js';
+import { nothing, removed } from '../subject.js';
 
-const machineName = line(253).toLowerCase();
+export const machineName = line(253).toLowerCase();
 
 const pinSchema = z.object({
   name: z.string(),
@@ -92,38 +92,5 @@ export const forgetHostKey = change({
     if (!pin) throw new ReacherError('not_found', `No key is pinned for ${name}`);
     await deletePin(context.db, pin);
     return { result: { removed: pin.name }, target: pin.name, detail: { ...pin.key } };
-  },
-});
-
-export const testHost = query({
-  name: 'host.test',
-  summary: 'Log in to a host or device with your own key, and run nothing',
-  route: 'POST /hosts/:name/test',
-  who: 'admin',
-  input: z.strictObject({ name: machineName, login: loginSchema.optional(), member: emailSchema.optional() }),
-  output: z.object({
-    ok: z.boolean(),
-    member: z.string(),
-    login: z.string().optional(),
-    fingerprint: z.string().nullable(),
-    error: z.string().optional(),
-    code: z.string().optional(),
-    hint: z.string().optional(),
-  }),
-  async read(context, { name, login, member: email }) {
-    const { db, reach, record } = context;
-    const member = await testerOf(context, email);
-    const hosts = await allHosts(db);
-    const machine = await reach.ssh.identify(name, hosts);
-    if (!machine) throw notFound(`host ${name}`, 'host');
-    await record({ target: machine.name, detail: { login, key: member.email } });
-    const outcome = await reach.ssh.probe(name, hosts, member, login).then(
-      (used) => ({ ok: true, login: used }),
-      (error: unknown) => {
-        if (!(error instanceof ReacherError)) throw error;
-        return { ok: false, error: error.message, code: error.code, hint: error.hint };
-      },
-    );
-    return { ...outcome, member: member.email, fingerprint: (await pinOf(db, machine))?.key.fingerprint ?? null };
   },
 });
