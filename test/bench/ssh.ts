@@ -1,10 +1,14 @@
 // A warm `true` through /mcp, with its audit rows on a durable Postgres, against OpenSSH's client over ControlMaster
-// to the same sshd. Then the same call while another member's command prints a gigabyte. Linux only.
+// to the same sshd, and what judging a line adds to it. Then the same call while another member's command prints a gigabyte. Linux only.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { decideAll } from '../../server/policy/decide.ts';
+import { sshWrites } from '../../server/policy/host.ts';
+import { READS, WRITES } from '../policy/reads/runbook-lines.ts';
+import { actionOf, rule } from '../policy/ssh-action.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
 import { keyPair, startSshd } from '../support/sshd.ts';
@@ -22,9 +26,18 @@ const quantile = (times, q) => times.toSorted((a, b) => a - b)[Math.floor(times.
 function report(name, times, base) {
   const figures = [0.5, 0.95].map((q) => {
     const ratio = (quantile(times, q) / quantile(base, q)).toFixed(2);
-    return `p${q * 100} ${quantile(times, q).toFixed(1)} ms (ratio ${ratio})`;
+    return `p${q * 100} ${quantile(times, q).toFixed(2)} ms (ratio ${ratio})`;
   });
   console.log(`${name.padEnd(28)} ${figures.join('  ')}`);
+}
+
+const RULES = [rule('allow', { reads: true, sudo: true }), rule('ask')];
+const LINES = [...READS, ...WRITES];
+
+/** Judges a runbook line as a call does, once to decide and once more to permit it. The line is never run. */
+function judge(round) {
+  const action = actionOf(LINES[round % LINES.length]);
+  for (let pass = 0; pass < 2; pass++) decideAll([{ ...action, writes: sshWrites(action, RULES) }], RULES);
 }
 
 const cleanUp = [];
@@ -62,17 +75,20 @@ try {
     if (result.exitCode !== 0) throw new Error(JSON.stringify(result).slice(0, 500));
   }
 
-  const [theirs, ours, beside] = [[], [], []];
+  const [theirs, ours, judged, beside] = [[], [], [], []];
   for (let round = 0; round < WARM_UP + ROUNDS; round++) {
     // Each has the machine to itself: after its reply, Reacher clears the spool and gets ready for the next command.
     await sleep(PAUSE_MS);
     theirs.push(await time(openSsh));
     await sleep(PAUSE_MS);
     ours.push(await time(() => sshExec(owner, 'true')));
+    judged.push(await time(() => judge(round)));
   }
   const [base, warm] = [theirs.slice(WARM_UP), ours.slice(WARM_UP)];
   report('OpenSSH over ControlMaster', base, base);
   report('ssh_exec', warm, base);
+  console.log('Against ssh_exec alone:');
+  report('judging a runbook line', judged.slice(WARM_UP), warm);
 
   const peak = () => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${reacher.pid}/status`, 'utf8'))[1]) >> 10;
   const peakBefore = peak();
@@ -84,7 +100,6 @@ try {
     while (flooding) beside.push(await time(() => sshExec(owner, 'true')));
   };
   const floodMs = await time(() => Promise.all([flood, measure()]));
-  console.log('Against ssh_exec alone:');
   report('ssh_exec beside a gigabyte', beside, warm);
   console.log(
     `The gigabyte took ${(floodMs / 1000).toFixed(1)} s. Peak memory: ${peakBefore} MB before, ${peak()} MB after`,

@@ -12,6 +12,13 @@ export interface Word {
   splits: boolean;
 }
 
+export interface LineNotes {
+  /** The names of the variables that it expands. */
+  variables: Set<string>;
+  /** A string in it of which csh would read a part as code. */
+  misquoted?: string;
+}
+
 /** One thing that a command line does, which the rules judge by itself. */
 export interface Command {
   /** How a refusal names it. */
@@ -36,8 +43,8 @@ export interface Command {
   mentions?: Word[];
   /** For cmd and PowerShell: whether a pipe leads into it. */
   piped?: boolean;
-  /** The names of the variables that its line expands. */
-  variables?: readonly string[];
+  /** For a POSIX shell: what was seen anywhere in its line. */
+  line?: LineNotes;
   /** The variable of the `for` loop around it, with each value that it takes. */
   loop?: { name: string; values: Word[] };
   /** Whether its paths and names are those of Windows. */

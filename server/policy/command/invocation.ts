@@ -1,4 +1,4 @@
-import { ANY, baseName, type Command, construct, isKnown, programOf, type Word } from './command.js';
+import { ANY, baseName, type Command, construct, isKnown, type LineNotes, programOf, type Word } from './command.js';
 import { checkLimit, type Spend, spendOn } from './limits.js';
 import { destinations, mergePlaces } from './paths.js';
 import { concat } from './posix-words.js';
@@ -14,8 +14,7 @@ export interface Reading {
   pushed: readonly string[];
   /** The shape of `~`. */
   home: string;
-  /** The names of the variables that have been expanded. */
-  variables: Set<string>;
+  line: LineNotes;
   spend: Spend;
   readScript(script: string, scope: Scope, repeats?: boolean): void;
 }

@@ -28,7 +28,7 @@ export function judgeCommands(action: SshAction, rules: readonly RuleOn<'host'>[
         if (rule.target.reads) return matchReads(rule, effect);
         if (!words) return { rule, match: 'yes' };
         if (rule.effect !== 'allow') return { rule, match: resembles(words, command) };
-        return matchAllow(rule, words, command);
+        return matchAllow(rule, words, command, effect);
       });
       // A directory limit restricts, so it matches as generously as a deny does.
       const limits = patterns
@@ -52,10 +52,10 @@ function matchReads(rule: RuleOn<'host'>, effect: Effect): Matched {
 }
 
 /** An allow whose own words are a read covers only reads: `sort` does not cover `sort -o f`, and `sort -o` does. */
-function matchAllow(rule: RuleOn<'host'>, pattern: readonly string[], command: Command): Matched {
+function matchAllow(rule: RuleOn<'host'>, pattern: readonly string[], command: Command, effect: Effect): Matched {
   const own = spelledOut(pattern, command);
   if (own.length === 0) return { rule, match: 'no' };
-  const write = writeBeyond(own, command);
+  const write = writeBeyond(own, command, effect);
   return { rule, match: write ? 'no' : 'yes', write };
 }
 

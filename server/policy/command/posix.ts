@@ -6,7 +6,7 @@ import { bindLoop } from './loops.js';
 import { destinations, HOME, mergePlaces } from './paths.js';
 import { expandWord } from './posix-words.js';
 import { readRedirects } from './redirects.js';
-import { actsByItself } from './side-effects.js';
+import { actsByItself, takeNotes } from './side-effects.js';
 
 interface Position extends Scope {
   /** The text that the nodes' offsets refer to. */
@@ -20,7 +20,7 @@ export function readPosix(line: string, place: string, spend: Spend): Command[] 
     commands: [],
     places: [place],
     pushed: [],
-    variables: new Set(),
+    line: { variables: new Set() },
     home: /\bHOME\+?=|(read|for|unset|-\w+)\s+HOME\b/.test(line) ? ANY : HOME,
     spend,
     readScript(source, scope, repeats) {
@@ -31,8 +31,7 @@ export function readPosix(line: string, place: string, spend: Spend): Command[] 
   };
   if (line.includes('CDPATH')) reading.places = [ANY];
   reading.readScript(line, { depth: 0 });
-  const variables = [...reading.variables];
-  for (const command of reading.commands) command.variables = variables;
+  for (const command of reading.commands) command.line = reading.line;
   return reading.commands;
 }
 
@@ -46,9 +45,7 @@ function visit(reading: Reading, node: SyntaxNode, outer: Position): void {
   const acts = actsByItself(node);
   if (acts) record(reading, construct(text() || at.source, before, { opaque: acts === 'opaque', wrapper: at.wrapper }));
   if (node.type === 'Script') reading.spend('characters of nested scripts', node.end - node.pos);
-  if (node.type === 'SimpleExpansion' || node.type === 'ParameterExpansion') {
-    reading.variables.add(node.text.replace(/^\$\{?|\}$/g, ''));
-  }
+  takeNotes(node, reading.line);
 
   switch (node.type) {
     case 'Command':

@@ -1,4 +1,5 @@
 import type { SyntaxNode } from 'unbash';
+import type { LineNotes } from './command.js';
 import { quotesCode } from './quoted-code.js';
 
 /** Whether syntax can set a variable or run code without naming a program; `opaque` if that code is out of sight. */
@@ -40,5 +41,16 @@ export function actsByItself(node: SyntaxNode): boolean | 'opaque' {
       return true;
     default:
       return false;
+  }
+}
+
+/** Notes what keeps a line from being a read, whichever of its commands it stands in. */
+export function takeNotes(node: SyntaxNode, line: LineNotes): void {
+  if (node.type === 'SimpleExpansion' || node.type === 'ParameterExpansion') {
+    line.variables.add(node.text.replace(/^\$\{?|\}$/g, ''));
+  }
+  // To csh, a backslash in double quotes escapes nothing. That does no harm around a plain word.
+  if (node.type === 'DoubleQuoted' && /\\["`]/.test(node.text.slice(0, -1).replace(/\\"[\w.:/-]*\\"/g, ''))) {
+    line.misquoted = node.text;
   }
 }

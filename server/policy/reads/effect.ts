@@ -1,5 +1,6 @@
 import { ReacherError } from '../../core/errors.js';
-import { type Command, isKnown, programOf, type Word } from '../command/command.js';
+import { ANY, type Command, isKnown, programOf, type Word } from '../command/command.js';
+import { HOME } from '../command/paths.js';
 import { quoted } from '../command/quoted.js';
 import { type Line, readCommands } from '../command/read.js';
 import { objectToArguments } from './arguments.js';
@@ -10,6 +11,9 @@ import { objectToCmdlet, objectToPipeline } from './powershell.js';
 import { opensSecret } from './secrets.js';
 
 const SYSTEM_DIRECTORY = /^(\/usr(\/local)?)?\/s?bin\//;
+/** The most work that is spent on one line, in the units of `workOn`. It is about 2,000 short paths. */
+const MAX_WORK = 100_000;
+const TOO_LARGE = 'the line has too many words to tell whether it only reads';
 
 /** What a command or a line does. What is not known to be a read is a write. */
 export interface Effect {
@@ -33,9 +37,10 @@ export function effectOfLine(line: Line): Effect {
 /** The effect of each command of a line. A wrapper does whatever the commands in it do. */
 export function effectsOf(commands: readonly Command[]): ReadonlyMap<Command, Effect> {
   const effects = new Map<Command, Effect>();
-  const piped = objectToPipeline(commands);
+  const tooLarge = commands.reduce((sum, command) => sum + workOn(command), 0) > MAX_WORK;
+  const ofLine = objectToLine(commands[0]?.line) ?? objectToPipeline(commands);
   for (const command of commands) {
-    const write = objectToCommand(command) ?? piped;
+    const write = tooLarge ? TOO_LARGE : (objectToCommand(command) ?? ofLine);
     const wrappers = wrappersOf(command);
     effects.set(command, { write, sudo: [command, ...wrappers].some((it) => programOf(it) === 'sudo') });
     for (const wrapper of wrappers) {
@@ -46,12 +51,30 @@ export function effectsOf(commands: readonly Command[]): ReadonlyMap<Command, Ef
   return effects;
 }
 
+/** Each word may be read as a path from each directory, in each round of a loop. */
+function workOn({ words, files, places, loop, mentions }: Command): number {
+  const all = [...words, ...files];
+  const values = loop?.values ?? [];
+  const longest =
+    Math.max(0, ...places.map(({ length }) => length)) + Math.max(0, ...values.map(({ shape }) => shape.length));
+  // A loop's value may stand several times in a word, and to PowerShell a word with commas is a list.
+  const partsOf = (shape: string): number => shape.split(mentions ? ',' : ANY).length;
+  const once = all.reduce((sum, { shape }) => sum + shape.length + (longest + 32) * partsOf(shape), 0);
+  return once * places.length * Math.max(1, values.length);
+}
+
 function wrappersOf({ wrapper }: Command): Command[] {
   return wrapper ? [wrapper.command, ...wrappersOf(wrapper.command)] : [];
 }
 
+function objectToLine(line: Command['line']): Objection {
+  if (line?.misquoted) return `shells disagree on where ${quoted(line.misquoted)} ends: use single quotes`;
+  const variable = [...(line?.variables ?? [])].find((name) => !isPlainVariable(name));
+  return variable && `${quoted(`$${variable}`)} may hold a secret`;
+}
+
 function objectToCommand(command: Command): Objection {
-  const { text, words, assignments, files, opaque, plain, variables = [] } = command;
+  const { text, words, assignments, files, opaque, plain } = command;
   if (opaque) return `only running would tell what ${quoted(text)} does`;
   const objection = objectToWords(command, words);
   if (objection) return objection;
@@ -59,14 +82,13 @@ function objectToCommand(command: Command): Objection {
   if (!plain || words.length === 0) return notKnown(text);
   const setting = assignments.find((it) => !isPlainSetting(it));
   if (setting) return `setting ${quoted(setting.text.replace(/=.*/s, ''))} may change what it does`;
-  const variable = variables.find((name) => !isPlainVariable(name));
-  if (variable) return `${quoted(`$${variable}`)} may hold a secret`;
   return objectToInputs(command);
 }
 
 /** Why a command is not a read although its leading words, which a narrow allow spells out, are one. */
-export function writeBeyond(leading: readonly Word[], command: Command): Objection {
-  if (objectToWords(command, leading)) return undefined;
+export function writeBeyond(leading: readonly Word[], command: Command, { write }: Effect): Objection {
+  if (write === TOO_LARGE) return objectToWords({ ...command, places: [HOME] }, leading) ? undefined : write;
+  if (!write || objectToWords(command, leading)) return undefined;
   return objectToWords(command, command.words) ?? objectToInputs(command);
 }
 

@@ -8,6 +8,7 @@ import { KEY_DIRECTORY, LOGS, OPEN_TREES, PUBLIC_NAMES, SECRET_NAMES, SECRET_PAT
 /** PATH_MAX on Linux. */
 const MAX_PATH = 4_096;
 const HOMES = SECRET_PATHS.map((path) => path.split('/'));
+const OPEN = OPEN_TREES.map((tree) => `${tree}/*`);
 const STREAMS = /^\/dev\/(null|zero|u?random|stdin|fd\/63)$/;
 /** Opening a device may act, as it does for a watchdog, and a disk holds every secret. gawk dials `/inet`. */
 const DEVICES = ['dev', 'inet', 'inet4', 'inet6'];
@@ -47,7 +48,7 @@ export function mayNameSecret(name: string): boolean {
 }
 
 function isOpen(path: string): boolean {
-  const inTree = OPEN_TREES.some((tree) => matchesGlob(`${tree}/*`, `${path}/`));
+  const inTree = OPEN.some((tree) => matchesGlob(tree, `${path}/`));
   return (inTree || LOGS.test(path)) && !KEY_DIRECTORY.test(path);
 }
 
@@ -56,9 +57,10 @@ function isSecret(path: string): boolean {
   const name = segments.at(-1) ?? '';
   if (PUBLIC_NAMES.some((glob) => matchesGlob(glob, name)) || path.endsWith('/.ssh/config')) return false;
   if (HOME_DIRECTORY.test(path) || HOMES.some((home) => meets(segments, home, path.startsWith('/')))) return true;
+  const open = path.includes(WILD) && isOpen(path);
   return segments.some((segment, index) => {
     // A wildcard for a directory, or in an open tree, counts only for what it spells out, as `*.key` does.
-    const literally = !segment.startsWith('.') && (index < segments.length - 1 || isOpen(path));
+    const literally = !segment.startsWith('.') && (index < segments.length - 1 || open);
     return mayNameSecret(literally ? segment.replaceAll(WILD, '') : segment);
   });
 }

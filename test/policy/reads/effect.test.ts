@@ -209,6 +209,7 @@ describe('a read and the write that looks like it', () => {
         for f in a b; do sudo sed -n 1p "/etc/$f.conf"; done
         sed -n 1p ./*.log
         command -v rm
+        grep "\"status\":500" f
       `,
       lines`
         ls > x
@@ -236,6 +237,8 @@ describe('a read and the write that looks like it', () => {
         ls | xargs sort
         f() { ls; }; f
         ls 'unclosed
+        echo "\"; touch x; \""
+        echo "\´touch x\´"
         for o in -n -i; do sed $o p f; done
         for o in 'p -i'; do sed $o f; done
         for o in p; do for o in -i; do :; done; sed $o p f; done
@@ -406,6 +409,10 @@ test.each([
 
 test('a line too large to judge is a write, and long hostile words are judged', () => {
   expect(why('ls;'.repeat(3_000))).toMatch(/more than 2,000 commands/);
+  expect(why(`cd a; cd b; for f in ${'a '.repeat(24)}; do cat $f ${'a/b '.repeat(15_000)}; done`)).toMatch(
+    /too many words/,
+  );
+  expect(why(`cat ${'/var/log/app.log '.repeat(1_000)}`)).toBeUndefined();
   for (const unit of ['[', '[a', '\\', '/', './', '(', 'a*', '%', ' ', '[[:a:]', '$(date ']) {
     for (const start of ["sed 's/", "awk '/", "cat '", "printf '", "lsof '"]) {
       expect(why(`${start}${unit.repeat(8_000)}' > x`)).toBeDefined();
