@@ -26,12 +26,12 @@ export function secretsIn(text: string, auth: Auth): string[] {
   return [text, password.length >= MIN_PASSWORD_CHARS ? password : '', userIsKey ? user : ''].filter(Boolean);
 }
 
-/** The same where no connection says how it is packed, as when the connection is switched off. */
-export function secretsOfUnknownStyle(text: string): string[] {
+/** The same whatever the style, so that it also holds for a credential whose connection is switched off. */
+export function secretsOfAnyStyle(text: string): string[] {
   try {
     const parts = Object.entries(partsSchema.parse(JSON.parse(text)));
     return [text, ...parts.flatMap(([name, value]) => (SHOWN_PARTS.includes(name) ? [] : value))];
   } catch {
-    return secretsIn(text, { type: 'bearer' });
+    return secretsIn(text, { type: 'basic' });
   }
 }

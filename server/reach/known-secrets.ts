@@ -1,16 +1,15 @@
 import { LRUCache } from 'lru-cache';
 import type { Access } from '../core/access.js';
 import type { KnownSecrets, SecretsOf } from '../core/call.js';
-import { destinationOf } from '../core/connection.js';
 import { credentialBinding, type SealedCredential } from '../core/credential.js';
-import { secretsIn, secretsOfUnknownStyle } from '../core/credential-secrets.js';
+import { secretsOfAnyStyle } from '../core/credential-secrets.js';
 import { isWordLike } from '../core/secrets.js';
 import type { Vault } from '../core/services.js';
 import { seedSchema } from '../vault/one-time-codes.js';
 import { createScrubber, isCoveredBy } from '../vault/scrubber.js';
 import { secretLines } from './ssh/private-key.js';
 
-/** Over all members. A secret takes about 4 KB here. */
+/** Over all members. */
 const MAX_CACHED_SECRETS = 20_000;
 /** The start of sealed data holds its nonce and tag, which no other sealing shares. */
 const SEAL_ID_BYTES = 29;
@@ -31,7 +30,7 @@ export function createSecretsOf({ vault, own, issued }: Dependencies): SecretsOf
   const byCredentials = new LRUCache<string, Entry>({ maxSize: MAX_CACHED_SECRETS });
 
   function build(access: Access, key: string): Entry {
-    const stored = access.credentials.flatMap((credential) => secretsOfCredential(vault, credential, access));
+    const stored = access.credentials.flatMap((credential) => secretsOfCredential(vault, credential));
     const secrets = new Set([...stored, ...own()].filter((secret) => !isWordLike(secret)));
     const scrub = createScrubber([...secrets], issued);
     const entry: Entry = { scrub, covers: (scrubber) => isCoveredBy(secrets, scrubber), own: own() };
@@ -42,9 +41,8 @@ export function createSecretsOf({ vault, own, issued }: Dependencies): SecretsOf
   return (access) => {
     const current = byAccess.get(access);
     if (current?.own === own()) return current;
-    const key = Buffer.concat(access.credentials.map(({ sealed }) => sealed.subarray(0, SEAL_ID_BYTES))).toString(
-      'hex',
-    );
+    const ids = access.credentials.map(({ sealed }) => sealed.subarray(0, SEAL_ID_BYTES));
+    const key = Buffer.concat(ids).toString('hex');
     const earlier = byCredentials.get(key);
     const entry = earlier?.own === own() ? earlier : build(access, key);
     byAccess.set(access, entry);
@@ -52,33 +50,29 @@ export function createSecretsOf({ vault, own, issued }: Dependencies): SecretsOf
   };
 }
 
-function secretsOfCredential(vault: Vault, credential: SealedCredential, { connections }: Access): string[] {
-  const text = opened(vault, credential);
-  switch (credential.kind) {
+/** A damaged credential fails the calls that send it. It cannot be looked for, and must not fail all the others. */
+function secretsOfCredential(vault: Vault, credential: SealedCredential): string[] {
+  try {
+    return secretsOfKind(credential.kind, vault.open(credential.sealed, credentialBinding(credential)).toString());
+  } catch {
+    return [];
+  }
+}
+
+function secretsOfKind(kind: SealedCredential['kind'], text: string): string[] {
+  switch (kind) {
+    case 'connection':
+      return secretsOfAnyStyle(text);
     case 'ssh':
       return secretLines(text);
     case 'site':
       // A page's snapshot trims text and folds its spaces.
-      return secretsOfUnknownStyle(text).flatMap((secret) => [secret, secret.trim().replace(/\s+/g, ' ')]);
+      return [text, text.trim().replace(/\s+/g, ' ')];
     case 'site-user':
       return [];
     case 'site-totp': {
-      const seed = text && seedSchema.parse(JSON.parse(text)).secret;
-      return seed ? [seed, seed.toLowerCase()] : [];
+      const { secret } = seedSchema.parse(JSON.parse(text));
+      return [secret, secret.toLowerCase()];
     }
-    case 'connection': {
-      const connection = connections.find(({ name }) => name === credential.name);
-      const isCurrent = text && connection && credential.destination === destinationOf(connection);
-      return isCurrent ? secretsIn(text, connection.auth) : secretsOfUnknownStyle(text);
-    }
-  }
-}
-
-/** A damaged credential fails the calls that send it. It cannot be looked for, and must not fail all the others. */
-function opened(vault: Vault, credential: SealedCredential): string {
-  try {
-    return vault.open(credential.sealed, credentialBinding(credential)).toString();
-  } catch {
-    return '';
   }
 }

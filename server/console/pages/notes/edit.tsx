@@ -8,6 +8,7 @@ import { type Failed, Field, Form, Select, submits, TextArea } from '../../forms
 import { done } from '../../notice.js';
 import { Card, Page } from '../../shell.js';
 import { scopeOptions } from './list.js';
+import { PlainText } from './note.js';
 
 const TextFields: FC<{ title?: string; description?: string; content?: string }> = ({
   title,
@@ -56,9 +57,7 @@ async function editPage(c: Visit, { error, sent }: Failed = {}): Promise<Respons
           <strong>
             <Exact text={note.title} />
           </strong>
-          <pre>
-            <Exact text={note.content} />
-          </pre>
+          <PlainText text={note.content} />
         </Card>
       )}
       <Card>

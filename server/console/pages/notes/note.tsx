@@ -12,6 +12,13 @@ import { done } from '../../notice.js';
 import { Card, Page } from '../../shell.js';
 import { MAX_RENDERED_CHARS, renderMarkdown } from './markdown.js';
 
+/** Tabs and line ends are layout in a note. Other unseen characters are spelt out. */
+export const PlainText: FC<{ text: string }> = ({ text }) => (
+  <pre>
+    <Exact text={text.replaceAll('\r\n', '\n').replaceAll('\t', '    ')} />
+  </pre>
+);
+
 const Actions: FC<{ note: z.infer<typeof showNote.output> }> = ({ note: { id, revision, latest, deleted } }) => {
   const unchanged = { revision: String(latest) };
   const isCurrent = revision === latest && !deleted;
@@ -62,13 +69,7 @@ async function page(c: Visit, { error }: Failed = {}): Promise<Response> {
         {canRender && (
           <Tabs links={{ Markdown: here, Text: `${here}&as=text` }} current={rendered ? 'Markdown' : 'Text'} />
         )}
-        {rendered ? (
-          <div class="prose">{raw(await renderMarkdown(content))}</div>
-        ) : (
-          <pre>
-            <Exact text={content.replaceAll('\r\n', '\n')} />
-          </pre>
-        )}
+        {rendered ? <div class="prose">{raw(await renderMarkdown(content))}</div> : <PlainText text={content} />}
       </Card>
       <Card title="History">
         <Table
