@@ -1,3 +1,9 @@
+CREATE TABLE "open_calls" (
+	"call_id" text PRIMARY KEY NOT NULL,
+	"hosts" jsonb NOT NULL,
+	"busy_until" timestamp (3) with time zone NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "browser_sign_ins" (
 	"member_id" uuid NOT NULL,
 	"session" text NOT NULL,

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { whereOf } from '../core/action.js';
 import { approvalBinding, approvalUrl } from '../core/approval.js';
+import { notesOf } from '../core/audit.js';
 import { ReacherError } from '../core/errors.js';
 import { visible } from '../core/formats/text.js';
 import type { Vault } from '../core/services.js';
@@ -41,7 +42,7 @@ interface Dependencies {
 }
 
 /** `asked` is a request that nobody has been told of yet. */
-type Standing = Pick<Approval, 'id' | 'decidedBy'> & { status: Approval['status'] | 'asked' };
+type Standing = Pick<Approval, 'id' | 'callId' | 'decidedBy'> & { status: Approval['status'] | 'asked' };
 
 export function createApprovals(dependencies: Dependencies): Approvals {
   const { db, vault, fingerprintKey, publicUrl, announce, lifeSeconds, waitSeconds } = dependencies;
@@ -81,7 +82,7 @@ export function createApprovals(dependencies: Dependencies): Approvals {
     };
     const about = { callId: call.id, client, tool: tool.name, target: targetOf(question), ...demandOf(question) };
     await insertApproval(tx, { ...bound, ...about, ...sealed }, lifeSeconds);
-    return { id: bound.id, status: 'asked', decidedBy: null };
+    return { id: bound.id, callId: call.id, status: 'asked', decidedBy: null };
   }
 
   async function settle(tx: Db, question: Question): Promise<Standing> {
@@ -100,11 +101,11 @@ export function createApprovals(dependencies: Dependencies): Approvals {
       return { ...approval, status: 'used' };
     }
     await updateApproval(tx, approval.id, { ...demand, status: 'pending', decidedBy: null, asRule: false });
-    return { id: approval.id, status: 'asked', decidedBy: null };
+    return { ...approval, status: 'asked', decidedBy: null };
   }
 
   async function spend(question: Question): ReturnType<Approvals['spend']> {
-    const { id, status, decidedBy } = await db.transaction((tx) => settle(tx, question));
+    const { id, callId, status, decidedBy } = await db.transaction((tx) => settle(tx, question));
     if (status === 'used') return { id, by: decidedBy };
     const url = approvalUrl(publicUrl, id);
     if (status === 'denied') {
@@ -114,6 +115,7 @@ export function createApprovals(dependencies: Dependencies): Approvals {
     }
     const { call, client, tool } = question;
     const { reason, adminApproval } = demandOf(question);
+    if (callId !== call.id) notesOf(call).askedIn = callId;
     if (status === 'asked') {
       const what = { tool: tool.name, target: targetOf(question), summary: summaryOf(question) };
       announce({ ...what, url, member: call.access.member.email, client, adminApproval });

@@ -1,5 +1,5 @@
 import { type Action, whatOf, whereOf } from '../core/action.js';
-import type { AuditEntry, AuditLog, Outcome } from '../core/audit.js';
+import { type AuditEntry, type AuditLog, detailOfHosts, notesOf, type Outcome, outcomeOfHosts } from '../core/audit.js';
 import { ReacherError } from '../core/errors.js';
 import type { Log } from '../core/services.js';
 import type { Arguments, Result, Tool } from '../core/tool.js';
@@ -24,7 +24,7 @@ export interface Facts {
   approval?: { id: string; by: string | null };
 }
 
-/** A call's audit rows: one before it runs and one after, or a single row if it never runs. */
+/** A call's audit rows: one before it runs and one after, or a single row if it never runs. Its last job writes the second. */
 export interface Trail {
   /** Throws when the row cannot be written, and then nothing may run. */
   begin(): Promise<void>;
@@ -61,7 +61,7 @@ export function startTrail(call: OpenCall, facts: Facts, { audit, floods, meter,
       callId: call.id,
       member,
       client,
-      target: listOf(actions.map(whereOf)),
+      target: listOf(actions.map(whereOf)) ?? notesOf(call).about?.target,
       tags: listOf(actions.flatMap((action) => (action.kind === 'ssh' ? action.tags.map((tag) => `tag:${tag}`) : []))),
       verdict: judgement?.verdict,
       rule: judgement && hide(judgement.reason),
@@ -70,6 +70,8 @@ export function startTrail(call: OpenCall, facts: Facts, { audit, floods, meter,
         input: redact(tool ? (tool.recorded?.(input) ?? input) : Object.keys(input), call.scrub),
         // The path and the command are the rules' view of it, which the input alone may not show.
         action: judgement && redact(judgement.action, call.scrub, MAX_ACTION_CHARS),
+        summary: notesOf(call).about?.summary,
+        job: notesOf(call).about?.job,
         rule_id: judgement?.rule?.id,
         approval: approval?.id,
         approved_by: approval?.by,
@@ -89,21 +91,24 @@ export function startTrail(call: OpenCall, facts: Facts, { audit, floods, meter,
       });
       begunAt = at;
     },
-    async end(outcome, { code, status, exitCode, approval_url }) {
+    async end(told, { code, status, exitCode, approval_url }) {
       if (ended) return;
       ended = true;
       const durationMs = Math.round(performance.now() - startedAt);
+      const { hosts = [], own, askedIn } = notesOf(call);
+      const onHosts = outcomeOfHosts(hosts);
+      const outcome = own?.outcome ?? (told === 'failed' && onHosts === 'unknown' ? onHosts : told);
       const row: AuditEntry = begunAt
         ? { at: begunAt, kind: 'outcome', action: facts.name, callId: call.id, member }
         : callRow();
       const further = call.further.slice(0, MAX_FURTHER).map((action) => hide(whatOf(action)).slice(0, 300));
       const detail = {
         ...row.detail,
-        code,
-        status,
-        exitCode,
+        ...(own?.detail ?? { code, status, exitCode, ...detailOfHosts(hosts) }),
         approval_url,
         further: further.length > 0 ? further : undefined,
+        // A search relies on this being the last key.
+        asked_in: askedIn,
       };
       const tool = facts.tool?.name ?? hide(facts.name).slice(0, MAX_LOGGED_NAME);
       log.info({ call: call.id, tool, outcome, code, ms: durationMs }, 'call');
@@ -111,7 +116,7 @@ export function startTrail(call: OpenCall, facts: Facts, { audit, floods, meter,
       // A call that only read is on record already, and a crash could cost no more than how it ended.
       const lingers = begunAt !== undefined && ![...call.cleared, ...call.further].some(({ writes }) => writes);
       const entry = { ...row, outcome, durationMs, detail, lingers };
-      if (floods.absorbs(entry)) return;
+      if (onHosts === 'running' || floods.absorbs(entry)) return;
       const written = audit.append(entry).catch((err: unknown) => {
         meter?.rowLost();
         log.error({ err, call: call.id }, "the call's outcome could not be recorded");

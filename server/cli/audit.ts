@@ -49,13 +49,17 @@ function withFilters(command: Command): Command {
     .option('--member <email>', "one member's")
     .option('--action <name>', 'a tool, or an event such as rule.add')
     .option('--target <words>', 'a host, tag, connection or site')
+    .option('--host <name>', 'one host or connection, by its whole name')
     .option('--text <words>', 'words anywhere in the row, or the id of a call')
     .option('--verdict <verdict>', 'allow, ask or deny')
-    .option('--outcome <outcome>', 'ok, failed, refused, invalid, pending, dry_run, crashed or unknown')
+    .option(
+      '--outcome <outcome>',
+      'ok, failed, running, unknown, refused, invalid, pending, approved, denied, dry_run or crashed',
+    )
     .option('--kind <kind>', 'call, admin, signin, approval or chain')
     .option('--since <time>', 'such as "2026-03-14 18:30", yesterday or 2h')
     .option('--until <time>', 'a date includes its whole day')
-    .option('--during <time>', 'such as "last night" or 2026-03-14')
+    .option('--during <time>', 'such as "last night", "yesterday 08:00-09:00" or 2026-03-14')
     .option('--time-zone <zone>', 'of times without an offset', Intl.DateTimeFormat().resolvedOptions().timeZone);
 }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { SshAction } from './action.js';
+import type { HostEnd } from './audit.js';
 
 export const STREAMS = ['stdout', 'stderr'] as const;
 export type Stream = (typeof STREAMS)[number];
@@ -56,6 +57,18 @@ export interface Invocation {
   shell: SshAction['shell'];
 }
 
+const CODES = { exited: 'command_failed', timed_out: 'timeout', stopped: 'job_stopped', lost: 'connection_lost' };
+
+/** A command's end as the audit log keeps it. */
+export function hostEndOf(run: Pick<Invocation, 'hostname' | 'user'> & { job?: string; ending?: Ending }): HostEnd {
+  const place = { host: run.hostname, login: run.user, job: run.job };
+  if (!run.ending) return { ...place, outcome: 'running' };
+  const { status, exitCode, signal, unconfirmed } = run.ending;
+  if (exitCode === 0) return { ...place, outcome: 'ok', exitCode };
+  const outcome = status === 'lost' ? 'unknown' : 'failed';
+  return { ...place, outcome, code: CODES[status], exitCode: exitCode ?? undefined, signal, unconfirmed };
+}
+
 export interface Job extends Invocation {
   id: string;
   memberId: string;
@@ -87,6 +100,10 @@ export interface JobStore {
   /** Safe to repeat. It does nothing once another process holds the job. */
   append(job: Job, pieces: readonly Piece[]): Promise<void>;
   end(job: Job, ending: Ending): Promise<void>;
+  /** Stores how the hosts of a call that has jobs stand, so that any replica can record its outcome. */
+  noteHosts(callId: string, hosts: readonly HostEnd[], answered: boolean): Promise<void>;
+  /** Records the outcome of each call whose last job has ended. */
+  settle(): Promise<void>;
   find(id: string, memberId: string): Promise<JobState | undefined>;
   requestStop(id: string): Promise<void>;
   /** Removes and returns the output not yet read. */

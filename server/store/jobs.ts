@@ -12,6 +12,7 @@ import {
   STREAMS,
 } from '../core/job.js';
 import type { Vault } from '../core/services.js';
+import { saveOpenCall, settleOpenCalls } from './audit/open-calls.js';
 import type { Db } from './engine/db.js';
 import { pauseStopsJobs } from './pause.js';
 import { jobOutput, jobs } from './schema/machines.js';
@@ -153,20 +154,15 @@ export function createJobStore(db: Db, vault: Vault, audit: AuditLog): JobStore 
         await db.delete(jobOutput).where(middleOf(job.id, stream));
       }
     },
-    async end({ id, member, hostname, callId }, ending) {
+    async end({ id }, ending) {
       await db
         .update(jobs)
         .set({ ending, ...seenNow })
         .where(eq(jobs.id, id));
-      await audit.append({
-        kind: 'call',
-        action: 'job.end',
-        member,
-        target: hostname,
-        outcome: ending.exitCode === 0 ? 'ok' : 'failed',
-        detail: { job: id, call: callId, ...ending },
-      });
+      await settleOpenCalls(db, audit);
     },
+    noteHosts: (callId, hosts, answered) => saveOpenCall(db, callId, hosts, answered),
+    settle: () => settleOpenCalls(db, audit),
     find: async (id, memberId) => (await findJobs(db, vault, { id, memberId }))[0],
     requestStop: (id) => requestStop(db, id),
     async take(job) {

@@ -51,7 +51,7 @@ export const streams = ['stdout', 'stderr'];
 
 export function plan(args: Args): Plan {
   if (args.job === undefined) return { ssh: commandOf(args) };
-  if (args.command === undefined && !args.stdin) return {};
+  if (args.command === undefined && !args.stdin) return { ssh: { job: args.job, stop: args.stop === true } };
   throw new ReacherError(
     'invalid_input',
     'job goes without command and stdin: it reads on in a command that has started',

@@ -122,6 +122,8 @@ describe.skipIf(!hasSshd || !hasPostgres)('a command belongs to its host', () =>
     for (const job of jobs) job.end();
     await Promise.all(jobs.map((job) => job.losesNothing()));
     expect(await ssh({ job: id })).toMatchObject({ exitCode: 0, stdout: 'early\nlate\n' });
+    const outcomes = async () => (await reacher.api('GET', '/audit?text=early')).map(({ outcome }) => outcome);
+    await expect.poll(outcomes, PATIENT).toEqual(['ok']);
   });
 
   test('a job without a spool runs on while Postgres is down, and is lost only when its replica is', async () => {
@@ -144,5 +146,7 @@ describe.skipIf(!hasSshd || !hasPostgres)('a command belongs to its host', () =>
     await reacher.kill('SIGKILL');
     await restart();
     expect(await ssh({ job, wait: 45 })).toMatchObject({ code: 'connection_lost' });
+    const lost = () => reacher.api('GET', '/audit?outcome=unknown');
+    await expect.poll(lost).toMatchObject([{ target: 'switch', detail: { code: 'connection_lost' } }]);
   });
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { lastStarts } from '../../server/core/wall-clock.ts';
-import { parseSpan } from '../../server/team/audit/time-span.ts';
+import { parseHours, parseSpan } from '../../server/team/audit/time-span.ts';
 
 // A Monday, the day after Berlin's clocks went forward.
 const NOW = Date.parse('2024-04-01T10:00:00Z');
@@ -33,6 +33,19 @@ test.each([
   ['2023-12-23T23:00 2023-12-24T23:00', ['24 dec']],
 ])('%s is how %j read', (expected, spellings) => {
   expect(spellings.map(read)).toEqual(spellings.map(() => expected));
+});
+
+test.each([
+  ['2024-03-31T06:00 2024-03-31T07:00', ['yesterday 08:00-09:00', 'Yesterday 8-9am', 'sunday from 8:00 to 9:00']],
+  ['2024-03-14T10:00 2024-03-14T12:00', ['2024-03-14 11:00 – 13:00', '14 mar 11-1pm']],
+  ['2024-03-14T21:00 2024-03-15T01:00', ['2024-03-14 22:00-02:00', '2024-03-14 10pm to 2am']],
+  ['', ['2024-03-14', '2024-03-14T08:00-09:00', '3-14-2024', '2024-03-14 12:30 -0500']],
+])('%j is which hours %j are', (expected, spellings) => {
+  const hours = (text) =>
+    Object.values(parseHours(text, 'Europe/Berlin', NOW) ?? {})
+      .map(minute)
+      .join(' ');
+  expect(spellings.map(hours)).toEqual(spellings.map(() => expected));
 });
 
 test.each(['2024-02-30', '2024-13-01', '2024-03-14 25:00', '13pm', 'soon', '5', '2024', 'march', '3/14/24', '1 2 3 4'])(

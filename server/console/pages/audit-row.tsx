@@ -3,8 +3,9 @@ import { z } from 'zod';
 import { showAudit } from '../../team/audit/audit.js';
 import type { AuditEvent } from '../../team/audit/event.js';
 import { href, type MemberEnv } from '../context.js';
-import { Badge, Exact, Facts, Sentence, When } from '../display.js';
+import { Badge, Exact, Facts, Sentence, Table, When } from '../display.js';
 import { Card, Page } from '../shell.js';
+import { endOf, hostsOf, wordsFor } from './audit-ends.js';
 
 /** The judged action, as far as the log kept it. */
 const actionSchema = z.discriminatedUnion('kind', [
@@ -66,8 +67,16 @@ export const auditRowPages = new Hono<MemberEnv>().get('/:id{\\d+}', async (c) =
             What: exact(`${row.action} ${summaryOf(row)}`),
             Where: exact(row.target),
             Verdict: row.verdict && <Badge word={row.verdict} />,
-            Why: row.rule && <Sentence text={row.rule} />,
-            Outcome: <Badge word={row.outcome} />,
+            // The rules judge each host, and this is their reason for one of them.
+            [hostsOf(row).length > 0 ? 'Why it could run' : 'Why']: row.rule && <Sentence text={row.rule} />,
+            Outcome: (
+              <>
+                <Badge word={row.outcome} /> <Exact text={endOf(row)} />
+              </>
+            ),
+            'Started by': typeof row.detail.started_in === 'string' && (
+              <a href={href`/audit?text=${row.detail.started_in}`}>an earlier call</a>
+            ),
             Took: row.durationMs !== null && `${row.durationMs} ms`,
             'Call id': row.callId && <code>{row.callId}</code>,
           }}
@@ -83,6 +92,22 @@ export const auditRowPages = new Hono<MemberEnv>().get('/:id{\\d+}', async (c) =
             </a>
           ))}
       </Card>
+      {hostsOf(row).length > 0 && (
+        <Card title="On each host">
+          <Table
+            rows={hostsOf(row)}
+            empty=""
+            columns={{
+              Host: ({ host, login }) => <Exact text={`${login}@${host}`} />,
+              Outcome: (end) => (
+                <>
+                  <Badge word={end.outcome} /> {wordsFor(end)}
+                </>
+              ),
+            }}
+          />
+        </Card>
+      )}
       <Card title="Details" help="Inputs are redacted, and replies are never kept.">
         <pre>
           <Exact text={JSON.stringify(row.detail, null, 2)} />

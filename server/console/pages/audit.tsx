@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
 import { SHOWN_OUTCOMES } from '../../core/audit.js';
-import { exportAudit, listAudit } from '../../team/audit/audit.js';
+import { exportAudit, listAudit, readPeriod } from '../../team/audit/audit.js';
 import { verifyAudit } from '../../team/audit/chain.js';
 import type { AuditEvent } from '../../team/audit/event.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
@@ -9,6 +9,7 @@ import { Badge, Exact, Table, When } from '../display.js';
 import { Action, type Failed, Field, orAgain, Select } from '../forms.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
+import { endOf, hostsOf } from './audit-ends.js';
 import { summaryOf } from './audit-row.js';
 
 const PAGE_ROWS = 50;
@@ -20,11 +21,16 @@ const Filters: FC<{ asked: Record<string, string>; admin: boolean }> = ({ asked,
     <div class="fields">
       <Field label="Words" type="search" name="text" value={asked.text} placeholder="restart nginx, or a call id" />
       <Field label="Where" name="target" value={asked.target} placeholder="a host, tag or connection" />
-      <Field label="When" name="during" value={asked.during} placeholder="last night, or 24h" />
+      <Field label="Only this host" name="host" value={asked.host} placeholder="its whole name" />
       {admin && <Field label="Who" name="member" value={asked.member} placeholder="an email address" />}
       <Select label="Kind" name="kind" options={Object.entries(KINDS)} value={asked.kind} />
       <Select label="Outcome" name="outcome" options={OUTCOMES} value={asked.outcome} />
-      <Field label="Time zone of When" name="timeZone" value={asked.timeZone} placeholder="UTC" />
+    </div>
+    <div class="fields">
+      <Field label="From" name="since" value={asked.since} placeholder="yesterday 08:00" />
+      <Field label="To" name="until" value={asked.until} placeholder="2026-03-14 18:30" />
+      <Field label="Or when" name="during" value={asked.during} placeholder="last night, or 24h" />
+      <Field label="Time zone of these" name="timeZone" value={asked.timeZone} placeholder="UTC" />
     </div>
     <div class="row">
       <button type="submit">Search</button>
@@ -38,8 +44,9 @@ const Filters: FC<{ asked: Record<string, string>; admin: boolean }> = ({ asked,
   </form>
 );
 
-function page(c: Visit, rows: AuditEvent[], { error }: Failed = {}): Response | Promise<Response> {
+async function page(c: Visit, rows: AuditEvent[], { error }: Failed = {}): Promise<Response> {
   const asked = c.req.query();
+  const { since, until } = error ? {} : await c.var.run(readPeriod, asked);
   const admin = c.var.member.role === 'admin';
   const older = rows.length === PAGE_ROWS && new URLSearchParams({ ...asked, before: String(rows.at(-1)?.id) });
   return c.render(
@@ -56,6 +63,11 @@ function page(c: Visit, rows: AuditEvent[], { error }: Failed = {}): Response | 
         <Filters asked={asked} admin={admin} />
       </Card>
       <Card>
+        {(since || until) && (
+          <p class="muted">
+            From {since ? <When at={since} seconds /> : 'the start'} to {until ? <When at={until} seconds /> : 'now'}.
+          </p>
+        )}
         <Table
           rows={rows}
           empty="Nothing matches."
@@ -74,7 +86,17 @@ function page(c: Visit, rows: AuditEvent[], { error }: Failed = {}): Response | 
                 </small>
               </>
             ),
-            Outcome: ({ outcome }) => <Badge word={outcome} />,
+            Outcome: (row) => {
+              const there = hostsOf(row).find(({ host }) => host.toLowerCase() === asked.host?.trim().toLowerCase());
+              return (
+                <>
+                  <Badge word={there?.outcome ?? row.outcome} />
+                  <small>
+                    <Exact text={there ? `on ${there.host}` : endOf(row)} />
+                  </small>
+                </>
+              );
+            },
           }}
         />
         {older && <a href={`/audit?${older}`}>Older rows</a>}

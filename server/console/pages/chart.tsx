@@ -7,8 +7,9 @@ type Outcome = keyof Days[number]['outcomes'];
 
 const SERIES: { label: string; fill: string; outcomes: Outcome[] }[] = [
   { label: 'Succeeded', fill: 'fill-good', outcomes: ['ok', 'dry_run'] },
-  { label: 'Asked', fill: 'fill-plain', outcomes: ['pending'] },
-  { label: 'Failed', fill: 'fill-warn', outcomes: ['failed', 'invalid', 'crashed', 'unknown'] },
+  { label: 'Asked', fill: 'fill-plain', outcomes: ['pending', 'approved', 'denied'] },
+  { label: 'Failed', fill: 'fill-warn', outcomes: ['failed', 'invalid', 'crashed'] },
+  { label: 'Running or unknown', fill: 'fill-open', outcomes: ['running', 'unknown'] },
   { label: 'Refused', fill: 'fill-bad', outcomes: ['refused'] },
 ];
 

@@ -23,9 +23,10 @@ async function page(c: Visit, { error }: Failed = {}): Promise<Response> {
               </>
             ),
             Started: ({ startedAt }) => <When at={startedAt} />,
-            Status: ({ status, exitCode }) => (
+            Status: ({ status, exitCode, unconfirmed }) => (
               <>
-                <Badge word={status} /> {exitCode !== null && `code ${exitCode}`}
+                <Badge word={status === 'lost' ? 'unknown' : status} /> {exitCode !== null && `code ${exitCode}`}
+                {unconfirmed && <small>Not confirmed: it may still be running.</small>}
               </>
             ),
           }}

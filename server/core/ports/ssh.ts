@@ -16,6 +16,12 @@ export interface SshPlan {
   stdin?: string;
 }
 
+/** Reading or stopping a job. The rules judged its command when it started. */
+export interface JobPlan {
+  job: string;
+  stop: boolean;
+}
+
 export interface Printed {
   stdout: string;
   stderr: string;
@@ -60,7 +66,7 @@ export interface MemberKey {
   source: 'generated' | 'imported' | 'environment';
 }
 
-export interface SshDriver extends Driver<SshPlan, SshPort> {
+export interface SshDriver extends Driver<SshPlan | JobPlan, SshPort> {
   /** The key offered first. A member who has none gets one. */
   keyOf(member: Member): Promise<MemberKey>;
   /** Checks a private key, and gives it in the form to be stored. */

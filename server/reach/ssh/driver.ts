@@ -13,7 +13,7 @@ import { type Account, createAccounts, loginOn, NotOpen, type Selection } from '
 import { commandLine } from './command-line.js';
 import { type OwnerOf, startAdoption } from './job-adoption.js';
 import { createJobKeeper } from './job-keeper.js';
-import { followJob } from './job-reader.js';
+import { followJob, noteJob } from './job-reader.js';
 import type { Machine } from './machines.js';
 import { createMachines } from './machines.js';
 import type { Keys } from './member-keys.js';
@@ -112,7 +112,7 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
   return {
     open,
     describe: accounts.describe,
-    resolve,
+    resolve: (plan, call) => ('job' in plan ? noteJob(store, call, plan).then(() => []) : resolve(plan, call)),
     close: () => adoption.close().then(keeper.close).finally(pool.close),
     async keyOf(member) {
       const [{ publicKey, fingerprint, source }] = await keysOf(member);

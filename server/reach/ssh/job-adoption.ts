@@ -54,6 +54,7 @@ export function startAdoption({ store, keeper, machines, ownerOf, keysOf, logInA
       if (!collected) continue;
       keeper.keep(job, followSpool({ ...job.spool, keptBytes: KEPT_BYTES, logIn: () => logIn(job) }, { collected }));
     }
+    await store.settle();
   }
 
   function begin(): void {

@@ -16,9 +16,9 @@ export interface JobKeeper {
   keep(job: Job, execution: Execution): void;
   /**
    * Stores a command that takes a while, though its call still waits for it, so that it is picked up if this process
-   * dies. Resolves, once the wait is over, to whether it may have been stored.
+   * dies. It calls `first` before that. Resolves, once the wait is over, to whether it may have been stored.
    */
-  insure(job: Job, execution: Execution, wait: Promise<void>): Promise<boolean>;
+  insure(job: Job, execution: Execution, wait: Promise<void>, first: () => Promise<void>): Promise<boolean>;
   has(id: string): boolean;
   /**
    * Hands the jobs that have a spool to the next replica, and records the others as lost. None is killed: half a
@@ -88,7 +88,7 @@ export function createJobKeeper(store: JobStore, log: Log): JobKeeper {
         .finally(() => kept.delete(job.id));
       kept.set(job.id, { tending, wake: () => interrupt.abort() });
     },
-    async insure(job, execution, wait) {
+    async insure(job, execution, wait, first) {
       let isOver = false;
       const over = wait.then(() => {
         isOver = true;
@@ -97,6 +97,7 @@ export function createJobKeeper(store: JobStore, log: Log): JobKeeper {
       if (!execution.spool || (await isOverWithin(INSURED_AFTER_MS))) return false;
       insured.add(job.id);
       try {
+        await first();
         await store.create(job, {});
         while (!(await isOverWithin(BEAT_MS))) {
           const order = await store.beat(job.id, { away: execution.isAway }).catch(() => 'run');

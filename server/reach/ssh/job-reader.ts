@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { notesOf } from '../../core/audit.js';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import type { JobState, JobStore } from '../../core/job.js';
-import type { Run } from '../../core/ports/ssh.js';
+import type { JobPlan, Run } from '../../core/ports/ssh.js';
 import type { Accounts } from './accounts.js';
 import { printed } from './capture.js';
 
@@ -10,6 +11,12 @@ const POLL_MS = 250;
 /** A stop is waited for however short `wait` is: its replica must notice, and the kill has its own grace. */
 const MIN_STOP_WAIT_MS = 20_000;
 const ANSWER_MARGIN_MS = 2_000;
+
+/** Names the job's host in the record of a call that reads or stops it. */
+export async function noteJob(store: JobStore, call: Call, { job: id, stop }: JobPlan): Promise<void> {
+  const job = await store.find(id, call.access.member.id);
+  if (job) notesOf(call).about = { target: job.hostname, summary: `${stop ? 'Stop' : 'Read'} ${id}`, job: id };
+}
 
 /** Follows a job through the store alone, so any replica can. */
 export async function followJob(
@@ -44,6 +51,13 @@ export async function followJob(
   }
   // Taking the output removes it, so it stays for a caller who is there to get it.
   call.signal.throwIfAborted();
+  const pieces = isOpen ? await store.take(job) : [];
+  // How the command ended is on the record of the call that started it.
+  const unconfirmed = stop && (!job.ending || job.ending.status === 'lost' || job.ending.unconfirmed === true);
+  notesOf(call).own = {
+    outcome: unconfirmed ? 'unknown' : 'ok',
+    detail: { started_in: job.callId, unconfirmed: unconfirmed || undefined },
+  };
   return {
     hostname,
     user,
@@ -52,6 +66,6 @@ export async function followJob(
     job: id,
     ending: job.ending,
     away: job.away,
-    ...printed(isOpen ? await store.take(job) : []),
+    ...printed(pieces),
   };
 }

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
+import { type HostEnd, notesOf } from '../../core/audit.js';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
-import { type Invocation, type Job, type JobStore, KEPT_BYTES, reachedBy } from '../../core/job.js';
+import { hostEndOf, type Invocation, type Job, type JobStore, KEPT_BYTES, reachedBy } from '../../core/job.js';
 import type { FailedRun, Run, SshPlan } from '../../core/ports/ssh.js';
 import type { Log } from '../../core/services.js';
 import { printed } from './capture.js';
@@ -62,6 +63,10 @@ export function createRunner({ start, store, keeper, log }: Dependencies): Runne
     const turns = createTurns(HOSTS_AT_ONCE);
     setMaxListeners(3 * HOSTS_AT_ONCE, call.signal);
     let answered = 0;
+    const hosts = logins.map(({ machine, login }): HostEnd => ({ host: machine.host, login, outcome: 'unknown' }));
+    notesOf(call).hosts = hosts;
+    let opening: Promise<void> | undefined;
+    const listAsOpen = (): Promise<void> => (opening ??= store.noteHosts(call.id, hosts, false));
 
     async function waitOut(execution: Execution): Promise<void> {
       const within = (work: Promise<void>, until: number): Promise<void> =>
@@ -72,16 +77,22 @@ export function createRunner({ start, store, keeper, log }: Dependencies): Runne
       if (!execution.ending && execution.isEnding) await within(execution.ended, answerBy);
     }
 
-    async function runOn(login: Login, invocation: Invocation): Promise<Run> {
+    async function runOn(login: Login, invocation: Invocation, index: number): Promise<Run> {
       const execution = await start({ login, line: commandLine(plan, login.machine.os), ...limits }, call);
       const { id: memberId, email: member } = call.access.member;
       const id = `job_${randomBytes(8).toString('hex')}`;
       const job: Job = { ...invocation, id, memberId, member, callId: call.id, spool: execution.spool };
       const waiting = waitOut(execution);
-      const insuring = keeper.insure(job, execution, waiting);
+      const insuring = keeper.insure(job, execution, waiting, listAsOpen);
       await waiting;
       const { ending } = execution;
-      if (!ending) return { ...invocation, ...(await insuring.then(() => toJob(call, job, execution))) };
+      if (!ending) {
+        hosts[index] = hostEndOf({ ...invocation, job: id });
+        await insuring;
+        // If this fails, the same is stored again once all hosts have answered.
+        await listAsOpen().catch(() => {});
+        return { ...invocation, ...(await toJob(call, job, execution)) };
+      }
       insuring
         .then((isStored) => (isStored ? store.discard(id) : undefined))
         .then(
@@ -92,8 +103,13 @@ export function createRunner({ start, store, keeper, log }: Dependencies): Runne
       return { ...invocation, ending, ...printed(execution.take()) };
     }
 
-    return Promise.all(
-      logins.map(async (login) => {
+    function noted(run: Run | FailedRun, index: number): Run | FailedRun {
+      hosts[index] = 'error' in run ? failedEndOf(run) : hostEndOf(run);
+      return run;
+    }
+
+    const runs = await Promise.all(
+      logins.map(async (login, index) => {
         const invocation = {
           hostname: login.machine.host,
           user: login.login,
@@ -102,17 +118,30 @@ export function createRunner({ start, store, keeper, log }: Dependencies): Runne
         };
         const endTurn = await turns(call.id);
         try {
-          return await runOn(login, invocation);
+          return noted(await runOn(login, invocation, index), index);
         } catch (error) {
-          if (error instanceof ReacherError) return { ...invocation, error };
+          if (error instanceof ReacherError) return noted({ ...invocation, error }, index);
           // The other hosts' results must still arrive: their commands have run.
           log.error({ err: error, call: call.id }, 'a command could not be run');
-          return { ...invocation, error: new ReacherError('internal', `Internal error in call ${call.id}`) };
+          return noted(
+            { ...invocation, error: new ReacherError('internal', `Internal error in call ${call.id}`) },
+            index,
+          );
         } finally {
           endTurn();
           if (logins.length > 1) call.progress(`${++answered} of ${logins.length} hosts have answered`);
         }
       }),
     );
+    if (hosts.some(({ outcome }) => outcome === 'running')) {
+      await store.noteHosts(call.id, hosts, true).catch((err: unknown) => {
+        log.error({ err, call: call.id }, "the ends on a call's hosts could not be stored");
+      });
+    }
+    return runs;
   };
+}
+
+function failedEndOf({ hostname: host, user: login, error: { code } }: FailedRun): HostEnd {
+  return { host, login, outcome: code === 'connection_lost' ? 'unknown' : 'failed', code };
 }

@@ -3,12 +3,15 @@ import type { AuditEntry, ShownOutcome } from '../../core/audit.js';
 import type { Effect } from '../../core/rule.js';
 import type { Db } from '../engine/db.js';
 import { audit } from '../schema/audit.js';
+import { shownOutcome } from './outcome.js';
 import { placeWord, wordsOf } from './words.js';
 
 export interface AuditFilter {
   member?: string;
   action?: string;
   target?: string;
+  /** One of the row's hosts, by its whole name, in lower case. */
+  host?: string;
   text?: string;
   call?: string;
   verdict?: Effect;
@@ -20,11 +23,6 @@ export interface AuditFilter {
   /** Only rows that come after this one in the list: the next page. */
   before?: { at: Date; id: number };
 }
-
-/** A row's own outcome, or that of its second row. */
-const OUTCOME = sql`coalesce(audit.outcome, (
-  select ended.outcome from audit ended where ended.call_id = audit.call_id and ended.kind = 'outcome' limit 1
-), 'unknown')`;
 
 /** What a call's two rows have in common. */
 export function whoAndWhen({ member, since, until, before }: AuditFilter): SQL | undefined {
@@ -38,11 +36,12 @@ export function whoAndWhen({ member, since, until, before }: AuditFilter): SQL |
 
 /** Everything but the words and the outcome. Constants are spelt as the partial indexes spell them. */
 export function byColumns(filter: AuditFilter): SQL | undefined {
-  const { kind, action, call, verdict, before } = filter;
+  const { kind, action, host, call, verdict, before } = filter;
   return and(
     sql`audit.kind <> 'outcome'`,
     kind ? eq(audit.kind, kind) : sql`audit.kind <> 'chain'`,
     action ? eq(audit.action, action) : undefined,
+    host ? sql`position(${`, ${host}, `} in ', ' || lower(audit.target) || ', ') > 0` : undefined,
     call ? eq(audit.callId, call) : undefined,
     verdict && eq(audit.verdict, verdict),
     whoAndWhen(filter),
@@ -50,13 +49,13 @@ export function byColumns(filter: AuditFilter): SQL | undefined {
   );
 }
 
-export function byOutcome({ outcome }: AuditFilter): SQL | undefined {
+export function byOutcome({ outcome, host }: AuditFilter): SQL | undefined {
   // The planner takes `=` on an expression to be rarely true, and would prepare for a long scan.
-  return outcome && sql`case ${OUTCOME} when ${outcome} then true else false end`;
+  return outcome && sql`case ${shownOutcome(host)} when ${outcome} then true else false end`;
 }
 
-export function wantedWords({ target = '', text = '' }: AuditFilter): string[] {
-  return [...wordsOf(target).map(placeWord), ...wordsOf(text)];
+export function wantedWords({ target = '', host = '', text = '' }: AuditFilter): string[] {
+  return [...wordsOf(`${target} ${host}`).map(placeWord), ...wordsOf(text)];
 }
 
 /** The words of a term such as `web-1` must also stand together, or it would find `web-2, db-1`. */

@@ -1,16 +1,25 @@
 import { and, desc, eq, inArray, ne, sql } from 'drizzle-orm';
+import type { HostEnd } from '../../core/audit.js';
 import type { Db } from '../engine/db.js';
 import { audit } from '../schema/audit.js';
 import { type AuditFilter, byColumns, byOutcome, idsOf, NEWEST, wantedWords, whoAndWhen } from './conditions.js';
+import { hostsOfOpenCalls } from './open-calls.js';
+import { DECISION, decisionOn } from './outcome.js';
 import { findUnfinished } from './unfinished.js';
 import { findByWords } from './word-search.js';
 
 type Row = typeof audit.$inferSelect;
 
+type Decision = { id: number; outcome: 'approved' | 'denied' | null; by: string | null };
+
 /** A row, and if it is a call that ran, the row of its outcome. */
 export interface Found {
   row: Row;
   result: Row | undefined;
+  /** Of a call whose outcome waits for its jobs. */
+  hosts: HostEnd[] | undefined;
+  /** Of a call that asked for approval. */
+  decision: Decision | undefined;
 }
 
 /**
@@ -24,7 +33,7 @@ export async function searchAudit(db: Db, filter: AuditFilter, limit: number): P
 function wayFor(filter: AuditFilter): typeof findInOrder {
   if (wantedWords(filter).length > 0) return findByWords;
   if (filter.call || !filter.outcome || filter.outcome === 'ok') return findInOrder;
-  return filter.outcome === 'unknown' ? findUnfinished : findByOutcome;
+  return filter.outcome === 'unknown' || filter.outcome === 'running' ? findUnfinished : findByOutcome;
 }
 
 export async function auditRow(db: Db, id: number): Promise<Found | undefined> {
@@ -40,7 +49,8 @@ function findInOrder(db: Db, filter: AuditFilter, limit: number): Promise<number
 
 /** An outcome has the time of its call, so the times of one outcome lead to its calls, in order. */
 function findByOutcome(db: Db, filter: AuditFilter, limit: number): Promise<number[]> {
-  const ended = and(sql`audit.outcome = ${filter.outcome}`, whoAndWhen(filter));
+  const stored = filter.outcome === 'approved' || filter.outcome === 'denied' ? 'pending' : filter.outcome;
+  const ended = and(sql`audit.outcome = ${stored}`, whoAndWhen(filter));
   const wanted = and(sql`audit.at = moments.at`, byColumns(filter), byOutcome(filter));
   // A limit that is never reached makes the planner prefer the plan that starts soonest.
   const ceiling = sql`limit (select ${Number.MAX_SAFE_INTEGER}::bigint)`;
@@ -60,10 +70,25 @@ async function load(db: Db, ids: number[]): Promise<Found[]> {
     .where(and(inArray(audit.id, ids), ne(audit.kind, 'outcome')))
     .orderBy(desc(audit.at), desc(audit.id));
   const ran = rows.flatMap(({ outcome, callId }) => (outcome === null && callId ? [callId] : []));
+  // Open calls are read first: one that ends meanwhile has its outcome's row before it stops being open.
+  const open = await hostsOfOpenCalls(db, ran);
   const results = await db
     .select()
     .from(audit)
     .where(and(inArray(audit.callId, ran), eq(audit.kind, 'outcome')));
   const byCall = new Map(results.map((result) => [result.callId, result]));
-  return rows.map((row) => ({ row, result: row.outcome === null ? byCall.get(row.callId) : undefined }));
+  const asked = rows.flatMap(({ id, outcome }) => (outcome === 'pending' ? [id] : []));
+  const decisions = new Map((await decisionsOn(db, asked)).map((it) => [Number(it.id), it]));
+  return rows.map((row) => {
+    const result = row.outcome === null ? byCall.get(row.callId) : undefined;
+    const hosts = row.outcome === null && !result ? open.get(row.callId ?? '')?.hosts : undefined;
+    return { row, result, hosts, decision: decisions.get(row.id) };
+  });
+}
+
+async function decisionsOn(db: Db, ids: number[]): Promise<Decision[]> {
+  if (ids.length === 0) return [];
+  const by = decisionOn(sql`coalesce(decided.member, decided.client)`);
+  return (await db.execute<Decision>(sql`select id, ${DECISION} as outcome, ${by} as by from audit where id in ${ids}`))
+    .rows;
 }

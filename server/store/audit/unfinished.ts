@@ -10,7 +10,10 @@ const EVERY_MS = 5 * 60_000;
 
 /** The last row that was looked through. It is listed too, whatever its outcome. */
 const MARK = sql`(select coalesce(max(id), 0) from audit_unfinished)`;
-const isUnknown = sql`audit.outcome is null and ${byOutcome({ outcome: 'unknown' })}`;
+/** A call that is running counts too, since it may yet turn out unknown. */
+const isUnknown = sql`audit.outcome is null and case coalesce((
+  select ended.outcome from audit ended where ended.call_id = audit.call_id and ended.kind = 'outcome' limit 1
+), 'unknown') when 'unknown' then true else false end`;
 
 /** No index can hold the absence of a second row, so this reads the list, and the rows that have come since. */
 export function findUnfinished(db: Db, filter: AuditFilter, limit: number): Promise<number[]> {
@@ -20,7 +23,7 @@ export function findUnfinished(db: Db, filter: AuditFilter, limit: number): Prom
         (select * from audit where id = any(array(select id from audit_unfinished)) offset 0)
         union all
         (select * from audit where id > ${MARK} order by id limit (select ${Number.MAX_SAFE_INTEGER}::bigint))
-      ) audit where ${byColumns(filter)} and ${isUnknown} ${NEWEST} limit ${limit}`,
+      ) audit where ${byColumns(filter)} and audit.outcome is null and ${byOutcome(filter)} ${NEWEST} limit ${limit}`,
   );
 }
 

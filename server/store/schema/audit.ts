@@ -1,6 +1,6 @@
 import { sql } from 'drizzle-orm';
-import { bigint, bigserial, index, integer, pgTable, text, uniqueIndex } from 'drizzle-orm/pg-core';
-import { AUDIT_KINDS, OUTCOMES } from '../../core/audit.js';
+import { bigint, bigserial, index, integer, jsonb, pgTable, text, uniqueIndex } from 'drizzle-orm/pg-core';
+import { AUDIT_KINDS, type HostEnd, OUTCOMES } from '../../core/audit.js';
 import { EFFECTS } from '../../core/rule.js';
 import { instant } from './columns.js';
 
@@ -25,7 +25,7 @@ export const audit = pgTable(
     durationMs: integer('duration_ms'),
     /** JSON, as text: jsonb would reorder what was hashed, and refuses NUL. */
     detail: text('detail'),
-    /** What a search finds the row by, separated by spaces: see audit-words.ts. */
+    /** What a search finds the row by, separated by spaces: see audit/words.ts. */
     words: text('words'),
     hash: text('hash').notNull(),
   },
@@ -48,5 +48,13 @@ export const audit = pgTable(
   ],
 );
 
-/** Rows of calls that had no outcome when last looked at. Only an aid to searching: see audit-unfinished.ts. */
+/** Calls whose outcome waits for their jobs: see audit/open-calls.ts. */
+export const openCalls = pgTable('open_calls', {
+  callId: text('call_id').primaryKey(),
+  hosts: jsonb('hosts').$type<HostEnd[]>().notNull(),
+  /** Until then the call itself, or the replica that is writing its outcome, has it. */
+  busyUntil: instant('busy_until').notNull(),
+});
+
+/** Rows of calls that had no outcome when last looked at. Only an aid to searching: see audit/unfinished.ts. */
 export const auditUnfinished = pgTable('audit_unfinished', { id: bigint('id', { mode: 'number' }).primaryKey() });

@@ -9,7 +9,7 @@ import { type Context, query } from '../operation.js';
 import { notFound } from '../subject.js';
 import { eventOf, eventSchema } from './event.js';
 import { streamAudit } from './export.js';
-import { auditedMember, filterOf, filterSchema } from './filter.js';
+import { auditedMember, filterOf, filterSchema, rangeOf } from './filter.js';
 
 const rowId = z.coerce.number().int().positive();
 
@@ -37,6 +37,15 @@ export const showAudit = query({
   input: z.object({ id: rowId }),
   output: eventSchema,
   read: async (context, { id }) => eventOf(await visibleRow(context, id)),
+});
+
+export const readPeriod = query({
+  name: 'audit.period',
+  summary: 'Say which period the times of a search stand for',
+  who: 'member',
+  input: filterSchema,
+  output: z.object({ since: z.date().optional(), until: z.date().optional() }),
+  read: async (_context, input) => rangeOf(input),
 });
 
 export const countCalls = query({

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SHOWN_OUTCOMES } from '../../core/audit.js';
+import { detailOfHosts, SHOWN_OUTCOMES } from '../../core/audit.js';
 import { isObject } from '../../core/formats/json.js';
 import type { Found } from '../../store/audit/search.js';
 
@@ -27,12 +27,19 @@ export type AuditEvent = z.infer<typeof eventSchema>;
 export function eventOf({
   row: { chain: _chain, seq: _seq, hash: _hash, words: _words, ...row },
   result,
+  hosts,
+  decision,
 }: Found): AuditEvent {
   return {
     ...row,
-    outcome: (result ?? row).outcome ?? 'unknown',
+    outcome: decision?.outcome ?? (result ?? row).outcome ?? (hosts ? 'running' : 'unknown'),
     durationMs: (result ?? row).durationMs,
-    detail: { ...detailOf(row.detail), ...detailOf(result?.detail) },
+    detail: {
+      ...detailOf(row.detail),
+      ...detailOf(result?.detail),
+      ...(hosts && detailOfHosts(hosts)),
+      ...(decision?.by && { decided_by: decision.by }),
+    },
   };
 }
 

@@ -9,7 +9,7 @@ import type { AuditFilter } from '../../store/audit/conditions.js';
 import { wordsOf } from '../../store/audit/words.js';
 import type { Context } from '../operation.js';
 import { subjectOf } from '../subject.js';
-import { parseSpan, type Span } from './time-span.js';
+import { parseHours, parseSpan, type Span } from './time-span.js';
 
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
@@ -20,6 +20,9 @@ export const filterSchema = z.object({
   member: omissible(emailSchema),
   action: omissible(line(300).toLowerCase()).describe('A tool, or an event such as rule.add'),
   target: omissible(searchable).describe('Words of a host, tag, connection or site'),
+  host: omissible(searchable.toLowerCase()).describe(
+    'One host or connection, by its whole name; outcome is then the one there',
+  ),
   text: omissible(searchable).describe('Words anywhere in the row, or the id of a call'),
   call: omissible(line(100).toLowerCase()),
   verdict: omissible(choice(EFFECTS)),
@@ -27,7 +30,7 @@ export const filterSchema = z.object({
   kind: omissible(choice(['call', 'admin', 'signin', 'approval', 'chain'])),
   since: omissible(time).describe('Such as 2026-03-14 18:30, yesterday or 2h'),
   until: omissible(time).describe('A date includes its whole day'),
-  during: omissible(time).describe('Such as last night, yesterday, 2026-03-14 or 24h'),
+  during: omissible(time).describe('Such as last night, yesterday 8:00-9:00, 2026-03-14 or 24h'),
   timeZone: omissible(timeZoneSchema).describe('Of times without an offset; UTC by default'),
 });
 
@@ -37,16 +40,21 @@ export async function auditedMember(context: Context, email: string | undefined)
 }
 
 export async function filterOf(context: Context, input: z.infer<typeof filterSchema>): Promise<AuditFilter> {
-  const { action, target, text, call, verdict, outcome, kind } = input;
+  const { action, target, host, text, call, verdict, outcome, kind } = input;
   const words = text && !call && UUID.test(text) ? { call: text.toLowerCase() } : { text, call };
   const member = await auditedMember(context, input.member);
-  return { member, action, target, verdict, outcome, kind, ...words, ...rangeOf(input) };
+  return { member, action, target, host, verdict, outcome, kind, ...words, ...rangeOf(input) };
 }
 
-function rangeOf({ timeZone = 'UTC', ...times }: z.infer<typeof filterSchema>): Pick<AuditFilter, 'since' | 'until'> {
+export function rangeOf({
+  timeZone = 'UTC',
+  ...times
+}: z.infer<typeof filterSchema>): Pick<AuditFilter, 'since' | 'until'> {
   const now = Date.now();
-  const read = (text: string | undefined): Span | undefined => (text ? parseSpan(text, timeZone, now) : undefined);
-  const during = read(times.during);
+  // As one end of a period, `2026-03-14 08:00-09:00` is a time with its offset.
+  const read = (text: string | undefined, mayBeHours = !/\d{4}/.test(text ?? '')): Span | undefined =>
+    text ? (mayBeHours && parseHours(text, timeZone, now)) || parseSpan(text, timeZone, now) : undefined;
+  const during = read(times.during, true);
   if (during) {
     if (times.since || times.until)
       throw new ReacherError('invalid_input', 'Give during, or since and until, not both');

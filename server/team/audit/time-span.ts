@@ -23,12 +23,34 @@ const RELATIVE = /^(?:(?:last|past) |-)?(\d{1,4}|an?(?= ))? ?([a-z]+)(?: ago)?$/
 const CLOCK =
   /(?:^|(?<=\d)t| at | )(\d\d?)(?=:| ?[ap]m)(?::(\d\d)(?::(\d\d(?:\.\d+)?))?)? ?([ap]m)? ?(z|utc|gmt)?(?: ?([+-]\d\d?(?::?\d\d)?)|(?<= )(\d\d:\d\d))?$/;
 
-/** Reads a time in the usual spellings. One without an offset is in `timeZone`. */
-export function parseSpan(typed: string, timeZone: string, now: number): Span {
-  const text = typed
+const HOURS = /^(?:(.*?) )?(?:from )?(\d\d?(?::\d\d)?) ?([ap]m)? ?(?:[-–]|to|until) ?(\d\d?(?::\d\d)?) ?([ap]m)?$/;
+
+const tidied = (typed: string): string =>
+  typed
     .toLowerCase()
     .replace(/[\s,]+/g, ' ')
     .trim();
+
+/** Reads some hours of one day, such as `yesterday 08:00-09:00` or `10pm to 2am`. Undefined for any other spelling. */
+export function parseHours(typed: string, timeZone: string, now: number): Span | undefined {
+  const [, day = 'today', from = '', fromHalf, to = '', toHalf] = HOURS.exec(tidied(typed)) ?? [];
+  if (!(fromHalf ?? toHalf) && !(from.includes(':') && to.includes(':'))) return undefined;
+  const at = (time: string, half = ''): Date =>
+    parseSpan(`${day.replace(/ ?from$/, '')} ${time}${half}`, timeZone, now).start;
+  const end = at(to, toHalf);
+  // `11-1pm` starts in the morning.
+  const start = [at(from, fromHalf ?? toHalf), at(from, fromHalf ?? (toHalf && 'am'))].find((it) => it < end);
+  if (start) return { start, end };
+  const clock = wallClock(timeZone);
+  return {
+    start: at(from, fromHalf ?? (toHalf && 'pm')),
+    end: new Date(clock.instantOf(clock.read(end.getTime()) + DAY_MS)),
+  };
+}
+
+/** Reads a time in the usual spellings. One without an offset is in `timeZone`. */
+export function parseSpan(typed: string, timeZone: string, now: number): Span {
+  const text = tidied(typed);
   const span = (start: number, end = start): Span => ({ start: new Date(start), end: new Date(end) });
   if (text === 'now') return span(now);
   if (/^\d{10}(\d{3})?$/.test(text)) return span(Number(text.padEnd(13, '0')));

@@ -17,6 +17,8 @@ const jobSchema = z.object({
   callId: z.string(),
   status: z.enum(['running', 'stopping', ...endingSchema.shape.status.options]),
   exitCode: z.number().nullable(),
+  /** After a stop or a timeout: the host did not confirm that the processes are gone. */
+  unconfirmed: z.boolean(),
   startedAt: z.date(),
   endedAt: z.date().nullable(),
 });
@@ -32,6 +34,7 @@ function shown(job: StoredJob, actor: Actor): z.infer<typeof jobSchema> {
     callId,
     status: ending?.status ?? (job.stopRequested ? 'stopping' : 'running'),
     exitCode: ending?.exitCode ?? null,
+    unconfirmed: ending?.unconfirmed === true,
     startedAt,
     endedAt: ending ? job.seenAt : null,
   };

@@ -45,8 +45,6 @@ describe.skipIf(!hasSshd)('jobs', () => {
     expect(last).toMatchObject({ success: false, exitCode: 4, stderr: 'warn\n', command });
     expect(first.stdout + second.stdout + last.stdout).toBe('one 你 two');
     expect(await call({ job: first.job })).toMatchObject({ exitCode: 4, stdout: '', stderr: '' });
-    const ends = async () => (await reacher.api('GET', '/audit')).filter(({ action }) => action === 'job.end');
-    await expect.poll(ends).toMatchObject([{ member: OWNER, target: 'web', outcome: 'failed' }]);
   });
 
   test('stop and timeout end the process', async () => {
