@@ -5,8 +5,7 @@ import { type Form, patternOf } from './forms.js';
 export type Finder = (text: string) => Span[];
 
 const KEY_CHARS = 4;
-/** An anchor long enough to hold a key at this many offsets is met by a scan that looks only this often. */
-const STRIDES = [8, 1];
+const MAX_STRIDE = 8;
 
 /** A form's longest run of letters and digits, which stands unchanged however the rest is escaped. */
 interface Anchor {
@@ -20,6 +19,7 @@ interface Anchor {
 
 /** Anchors by the keys that they hold, each with the key's offset in its run. */
 interface Index {
+  /** Every anchor holds a key at this many offsets in a row, so a scan that looks only this often meets one. */
   stride: number;
   anchors: Map<number, [Anchor, number][]>;
   /** A sparse table answers "no" for nearly every key, and far faster than the map can. */
@@ -33,23 +33,16 @@ interface Index {
  */
 export function createFinder(forms: readonly Form[]): Finder {
   const anchors = forms.map(anchorOf);
-  const strideOf = ({ run }: Anchor): number | undefined =>
-    STRIDES.find((stride) => run.length >= KEY_CHARS + stride - 1);
-  const indexes = STRIDES.map((stride) =>
-    indexOf(
-      anchors.filter((anchor) => strideOf(anchor) === stride),
-      stride,
-    ),
-  ).filter((index) => index.anchors.size > 0);
+  const index = indexOf(anchors.filter(({ run }) => run.length >= KEY_CHARS));
   // Longest first, since the first alternative that matches wins.
   const unanchored = anchors
-    .flatMap((anchor) => (strideOf(anchor) ? [] : patternOf(anchor.form, 0)))
+    .flatMap(({ form, run }) => (run.length >= KEY_CHARS ? [] : patternOf(form, 0)))
     .sort((a, b) => b.length - a.length);
   const rest = unanchored.length > 0 && new RegExp(unanchored.join('|'), 'g');
 
   return (text) => {
     const spans = rest ? spansOf(rest, text) : [];
-    for (const index of indexes) scan(index, text, spans);
+    if (index.anchors.size > 0) scan(index, text, spans);
     return spans;
   };
 }
@@ -59,7 +52,8 @@ function anchorOf(form: Form): Anchor {
   return { form, run: form.wide ? [...run].join('\0') : run, at: form.text.indexOf(run) };
 }
 
-function indexOf(all: readonly Anchor[], stride: number): Index {
+function indexOf(all: readonly Anchor[]): Index {
+  const stride = all.reduce((least, { run }) => Math.min(least, run.length - KEY_CHARS + 1), MAX_STRIDE);
   const anchors: Index['anchors'] = new Map();
   for (const anchor of all) {
     // The end of a run says more than its start, which is often a prefix that many keys share.

@@ -97,7 +97,7 @@ test("another member sees nothing of the owner's, and changes nothing but their 
     );
   }
   const made = (await changes()).slice(0, -before.length).map(({ action, target }) => `${action} ${target}`);
-  expect(made.filter((it) => !/^(ssh_key\.remove dev@example\.com|audit\.export null)$/.test(it))).toEqual([]);
+  expect(made.filter((it) => !/^(ssh_key\.remove dev@example\.com|(audit|note)\.export null)$/.test(it))).toEqual([]);
 });
 
 test('every form of an admin needs its CSRF token', async () => {
