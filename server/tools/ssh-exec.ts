@@ -14,7 +14,8 @@ export const name = 'ssh_exec';
 
 export const description =
   'Run a command over SSH, with no terminal or prompts. Returns stdout, stderr and exitCode. One still running ' +
-  'after wait returns a job: call again with job to read on, or with job and stop to end it.';
+  'after wait returns a job: call again with job to read on, or with job and stop to end it. Plain reads (cat, grep, ps, ' +
+  'journalctl, git log, kubectl get, pipes) usually need no approval; writes, curl, $VARS and secret files may.';
 
 export const schema = z.object({
   hostname: z

@@ -28,7 +28,7 @@ async function page(c: Visit, { error, sent = c.req.query() }: Failed = {}): Pro
   return c.render(
     <Page
       title="Rules"
-      lead="A deny wins; then a timed allow; then a rule with a method, path or command; then an ask. Without a rule, nothing is allowed."
+      lead="A deny wins; then a timed allow; then a rule for reads or with a method, path or command; then an ask. Without a rule, nothing is allowed."
       error={error}
     >
       <Card>
