@@ -49,6 +49,7 @@ test.each([
   expect((await reacher.rpc((await client.refresh(refresh_token)).access_token, 'ping')).status).toBe(200);
   expect((await visitor.go(client.authorizeUrl({ redirect_uri: 'https://other.example/cb' }))).status).toBe(400);
   expect(reacher.output()).not.toContain('cannot be read');
+  expect(refresh_token).toMatch(/^rch_refresh_/);
 });
 
 test.each([

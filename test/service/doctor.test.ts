@@ -112,7 +112,7 @@ test("with an outside issuer, that one's metadata and keys are read", async () =
 
 describe('without a running service', () => {
   test.each([
-    ['DRY_RUN=maybe', /^fail: DRY_RUN/],
+    ['DRY_RUN=maybe', /^fail: .env, line 1: DRY_RUN/],
     ['DRY_RUN on', /^fail: .env, line 1/],
     ['REACHER_PASSWORDS=off', /^fail: .*nobody could sign in/],
     ['SSH_KEY_PATH=missing', /^fail: SSH_KEY_PATH/],

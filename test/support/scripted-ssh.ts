@@ -28,7 +28,7 @@ async function listen(onSocket) {
  * An SSH server that runs nothing, for what a real sshd cannot be made to do. Like Tailscale SSH it takes the `none`
  * method. Replace `authenticate(context)` or `exec(accept, reject)` at any time; `commands` records each command line.
  */
-export async function startScriptedSsh({ banner = undefined } = {}) {
+export async function startScriptedSsh({ banner = undefined, ident = undefined } = {}) {
   const script = {
     commands: [],
     authenticate: (context) => context.accept(),
@@ -39,7 +39,7 @@ export async function startScriptedSsh({ banner = undefined } = {}) {
     },
   };
   const hostKeys = [ssh2.utils.generateKeyPairSync('ed25519').private];
-  const server = new ssh2.Server({ hostKeys, banner }, (client) => {
+  const server = new ssh2.Server({ hostKeys, banner, ident }, (client) => {
     client.on('error', () => {}).on('authentication', (context) => script.authenticate(context));
     client.on('session', (open) =>
       open().on('exec', (accept, reject, { command }) => {

@@ -174,6 +174,7 @@ describe('an Ansible inventory', () => {
       '{"_meta": {"hostvars": {"a": {"ansible_port": 23}}}, "all": {"children": ["g"]}, "g": {"hosts": ["a"]}}',
       'a a:23 g',
     ],
+    ['a Ansible_User=b', 'a b@a'],
     ['a ansible_shell_type=powershell', 'a a windows'],
     ['[b]\nh\n[a]\nh\n[b:vars]\nansible_user=b\n[a:vars]\nansible_user=a', 'h b@h a,b'],
     ['[b]\nh\n[a]\nh\n[b:vars]\nansible_user=b\n[a:vars]\nansible_user=a\nansible_group_priority=2', 'h a@h a,b'],

@@ -26,7 +26,10 @@ async function importPage(c: Visit, { error, sent = {} }: Failed = {}, preview?:
       error={error}
     >
       {preview && (
-        <Card title="What would change" help={`Already as the file has them: ${preview.unchanged}.`}>
+        <Card
+          title="What would change"
+          help={preview.unchanged > 0 ? `${preview.unchanged} of the file's hosts need no change.` : undefined}
+        >
           <Table
             rows={preview.differences}
             empty="Nothing."

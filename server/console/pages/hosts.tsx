@@ -116,8 +116,7 @@ async function list(c: Visit, { error, sent = {} }: Failed = {}): Promise<Respon
           actions={({ name }) => <Action to={href`/hosts/${name}/test`}>Test</Action>}
         />
         <div class="row">
-          <a href="/hosts/_import">Import from a file</a>
-          <a href="/hosts/_test">Test several</a>
+          <a href="/hosts/_import">Import from a file</a>·<a href="/hosts/_test">Test several</a>
         </div>
       </Card>
       {devices.length > 0 && (

@@ -30,6 +30,7 @@ export interface Handshake {
   proved: boolean;
   /** Whether it is a server for POSIX shells, and has not said that this key's command is forced. */
   mayRunShell(): Promise<boolean>;
+  saysWindows: boolean;
   /** Set unless the login succeeded. */
   failure: ReacherError | undefined;
 }
@@ -115,7 +116,14 @@ export async function handshake(
     if (sock.writable && !sock.readableEnded) await new Promise((resolve) => client.unforwardIn('', 0, resolve));
     return !isForced;
   }
-  return { client, shown, proved: heard.proved, mayRunShell, failure };
+  return {
+    client,
+    shown,
+    proved: heard.proved,
+    mayRunShell,
+    saysWindows: /^SSH-.*Windows/m.test(heard.opening),
+    failure,
+  };
 }
 
 /** A host has several keys, and must show the kind that is pinned. */

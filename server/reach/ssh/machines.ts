@@ -12,6 +12,8 @@ export interface Machine extends HostIdentity {
   port: number;
   os: Host['os'];
   defaultLogin: string | undefined;
+  /** Set for a device whose list names no system, as Headscale's does not. */
+  osAssumed?: boolean;
   /** The host through which it is reached. */
   bastion?: string;
 }
@@ -58,6 +60,7 @@ export function createMachines({ directory, defaultLogin, devicePort }: Dependen
       address: ips.find((ip) => ip.includes('.')) ?? ips[0] ?? '',
       port: devicePort,
       os: os.toLowerCase() === 'windows' ? 'windows' : 'posix',
+      osAssumed: !os,
       defaultLogin,
     };
   }

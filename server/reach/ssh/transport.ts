@@ -52,13 +52,19 @@ export function createConnect({ guard, pins, proxy }: Dependencies): Connect {
     const socket = await dial(machine).catch((error: unknown) => Promise.reject(dialFailure(login, error)));
     socket.on('error', () => socket.destroy());
     try {
-      const { client, shown, proved, mayRunShell, failure } = await handshake(socket, login, keys, earlier);
+      const { client, shown, proved, mayRunShell, saysWindows, failure } = await handshake(
+        socket,
+        login,
+        keys,
+        earlier,
+      );
       const pin = earlier ?? (shown && proved ? await pins.pinFirst(machine.id, shown, member) : undefined);
       if (pin && shown && pin.fingerprint !== shown.fingerprint) {
         await pins.noteOffered(machine.id, shown);
         throw keyChanged(machine, pin, shown);
       }
       if (failure || !pin) throw failure ?? new Error('The login succeeded without a host key');
+      if (machine.osAssumed && saysWindows) throw unknownWindows(machine);
       const close = (): void => {
         client.end();
         socket.destroySoon();
@@ -76,6 +82,13 @@ export function createConnect({ guard, pins, proxy }: Dependencies): Connect {
     const who = JSON.stringify([machine.id, login.login, keys.map(({ fingerprint }) => fingerprint)]);
     return sparing(`${machine.address}:${machine.port}`, who, () => logIn(login));
   };
+}
+
+/** The rules have read the command as bash would, and cmd would read it otherwise. */
+function unknownWindows({ host, address }: Machine): ReacherError {
+  return new ReacherError('not_configured', `${host} runs Windows, which the tailnet's list does not say`, {
+    hint: `Nothing was run. An admin can register it: reacher host add ${host} --address ${address} --os windows`,
+  });
 }
 
 function keyChanged({ host }: Machine, pin: HostKey, shown: HostKey): ReacherError {

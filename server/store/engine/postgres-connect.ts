@@ -7,6 +7,8 @@ const CONNECT_MS = 5_000;
 
 const UNTRUSTED = /CERT|SIGNATURE|ISSUER/;
 const NO_TLS = /does not support SSL/;
+/** The handshake fails, or pg_hba.conf admits only connections without TLS. */
+const TLS_REFUSED = /^(ERR_SSL|EPROTO|28000 .*pg_hba)/;
 
 /** The next step after each kind of failure, which is known by its code or else its message. */
 const HINTS: [RegExp, string][] = [
@@ -46,8 +48,7 @@ export async function findConnection(
     } catch (error) {
       failure = error;
       const said = describe(error);
-      // pg_hba.conf may admit only connections without TLS.
-      if (!UNTRUSTED.test(said) && !NO_TLS.test(said) && !/^28000 .*pg_hba/.test(said)) break;
+      if (![UNTRUSTED, NO_TLS, TLS_REFUSED].some((pattern) => pattern.test(said))) break;
     }
   }
   const why = messageOf(failure) || systemCode(failure);

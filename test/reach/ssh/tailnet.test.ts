@@ -98,3 +98,14 @@ describe.skipIf(!hasSshd)('tailnet devices', () => {
     expect(await run('near', member)).toMatchObject({ success: true, stdout: 'hi\n' });
   });
 });
+
+test('a Headscale node that turns out to run Windows runs nothing that was judged as bash', async () => {
+  const [windows, api] = await Promise.all([startScriptedSsh({ ident: 'OpenSSH_for_Windows_9.5' }), startTailscale()]);
+  api.nodes.push({ givenName: 'desk', name: 'desk', ipAddresses: ['127.0.0.1'], online: true });
+  const env = { ...api.env, TAILNET_PROVIDER: 'headscale', SSH_TAILNET_PORT: windows.port, SSH_DEFAULT_USER: 'a' };
+  const reacher = await startReacher({ env });
+  const result = await (await reacher.member(OWNER)).call('ssh_exec', { hostname: 'desk', command: 'echo hi' });
+  await Promise.all([reacher, windows, api].map((it) => it.stop()));
+  expect(result).toMatchObject({ code: 'not_configured', hint: expect.stringContaining('--os windows') });
+  expect(windows.commands).toEqual([]);
+});

@@ -41,7 +41,9 @@ export function readAnsible(text: string, related: Related): Inventory {
       own,
       fromFiles(`host_vars/${name}`),
     ];
-    const variables: Variables = Object.assign({}, ...layers);
+    const variables: Variables = Object.fromEntries(
+      layers.flatMap(Object.entries).map(([key, value]) => [/^ansible_/i.test(key) ? key.toLowerCase() : key, value]),
+    );
     for (const key of Object.keys(variables)) if (SECRET_VARIABLE.test(key)) secrets.add(key);
     const tags = its.map((it) => it.name).filter((it) => !IMPLICIT_GROUPS.includes(it) && !untagged.has(it));
     return { ...hostOf(name, variables), tags: tags.sort() };
