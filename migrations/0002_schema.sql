@@ -4,6 +4,15 @@ CREATE TABLE "open_calls" (
 	"busy_until" timestamp (3) with time zone NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "transcripts" (
+	"call_id" text NOT NULL,
+	"part" text NOT NULL,
+	"sealed" "bytea" NOT NULL,
+	"begun_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	"expires_at" timestamp (3) with time zone NOT NULL,
+	CONSTRAINT "transcripts_call_id_part_pk" PRIMARY KEY("call_id","part")
+);
+--> statement-breakpoint
 CREATE TABLE "browser_sign_ins" (
 	"member_id" uuid NOT NULL,
 	"session" text NOT NULL,
@@ -52,6 +61,7 @@ CREATE TABLE "notes" (
 --> statement-breakpoint
 ALTER TABLE "approvals" ADD COLUMN "as_rule" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "kept_results" ADD COLUMN "chunk_bytes" integer DEFAULT 0 NOT NULL;--> statement-breakpoint
+ALTER TABLE "job_output" ADD COLUMN "read" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "jobs" ADD COLUMN "sealed_spool" "bytea";--> statement-breakpoint
 ALTER TABLE "jobs" ADD COLUMN "collected" jsonb DEFAULT '{}'::jsonb NOT NULL;--> statement-breakpoint
 ALTER TABLE "jobs" ADD COLUMN "holder" uuid;--> statement-breakpoint
@@ -69,6 +79,7 @@ ALTER TABLE "rules" ADD COLUMN "made_by" text;--> statement-breakpoint
 ALTER TABLE "rules" ADD COLUMN "answers_only" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "rules" ADD COLUMN "approval_id" uuid;--> statement-breakpoint
 ALTER TABLE "switches" ADD COLUMN "ask_shared_notes" boolean DEFAULT false NOT NULL;--> statement-breakpoint
+ALTER TABLE "switches" ADD COLUMN "keep_output_days" integer DEFAULT 0 NOT NULL;--> statement-breakpoint
 ALTER TABLE "switches" ADD COLUMN "paused_at" timestamp (3) with time zone;--> statement-breakpoint
 ALTER TABLE "switches" ADD COLUMN "paused_by" text;--> statement-breakpoint
 ALTER TABLE "switches" ADD COLUMN "pause_stops_jobs" boolean DEFAULT false NOT NULL;--> statement-breakpoint
@@ -77,6 +88,7 @@ ALTER TABLE "kept_chunks" ADD CONSTRAINT "kept_chunks_kept_id_kept_results_id_fk
 ALTER TABLE "note_revisions" ADD CONSTRAINT "note_revisions_note_id_notes_id_fk" FOREIGN KEY ("note_id") REFERENCES "public"."notes"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "note_shelves" ADD CONSTRAINT "note_shelves_member_id_members_id_fk" FOREIGN KEY ("member_id") REFERENCES "public"."members"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "notes" ADD CONSTRAINT "notes_shelf_note_shelves_key_fk" FOREIGN KEY ("shelf") REFERENCES "public"."note_shelves"("key") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+CREATE INDEX "transcripts_by_expiry" ON "transcripts" USING btree ("expires_at");--> statement-breakpoint
 CREATE INDEX "jobs_running" ON "jobs" USING btree ("seen_at") WHERE "jobs"."ending" is null;--> statement-breakpoint
 CREATE INDEX "hosts_by_bastion" ON "hosts" USING btree ("via");--> statement-breakpoint
 CREATE INDEX "rules_by_host" ON "rules" USING btree (("target"->>'host'));

@@ -24,6 +24,12 @@ export function auditCommands(program: Command, api: Api): void {
     .command('show <id>')
     .description('print one row in full')
     .action(async (id: string) => printJson(await api.call('GET', path`/audit/rows/${id}`, {}, z.unknown())));
+  audit
+    .command('transcript <id>')
+    .description("print what a row's command was given and printed; the reading is recorded")
+    .action(async (id: string) =>
+      printJson(await api.call('GET', path`/audit/rows/${id}/transcript`, {}, z.unknown())),
+    );
   withFilters(audit.command('export').description('stream every matching row to stdout'))
     .option('--format <format>', 'jsonl (default) or csv')
     .action(async (options: Record<string, unknown>) => copyOut(await api.open('GET', '/audit/export', options)));

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
+import { visible } from '../core/formats/text.js';
 import type { Host } from '../core/host.js';
 import { type Api, path } from './client.js';
 import { addFlags, type Flags, fieldsOf } from './flags.js';
@@ -35,6 +36,15 @@ export function hostCommands(program: Command, api: Api): void {
     '--member <email>',
     "only this member's",
   );
+  job
+    .command('output <id>')
+    .description('print the start and the latest output of a job of your own')
+    .action(async (id: string) => {
+      const streams = z.object({ stdout: z.string(), stderr: z.string() });
+      const { stdout, stderr } = await api.call('GET', path`/jobs/${id}/output`, {}, streams);
+      process.stdout.write(visible(stdout));
+      process.stderr.write(visible(stderr));
+    });
   job
     .command('stop <id>')
     .alias('remove')

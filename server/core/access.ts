@@ -14,6 +14,8 @@ export interface Access {
   member: Member;
   /** Set while an admin has paused Reacher. */
   pause?: Pause;
+  /** For how long transcripts of commands are kept. 0 is not at all. */
+  keepOutputDays?: number;
   /** Only the rules that name the member, and have not ended. */
   rules: readonly Rule[];
   connections: readonly Connection[];

@@ -86,8 +86,8 @@ export interface JobState extends Job {
 
 /** Jobs as all replicas see them. Commands and output are sealed behind this. */
 export interface JobStore {
-  /** `collected` is how much of its output has been given out. Each `append` moves that on. Safe to repeat. */
-  create(job: Job, collected: Partial<Offsets>): Promise<void>;
+  /** `given` is the output that its member has had already. Safe to repeat. */
+  create(job: Job, given: readonly Piece[]): Promise<void>;
   /** Forgets a job that ended within its call after all. */
   discard(id: string): Promise<void>;
   /** Says that this process still holds the job, and learns whether it may go on. */
@@ -106,6 +106,8 @@ export interface JobStore {
   settle(): Promise<void>;
   find(id: string, memberId: string): Promise<JobState | undefined>;
   requestStop(id: string): Promise<void>;
-  /** Removes and returns the output not yet read. */
+  /** Returns the output not yet read, which then counts as read. */
   take(job: Job): Promise<Piece[]>;
+  /** The start and the end of its output so far, read or not. */
+  lasting(job: Job): Promise<Piece[]>;
 }

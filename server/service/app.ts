@@ -49,7 +49,7 @@ export async function createApp(services: Services, localToken: string, version:
     github: setUpGithub(services, http.client),
     notes: setUpNotes(services, http.client, notebookIn(db), secretsOf),
     tailnet: tailnet.driver,
-    ssh: setUpSsh(services, tailnet.directory, ownerKey),
+    ssh: setUpSsh(services, tailnet.directory, ownerKey, secretsOf),
     browser: await setUpBrowser(services, secretsOf),
   };
   const approvals = setUpApprovals(services);

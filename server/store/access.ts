@@ -13,9 +13,10 @@ import { rulesForEveryone, rulesNaming } from './rules.js';
 import { oauth } from './schema/oauth.js';
 import { revision } from './schema/team.js';
 import { tokens } from './schema/tokens.js';
+import { readSwitches } from './switches.js';
 import { noteUse, unexpired } from './tokens.js';
 
-type TeamWide = Pick<Access, 'pause' | 'rules' | 'connections' | 'hosts'>;
+type TeamWide = Pick<Access, 'pause' | 'keepOutputDays' | 'rules' | 'connections' | 'hosts'>;
 
 /** An access, and the time at which its first timed rule ends. */
 interface Cached {
@@ -125,6 +126,7 @@ function asOfNow(access: Access | undefined): Cached {
 async function readTeamWide(db: Db, environment: Environment): Promise<TeamWide> {
   return {
     pause: await readPause(db),
+    keepOutputDays: (await readSwitches(db)).keepOutputDays,
     rules: await rulesForEveryone(db),
     connections: await usableConnections(db, environment),
     hosts: await allHosts(db),
@@ -139,6 +141,7 @@ async function readMember(db: Db, environment: Environment, team: TeamWide, id: 
   return {
     member,
     pause: team.pause,
+    keepOutputDays: team.keepOutputDays,
     // Only an admin can make a rule for someone else.
     rules: [...fromSettings, ...own, ...team.rules, ...(await rulesNaming(db, member))].map((rule) =>
       rule.madeBy && rule.madeBy !== member.email ? { ...rule, byOtherAdmin: true } : rule,

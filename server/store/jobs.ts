@@ -1,21 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { and, desc, eq, gt, inArray, isNotNull, isNull, type SQL, sql } from 'drizzle-orm';
 import type { AuditLog } from '../core/audit.js';
-import {
-  type Job,
-  type JobState,
-  type JobStore,
-  KEPT_BYTES,
-  type Piece,
-  reachedBy,
-  SILENT_MS,
-  STREAMS,
-} from '../core/job.js';
+import { type Job, type JobState, type JobStore, reachedBy, SILENT_MS } from '../core/job.js';
 import type { Vault } from '../core/services.js';
 import { saveOpenCall, settleOpenCalls } from './audit/open-calls.js';
 import type { Db } from './engine/db.js';
+import { insertOutput, lastingOutput, takeOutput, trimOutput } from './job-output.js';
 import { pauseStopsJobs } from './pause.js';
-import { jobOutput, jobs } from './schema/machines.js';
+import { jobs } from './schema/machines.js';
 import { members } from './schema/team.js';
 
 const MAX_LISTED = 500;
@@ -34,12 +26,6 @@ export interface StoredJob extends JobState {
 }
 
 const commandBinding = ({ id, memberId }: Pick<Job, 'id' | 'memberId'>): string[] => ['job', id, memberId];
-const pieceBinding = (job: Job, { stream, at }: Omit<Piece, 'bytes'>): string[] => [
-  ...commandBinding(job),
-  stream,
-  String(at),
-];
-
 const spoolBinding = (job: Pick<Job, 'id' | 'memberId'>): string[] => [...commandBinding(job), 'spool'];
 
 export function findJobs(
@@ -78,7 +64,8 @@ export function createJobStore(db: Db, vault: Vault, audit: AuditLog): JobStore 
   const heldHere = (id: string): SQL | undefined => and(eq(jobs.id, id), eq(jobs.holder, holder));
 
   return {
-    async create(job, collected) {
+    async create(job, given) {
+      const collected = reachedBy(given);
       const { id, memberId, callId, hostname, user, shell, command } = job;
       const sealedCommand = vault.seal(command, commandBinding(job));
       const sealedSpool = job.spool && vault.seal(JSON.stringify(job.spool), spoolBinding(job));
@@ -106,6 +93,7 @@ export function createJobStore(db: Db, vault: Vault, audit: AuditLog): JobStore 
           ...seenNow,
         })
         .onConflictDoUpdate({ target: jobs.id, set: { collected, ...seenNow }, setWhere: heldHere(id) });
+      await insertOutput(db, vault, job, given, true);
     },
     async discard(id) {
       await db.delete(jobs).where(eq(jobs.id, id));
@@ -133,12 +121,6 @@ export function createJobStore(db: Db, vault: Vault, audit: AuditLog): JobStore 
       return row && { stdout: 0, stderr: 0, ...row.collected };
     },
     async append(job, pieces) {
-      const rows = pieces.map(({ bytes, ...place }) => ({
-        ...place,
-        jobId: job.id,
-        size: bytes.length,
-        sealed: vault.seal(bytes, pieceBinding(job, place)),
-      }));
       const collected = sql`${jobs.collected} || ${JSON.stringify(reachedBy(pieces))}::text::jsonb`;
       await db.transaction(async (tx) => {
         // Pieces that were stored by an attempt that seemed to fail may have been read since, and must not come back.
@@ -148,11 +130,9 @@ export function createJobStore(db: Db, vault: Vault, audit: AuditLog): JobStore 
           .set({ collected })
           .where(and(heldHere(job.id), isNew))
           .returning({ id: jobs.id });
-        if (moved.length > 0) await tx.insert(jobOutput).values(rows).onConflictDoNothing();
+        if (moved.length > 0) await insertOutput(tx, vault, job, pieces, false);
       });
-      for (const stream of STREAMS.filter((it) => pieces.some((piece) => piece.stream === it))) {
-        await db.delete(jobOutput).where(middleOf(job.id, stream));
-      }
+      await trimOutput(db, job, [...new Set(pieces.map(({ stream }) => stream))]);
     },
     async end({ id }, ending) {
       await db
@@ -165,26 +145,7 @@ export function createJobStore(db: Db, vault: Vault, audit: AuditLog): JobStore 
     settle: () => settleOpenCalls(db, audit),
     find: async (id, memberId) => (await findJobs(db, vault, { id, memberId }))[0],
     requestStop: (id) => requestStop(db, id),
-    async take(job) {
-      const rows = await db.delete(jobOutput).where(eq(jobOutput.jobId, job.id)).returning();
-      return rows
-        .sort((a, b) => a.at - b.at)
-        .map(({ stream, at, sealed }) => ({
-          stream,
-          at,
-          bytes: vault.open(sealed, pieceBinding(job, { stream, at })),
-        }));
-    },
+    take: (job) => takeOutput(db, vault, job),
+    lasting: (job) => lastingOutput(db, vault, job),
   };
-}
-
-/** The unread pieces that lie wholly between the head and the tail that are kept. */
-function middleOf(jobId: string, stream: Piece['stream']): SQL | undefined {
-  const { at, size } = jobOutput;
-  const ofStream = and(eq(jobOutput.jobId, jobId), eq(jobOutput.stream, stream));
-  return and(
-    ofStream,
-    sql`${at} >= (select min(${at}) from ${jobOutput} where ${ofStream}) + ${KEPT_BYTES / 2}`,
-    sql`${at} + ${size} <= (select max(${at} + ${size}) from ${jobOutput} where ${ofStream}) - ${KEPT_BYTES / 2}`,
-  );
 }

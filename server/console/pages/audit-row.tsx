@@ -4,6 +4,7 @@ import { showAudit } from '../../team/audit/audit.js';
 import type { AuditEvent } from '../../team/audit/event.js';
 import { href, type MemberEnv } from '../context.js';
 import { Badge, Exact, Facts, Sentence, Table, When } from '../display.js';
+import { Action } from '../forms.js';
 import { Card, Page } from '../shell.js';
 import { endOf, hostsOf, wordsFor } from './audit-ends.js';
 
@@ -81,6 +82,9 @@ export const auditRowPages = new Hono<MemberEnv>().get('/:id{\\d+}', async (c) =
             'Call id': row.callId && <code>{row.callId}</code>,
           }}
         />
+        {row.hasTranscript && (
+          <Action to={href`/audit/${row.id}/transcript`}>Read what it was given and printed</Action>
+        )}
         {remedy &&
           (row.verdict === 'deny' && row.detail.rule_id ? (
             <p class="notice">
@@ -108,7 +112,7 @@ export const auditRowPages = new Hono<MemberEnv>().get('/:id{\\d+}', async (c) =
           />
         </Card>
       )}
-      <Card title="Details" help="Inputs are redacted, and replies are never kept.">
+      <Card title="Details" help="Inputs are redacted, and replies are not kept here.">
         <pre>
           <Exact text={JSON.stringify(row.detail, null, 2)} />
         </pre>

@@ -4,6 +4,7 @@ import { SHOWN_OUTCOMES } from '../../core/audit.js';
 import { exportAudit, listAudit, readPeriod } from '../../team/audit/audit.js';
 import { verifyAudit } from '../../team/audit/chain.js';
 import type { AuditEvent } from '../../team/audit/event.js';
+import { showSwitches } from '../../team/switches.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Exact, Table, When } from '../display.js';
 import { Action, type Failed, Field, orAgain, Select } from '../forms.js';
@@ -11,6 +12,7 @@ import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 import { endOf, hostsOf } from './audit-ends.js';
 import { summaryOf } from './audit-row.js';
+import { KeptNotice } from './transcript.js';
 
 const PAGE_ROWS = 50;
 const KINDS = { '': 'Everything', call: 'Calls', approval: 'Approvals', signin: 'Sign-ins', admin: 'Changes' };
@@ -59,6 +61,7 @@ async function page(c: Visit, rows: AuditEvent[], { error }: Failed = {}): Promi
       }
       error={error}
     >
+      <KeptNotice days={(await c.var.run(showSwitches)).keepOutputDays} />
       <Card>
         <Filters asked={asked} admin={admin} />
       </Card>

@@ -7,6 +7,7 @@ import { listMembers } from '../../team/people/members.js';
 import { listGrants, listTokens } from '../../team/people/tokens.js';
 import { listApprovals } from '../../team/rules/approvals.js';
 import { listRules } from '../../team/rules/rules.js';
+import { showSwitches } from '../../team/switches.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Copy } from '../display.js';
 import { Card, Page } from '../shell.js';
@@ -14,6 +15,7 @@ import { ApprovalTable } from './approvals.js';
 import { Chart } from './chart.js';
 import { ownCredentials } from './credentials.js';
 import { PauseCard } from './pause.js';
+import { KeptNotice } from './transcript.js';
 
 interface Step {
   text: string;
@@ -84,6 +86,7 @@ export const homePages = new Hono<MemberEnv>().get('/', async (c) => {
   ]);
   return c.render(
     <Page title="Home">
+      <KeptNotice days={(await run(showSwitches)).keepOutputDays} />
       {waiting.length > 0 && (
         <Card title="Waiting for approval">
           <ApprovalTable approvals={waiting} />

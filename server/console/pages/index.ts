@@ -18,6 +18,7 @@ import { noteListPages } from './notes/list.js';
 import { notePages } from './notes/note.js';
 import { pausePages } from './pause.js';
 import { rulesPages } from './rules.js';
+import { transcriptPages } from './transcript.js';
 
 /** Everything behind a session. */
 export const pages = new Hono<MemberEnv>()
@@ -28,6 +29,7 @@ export const pages = new Hono<MemberEnv>()
   .route('/approvals', approvalsPages)
   .route('/audit', auditPages)
   .route('/audit', auditRowPages)
+  .route('/audit', transcriptPages)
   .route('/', credentialsPages)
   .route('/', credentialPages)
   .route('/notes', noteListPages)

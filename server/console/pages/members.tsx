@@ -94,6 +94,13 @@ async function page(c: Visit, { error, sent = {} }: Failed = {}, invites?: Invit
             <Check name="ownConnections" checked={switches.ownConnections}>
               Let members add their own connections to public APIs
             </Check>
+            <Field
+              label="Days to keep what commands were given and printed"
+              name="keepOutputDays"
+              inputmode="numeric"
+              value={String(switches.keepOutputDays)}
+              help="0 keeps nothing. Members are told, and each reading is recorded."
+            />
             <button type="submit" class="quiet">
               Save
             </button>

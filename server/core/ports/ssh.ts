@@ -1,8 +1,9 @@
+import type { Access } from '../access.js';
 import type { SshAction } from '../action.js';
 import type { SealedCredential } from '../credential.js';
 import type { ReacherError } from '../errors.js';
 import type { Host, HostKey, MachineId } from '../host.js';
-import type { Ending, Invocation } from '../job.js';
+import type { Ending, Invocation, Job, Stream } from '../job.js';
 import type { Member } from '../member.js';
 import type { Driver } from './driver.js';
 
@@ -71,6 +72,8 @@ export interface SshDriver extends Driver<SshPlan | JobPlan, SshPort> {
   keyOf(member: Member): Promise<MemberKey>;
   /** Checks a private key, and gives it in the form to be stored. */
   readKey(text: string, member: Member): Promise<MemberKey & { privateKey: string }>;
+  /** The start and the latest output of the member's own job, scrubbed. It takes nothing from their client. */
+  watch(job: Job, access: Access): Promise<Record<Stream, string>>;
   /** A registered host or a tailnet device, whatever the rules say. */
   identify(name: string, hosts: readonly Host[]): Promise<MachineId | undefined>;
   /** Logs in on a new connection and runs nothing. Resolves to the login that it used. */

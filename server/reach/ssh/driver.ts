@@ -5,15 +5,15 @@ import type { Host, HostIdentity } from '../../core/host.js';
 import type { JobStore } from '../../core/job.js';
 import type { KeyStore, PinStore, SshDriver, SshPlan, SshPort } from '../../core/ports/ssh.js';
 import type { DeviceDirectory } from '../../core/ports/tailnet.js';
-import type { Log, Vault } from '../../core/services.js';
+import type { Vault } from '../../core/services.js';
 import type { Guard } from '../../net/guard.js';
 import type { Endpoint } from '../../net/socks.js';
 import { sshWrites } from '../../policy/host.js';
 import { type Account, createAccounts, loginOn, NotOpen, type Selection } from './accounts.js';
 import { commandLine } from './command-line.js';
-import { type OwnerOf, startAdoption } from './job-adoption.js';
+import { startAdoption } from './job-adoption.js';
 import { createJobKeeper } from './job-keeper.js';
-import { followJob, noteJob } from './job-reader.js';
+import { followJob, noteJob, watchJob } from './job-reader.js';
 import type { Machine } from './machines.js';
 import { createMachines } from './machines.js';
 import type { Keys } from './member-keys.js';
@@ -23,6 +23,7 @@ import type { PrivateKey } from './private-key.js';
 import { parsePrivateKey } from './private-key.js';
 import { createRunner } from './runner.js';
 import { createStart } from './start.js';
+import { createTranscriber, type Dependencies as TranscriberDependencies } from './transcriber.js';
 import { type Connect, createConnect } from './transport.js';
 import { createTurns } from './waiting.js';
 
@@ -32,14 +33,11 @@ const LOGINS_AGAIN_PER_HOST = 2;
 
 type Place = HostIdentity & Pick<SshAction, 'endpoint' | 'os' | 'login' | 'isDefaultLogin'>;
 
-interface Dependencies {
+interface Dependencies extends TranscriberDependencies {
   guard: Guard;
   vault: Vault;
-  log: Log;
   directory: DeviceDirectory;
   pins: PinStore;
-  jobs: JobStore;
-  ownerOf: OwnerOf;
   keys: KeyStore;
   ownerKey: PrivateKey | undefined;
   /** The SOCKS5 port of a userspace tailscaled. */
@@ -50,12 +48,17 @@ interface Dependencies {
 }
 
 export function createSshDriver(dependencies: Dependencies): SshDriver {
-  const { guard, vault, log, pins, jobs: store, ownerKey, proxy, allowedDirs } = dependencies;
+  const { guard, vault, log, pins, jobs, redact, ownerKey, proxy, allowedDirs } = dependencies;
   const keysOf = createMemberKeys({ vault, ownerKey, ...dependencies.keys });
   const machines = createMachines(dependencies);
   const accounts = createAccounts(machines);
   const connect = createConnect({ guard, pins, proxy });
   const pool = createPool(connect, pins);
+  const transcriber = createTranscriber(dependencies);
+  const store: JobStore = {
+    ...jobs,
+    end: (job, ending) => transcriber.jobEnded(job).then(() => jobs.end(job, ending)),
+  };
   const keeper = createJobKeeper(store, log);
   const turns = createTurns(LOGINS_AGAIN_PER_HOST);
   const logInAgain: Connect = (login) => turns(login.machine.address).then((end) => connect(login).finally(end));
@@ -97,7 +100,8 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
         for (const account of chosen) call.permit(actionAt(placeOf(account), plan, call));
         const keys = await concealedKeys(call);
         const logins = chosen.map((account) => ({ ...account, member: call.access.member, keys }));
-        return { ...rest, runs: await withProgress(call, runner(call, { plan, logins, ...times })) };
+        const runs = transcriber.around(call, plan, () => runner(call, { plan, logins, ...times }));
+        return { ...rest, runs: await withProgress(call, runs) };
       },
       async follow(id, options) {
         await concealedKeys(call);
@@ -111,7 +115,8 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
 
   return {
     open,
-    describe: accounts.describe,
+    describe: (access) => accounts.describe(access) + (access.keepOutputDays ? ' Admins can read the output.' : ''),
+    watch: (job, access) => watchJob({ store, accounts, redact }, job, access),
     resolve: (plan, call) => ('job' in plan ? noteJob(store, call, plan).then(() => []) : resolve(plan, call)),
     close: () => adoption.close().then(keeper.close).finally(pool.close),
     async keyOf(member) {

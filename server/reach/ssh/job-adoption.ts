@@ -1,7 +1,6 @@
+import type { Access } from '../../core/access.js';
 import { ReacherError } from '../../core/errors.js';
-import type { Host } from '../../core/host.js';
 import { type Job, type JobStore, KEPT_BYTES, LOST, SILENT_MS } from '../../core/job.js';
-import type { Member } from '../../core/member.js';
 import type { Log } from '../../core/services.js';
 import type { JobKeeper } from './job-keeper.js';
 import type { Machines } from './machines.js';
@@ -11,8 +10,8 @@ import type { Connect, Transport } from './transport.js';
 
 const ROUND_MS = 3_000;
 
-/** A member, even a disabled one, whose job must still be stopped; and the team's hosts. */
-export type OwnerOf = (job: Job) => Promise<{ member: Member; hosts: readonly Host[] } | undefined>;
+/** The access of a job's member, without its rules. A disabled member has one too: their job must still be stopped. */
+export type OwnerOf = (job: Job) => Promise<Access | undefined>;
 
 interface Dependencies {
   store: JobStore;

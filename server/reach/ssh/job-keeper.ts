@@ -98,7 +98,7 @@ export function createJobKeeper(store: JobStore, log: Log): JobKeeper {
       insured.add(job.id);
       try {
         await first();
-        await store.create(job, {});
+        await store.create(job, []);
         while (!(await isOverWithin(BEAT_MS))) {
           const order = await store.beat(job.id, { away: execution.isAway }).catch(() => 'run');
           if (order === 'stop' || order === 'removed') execution.stop();

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Access } from '../../core/access.js';
 import { notesOf } from '../../core/audit.js';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
-import type { JobState, JobStore } from '../../core/job.js';
+import type { Job, JobState, JobStore, Stream } from '../../core/job.js';
 import type { JobPlan, Run } from '../../core/ports/ssh.js';
 import type { Accounts } from './accounts.js';
 import { printed } from './capture.js';
@@ -35,13 +36,7 @@ export async function followJob(
   // A member may always stop their own command, but reads its output only while the host and login are open to them.
   if (stop) await store.requestStop(id);
   const isOpen = await accounts.isOpen(job, call.access).catch((error: unknown) => !stop && Promise.reject(error));
-  if (!isOpen && !stop) {
-    const reason = `No rule opens ${hostname} to you as ${user} any more`;
-    throw new ReacherError('denied', `Blocked: ${reason}`, {
-      hint: 'You can still stop the job.',
-      fields: { blocked: true, reason, matched_rule: null },
-    });
-  }
+  if (!isOpen && !stop) throw closedTo(job);
 
   const waitMs = Math.max(wait * 1000, stop ? MIN_STOP_WAIT_MS : 0);
   const until = Math.min(Date.now() + waitMs, call.deadline - ANSWER_MARGIN_MS);
@@ -49,7 +44,7 @@ export async function followJob(
     await sleep(POLL_MS);
     job = await read();
   }
-  // Taking the output removes it, so it stays for a caller who is there to get it.
+  // Output is taken only once, so it stays for a caller who is there to get it.
   call.signal.throwIfAborted();
   const pieces = isOpen ? await store.take(job) : [];
   // How the command ended is on the record of the call that started it.
@@ -68,4 +63,22 @@ export async function followJob(
     away: job.away,
     ...printed(pieces),
   };
+}
+
+export async function watchJob(
+  { store, accounts, redact }: { store: JobStore; accounts: Accounts; redact(text: string, access: Access): string },
+  job: Job,
+  access: Access,
+): Promise<Record<Stream, string>> {
+  if (!(await accounts.isOpen(job, access))) throw closedTo(job);
+  const { stdout, stderr } = printed(await store.lasting(job));
+  return { stdout: redact(stdout, access), stderr: redact(stderr, access) };
+}
+
+function closedTo({ hostname, user }: Job): ReacherError {
+  const reason = `No rule opens ${hostname} to you as ${user} any more`;
+  return new ReacherError('denied', `Blocked: ${reason}`, {
+    hint: 'You can still stop the job.',
+    fields: { blocked: true, reason, matched_rule: null },
+  });
 }

@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { type HostEnd, notesOf } from '../../core/audit.js';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
-import { hostEndOf, type Invocation, type Job, type JobStore, KEPT_BYTES, reachedBy } from '../../core/job.js';
+import { hostEndOf, type Invocation, type Job, type JobStore, KEPT_BYTES } from '../../core/job.js';
 import type { FailedRun, Run, SshPlan } from '../../core/ports/ssh.js';
 import type { Log } from '../../core/services.js';
 import { printed } from './capture.js';
@@ -43,7 +43,7 @@ export function createRunner({ start, store, keeper, log }: Dependencies): Runne
     // Output that no client is there to receive goes to the store with the rest.
     const pieces = call.signal.aborted ? [] : execution.take();
     try {
-      await store.create(job, reachedBy(pieces));
+      await store.create(job, pieces);
     } catch (err) {
       log.error({ err, call: call.id }, 'a job could not be stored');
       execution.stop();

@@ -1,9 +1,14 @@
 import { readFile } from 'node:fs/promises';
+import { redactText } from '../../calls/redact.js';
+import type { SecretsOf } from '../../core/call.js';
 import { messageOf, ReacherError } from '../../core/errors.js';
 import type { SshDriver } from '../../core/ports/ssh.js';
 import type { DeviceDirectory } from '../../core/ports/tailnet.js';
 import { createSshDriver } from '../../reach/ssh/driver.js';
 import { type PrivateKey, parsePrivateKey } from '../../reach/ssh/private-key.js';
+import { createTranscriptStore } from '../../store/audit/transcripts.js';
+import { usableConnections } from '../../store/connections.js';
+import { credentialsFor } from '../../store/credentials.js';
 import { createPinStore } from '../../store/host-keys.js';
 import { allHosts } from '../../store/hosts.js';
 import { createJobStore } from '../../store/jobs.js';
@@ -11,7 +16,12 @@ import { memberById } from '../../store/members.js';
 import { ensureSshKey, storedSshKey } from '../../store/ssh-keys.js';
 import type { Services } from '../services.js';
 
-export function setUpSsh(services: Services, directory: DeviceDirectory, ownerKey: PrivateKey | undefined): SshDriver {
+export function setUpSsh(
+  services: Services,
+  directory: DeviceDirectory,
+  ownerKey: PrivateKey | undefined,
+  secretsOf: SecretsOf,
+): SshDriver {
   const { config, db, vault, audit, guard, log } = services;
   return createSshDriver({
     guard,
@@ -23,8 +33,11 @@ export function setUpSsh(services: Services, directory: DeviceDirectory, ownerKe
     jobs: createJobStore(db, vault, audit),
     async ownerOf({ memberId }) {
       const member = await memberById(db, memberId);
-      return member && { member, hosts: await allHosts(db) };
+      const [hosts, connections] = [await allHosts(db), await usableConnections(db, services.environment)];
+      return member && { member, rules: [], hosts, connections, credentials: await credentialsFor(db, memberId) };
     },
+    transcripts: createTranscriptStore(db, vault),
+    redact: (text, access) => redactText(text, secretsOf(access).scrub, Number.POSITIVE_INFINITY),
     keys: { stored: (memberId) => storedSshKey(db, memberId), ensure: (key) => ensureSshKey(db, key) },
     proxy: config.TS_SOCKS5_SERVER,
     defaultLogin: config.SSH_DEFAULT_USER,

@@ -17,7 +17,7 @@ export async function saveOpenCall(
 ): Promise<void> {
   const row = {
     hosts: [...hosts],
-    busyUntil: sql`now() + ${answered ? 0 : CALL_DEADLINE_MS} * interval '1 millisecond'`,
+    busyUntil: sql`now() + ${answered ? 0 : 2 * CALL_DEADLINE_MS} * interval '1 millisecond'`,
   };
   await db
     .insert(openCalls)

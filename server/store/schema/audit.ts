@@ -1,8 +1,8 @@
 import { sql } from 'drizzle-orm';
-import { bigint, bigserial, index, integer, jsonb, pgTable, text, uniqueIndex } from 'drizzle-orm/pg-core';
+import { bigint, bigserial, index, integer, jsonb, pgTable, primaryKey, text, uniqueIndex } from 'drizzle-orm/pg-core';
 import { AUDIT_KINDS, type HostEnd, OUTCOMES } from '../../core/audit.js';
 import { EFFECTS } from '../../core/rule.js';
-import { instant } from './columns.js';
+import { bytes, instant } from './columns.js';
 
 /** Insert-only. Each row's hash covers its fields and the hash before it in its chain. */
 export const audit = pgTable(
@@ -55,6 +55,19 @@ export const openCalls = pgTable('open_calls', {
   /** Until then the call itself, or the replica that is writing its outcome, has it. */
   busyUntil: instant('busy_until').notNull(),
 });
+
+/** What a call's command was given, and what it printed on each host: see audit/transcripts.ts. */
+export const transcripts = pgTable(
+  'transcripts',
+  {
+    callId: text('call_id').notNull(),
+    part: text('part').notNull(),
+    sealed: bytes('sealed').notNull(),
+    begunAt: instant('begun_at').notNull().defaultNow(),
+    expiresAt: instant('expires_at').notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.callId, t.part] }), index('transcripts_by_expiry').on(t.expiresAt)],
+);
 
 /** Rows of calls that had no outcome when last looked at. Only an aid to searching: see audit/unfinished.ts. */
 export const auditUnfinished = pgTable('audit_unfinished', { id: bigint('id', { mode: 'number' }).primaryKey() });

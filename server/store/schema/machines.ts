@@ -55,6 +55,8 @@ export const jobOutput = pgTable(
     at: bigint('start', { mode: 'number' }).notNull(),
     size: integer('size').notNull(),
     sealed: bytes('sealed').notNull(),
+    /** It has been given to its member's client. */
+    read: boolean('read').notNull().default(false),
   },
   (t) => [primaryKey({ columns: [t.jobId, t.stream, t.at] })],
 );

@@ -30,6 +30,7 @@ export const switches = pgTable('switches', {
   ownConnections: boolean('own_connections').notNull().default(false),
   askSharedNotes: boolean('ask_shared_notes').notNull().default(false),
   requireTotp: boolean('require_totp').notNull().default(false),
+  keepOutputDays: integer('keep_output_days').notNull().default(0),
   pausedAt: instant('paused_at'),
   pausedBy: text('paused_by'),
   pauseStopsJobs: boolean('pause_stops_jobs').notNull().default(false),

@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import { SHOWN_OUTCOMES } from '../../core/audit.js';
+import { ReacherError } from '../../core/errors.js';
 import { choice, omissible } from '../../core/input.js';
 import { isAdmin } from '../../core/member.js';
+import { givenSchema, outputSchema } from '../../core/ports/transcripts.js';
 import { lastStarts } from '../../core/wall-clock.js';
 import { countByOutcome } from '../../store/audit/counts.js';
 import { auditRow, type Found, searchAudit } from '../../store/audit/search.js';
+import { hasTranscript, readTranscript } from '../../store/audit/transcripts.js';
 import { type Context, query } from '../operation.js';
 import { notFound } from '../subject.js';
 import { eventOf, eventSchema } from './event.js';
@@ -35,8 +38,32 @@ export const showAudit = query({
   route: 'GET /audit/rows/:id',
   who: 'member',
   input: z.object({ id: rowId }),
-  output: eventSchema,
-  read: async (context, { id }) => eventOf(await visibleRow(context, id)),
+  output: eventSchema.extend({ hasTranscript: z.boolean() }),
+  async read(context, { id }) {
+    const event = eventOf(await visibleRow(context, id));
+    return { ...event, hasTranscript: event.kind === 'call' && (await hasTranscript(context.db, event.callId ?? '')) };
+  },
+});
+
+export const showTranscript = query({
+  name: 'audit.transcript',
+  summary: "Read what a call's command was given and printed, if the team keeps that. The reading is recorded",
+  route: 'GET /audit/rows/:id/transcript',
+  who: 'member',
+  input: z.object({ id: rowId }),
+  output: givenSchema.extend({ hosts: z.array(outputSchema), expiresAt: z.date() }),
+  async read(context, { id }) {
+    const { kind, callId, member, target } = (await visibleRow(context, id)).row;
+    const transcript = kind === 'call' && callId && (await readTranscript(context.db, context.vault, callId));
+    if (!transcript) {
+      throw new ReacherError('not_found', `Audit row ${id} has no transcript`, {
+        hint: 'Commands have one only while the team keeps their output, and until it expires.',
+      });
+    }
+    const detail = { row: id, summary: `Read the transcript of a call by ${member}` };
+    await context.record({ callId, target: target ?? undefined, detail });
+    return transcript;
+  },
 });
 
 export const readPeriod = query({

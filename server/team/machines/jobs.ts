@@ -3,9 +3,10 @@ import { ReacherError } from '../../core/errors.js';
 import { line } from '../../core/input.js';
 import { endingSchema } from '../../core/job.js';
 import { type Actor, emailSchema } from '../../core/member.js';
+import { readAccess } from '../../store/access.js';
 import { findJobs, requestStop, type StoredJob } from '../../store/jobs.js';
 import { change, query } from '../operation.js';
-import { notFound, scopeOf } from '../subject.js';
+import { notFound, scopeOf, testerOf } from '../subject.js';
 
 const jobSchema = z.object({
   id: z.string(),
@@ -50,6 +51,22 @@ export const listJobs = query({
   async read(context, { member }) {
     const scope = await scopeOf(context, member);
     return (await findJobs(context.db, context.vault, { memberId: scope?.id })).map((it) => shown(it, context.actor));
+  },
+});
+
+export const watchJob = query({
+  name: 'job.output',
+  summary: 'Show the start and the latest output of a job of your own. Your client still gets all that it has not read',
+  route: 'GET /jobs/:id/output',
+  who: 'member',
+  input: z.object({ id: line(100) }),
+  output: jobSchema.extend({ stdout: z.string(), stderr: z.string() }),
+  async read(context, { id }) {
+    const { db, vault, environment, reach, actor } = context;
+    const { id: memberId } = await testerOf(context, undefined);
+    const [[job], access] = [await findJobs(db, vault, { id, memberId }), await readAccess(db, environment, memberId)];
+    if (!job || !access) throw notFound(`job ${id}`, 'job');
+    return { ...shown(job, actor), ...(await reach.ssh.watch(job, access)) };
   },
 });
 
