@@ -40,7 +40,8 @@ export async function furnishedTeam(text) {
   });
   const rule = await reacher.rule('allow', { everyone: true, connection: 'tracker', methods: ['GET'] });
   await reacher.rule('ask', { everyone: true, connection: 'tracker' });
-  await reacher.rule('deny', { everyone: true, connection: 'tracker', path: `/admin/${text.replace(/[?#]/g, '')}` });
+  await reacher.rule('deny', { everyone: true, connection: 'tracker', path: '/admin/**' });
+  await reacher.rule('deny', { everyone: true, host: '*', command: `wall '${text.replaceAll("'", '')}'`, for: '2h' });
   await reacher.rule('allow', { group: 'on-call', host: 'tag:prod', command: 'systemctl status' });
   await reacher.rule('ask', { everyone: true, host: 'tag:prod' });
   const token = await reacher.api('POST', '/tokens', { member: OWNER, name: text });
