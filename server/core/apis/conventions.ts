@@ -138,7 +138,7 @@ const CONVENTIONS: Record<string, Conventions> = {
     getWrites: paths('/api/v1/{namespaces/*/pods,namespaces/*/services,nodes}/*/{exec,attach,portforward,proxy}/**'),
     secrets: paths('/api/v1{,/watch}{,/namespaces/*}/secrets/**'),
   },
-  linear: { graphql: ['/graphql'], secretFields: /^(?:secret|\w+Secret|\w*[tT]oken)$/ },
+  linear: { graphql: ['/graphql'], secretFields: /^(?:secret|apiKey|\w+Secret|\w*[tT]oken)$/ },
   notion: { postReads: paths('/v1/{search,databases/*/query,data_sources/*/query}') },
   openai: { postReads: ['/v1/responses/input_tokens', '/v1/vector_stores/*/search'] },
   pagerduty: {
@@ -149,7 +149,12 @@ const CONVENTIONS: Record<string, Conventions> = {
   prometheus: {
     postReads: paths('/api/v1/{query,query_range,query_exemplars,series,labels,format_query,parse_query}'),
   },
-  sentry: { secrets: paths('/api/0/{projects/*/*/keys/**,projects/*/*/hooks/**,sentry-apps/**,api-applications/**}') },
+  sentry: {
+    secrets: paths(
+      '/api/0/{projects/*/*/keys,projects/*/*/hooks,sentry-apps,api-applications}/**',
+      '/api/0/organizations/*/{project-keys,sentry-apps,prevent/**/tokens}',
+    ),
+  },
   stripe: { postReads: ['/v1/invoices/create_preview'] },
 };
 

@@ -44,6 +44,7 @@ const SECRET_PATHS: Record<string, string[]> = {
 };
 /** These take a POST to any path and ignore an action, which therefore proves nothing there. */
 const IGNORES_ACTIONS = /^(?:s3|execute-api|lambda|es$|aoss|appsync|aps$)/;
+const MAX_BODY_CHARS = 200_000;
 const BY_PATH = /^\/service\/[\w.-]+\/operation\/(\w+)$/;
 
 /** The effect of the action that a request names. Undefined where it names none that counts, and its method decides. */
@@ -51,7 +52,10 @@ export function awsEffect(request: Outgoing, auth: Auth): RequestEffect | undefi
   const { url, method } = request;
   const host = readAwsHost(url.hostname);
   const service = host?.service ?? (auth.type === 'aws' ? auth.service : undefined);
-  const actions = actionsIn(request);
+  if ((request.body?.length ?? 0) > MAX_BODY_CHARS) {
+    return write(`its body is longer than the ${MAX_BODY_CHARS} characters that are read`, 'an unread AWS action');
+  }
+  const actions = [...new Set(actionsIn(request))];
 
   const refused = actions.filter((action) => !READING.test(action) && !ALSO_READING.has(`${service}:${action}`));
   if (refused.length > 0) return write(`the AWS action ${named(refused)} is not known to read`, named(refused));

@@ -15,6 +15,9 @@ export interface Complaint {
 const MAX_PARSED_BYTES = 2 * 1024 * 1024;
 const END_BYTES = 4_096;
 
+const AWS_PART_FAILED =
+  /<Error><|<BatchResultErrorEntry>|"(?:Failed(?:Record|Entry|Put)Count"\s*:\s*[1-9]|(?:Failed|failures)"\s*:\s*\[\s*\{|Unprocessed(?:Items|Keys)"\s*:\s*\{\s*")/;
+
 const messages = z
   .array(z.object({ message: z.string().catch('see errors') }).catch({ message: 'see errors' }))
   .nullish()
@@ -48,7 +51,7 @@ export function complaintIn({ body }: Answer, { action, connection, url, request
     case 'elasticsearch':
       return elasticsearchComplaint(start);
   }
-  if (connection.auth.type === 'aws') return request.method === 'GET' ? undefined : awsComplaint(start);
+  if (connection.auth.type === 'aws') return request.method === 'GET' ? undefined : awsComplaint(endsOf(body));
   return request.method === 'POST' && start.includes('"jsonrpc"') ? whole(read(rpcSchema)?.error.message) : undefined;
 }
 
@@ -56,8 +59,7 @@ export function complaintIn({ body }: Answer, { action, connection, url, request
 function graphqlComplaint(body: Buffer): Complaint | undefined {
   if (!body.includes('"errors"')) return undefined;
   if (body.length > MAX_PARSED_BYTES) {
-    const ends = body.toString('latin1', 0, END_BYTES) + body.toString('latin1', body.length - END_BYTES);
-    return /"errors"\s*:\s*\[\s*\{/.test(ends) ? { said: 'see errors', isPartial: true } : undefined;
+    return /"errors"\s*:\s*\[\s*\{/.test(endsOf(body)) ? { said: 'see errors', isPartial: true } : undefined;
   }
   const replies = [readJsonAs(z.union([graphqlSchema, z.array(graphqlSchema)]), body.toString()) ?? []].flat();
   const errors = replies.flatMap((reply) => reply.errors);
@@ -74,9 +76,14 @@ function elasticsearchComplaint(start: string): Complaint | undefined {
 }
 
 /** S3 sends its status before it copies, joins or deletes objects, and batch operations count their failures. */
-function awsComplaint(start: string): Complaint | undefined {
-  const code = /^\s*(?:<\?xml[^>]*>\s*)?<Error>.*?<Code>([^<]*)/s.exec(start)?.[1];
+function awsComplaint(ends: string): Complaint | undefined {
+  const code = /^\s*(?:<\?xml[^>]*>\s*)?<Error>.*?<Code>([^<]*)/s.exec(ends)?.[1];
   if (code) return { said: code, isPartial: false };
-  const said = /<Error><|<BatchResultErrorEntry>|"Failed(?:Record|Entry|Put)Count"\s*:\s*[1-9]\d*/.exec(start)?.[0];
-  return said ? { said: said.startsWith('<') ? 'see the errors in body' : said, isPartial: true } : undefined;
+  return AWS_PART_FAILED.test(ends)
+    ? { said: 'see the failed or unprocessed entries in body', isPartial: true }
+    : undefined;
+}
+
+function endsOf(body: Buffer): string {
+  return body.toString('latin1', 0, END_BYTES) + body.toString('latin1', Math.max(END_BYTES, body.length - END_BYTES));
 }

@@ -2,14 +2,15 @@ import type { Access } from '../../core/access.js';
 import type { Connection } from '../../core/connection.js';
 import { listNames } from '../../core/ports/driver.js';
 import { presetNamed } from '../../core/presets.js';
-import { rulesOn } from '../../core/rule.js';
+import { opens, rulesOn } from '../../core/rule.js';
 
 /** Every conversation pays for this, and the whole list of tools has 9 KB. */
 const MAX_BYTES = 520;
+const READS_RUN = ' Reads (GET, searches, GraphQL queries) run; writes may ask.';
 
 /** The APIs that a member can reach. Addresses come first: what is left of the room goes to each one's details in turn. */
 export function describeConnections({ rules, connections }: Access): string {
-  const opening = rulesOn('connection', rules).filter(({ effect, target }) => effect !== 'deny' && !target.via);
+  const opening = rulesOn('connection', rules).filter((rule) => opens(rule) && !rule.target.via);
   const names = new Set(opening.map(({ target }) => target.connection));
   const open = connections.filter(({ name }) => names.has(name));
   if (open.length === 0) return 'No API is open to you yet: an admin adds a connection and a rule.';
@@ -30,7 +31,8 @@ export function describeConnections({ rules, connections }: Access): string {
   const entries = addresses.map((address, index) =>
     details[index]?.length ? `${address} (${details[index].join('; ')})` : address,
   );
-  return `You can reach: ${listNames(entries, MAX_BYTES + 2)}.`;
+  const hasReads = opening.some(({ effect, target }) => effect === 'allow' && target.reads);
+  return `You can reach: ${listNames(entries, MAX_BYTES + 2)}.${hasReads ? READS_RUN : ''}`;
 }
 
 /** A name that the address already holds would tell nothing new. */

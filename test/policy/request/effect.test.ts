@@ -168,6 +168,10 @@ describe('AWS', () => {
     [`GET ${at('bucket.s3', '/?session')}`],
   ])('%s %j writes', (...request) => expect(writes(aws, ...request)).toBe(true));
 
+  test('a body that is too long to read is a write', () => {
+    expect(writes(aws, `POST ${at('ec2')}`, `Action=DescribeInstances&a=${'b'.repeat(200_000)}`, FORM)).toBe(true);
+  });
+
   test('an S3-compatible store goes by its methods', () => {
     expect(writes({ preset: 's3' }, 'POST /?delete&Action=ListObjects')).toBe(true);
     expect(writes({ preset: 's3' }, 'GET /bucket/key')).toBe(false);

@@ -133,6 +133,7 @@ describe('a 200', () => {
       '<?xml version="1.0"?>\n\n<Error><Code>InternalError</Code></Error>',
       'InternalError',
     ],
+    ['POST /s3/', {}, { UnprocessedItems: { orders: [{ PutRequest: {} }] } }, 'a part failed'],
     ['POST /s3/a?delete', {}, '<DeleteResult><Error><Key>b</Key></Error></DeleteResult>', 'a part failed'],
   ])('to %s that reports a failure is one (%#)', async (line, more, body, said) => {
     expect(await call(line, more, answering(body))).toMatchObject({
