@@ -1,7 +1,7 @@
 import { ANY, isKnown, WILD, type Word } from '../command/command.js';
 import { isFlag } from '../command/flags.js';
 import { quoted } from '../command/quoted.js';
-import { byName, type Entry, firstObjection, type Given, notKnown, notSpelledOut, type Objection } from './entry.js';
+import { type Entry, firstObjection, type Given, notKnown, notSpelledOut, type Objection } from './entry.js';
 import { marksOf, takeOptions } from './options.js';
 import { opensSecret } from './secrets.js';
 
@@ -31,7 +31,7 @@ function readOn(name: string, entry: Entry, inherited: string, rest: IterableIte
     } else if (commands) {
       // A wildcard in an option's value may put another word in the subcommand's place.
       if (given.operands[0]) return notSpelledOut(given.operands[0]);
-      const subcommand = byName(commands).get(word.shape);
+      const subcommand = Object.entries(commands).find(([key]) => key.split(' ').includes(word.shape))?.[1];
       const fullName = `${name} ${word.text}`;
       return subcommand ? readOn(fullName, subcommand, options, rest, given) : notKnown(fullName);
     } else {

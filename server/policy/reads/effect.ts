@@ -34,8 +34,17 @@ export function effectOfLine(line: Line): Effect {
   }
 }
 
+/** A call asks about the same commands when it is planned, judged and permitted. */
+const judged = new WeakMap<readonly Command[], ReadonlyMap<Command, Effect>>();
+
 /** The effect of each command of a line. A wrapper does whatever the commands in it do. */
 export function effectsOf(commands: readonly Command[]): ReadonlyMap<Command, Effect> {
+  const effects = judged.get(commands) ?? judge(commands);
+  judged.set(commands, effects);
+  return effects;
+}
+
+function judge(commands: readonly Command[]): ReadonlyMap<Command, Effect> {
   const effects = new Map<Command, Effect>();
   const tooLarge = commands.reduce((sum, command) => sum + workOn(command), 0) > MAX_WORK;
   const ofLine = objectToLine(commands[0]?.line) ?? objectToPipeline(commands);
