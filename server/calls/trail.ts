@@ -48,20 +48,25 @@ interface Dependencies {
 export function startTrail(call: OpenCall, facts: Facts, { audit, floods, meter, log }: Dependencies): Trail {
   const startedAt = performance.now();
   const hide = (text: string): string => redactText(text, call.scrub);
-  const listOf = (names: string[]): string | undefined => [...new Set(names)].map(hide).join(', ') || undefined;
+  const listOf = (names: string[]): string | undefined => [...new Set(names)].join(', ') || undefined;
   const member = call.access.member.email;
   let begunAt: Date | undefined;
   let ended = false;
 
   function callRow(): AuditEntry {
     const { name, client, input, tool, actions = [], judgement, approval } = facts;
+    // A name that an admin gave is no secret, and no member may hide their target by storing its name as one.
+    const isNamed = (action: Action): boolean =>
+      action.kind === 'http' ? action.connection !== null : action.kind !== 'site' && judgement?.verdict !== 'deny';
     return {
       kind: 'call',
-      action: hide(name),
+      action: tool?.name ?? hide(name),
       callId: call.id,
       member,
       client,
-      target: listOf(actions.map(whereOf)) ?? notesOf(call).about?.target,
+      target:
+        listOf(actions.map((action) => (isNamed(action) ? whereOf(action) : hide(whereOf(action))))) ??
+        notesOf(call).about?.target,
       tags: listOf(actions.flatMap((action) => (action.kind === 'ssh' ? action.tags.map((tag) => `tag:${tag}`) : []))),
       verdict: judgement?.verdict,
       rule: judgement && hide(judgement.reason),

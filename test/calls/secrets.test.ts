@@ -117,6 +117,21 @@ test('the audit rows of a call, run or refused, hold no stored secret', async ()
   for (const secret of [OWN, SHARED, SITE]) expect(rows + reacher.output()).not.toContain(secret);
 });
 
+test("storing a tool's or a target's name as a secret does not hide them in the audit log", async () => {
+  const cy = await reacher.member('cy@example.com');
+  await reacher.api('POST', '/connections', {
+    name: 'prod-1',
+    origin: `${api.origin}/prod`,
+    auth: 'none',
+    private: true,
+  });
+  await reacher.rule('allow', { everyone: true, connection: 'prod-1' });
+  for (const secret of ['prod-1', 'fetch_external'])
+    await reacher.api('PUT', `/site-logins/${secret}`, { member: cy.email, site: api.origin, secret });
+  await fetchAs(cy, '/prod/a', { method: 'POST' });
+  expect(await reacher.api('GET', '/audit?limit=1')).toMatchObject([{ action: 'fetch_external', target: 'prod-1' }]);
+});
+
 test('an approval request is scrubbed, and an admin is never asked about hidden syntax', async () => {
   const { approval_url } = await fetchAs(ana, '/asks/a', { method: 'POST', body: `a=${OWN}` });
   const request = await reacher.api('GET', `/approvals/${approval_url.split('/').at(-1)}`);

@@ -51,11 +51,12 @@ async function page(c: Visit, { error }: Failed = {}, link?: string): Promise<Re
             to={`${path}/reset`}
             label={status === 'invited' ? 'Make a new invite link' : 'Reset their password'}
           >
-            Whoever holds the link can sign in as them, so their own credentials are cleared first.
+            Whoever holds the link can sign in as them, so their own credentials are cleared first, and their own notes
+            are closed until they are released on the server.
           </Confirm>
         )}
         <Confirm to={`${path}/remove`} label="Remove from the team">
-          Their credentials, tokens and rules go. Their audit rows stay.
+          Their credentials, tokens, rules and own notes go. Their audit rows stay.
         </Confirm>
       </Card>
     </Page>,
