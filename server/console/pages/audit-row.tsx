@@ -24,6 +24,7 @@ const actionSchema = z.discriminatedUnion('kind', [
     isDefaultLogin: z.boolean(),
     command: z.string(),
   }),
+  z.object({ kind: z.literal('note'), summary: z.string() }),
   z.object({ kind: z.literal('site'), origin: z.string(), summary: z.string() }),
 ]);
 
@@ -37,7 +38,7 @@ export function summaryOf({ detail }: AuditEvent): string {
 /** The form that would open what was refused, filled in. */
 function remedyOf({ detail, member }: AuditEvent): { label: string; link: string } | undefined {
   const { data: action } = actionSchema.safeParse(detail.action);
-  if (!action) return undefined;
+  if (!action || action.kind === 'note') return undefined;
   const audience = `member:${member}`;
   const rule = (target: Record<string, string>): { label: string; link: string } => ({
     label: 'Make a rule that allows this',
