@@ -48,7 +48,7 @@ export function createGate(guard: Guard, accessNow: () => Promise<Access | undef
     const hint =
       verdict === 'ask'
         ? `To ask for an approval: open ${origin}`
-        : 'Only an admin can change the rules. To leave this page: back, or open URL';
+        : 'Only an admin can change the rules. To leave this page: back, tab close, or open URL';
     return new ReacherError('denied', `Blocked: ${reason}`, { hint });
   }
 

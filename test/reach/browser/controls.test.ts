@@ -17,7 +17,11 @@ const CONTROLS = `<title>Controls</title><label id=label>Name <input id=text val
   <label><input id=drawn type=checkbox hidden>Drawn</label><input id=radio type=radio checked>
   <div id=switch role=switch aria-checked=false onclick="setTimeout(() => this.ariaChecked = true, 100)">Switch</div>
   <input id=file type=file aria-label=Attachment><button id=pick onclick="file.click()">Pick</button>
-  <button id=off disabled>Off</button><div id=host></div><a id=script href="javascript:void(plain.title = 'ran')">Script</a>
+  <button id=off disabled>Off</button><div id=host></div>
+  <label id=terms><input id=agree type=checkbox><a href=/terms>I agree to the terms and conditions</a></label>
+  <button id=guarded onclick="fetch('/guarded').then((it) => this.textContent = 'Got ' + it.status)">Guarded</button>
+  <button id=print onclick=print()>Print</button><input id=mail type=email value=a@b>
+  <a id=script href="javascript:void(plain.title = 'ran')">Script</a>
   <a id=dead href=/nothing onclick="navigation.addEventListener('navigate', (it) => it.preventDefault(), { once: true })">Dead</a>
   <form action=/sent><label>Email <input id=email required></label><button id=send>Send</button></form>
   <p id=card draggable=true>Card</p><p id=bin ondragover="return false" ondrop="this.textContent = 'Full'">Bin</p>
@@ -26,6 +30,8 @@ const CONTROLS = `<title>Controls</title><label id=label>Name <input id=text val
 const PAGES = {
   '/': CONTROLS,
   '/framed': ({ url }) => `<iframe id=frame title=Frame width=1200 height=700 src="${url.split('?')[1]}"></iframe>`,
+  '/guarded': (_, response) => void response.writeHead(401, { 'www-authenticate': 'Basic realm=x' }).end(),
+  '/weigh': ({ body }) => String(body.length),
   '/hang': () => undefined,
   '/slow-picture': '<title>Usable</title><h1>Here</h1><img src=/hang>',
   '/slow-form': '<form method=post action=/late><button>Send</button></form>',
@@ -87,7 +93,7 @@ describe.skipIf(!hasChromium)('an action takes effect, or fails and says why', (
     ['fill #plain x', /not a form control/],
     ['find first #readonly fill x', /read-only/],
     ['check #plain', /not a form control/],
-    ['check #stuck', /put the control back/],
+    ['check #stuck', /did not keep/],
     ['uncheck #radio', /cannot be unchecked/],
     ['click #file', /asks for a file/],
     ['click #pick', /asks for a file/],
@@ -130,6 +136,10 @@ describe.skipIf(!hasChromium)('an action takes effect, or fails and says why', (
     ['find first #box check\ncheck #box\nis checked #box', 'true'],
     ['click #script\nget attr #plain title', 'ran'],
     ['click #dead\nget title', 'Controls'],
+    ['check #terms\nis checked #agree', 'true'],
+    ['type #mail .c\nget value #mail', 'a@b.c'],
+    ['click #guarded\nwait --text "Got 401"\nclick #print\nwait 500\nuncheck #box\nis checked #box', 'false'],
+    ["eval fetch('/weigh', { method: 'POST', body: new Uint8Array(26e6) }).then((it) => it.text())", '26000000'],
     ['drag #card #bin\nget text #bin', 'Full'],
     ['fill #text abc\npress ctrl+a\npress KeyZ\nget value #text', 'z'],
   ])('%j', async (command, expected) => expect(await lastLine(command)).toBe(expected));

@@ -12,7 +12,9 @@ const PAGES = {
   '/': `<a id=report href=/report>Report</a><a id=tab href=/report target=_blank>In a tab</a>
     <a id=made download=made.csv href="data:text/csv,a,b">Made here</a>
     <form method=post action=/sent enctype=multipart/form-data><input id=file name=file type=file hidden><button id=send>Send</button></form>
-    <button id=pick onclick="file.click()">Attach</button><p>Plain</p>`,
+    <button id=pick onclick="file.click()">Attach</button><p>Plain</p>
+    <button id=both>Both</button><script>both.onclick = () => ['a.txt', 'b.txt'].forEach((download) =>
+      Object.assign(document.createElement('a'), { download, href: URL.createObjectURL(new Blob(['x'])) }).click())</script>`,
   '/report': (_, response) => void attachment(response, 'report 1.bin').end(REPORT),
   '/paper': (_, response) => void response.setHeader('content-type', 'application/pdf').end('%PDF-1.4'),
   '/cut': (_, response) =>
@@ -41,6 +43,16 @@ describe.skipIf(!hasChromium)('files', () => {
   ])('download %# is kept, once', async (command, expected) => {
     expect(await ada.browse(command())).toMatchObject({ success: true, url: `${site.origin}/`, files: [expected] });
     expect(await ada.browse('get url')).not.toHaveProperty('files');
+  });
+
+  test('a script may start several downloads at once', async () => {
+    const names = (await ada.browse('click #both')).files?.map(({ name }) => name) ?? [];
+    await expect
+      .poll(async () => {
+        names.push(...((await ada.browse('wait 1')).files ?? []).map(({ name }) => name));
+        return names.sort();
+      })
+      .toEqual(['a.txt', 'b.txt']);
   });
 
   test.each([

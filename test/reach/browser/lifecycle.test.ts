@@ -27,6 +27,7 @@ const gone = (cause) => ({ success: false, code: 'page_gone', error: expect.stri
 beforeAll(async () => {
   site = await startSite({
     '/': '<title>Home</title><a href="mailto:a@example.com">Mail</a><a id=tel href="tel:1">Call</a>',
+    '/visits': '<script>document.title = document.cookie; document.cookie = "been=here"</script>',
     '/heavy': '<script>held = new Uint8Array(600e6).fill(1)</script>',
     '/hang': () => undefined,
   });
@@ -96,11 +97,12 @@ describe.skipIf(!hasChromium)('a browser', () => {
 describe.skipIf(!hasChromium)('with other settings', () => {
   afterEach(() => reacher.stop());
 
-  test('an idle browser is closed, and the next command says so, also on the embedded store', async () => {
+  test('an idle browser is closed, and the next command says so, and its cookies come back, also on the embedded store', async () => {
     await start({ BROWSER_IDLE_SECONDS: '1' }, 'embedded');
-    expect(await ada.browse(open)).toMatchObject({ success: true });
+    expect(await ada.browse(`${open}/visits`)).toMatchObject({ success: true });
     await expect.poll(() => browsersOf(reacher), { interval: 300 }).toEqual([]);
     expect(await ada.browse('snapshot')).toMatchObject(gone(/idle/));
+    expect((await ada.browse(`${open}/visits`)).stdout).toMatch(/^been=here/);
   });
 
   test('a script that never ends, or a page that never arrives, is stopped at the deadline', async () => {
@@ -109,6 +111,7 @@ describe.skipIf(!hasChromium)('with other settings', () => {
     expect(browsersOf(reacher)).toEqual([]);
     expect(await ada.browse('eval 6 * 7')).toMatchObject({ success: true, stdout: '42' });
     expect(await ada.browse(`${open}/hang`)).toMatchObject({ success: false, code: 'timeout' });
+    expect(await ada.browse('get url')).toMatchObject({ stdout: 'about:blank' });
     expect(await ada.browse(open)).toMatchObject({ success: true });
   });
 

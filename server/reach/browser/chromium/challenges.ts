@@ -4,7 +4,7 @@ import { webOrigin } from '../origin.js';
 import type { DevTools } from './devtools.js';
 import type { BrowserProxy } from './proxy.js';
 
-const MAX_REMEMBERED = 50;
+const MAX_REMEMBERED = 1_000;
 
 const pausedSchema = z.object({ requestId: z.string() });
 const challengeSchema = pausedSchema.extend({
@@ -17,8 +17,8 @@ export type Credential = BrowserProxy['credential'];
 export type TakeChallenge = (origin: string) => ReacherError | undefined;
 
 /**
- * Answers the demands for a password, the proxy's and sites'. Only documents are paused for it: Chromium remembers an
- * answer, and sends it with every other kind of request. `loginFor` throws if a site gets none.
+ * Answers the demands for a password, the proxy's and sites'. Every request is paused for it, since a demand
+ * that is left to Chromium opens a prompt that nobody sees and that swallows every click. `loginFor` throws if a site gets none.
  */
 export async function answerChallenges(
   devTools: DevTools,
@@ -66,7 +66,7 @@ export async function answerChallenges(
     const authChallengeResponse = { response: credential ? 'ProvideCredentials' : 'CancelAuth', ...credential };
     reply('Fetch.continueWithAuth', { requestId, authChallengeResponse });
   });
-  await devTools.send('Fetch.enable', { patterns: [{ resourceType: 'Document' }], handleAuthRequests: true });
+  await devTools.send('Fetch.enable', { handleAuthRequests: true });
 
   return (origin) => {
     const problem = unmet.get(origin);

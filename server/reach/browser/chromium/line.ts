@@ -6,8 +6,9 @@ import { z } from 'zod';
 import { messageOf, ReacherError } from '../../../core/errors.js';
 import type { Guard } from '../../../net/guard.js';
 
-/** No reply that we pass on is larger. A page could otherwise fill the server's memory with one message. */
-const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
+/** A page could otherwise fill the server's memory with one message. */
+const MAX_MESSAGE_BYTES = 32 * 2 ** 20;
+const HEAD_CHARS = 200;
 
 /** Carries the messages of the Chrome DevTools Protocol, as text, to and from one peer. */
 export interface Line {
@@ -26,19 +27,28 @@ export function pipeLine(toBrowser: Writable, fromBrowser: Readable): Line {
     close,
     listen(onMessage, onClose) {
       let begun = '';
+      let isCut = false;
       fromBrowser.setEncoding('utf8').on('close', onClose);
       fromBrowser.on('data', (text: string) => {
         const parts = text.split('\0');
         const unfinished = parts.pop();
         for (const part of parts) {
-          onMessage(begun + part);
-          begun = '';
+          onMessage(isCut ? standInFor(begun) : begun + part);
+          [begun, isCut] = ['', false];
         }
-        begun += unfinished;
-        if (begun.length > MAX_MESSAGE_BYTES) close();
+        if (!isCut) begun += unfinished;
+        if (begun.length > MAX_MESSAGE_BYTES) [begun, isCut] = [begun.slice(0, HEAD_CHARS), true];
       });
     },
   };
+}
+
+/** A reply that is too large becomes an error. An event quotes a large upload, which must go on, so it keeps its id. */
+function standInFor(head: string): string {
+  const id = /^\{"id":(\d+)/.exec(head)?.[1];
+  if (id) return JSON.stringify({ id: Number(id), error: { code: -32_000, message: 'The answer is over 32 MB' } });
+  const requestId = /^\{"method":"Fetch\.requestPaused","params":\{"requestId":"([^"]+)"/.exec(head)?.[1];
+  return JSON.stringify(requestId ? { method: 'Fetch.requestPaused', params: { requestId } } : { method: 'Dropped' });
 }
 
 export function socketLine(socket: WebSocket): Line {

@@ -52,6 +52,7 @@ const QUIET = [
 const PREFERENCES = {
   // A PDF is downloaded, since no command can read Chromium's viewer.
   plugins: { always_open_pdf_externally: true },
+  printing: { enabled: false },
   // 2 never predicts.
   net: { network_prediction_options: 2 },
   // A mailto: link would start a program, and a tel: link a prompt that nobody sees and that swallows every click.

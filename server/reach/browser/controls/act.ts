@@ -8,7 +8,7 @@ import type { Sight, View } from '../page/view.js';
 import type { Login } from '../secrets.js';
 import { choose, setPicker, toggle } from './choices.js';
 import { type Control, controlOf, demand, focus, inspect } from './control.js';
-import { dragging, sendingForm } from './effects.js';
+import { delivering, dragging } from './effects.js';
 import { type Element, elementRead, focusedElement } from './element.js';
 import { typeLogin } from './login.js';
 import { fillText, type Input, typeKeys, typeText } from './text.js';
@@ -56,7 +56,11 @@ export async function act(command: BrowserCommand, scene: Scene): Promise<string
     await choose(control, command.args.slice(1));
   } else if (action === 'check' || action === 'uncheck') {
     demand(control, 'toggle');
-    await toggle(control, action === 'check', byMouse);
+    // The middle of a label or a wrapper may be a link, or nothing.
+    const isItself = await element.call(
+      'function () { return this.matches("input, [aria-checked], [aria-pressed]"); }',
+    );
+    await toggle(control, action === 'check', isItself ? byMouse : undefined);
   } else if (action === 'upload') {
     const click = (): Promise<unknown> => view.run([['click', command.args[0] ?? '']]);
     await giveFiles(devTools, control, click, scene.unpack);
@@ -115,7 +119,7 @@ async function click(element: Element, control: Control, byMouse: () => Promise<
     demand(control, 'list');
     return choose(control, [option]);
   }
-  if (await withChooser(scene.devTools, () => sendingForm(element, false, byMouse))) throw asksForFile();
+  if (await withChooser(scene.devTools, () => delivering(element, 'click', byMouse))) throw asksForFile();
   if (downloads) await scene.demandDownload();
 }
 
@@ -133,7 +137,7 @@ async function onFocused(command: BrowserCommand, scene: Scene): Promise<void> {
     scene.admitFrame(control.origin);
     if (command.verb === 'press') {
       const press = (): Promise<unknown> => view.run([['press', text]]);
-      const pressing = (): Promise<unknown> => (text === 'Enter' ? sendingForm(element, true, press) : press());
+      const pressing = (): Promise<unknown> => delivering(element, text, press);
       if (await withChooser(devTools, pressing)) throw asksForFile();
       return;
     }

@@ -59,7 +59,7 @@ const listSchema = z.object({
   options: z.array(z.object({ value: z.string(), label: z.string(), disabled: z.boolean() })),
 });
 
-const undone = (): Error => notDone('The page put the control back as it was, or changed it again');
+const undone = (): Error => notDone('The page did not keep the change');
 const folded = (text: string): string => text.replace(/\s+/g, ' ').trim().toLowerCase();
 
 export async function setPicker(control: Control, text: string): Promise<void> {
@@ -97,11 +97,11 @@ export async function choose(control: Control, wanted: readonly string[]): Promi
 }
 
 /** `click` aims the mouse at it, which cannot be done to a box that the page hides behind a drawing of its own. */
-export async function toggle(control: Control, wanted: boolean, click: () => Promise<unknown>): Promise<void> {
+export async function toggle(control: Control, wanted: boolean, click?: () => Promise<unknown>): Promise<void> {
   if ((await control.call(IS_ON)) === wanted) return;
   if (control.type === 'radio' && !wanted)
     throw notDone('A radio button cannot be unchecked', 'Check another of its group.');
-  if (control.type && !(await control.call(IS_AIMABLE))) await control.afterwards('function () { this.click(); }');
-  else await click();
+  if (click && (!control.type || (await control.call(IS_AIMABLE)))) await click();
+  else await control.afterwards('function () { this.click(); }');
   if ((await control.afterwards(SOON, wanted)) === !wanted) throw undone();
 }

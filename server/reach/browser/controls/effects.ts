@@ -19,6 +19,15 @@ const WATCH_FORM = `function (byEnter) {
   return true;
 }`;
 
+// While a prompt of the browser's own is open, the mouse and the keys are dropped without a word.
+const WATCH_INPUT = `function () {
+  const watching = new AbortController();
+  for (const type of ['pointerdown', 'mousedown', 'mouseup', 'click', 'keydown', 'keyup']) {
+    addEventListener(type, () => watching.abort(), { capture: true, signal: watching.signal });
+  }
+  this.arrived = () => watching.signal.aborted || document.activeElement?.matches('iframe, frame, embed, object') === true;
+}`;
+
 const WATCH_DRAG = `function () {
   const source = this.closest('[draggable=true]');
   let dropped = false;
@@ -36,11 +45,15 @@ const WATCH_DRAG = `function () {
 
 const OUTCOME = 'function () { return this.outcome(); }';
 
-/** Runs a click on the element, or Enter in it, and fails if the form that it should have sent was held back. */
-export async function sendingForm(element: Element, byEnter: boolean, act: () => Promise<unknown>): Promise<void> {
-  const isWatched = await element.call(WATCH_FORM, byEnter);
+/** Runs a click on the element or a key in it. Fails if that never arrived, or a form that it sends was held back. */
+export async function delivering(element: Element, input: string, act: () => Promise<unknown>): Promise<void> {
+  const maySend = (input === 'click' || input === 'Enter') && (await element.call(WATCH_FORM, input === 'Enter'));
+  await element.call(WATCH_INPUT);
   await act();
-  const objection = await element.afterwards(isWatched ? OUTCOME : 'function () {}');
+  if ((await element.afterwards('function () { return this.arrived(); }')) === false) {
+    throw notDone('That did not reach the page', 'A prompt of the browser may be in the way. Use: reload');
+  }
+  const objection = maySend && (await element.afterwards(OUTCOME));
   if (objection) throw notDone(`The form was not sent: ${objection}`, 'Put that field right, and send it again.');
 }
 

@@ -22,6 +22,7 @@ const AGENT_BROWSER: Wording[] = [
     'Use its ref from: snapshot -i',
   ],
   [/No dialog is showing/, 'command_failed', 'No dialog is open', 'An alert is accepted by itself.'],
+  [/^Tab (.*) not found/, 'command_failed', 'There is no tab $1', 'See them with: tab list'],
   [/^tab_gone/, 'command_failed', 'The tab has closed', 'See the others with: tab list'],
   [
     /^page_wedged|no response came back/,
@@ -82,7 +83,11 @@ function worded(
 }
 
 export function fromAgentBrowser(said: string): ReacherError {
-  const { code = 'command_failed', message = said, hint } = worded(AGENT_BROWSER, said) ?? {};
+  const {
+    code = 'command_failed',
+    message = said.replaceAll('`agent-browser ', '`'),
+    hint,
+  } = worded(AGENT_BROWSER, said) ?? {};
   return new ReacherError(code, message, { hint });
 }
 

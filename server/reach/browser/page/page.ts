@@ -139,7 +139,8 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
     if (verb === 'tab list' || (verb === 'tab close' && done.status === 'fulfilled')) return listTabs(sight, turn);
 
     await admit.page(url, access);
-    outcome.url = url;
+    // Until a site answers, the browser gives the address that it is asking for.
+    if (sight.tab.phase !== 'asked') outcome.url = url;
     outcome.notes.push(...surprises(earlier, sight));
     if (done.status === 'rejected') throw done.reason;
     if (await arrival.judge(sight, outcome.notes)) return 'Downloading';
