@@ -2,7 +2,7 @@ import type { Access } from '../access.js';
 import type { SshAction } from '../action.js';
 import type { SealedCredential } from '../credential.js';
 import type { ReacherError } from '../errors.js';
-import type { Host, HostKey, MachineId } from '../host.js';
+import type { Host, HostIdentity, HostKey, MachineId } from '../host.js';
 import type { Ending, Invocation, Job, Stream } from '../job.js';
 import type { Member } from '../member.js';
 import type { Driver } from './driver.js';
@@ -76,6 +76,8 @@ export interface SshDriver extends Driver<SshPlan | JobPlan, SshPort> {
   watch(job: Job, access: Access): Promise<Record<Stream, string>>;
   /** A registered host or a tailnet device, whatever the rules say. */
   identify(name: string, hosts: readonly Host[]): Promise<MachineId | undefined>;
+  /** Every tailnet device, whatever the rules say. */
+  devices(hosts: readonly Host[]): Promise<HostIdentity[]>;
   /** Logs in on a new connection and runs nothing. Resolves to the login that it used. */
   probe(name: string, hosts: readonly Host[], member: Member, login?: string): Promise<string>;
 }

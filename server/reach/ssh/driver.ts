@@ -128,6 +128,7 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
       return { privateKey: text, publicKey, fingerprint, source };
     },
     identify: async (name, hosts) => (await anyMachine(name, hosts))?.id,
+    devices: (hosts) => machines.devices({ hosts, sees: () => true }),
     async probe(name, hosts, member, asked) {
       const machine = await anyMachine(name, hosts);
       if (!machine) throw new ReacherError('not_found', `There is no host ${name}`);

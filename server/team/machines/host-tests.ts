@@ -17,9 +17,9 @@ export const selectHosts = query({
   who: 'admin',
   input: z.strictObject({ hosts: line(2_000).toLowerCase().describe('Such as tag:prod, web-*') }),
   output: z.array(z.string()),
-  async read({ db }, { hosts: selection }) {
+  async read({ db, reach }, { hosts: selection }) {
     const hosts = await allHosts(db);
-    const machines = hosts.map(identityOfHost);
+    const machines = [...hosts.map(identityOfHost), ...(await reach.ssh.devices(hosts))];
     const entries = selection.replace(/tag:\s+/g, 'tag:').match(/[^\s,]+/g) ?? [selection];
     const names = entries.flatMap((entry) => {
       const found = machines.filter((machine) => isNamed(machine, entry)).map(({ host }) => host);

@@ -35,6 +35,10 @@ describe.skipIf(!hasSshd)('tailnet devices', () => {
   });
   afterAll(() => Promise.all([reacher, sshd, keyless, socks, api].map((it) => it.stop())));
 
+  test('host test takes the hosts and the devices that have a tag', async () => {
+    expect(await reacher.api('GET', '/host-names?hosts=tag:prod,twin-?')).toEqual(['web', 'pi', 'twin-1', 'twin-2']);
+  });
+
   test('two devices with one hostname are each reached by name, through SOCKS5, with or without a key', async () => {
     expect(await run('pi')).toMatchObject({ success: true, hostname: 'pi', stdout: 'hi\n' });
     expect(await run('PI-1.tail0000.ts.net.')).toMatchObject({ success: true, hostname: 'pi-1' });
