@@ -3,7 +3,7 @@ import { ReacherError } from '../core/errors.js';
 import { Digits, isObject, nestsDeeperThan, parseJson } from '../core/formats/json.js';
 import { parseInput } from '../core/input.js';
 import type { Arguments, Tool } from '../core/tool.js';
-import { type View, viewSchema } from './shape.js';
+import { type View, viewSchemaOf } from './shape/view.js';
 
 const MAX_DEPTH = 64;
 
@@ -22,6 +22,7 @@ export interface Parameters {
 
 /** Built once for each tool. */
 export function parametersOf(tool: Tool): Parameters {
+  const viewSchema = viewSchemaOf(tool);
   const { properties = {}, required } = z.toJSONSchema(tool.schema.extend(viewSchema.shape), {
     io: 'output',
     unrepresentable: 'any',

@@ -50,6 +50,7 @@ export function openCall(access: Access, channel: Channel, dryRun: boolean, secr
     setTimeout(() => giveUp?.(reason), GRACE_MS).unref();
   };
   let closed = false;
+  const cleanUps: (() => void)[] = [];
   const timer = setTimeout(
     () => abort(new ReacherError('timeout', `The call did not end within ${CALL_DEADLINE_MS / 1000} s`)),
     CALL_DEADLINE_MS,
@@ -86,6 +87,7 @@ export function openCall(access: Access, channel: Channel, dryRun: boolean, secr
     startCounting() {
       counting = true;
     },
+    atEnd: (cleanUp) => (closed ? cleanUp() : void cleanUps.push(cleanUp)),
     progress: (message) => channel.progress(scrub(message)),
     within: (work) =>
       new Promise((resolve, reject) => {
@@ -95,6 +97,7 @@ export function openCall(access: Access, channel: Channel, dryRun: boolean, secr
     close() {
       clearTimeout(timer);
       closed = true;
+      for (const cleanUp of cleanUps.splice(0)) cleanUp();
     },
   };
   return call;

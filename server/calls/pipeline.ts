@@ -17,6 +17,7 @@ import { type Channel, type OpenCall, openCall } from './open-call.js';
 import { openPorts, resolvePlan } from './ports.js';
 import { refusal, refuseIfPaused } from './refusal.js';
 import { scrubResult } from './scrub.js';
+import { lensOf } from './shape/view.js';
 import type { Asked, Shaped, Shaper } from './shape.js';
 import { type Facts, type Meter, startTrail } from './trail.js';
 
@@ -72,11 +73,13 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
       facts.tool = tool;
       refuseIfPaused(access);
       const { args, view } = parameters.parse(input);
-      asked = { tool, args, view };
+      const viewing = { tool, lens: lensOf(tool, args, view), maxChars: view.max_chars };
+      asked = viewing;
 
       if (view.cursor) {
         await trail.begin();
-        const page = await shaper.resume(view.cursor, { tool, args, view }, call);
+        call.startCounting();
+        const page = await shaper.resume(view.cursor, viewing, call);
         await trail.end('ok', { success: true });
         return page;
       }

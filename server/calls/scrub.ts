@@ -3,11 +3,12 @@ import { isObject } from '../core/formats/json.js';
 import type { Result } from '../core/tool.js';
 
 /** Scrubs every string of a result, keys included, and its image. A payload is scrubbed as it is decoded. */
-export function scrubResult({ success, image, payload, ...fields }: Result, scrub: Scrubber): Result {
+export function scrubResult({ success, image, payload, saved, ...fields }: Result, scrub: Scrubber): Result {
   const scrubbed: Result = { success };
   for (const name of Object.keys(fields)) scrubbed[name] = scrubValue(fields[name], scrub);
   if (image) scrubbed.image = { ...image, bytes: scrubBytes(Buffer.from(image.bytes), scrub) };
   if (payload) scrubbed.payload = payload;
+  if (saved) scrubbed.saved = saved;
   return scrubbed;
 }
 

@@ -1,135 +1,128 @@
-import { z } from 'zod';
+import type { Budget } from '../core/budget.js';
 import type { Call } from '../core/call.js';
-import { loggable, ReacherError } from '../core/errors.js';
 import { stringifyJson } from '../core/formats/json.js';
-import type { Lens, Picture } from '../core/payload.js';
+import { type Lens, looksInside, type Picture } from '../core/payload.js';
 import type { Log, Vault } from '../core/services.js';
-import type { Arguments, Result, Tool } from '../core/tool.js';
+import type { Result, Tool } from '../core/tool.js';
 import type { Db } from '../store/engine/db.js';
+import { createBudget } from './budget.js';
 import { failureOf } from './failure.js';
+import { createFiles, isFileId, type KeptFiles, pictureIn, savedFileOf } from './kept/files.js';
+import { scrubHead } from './kept/scrub-pieces.js';
+import { scrubJson } from './scrub.js';
 import { newResultId, readCursor } from './shape/cursor.js';
+import { adding } from './shape/find/search.js';
+import { type Done, type Job, runJob } from './shape/job.js';
 import { createKept } from './shape/kept.js';
-import { type RunStep, readPayload } from './shape/payload.js';
-import type { Page, PageRequest } from './shape/render.js';
-import type { Source } from './shape/source.js';
-import { steps } from './shape/steps.js';
+import type { Outside } from './shape/outside.js';
+import { DEFAULT_CHARS } from './shape/view.js';
+import { INLINE, LIGHT, weightOf } from './shape/weight.js';
 import { createWorkers } from './shape/workers.js';
 
-const DEFAULT_CHARS = 24_000;
-/** Up to this weight a step takes a few milliseconds, and runs on the main thread. */
-const LIGHT = 256_000;
 /** Shaping may use this much of the time between a call's deadline and its 50 s. */
 const OVERTIME_MS = 1_200;
-const RESTARTED = 'Read from the top: to read on, repeat the pick and format that gave the cursor';
-
-/** The parameters that the pipeline adds to every tool. */
-export const viewSchema = z.object({
-  max_chars: z.int().min(500).max(120_000).default(DEFAULT_CHARS),
-  cursor: z.string().trim().max(2_000).optional().describe('From a truncated result'),
-});
-export type View = z.infer<typeof viewSchema>;
 
 /** A result as it goes to the client. */
-export interface Shaped {
-  success: boolean;
-  text: string;
+export interface Shaped extends Done {
   image?: Picture;
 }
 
 /** What was asked, as far as it was understood: a refused or invalid call is shaped too. */
 export interface Asked {
   tool?: Tool;
-  args?: Arguments;
-  view?: View;
+  lens?: Lens;
+  maxChars?: number;
 }
 
 export interface Shaper {
   /** Fits a scrubbed result into the size budget. It does not fail. */
   fit(result: Result, asked: Asked, call: Call): Promise<Shaped>;
-  /** Reads on in a kept result, without running anything. */
+  /** Reads on in a kept result, or reads a file, without running anything. */
   resume(cursor: string, asked: Required<Asked>, call: Call): Promise<Shaped>;
   close(): Promise<void>;
 }
 
-export function createShaper({ db, vault, log }: { db: Db; vault: Vault; log: Log }): Shaper {
-  const workers = createWorkers();
-  const kept = createKept(db, vault);
+interface Dependencies {
+  db: Db;
+  vault: Vault;
+  files?: KeptFiles;
+  budget?: Budget;
+  log: Log;
+}
 
-  function runner({ access, deadline }: Call): RunStep {
-    return async (name, input, weight) => {
-      if (weight <= LIGHT) return steps[name](input);
-      const signal = AbortSignal.timeout(Math.max(deadline - Date.now(), 0) + OVERTIME_MS);
-      return workers.run(name, input, access.member.id, signal);
+export function createShaper({
+  db,
+  vault,
+  log,
+  budget = createBudget(),
+  files = createFiles(db, vault, budget.streams),
+}: Dependencies): Shaper {
+  const workers = createWorkers(budget);
+  const kept = createKept(db, vault, log);
+
+  function run(job: Job, tool: string, call: Call, read?: { chunk: Outside['chunk']; chars?: number }): Promise<Done> {
+    const { redacted } = call;
+    const outside = (): Outside => {
+      call.redacted = redacted;
+      return {
+        ...kept.keeper({ call, tool, id: job.id, lens: job.lens }),
+        scrubHead: async (window, isLast) => scrubHead(call, window, isLast),
+        scrubJson: async (json) => scrubJson(json, call),
+        holdsSecret: async (text) => call.holdsSecret(text),
+        redacted: async () => call.redacted,
+        chunk: read?.chunk ?? (() => Promise.reject(new Error('Nothing kept is being read'))),
+        save: (label, bytes) => files.save(call, label, [bytes]),
+      };
     };
+    const weight = weightOf(job, read?.chars);
+    if (weight <= INLINE) return runJob(job, outside());
+    const signal = AbortSignal.timeout(Math.max(call.deadline - Date.now(), 0) + OVERTIME_MS);
+    return workers.run(job, { member: call.access.member.id, signal, outside, isLight: weight <= LIGHT });
   }
 
-  function page(source: Source, lens: Lens, at: Omit<PageRequest, 'source' | 'lens'>, call: Call): Promise<Page> {
-    const chars = source.fields.length + (source.body?.text.length ?? 0);
-    const yamlWeight = lens.format === 'yaml' ? Math.min(chars, at.maxChars) * 30 : 0;
-    return runner(call)('page', { source, lens, ...at }, chars * (1 + (lens.pick?.length ?? 0) / 4) + yamlWeight);
-  }
-
-  async function shape(
-    { success, image, payload, ...rest }: Result,
-    { tool, args, view }: Asked,
-    call: Call,
-  ): Promise<Shaped> {
-    const maxChars = view?.max_chars ?? DEFAULT_CHARS;
-    const lens = (args && tool?.lens?.(args)) ?? {};
-    const read = payload && (await readPayload(payload, lens, call, runner(call)));
-    const fields = stringifyJson({
-      redacted: call.redacted || undefined,
-      ...rest,
-      ...(read?.encoding && { encoding: read.encoding }),
-    });
-    const source = { success, fields, body: read?.body, streams: tool?.streams ?? [], firstBudget: maxChars };
-    const whole = wholeText(source, lens, maxChars);
-    if (whole) return { success, text: whole, image };
-
-    const id = newResultId();
-    const { text, truncated } = await page(source, lens, { maxChars, from: [], id }, call);
-    try {
-      if (truncated) await kept.put({ id, member: call.access.member.id, tool: tool?.name ?? '' }, source);
-      return { success, text, image };
-    } catch (error) {
-      log.error({ call: call.id, error: loggable(error) }, 'a result could not be kept');
-      return { success, text: (await page(source, lens, { maxChars, from: [] }, call)).text, image };
-    }
+  /** `file` is read as the body, in place of a payload. */
+  async function shape(result: Result, asked: Asked, call: Call, file?: string): Promise<Shaped> {
+    const { success, image, payload, saved, ...rest } = result;
+    const { tool, lens = {}, maxChars = DEFAULT_CHARS } = asked;
+    const found = file ? await files.find(call.access.member.id, file) : undefined;
+    const picture = found && !looksInside(lens) && (await pictureIn(found));
+    if (picture) return shape({ ...result, saved: savedFileOf(found.head), image: picture }, asked, call);
+    const origin = found ? { saved: savedFileOf(found.head), label: found.head } : payload && { payload };
+    const fresh = { success, streams: tool?.streams ?? [], searched: tool?.searched, firstBudget: maxChars };
+    const input = { fresh, fields: adding(rest, { ...saved }), origin };
+    const job = { input, lens, maxChars, id: newResultId(), from: [] };
+    return { ...(await run(job, tool?.name ?? '', call, found)), image };
   }
 
   return {
-    fit: (result, asked, call) =>
-      shape(result, asked, call).catch((error: unknown) => {
+    fit(result, asked, call) {
+      const file = looksInside(asked.lens ?? {}) ? result.saved?.file : undefined;
+      return shape(result, asked, call, file).catch((error: unknown) => {
         // The work was done, and a caller who took this for its failure might repeat a write.
         const outcome = `The call itself ${result.success ? 'succeeded' : 'failed'}; only its result cannot be shown.`;
-        const failure = { ...failureOf(error, call, log).result, status: result.status, note: outcome };
+        const { status, saved } = result;
+        const failure = { file: saved?.file, ...failureOf(error, call, log).result, status, note: outcome };
         return { success: false, text: stringifyJson(failure) };
-      }),
+      });
+    },
 
-    async resume(cursor, { tool, args, view }, call) {
-      const lens = tool.lens?.(args) ?? {};
+    async resume(cursor, asked, call) {
+      const { tool, lens, maxChars } = asked;
+      const file = cursor.toLowerCase();
+      if (tool.searched && isFileId(file)) return shape({ success: true }, asked, call, file);
       const { id, from } = readCursor(cursor, lens);
-      const source = await kept.get({ id, member: call.access.member.id, tool: tool.name });
-      // Converting may uncover a secret, and only the call that used it could scrub it.
-      if (source.body?.kind === 'html' && lens.format === 'markdown') {
-        throw new ReacherError('invalid_input', 'A reply that was kept as HTML cannot become Markdown', {
-          hint: 'Repeat the call without cursor.',
-        });
+      const leave = await budget.streams.enter(call.access.member.id, call.signal);
+      try {
+        const found = await kept.find({ call, tool: tool.name, id, lens }, from.length > 0);
+        const job = { input: found.input, lens, maxChars, id, from };
+        // A job that waits for a thread holds no memory yet.
+        if (weightOf(job, found.chars) > INLINE) leave();
+        return await run(job, tool.name, call, found);
+      } finally {
+        leave();
       }
-      const note = from.length === 0 && !lens.pick?.length ? RESTARTED : undefined;
-      const { text } = await page(source, lens, { maxChars: view.max_chars, from, id, note }, call);
-      return { success: source.success, text };
     },
 
     close: workers.close,
   };
-}
-
-/** The usual case: the result fits as it is, so its pieces are joined without being parsed again. */
-function wholeText({ success, fields, body }: Source, { pick, format }: Lens, maxChars: number): string | undefined {
-  if (fields.length + (body?.text.length ?? 0) > maxChars) return undefined;
-  if (body && (pick?.length || format === 'yaml')) return undefined;
-  const shown = body ? `,"body":${body.kind === 'json' ? body.text : JSON.stringify(body.text)}` : '';
-  const text = `{"success":${success}${fields === '{}' ? '' : `,${fields.slice(1, -1)}`}${shown}}`;
-  return text.length <= maxChars ? text : undefined;
 }

@@ -34,6 +34,8 @@ export interface Call {
   holdsSecret(text: string): boolean;
   /** How many marks were made for the result. A driver adds those that it made with a scrubber of its own. */
   redacted: number;
+  /** Runs `cleanUp` once the call has been answered, or at once if it has been. */
+  atEnd(cleanUp: () => void): void;
   /** Tells a client that asked for progress. */
   progress(message: string): void;
 }

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Lens, Payload, Picture } from './payload.js';
+import type { SavedFile } from './ports/files.js';
 import type { Plan, PortName, Ports } from './ports/index.js';
 
 /** The fields of a result's JSON, except that `image` becomes an image block, and `payload` the field `body`. */
@@ -7,6 +8,8 @@ export interface Result {
   success: boolean;
   image?: Picture;
   payload?: Payload;
+  /** The file that stands in place of the output. Its fields join the result's, and `find` or `tail` reads it. */
+  saved?: SavedFile;
   [field: string]: unknown;
 }
 
@@ -35,6 +38,8 @@ export interface Tool {
   lens?(args: Arguments): Lens;
   /** Text fields, at any depth, whose end matters as much as their start: over the budget they keep both. */
   streams?: readonly string[];
+  /** Gives the tool `find`, `context` and `tail`, which narrow down its payload, or else these text fields. */
+  searched?: readonly string[];
   /** The arguments as the audit log may see them. They are raw: invalid calls are recorded too. */
   recorded?(input: Arguments): Arguments;
 }

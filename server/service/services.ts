@@ -1,7 +1,8 @@
-import { createFiles } from '../calls/kept/files.js';
+import { createBudget } from '../calls/budget.js';
+import { createFiles, type KeptFiles } from '../calls/kept/files.js';
 import type { Environment } from '../core/access.js';
+import type { Budget } from '../core/budget.js';
 import type { OwnerSecrets } from '../core/credential.js';
-import type { Files } from '../core/ports/files.js';
 import type { CreateLimiter } from '../core/services.js';
 import { type Agents, createAgents } from '../net/agents.js';
 import { createGuard, type Guard } from '../net/guard.js';
@@ -21,7 +22,8 @@ export interface Services extends Foundation {
   environment: Environment;
   ownerSecrets: OwnerSecrets;
   access: AccessReader;
-  files: Files;
+  budget: Budget;
+  files: KeptFiles;
   createLimiter: CreateLimiter;
 }
 
@@ -30,6 +32,7 @@ export function createServices(foundation: Foundation, publicUrl: string): Servi
   const { secrets: ownerSecrets, ...apis } = apiEnvironment(config, owner, log);
   const environment = { ...apis, rules: [...apis.rules, ...machineRules(config, owner)] };
   const guard = createGuard(publicUrl, config.network);
+  const budget = createBudget();
   return {
     ...foundation,
     db: store.db,
@@ -39,7 +42,8 @@ export function createServices(foundation: Foundation, publicUrl: string): Servi
     environment,
     ownerSecrets,
     access: createAccessReader(store.db, environment),
-    files: createFiles(store.db, foundation.vault),
+    budget,
+    files: createFiles(store.db, foundation.vault, budget.streams),
     createLimiter: (limit) => createLimiter(store.db, limit),
   };
 }

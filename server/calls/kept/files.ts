@@ -1,9 +1,13 @@
 import { createHash, randomBytes } from 'node:crypto';
+import type { Lane } from '../../core/budget.js';
 import { ReacherError } from '../../core/errors.js';
+import { MAX_PICTURE_BYTES, pictureOf } from '../../core/formats/media-type.js';
+import type { Picture } from '../../core/payload.js';
 import {
   type FileCall,
   type FileLabel,
   type Files,
+  type ListedFile,
   MAX_FILE_BYTES,
   type SavedFile,
   type SentFile,
@@ -11,23 +15,32 @@ import {
 import type { Vault } from '../../core/services.js';
 import type { Db } from '../../store/engine/db.js';
 import { redactText } from '../redact.js';
-import { scrubStream } from './scrub-stream.js';
+import { type Head as Scrubbed, scrubBytePieces, scrubHead } from './scrub-pieces.js';
 import { CHUNK_BYTES, createShelf, inChunks, type Pieces, type Shelved } from './shelf.js';
 
+const PREFIX = 'file_';
 const MAX_NAME_CHARS = 200;
 const MAX_SOURCE_CHARS = 500;
 const HOLDS_SECRET = 'A stored secret was found in this file and replaced, so it can be read but not sent on';
 
-interface Head extends SentFile {
-  /** The secret itself is not kept: a later reader might not have it to scrub with. */
-  holdsSecret: boolean;
+/** A secret that was found is not kept, because a later reader might not have it to scrub with. */
+type Head = Omit<ListedFile, 'expiresAt'>;
+
+export interface KeptFiles extends Files {
+  /** For reading, which a file that held a secret allows too. */
+  find(member: string, file: string): Promise<Shelved<Head>>;
 }
 
-export function createFiles(db: Db, vault: Vault): Files {
+export function isFileId(text: string): boolean {
+  return text.startsWith(PREFIX);
+}
+
+export function createFiles(db: Db, vault: Vault, lane: Lane): KeptFiles {
   const shelf = createShelf<Head>(db, vault);
 
   async function save(call: FileCall, label: FileLabel, pieces: Pieces): Promise<SavedFile> {
-    const file = `file_${randomBytes(8).toString('hex')}`;
+    const member = call.access.member.id;
+    const file = PREFIX + randomBytes(8).toString('hex');
     const hash = createHash('sha256');
     const head: Head = { file, ...tidied(label, call), size: 0, sha256: '', holdsSecret: false };
     let received = 0;
@@ -40,8 +53,13 @@ export function createFiles(db: Db, vault: Vault): Files {
         yield piece;
       }
     }
+    function scrubWindow(window: string, isLast: boolean): Scrubbed {
+      const scrubbed = scrubHead(call, window, isLast);
+      head.holdsSecret ||= scrubbed.text !== window.slice(0, scrubbed.taken);
+      return scrubbed;
+    }
     async function* chunks(): AsyncGenerator<Buffer> {
-      for await (const chunk of inChunks(scrubStream(limited(), call.scrub, () => (head.holdsSecret = true)))) {
+      for await (const chunk of inChunks(scrubBytePieces(inChunks(limited()), scrubWindow))) {
         hash.update(chunk);
         head.size += chunk.length;
         yield chunk;
@@ -49,32 +67,38 @@ export function createFiles(db: Db, vault: Vault): Files {
       head.sha256 = hash.digest('hex');
     }
 
-    await shelf
-      .put({ member: call.access.member.id, id: file }, chunks(), () => head)
-      .catch((error: unknown) => {
-        if (!(error instanceof ReacherError)) throw error;
-        const fields = { ...error.fields, bytes_received: received };
-        throw new ReacherError(error.code, `${error.message}; no file was kept`, { ...error, fields, cause: error });
-      });
-    const { name, size, sha256, holdsSecret } = head;
-    return { file, name, size, sha256, ...(holdsSecret && { note: HOLDS_SECRET }) };
+    const leave = await lane.enter(member, call.signal);
+    try {
+      await shelf.put({ member, id: file }, chunks(), () => head);
+      return savedFileOf(head);
+    } catch (error) {
+      if (!(error instanceof ReacherError)) throw error;
+      const fields = { ...error.fields, bytes_received: received };
+      throw new ReacherError(error.code, `${error.message}; no file was kept`, { ...error, fields, cause: error });
+    } finally {
+      leave();
+    }
+  }
+
+  async function find(member: string, file: string): Promise<Shelved<Head>> {
+    const kept = isFileId(file) ? await shelf.get({ member, id: file }) : undefined;
+    if (kept) return kept;
+    throw new ReacherError('not_found', `You have no file ${file.slice(0, 40)}`, {
+      hint: 'A file is kept for an hour, or until newer ones take its place. Save it again.',
+    });
   }
 
   async function sendable({ access }: FileCall, file: string): Promise<Shelved<Head>> {
-    const kept = file.startsWith('file_') ? await shelf.get({ member: access.member.id, id: file }) : undefined;
-    if (!kept) {
-      throw new ReacherError('not_found', `You have no file ${file.slice(0, 40)}`, {
-        hint: 'A file is kept for an hour, or until newer ones take its place. Save it again.',
-      });
-    }
+    const kept = await find(access.member.id, file);
     if (kept.head.holdsSecret) throw new ReacherError('holds_secret', HOLDS_SECRET);
     return kept;
   }
 
   return {
     save,
+    find,
     async describe(call, file) {
-      const { holdsSecret: _, ...sent } = (await sendable(call, file)).head;
+      const { holdsSecret: _, ...sent }: SentFile & Head = (await sendable(call, file)).head;
       return sent;
     },
     async *open(call, file) {
@@ -82,14 +106,34 @@ export function createFiles(db: Db, vault: Vault): Files {
       const hash = createHash('sha256');
       for (let position = 0; position * CHUNK_BYTES < head.size; position++) {
         call.signal.throwIfAborted();
-        const bytes = await chunk(position);
+        // A place is held for one chunk only, so that a reader who stalls or is abandoned keeps nobody waiting.
+        const leave = await lane.enter(call.access.member.id, call.signal);
+        const bytes = await chunk(position).finally(leave);
         hash.update(bytes);
         const isLast = (position + 1) * CHUNK_BYTES >= head.size;
         if (isLast && hash.digest('hex') !== head.sha256) throw new Error('A kept file does not match its hash');
         yield bytes;
       }
     },
+    list: async (member) => (await shelf.list(member, PREFIX)).map(({ head, expiresAt }) => ({ ...head, expiresAt })),
+    async remove(member, file) {
+      await find(member, file);
+      await shelf.drop({ member, id: file });
+    },
   };
+}
+
+export function savedFileOf({ file, name, size, sha256, holdsSecret }: Head): SavedFile {
+  return { file, name, size, sha256, ...(holdsSecret && { note: HOLDS_SECRET }) };
+}
+
+/** The file as an image that Claude can be shown, if it is one. */
+export async function pictureIn({ head, chunk }: Shelved<Head>): Promise<Picture | undefined> {
+  const isNamedSo = head.type?.startsWith('image/') || /\.(?:png|jpe?g|gif|webp)$/i.test(head.name);
+  if (!isNamedSo || head.size > MAX_PICTURE_BYTES) return undefined;
+  const chunks: Buffer[] = [];
+  while (chunks.length * CHUNK_BYTES < head.size) chunks.push(await chunk(chunks.length));
+  return pictureOf({ status: 200, headers: { 'content-type': 'image/*' }, body: Buffer.concat(chunks) });
 }
 
 /** A name is chosen by the source, and may become a file's name elsewhere, so it holds no path. */
@@ -99,6 +143,10 @@ function tidied({ name, source, type }: FileLabel, { scrub }: FileCall): FileLab
   return {
     name: /^\.*$/.test(plain) ? 'file' : plain,
     source: redactText(source, scrub).slice(0, MAX_SOURCE_CHARS).toWellFormed(),
-    type: type && scrub(type).slice(0, MAX_NAME_CHARS),
+    type:
+      type &&
+      scrub(type)
+        .replace(/[^ -~]/g, '')
+        .slice(0, MAX_NAME_CHARS),
   };
 }

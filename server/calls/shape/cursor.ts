@@ -6,7 +6,7 @@ import type { Lens } from '../../core/payload.js';
 export type Position = number[];
 
 /** A cursor holds its whole position, so it can be read again, on any replica and with any budget. */
-const CURSOR = /^([0-9a-f]{16})-([0-9a-f]{6})((?:\.\d{1,9})+)$/;
+const CURSOR = /^([0-9a-f]{16})-([0-9a-f]{12})((?:\.\d{1,9})+)$/;
 
 export function newResultId(): string {
   return randomBytes(8).toString('hex');
@@ -29,9 +29,10 @@ export function badCursor(): ReacherError {
   });
 }
 
-function fingerprint({ pick = [], format = 'json' }: Lens): string {
+/** Names a view of a result. */
+export function fingerprint({ pick = [], format = 'json', find, context = 0, tail }: Lens): string {
   return createHash('sha256')
-    .update(JSON.stringify([pick, format]))
+    .update(JSON.stringify([pick, format, find, context, tail]))
     .digest('hex')
-    .slice(0, 6);
+    .slice(0, 12);
 }

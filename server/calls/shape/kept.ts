@@ -1,53 +1,75 @@
-import { promisify } from 'node:util';
-import { constants, deflate, inflate } from 'node:zlib';
-import { ReacherError } from '../../core/errors.js';
-import type { Vault } from '../../core/services.js';
+import type { Call } from '../../core/call.js';
+import { loggable, ReacherError } from '../../core/errors.js';
+import type { Lens } from '../../core/payload.js';
+import type { Log, Vault } from '../../core/services.js';
 import type { Db } from '../../store/engine/db.js';
-import { CHUNK_BYTES, createShelf, inChunks } from '../kept/shelf.js';
-import type { Source } from './source.js';
+import { createShelf, inChunks } from '../kept/shelf.js';
+import { fingerprint } from './cursor.js';
+import type { Index } from './excerpt.js';
+import type { Job } from './job.js';
+import type { Outside } from './outside.js';
 
 /** A kept result opens only for the member and the tool that it was made for. */
 export interface Key {
-  id: string;
-  member: string;
+  call: Call;
   tool: string;
+  id: string;
+  lens: Lens;
 }
 
+export interface Found {
+  input: Job['input'];
+  chunk: Outside['chunk'];
+  /** The size of the source, if that is what was found. */
+  chars?: number;
+}
+
+/** A result is kept as its source. Each large view of it that has been paged has an index beside that. */
 export interface Kept {
-  put(key: Key, source: Source): Promise<void>;
-  get(key: Key): Promise<Source>;
+  keeper(key: Key): Pick<Outside, 'keepSource' | 'keepIndex'>;
+  /** The index of the key's view if there is one and `readsOn`, and otherwise the source. */
+  find(key: Key, readsOn: boolean): Promise<Found>;
 }
 
-export function createKept(db: Db, vault: Vault): Kept {
-  const shelf = createShelf<{ size: number }>(db, vault);
-  const keyOf = ({ member, tool, id }: Key): { member: string; id: string } => ({ member, id: `${tool}/${id}` });
+export function createKept(db: Db, vault: Vault, log: Log): Kept {
+  const sources = createShelf<{ packedBytes: number; chars: number }>(db, vault);
+  const indexes = createShelf<Index>(db, vault);
+  const sourceKey = ({ call, tool, id }: Key) => ({ member: call.access.member.id, id: `${tool}/${id}` });
+  const indexKey = (key: Key) => sourceKey({ ...key, id: `${key.id}/${fingerprint(key.lens)}` });
+
+  function took({ call }: Key, keeping: Promise<void>): Promise<boolean> {
+    return keeping.then(
+      () => true,
+      (error: unknown) => {
+        log.error({ call: call.id, error: loggable(error) }, 'a result could not be kept');
+        return false;
+      },
+    );
+  }
+
   return {
-    async put(key, source) {
-      const packed = await promisify(deflate)(pack(source), { level: constants.Z_BEST_SPEED, chunkSize: 1 << 18 });
-      await shelf.put(keyOf(key), inChunks([packed]), () => ({ size: packed.length }));
-    },
-    async get(key) {
-      const kept = await shelf.get(keyOf(key));
-      if (!kept) {
+    keeper: (key) => ({
+      keepSource: (packed, chars) =>
+        took(
+          key,
+          sources.put(sourceKey(key), inChunks([packed]), () => ({ packedBytes: packed.length, chars })),
+        ),
+      keepIndex: (index, blocks) =>
+        took(
+          key,
+          indexes.put(indexKey(key), blocks, () => index),
+        ),
+    }),
+    async find(key, readsOn) {
+      // The source is looked up in any case, so that an index made later does not prolong its hour.
+      const [source, index] = await Promise.all([sources.get(sourceKey(key)), readsOn && indexes.get(indexKey(key))]);
+      if (!source) {
         throw new ReacherError('cursor_expired', 'Nothing is kept under this cursor for you and this tool', {
           hint: 'A result is kept for an hour, or until many newer ones replace it. Without cursor the call runs again.',
         });
       }
-      const chunks: Buffer[] = [];
-      while (chunks.length * CHUNK_BYTES < kept.head.size) chunks.push(await kept.chunk(chunks.length));
-      return unpack(await promisify(inflate)(Buffer.concat(chunks), { chunkSize: 1 << 18 }));
+      if (index) return { input: { index: index.head }, chunk: index.chunk };
+      return { input: source.head, chunk: source.chunk, chars: source.head.chars };
     },
   };
-}
-
-/** JSON, which has no line end, and then the body as it is: escaping a large one would hold up the main thread. */
-function pack({ body, ...rest }: Source): string {
-  return `${JSON.stringify({ ...rest, kind: body?.kind })}\n${body?.text ?? ''}`;
-}
-
-/** The seal vouches for the shape. */
-function unpack(bytes: Buffer): Source {
-  const end = bytes.indexOf('\n');
-  const { kind, ...rest } = JSON.parse(bytes.toString('utf8', 0, end));
-  return { ...rest, body: kind && { kind, text: bytes.toString('utf8', end + 1) } };
 }

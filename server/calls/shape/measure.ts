@@ -1,8 +1,12 @@
-import { isObject, stringifyJson } from '../../core/formats/json.js';
+import { isObject, type JsonObject, stringifyJson } from '../../core/formats/json.js';
 
 /** Smaller values are cheaper to measure again than to remember. */
 const WORTH_REMEMBERING = 1_000;
 
+/** Fields up to this size keep their order, come before the larger ones, and are split only if they must be. */
+export const SMALL = 200;
+
+export type Entry = [key: string | number, value: unknown];
 export type SizeOf = (value: unknown) => number;
 
 /** Measures values as compact JSON, each large one only once. */
@@ -20,6 +24,12 @@ export function createSizeOf(): SizeOf {
     if (size > WORTH_REMEMBERING) known.set(value, size);
     return size;
   };
+}
+
+/** An object's keys, smallest value first, so that a status or a total is never behind the bulk. */
+export function inPageOrder(object: JsonObject, sizeOf: SizeOf): string[] {
+  const sized = Object.keys(object).map((key) => ({ key, size: Math.max(sizeOf(object[key]), SMALL) }));
+  return sized.sort((a, b) => a.size - b.size).map(({ key }) => key);
 }
 
 /** The largest number from `low` to `high` that fits, or `low` if none does. */

@@ -1,12 +1,8 @@
 import { isObject } from '../../core/formats/json.js';
 import { extendPath } from '../../core/formats/pick-path.js';
 import { badCursor, type Position } from './cursor.js';
-import { boundary, largest, type SizeOf } from './measure.js';
-
-/** Fields up to this size keep their order, come before the larger ones, and are split only if they must be. */
-const SMALL = 200;
-
-type Entry = [key: string | number, value: unknown];
+import { Excerpt } from './excerpt.js';
+import { boundary, type Entry, inPageOrder, largest, type SizeOf, SMALL } from './measure.js';
 
 /** A piece of a value, in the shape of the whole. */
 export interface Part {
@@ -25,6 +21,7 @@ export interface Room {
 }
 
 export interface Pager {
+  entryAt(value: unknown, index: number): Entry | undefined;
   /** As much as fits from `from` on: lists by items, text by characters. Undefined if nothing does. */
   take(value: unknown, from: Position, room: Room): Part | undefined;
   /** The path of the innermost value that `position` lies in, and how much follows it in the outermost list or text. */
@@ -32,23 +29,24 @@ export interface Pager {
 }
 
 export function createPager(sizeOf: SizeOf): Pager {
-  const ordered = new WeakMap<object, Entry[]>();
+  const ordered = new WeakMap<object, string[]>();
 
-  /** Smallest first, so that a status or a total is never behind the bulk. The order does not depend on the budget. */
+  /** The order does not depend on the budget. */
   function entryAt(value: unknown, index: number): Entry | undefined {
+    if (value instanceof Excerpt) return Array.isArray(value.held) ? value.held[index - value.first] : undefined;
     if (Array.isArray(value)) return index < value.length ? [index, value[index]] : undefined;
     if (!isObject(value)) return undefined;
-    if (!ordered.has(value)) {
-      const sized = Object.entries(value).map((entry) => ({ entry, size: Math.max(sizeOf(entry[1]), SMALL) }));
-      const entries = sized.sort((a, b) => a.size - b.size).map(({ entry }) => entry);
-      ordered.set(value, entries);
-    }
-    return ordered.get(value)?.[index];
+    if (!ordered.has(value)) ordered.set(value, inPageOrder(value, sizeOf));
+    const key = ordered.get(value)?.[index];
+    return key === undefined ? undefined : [key, value[key]];
   }
 
   function take(value: unknown, [start = 0, ...within]: Position, room: Room): Part | undefined {
     if (typeof value === 'string') return takeText(value, start, room.left);
-    const isList = Array.isArray(value);
+    if (value instanceof Excerpt && typeof value.held === 'string') {
+      return takeText(value.held, start - value.first, room.left, value.first);
+    }
+    const isList = extentOf(value)?.kind === 'list';
     if ((!isList && !isObject(value)) || room.left < 2) return undefined;
 
     const taken: Entry[] = [];
@@ -64,7 +62,7 @@ export function createPager(sizeOf: SizeOf): Pager {
       const label = isList ? 0 : sizeOf(key) + 1;
       const inner = { left: room.left - used - label, fresh: room.fresh - 2 - label };
       const from = index === start ? within : [];
-      const size = sizeOf(item);
+      const size = item instanceof Excerpt ? Infinity : sizeOf(item);
       const whole = from.length === 0 && size <= inner.left;
       const splits =
         from.length > 0 || (isList ? taken.length === 0 && size > inner.fresh : size > Math.min(SMALL, inner.fresh));
@@ -84,11 +82,12 @@ export function createPager(sizeOf: SizeOf): Pager {
     let [value, path] = [root, ''];
     let remaining: string | undefined;
     for (const [depth, index] of position.entries()) {
-      if (typeof value === 'string' || Array.isArray(value)) {
-        remaining ??= `${value.length - index} of ${value.length} ${Array.isArray(value) ? 'items' : 'characters'}`;
+      const { kind, length = 0 } = extentOf(value) ?? {};
+      if (kind === 'list' || kind === 'text') {
+        remaining ??= `${length - index} of ${length} ${kind === 'list' ? 'items' : 'characters'}`;
       }
       const last = depth === position.length - 1;
-      if (last && typeof value === 'string' && index < value.length) break;
+      if (last && kind === 'text' && index < length) break;
       const entry = entryAt(value, index);
       if (!entry) throw badCursor();
       if (!last) [value, path] = [entry[1], extendPath(path, entry[0])];
@@ -96,11 +95,17 @@ export function createPager(sizeOf: SizeOf): Pager {
     return { path, remaining };
   }
 
-  return { take, locate };
+  return { entryAt, take, locate };
 }
 
-/** Ends at a line's end where one is near. */
-function takeText(text: string, start: number, room: number): Part | undefined {
+function extentOf(value: unknown): Pick<Excerpt, 'kind' | 'length'> | undefined {
+  if (value instanceof Excerpt) return value;
+  if (typeof value === 'string') return { kind: 'text', length: value.length };
+  return Array.isArray(value) ? { kind: 'list', length: value.length } : undefined;
+}
+
+/** Ends at a line's end where one is near. `offset` is where this text begins in the whole. */
+function takeText(text: string, start: number, room: number, offset = 0): Part | undefined {
   const fits = (end: number): boolean => JSON.stringify(text.slice(start, boundary(text, end))).length <= room;
   const end = boundary(text, largest(start, Math.min(text.length, start + room), fits));
   if (end <= start) return undefined;
@@ -108,5 +113,5 @@ function takeText(text: string, start: number, room: number): Part | undefined {
   if (end === text.length) return { value: most };
   const lines = most.lastIndexOf('\n') + 1;
   const length = lines > most.length * 0.9 ? lines : most.length;
-  return { value: most.slice(0, length), next: [start + length] };
+  return { value: most.slice(0, length), next: [offset + start + length] };
 }

@@ -55,7 +55,12 @@ function follow(value: unknown, steps: Step[], at: number): unknown {
       ? undefined
       : found.map((item) => item ?? null);
   }
-  if (!isObject(value) || step === EACH) return undefined;
+  if (!isObject(value)) return undefined;
+  if (step === EACH) {
+    const entries = Object.entries(value).map(([key, item]) => [key, follow(item, steps, at + 1)]);
+    const found = entries.filter(([, item]) => item !== undefined);
+    return found.length > 0 || entries.length === 0 ? Object.fromEntries(found) : undefined;
+  }
 
   // A key may itself hold dots, as `@odata.nextLink` does.
   let key = String(step);

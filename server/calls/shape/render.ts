@@ -2,24 +2,33 @@ import { ReacherError } from '../../core/errors.js';
 import { isObject, type JsonObject, stringifyJson } from '../../core/formats/json.js';
 import type { Lens } from '../../core/payload.js';
 import { badCursor, type Position, writeCursor } from './cursor.js';
-import { createSizeOf } from './measure.js';
+import type { Excerpt } from './excerpt.js';
+import { adding } from './find/search.js';
+import { createSizeOf, type SizeOf } from './measure.js';
 import { outline } from './outline.js';
 import { createPager, type Part } from './pager.js';
-import { type Source, viewOf } from './source.js';
+import type { Source, View } from './source.js';
 import { splitStreams } from './streams.js';
 
 /** About what `success`, `truncated`, `cursor` and `remaining` take. */
 const FRAME = 130;
+/** A smaller page has no room to spare for advice. */
+const MIN_ADVISED_CHARS = 2_000;
 
 export interface PageRequest {
-  source: Source;
+  success: boolean;
+  /** What is paged, one after the other. */
+  sections: unknown[] | Excerpt;
+  /** Needed for the first page only. */
+  view?: View;
+  sizeOf?: SizeOf;
   lens: Lens;
   maxChars: number;
   from: Position;
   /** What the source is kept under; absent if it could not be kept. */
   id?: string;
   /** To say on this page alone. */
-  note?: string;
+  extra?: JsonObject;
 }
 
 export interface Page {
@@ -27,40 +36,45 @@ export interface Page {
   truncated: boolean;
 }
 
+export function sectionsOf({ streams, firstBudget }: Source, { fields, advice }: View, sizeOf: SizeOf): unknown[] {
+  if (streams.length === 0) return [fields];
+  const advised = advice && firstBudget >= MIN_ADVISED_CHARS ? `,"hint":" ${advice}"`.length : 0;
+  return splitStreams(fields, streams, firstBudget - FRAME - advised, sizeOf);
+}
+
 /** One page of a result, as JSON of at most `maxChars`. Pure, so that any thread and any replica agree. */
-export async function renderPage({ source, lens, maxChars, from, id, note }: PageRequest): Promise<Page> {
-  const { success, streams, firstBudget } = source;
-  const { fields, pickable, present, missed } = await viewOf(source, lens);
-  const sizeOf = createSizeOf();
+export async function renderPage(request: PageRequest): Promise<Page> {
+  const { success, sections, lens, maxChars, from, id, extra, sizeOf = createSizeOf() } = request;
+  const { fields, pickable, missed, advice } = (from.length === 0 && request.view) || {};
+  const present = lens.format === 'yaml' ? (await import('./yaml.js')).withYamlBody : (page: JsonObject) => page;
   const pager = createPager(sizeOf);
-  const isFirst = from.length === 0;
   const write = (value: unknown, frame: JsonObject): string =>
-    stringifyJson({ success, ...(isObject(value) && present(value)), ...(note && { note }), ...frame });
+    stringifyJson(adding(adding({ success, ...(isObject(value) && present(value)) }, extra), frame));
 
   /** The outline takes what the page leaves over, up to a quarter of it. */
   function outlined(value: unknown, frame: JsonObject, text: string): string {
     const room = Math.min(maxChars - text.length - ',"outline":'.length, maxChars / 4);
-    const paths = isFirst && pickable ? outline(pickable, room) : [];
+    const paths = pickable ? outline(pickable, room) : [];
     return paths.length > 0 ? write(value, { ...frame, outline: paths }) : text;
   }
 
-  if (isFirst && sizeOf(fields) < maxChars) {
+  if (fields && sizeOf(fields) < maxChars) {
     const text = write(fields, {});
     if (text.length <= maxChars) return { text: missed ? outlined(fields, {}, text) : text, truncated: false };
   }
 
-  const sections = streams.length > 0 ? splitStreams(fields, streams, firstBudget - FRAME, sizeOf) : [fields];
   const [index = 0, ...within] = from;
-  const section = sections[index];
+  const [, section] = pager.entryAt(sections, index) ?? [];
   if (section === undefined) throw badCursor();
   const continues = pager.locate(section, within).path || undefined;
+  const hint = id && maxChars >= MIN_ADVISED_CHARS ? advice : undefined;
 
   function frameOf({ next }: Part): JsonObject {
     const position = next ? [index, ...next] : index + 1 < sections.length && [index + 1];
     if (!position) return { continues };
     const cursor = id && writeCursor(id, lens, position);
     const remaining = id ? next && pager.locate(section, next).remaining : 'lost: the store could not keep it';
-    return { continues, truncated: true, cursor, remaining };
+    return { continues, truncated: true, cursor, remaining, hint };
   }
 
   /** The frame's size, and YAML's, are known only once they are written. */
@@ -77,7 +91,7 @@ export async function renderPage({ source, lens, maxChars, from, id, note }: Pag
     return undefined;
   }
 
-  let page = fill(isFirst && pickable ? sizeOf(outline(pickable, maxChars / 6)) + ',"outline":'.length : 0);
+  let page = fill(pickable ? sizeOf(outline(pickable, maxChars / 6)) + ',"outline":'.length : 0);
   if (!page || page.part.starved) {
     // One whole item shows more than the deeper half of an outline does.
     const tighter = fill(page ? Math.floor(maxChars / 30) : 0);

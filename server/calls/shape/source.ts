@@ -1,5 +1,8 @@
 import { isObject, type JsonObject, parseJson } from '../../core/formats/json.js';
-import type { Lens } from '../../core/payload.js';
+import { type Lens, searches } from '../../core/payload.js';
+import { compress, expand } from './compression.js';
+import { isOpenApi } from './find/openapi.js';
+import { adding, searchBody, searchFields } from './find/search.js';
 import { pick } from './pick.js';
 
 export interface Body {
@@ -15,8 +18,14 @@ export interface Source {
   fields: string;
   body?: Body;
   streams: readonly string[];
+  /** The fields that `find` and `tail` look in when there is no body. Absent for a tool without those parameters. */
+  searched?: readonly string[];
   /** The first page's `max_chars`, which settled where the middle of each stream lies. */
   firstBudget: number;
+  /** The archive's entry that this is, as it was asked for. */
+  entry?: string;
+  /** The fingerprint of the search that this is the result of, if what was searched could not be kept. */
+  onlyFor?: string;
 }
 
 export interface View {
@@ -25,35 +34,58 @@ export interface View {
   pickable?: unknown;
   /** Whether a path found nothing. */
   missed?: boolean;
-  /** Puts a page's body in the format that was asked for. */
-  present(page: JsonObject): JsonObject;
+  /** The cheapest way to get at what is wanted, should it not fit. */
+  advice?: string;
 }
 
-const asItIs = (page: JsonObject): JsonObject => page;
+const TEXT_ADVICE = 'Rather than page, pass cursor with find (and context), or tail.';
+const JSON_ADVICE = 'Rather than page, pass cursor with pick or find.';
+const OPENAPI_ADVICE =
+  'This is an OpenAPI document: pass cursor with find, such as "create issue", for its operations.';
 
-/** The result as a lens shows it. A failure is never picked from. */
-export async function viewOf(
-  { success, fields: text, body }: Source,
-  { pick: paths = [], format }: Lens,
-): Promise<View> {
-  const parsed = parseJson(text);
+/** The result as a lens shows it. The body of a failure is never picked from or searched. */
+export async function viewOf(source: Source, lens: Lens): Promise<View> {
+  const { success, body, searched } = source;
+  const parsed = parseJson(source.fields);
   const fields = isObject(parsed) ? parsed : {};
-  if (!body) return { fields, present: asItIs };
-
-  const whole = body.kind === 'json' ? parseJson(body.text) : body.text;
-  const picks = success && paths.length > 0;
-  if (!Array.isArray(whole) && !isObject(whole)) {
-    const note = picks &&
-      whole !== '' && { note: 'pick was not applied: the body was not read as a JSON object or list' };
-    return { fields: { ...fields, ...note, body: whole }, present: asItIs };
+  const narrows = searches(lens) && !source.onlyFor;
+  if (!body) {
+    if (!narrows) return { fields, advice: searched?.length ? TEXT_ADVICE : undefined };
+    const note = success ? 'find and tail were not applied: this result has no text' : undefined;
+    return { fields: searchFields(fields, searched ?? [], lens) ?? adding(fields, { note }) };
   }
 
-  const { value, unmatched } = picks ? pick(whole, paths) : { value: whole, unmatched: [] };
+  const whole = body.kind === 'json' ? parseJson(body.text) : body.text;
+  if (!success) return { fields: { ...fields, body: whole } };
+  const { body: found, ...facts } = narrows ? await searchBody(whole, lens) : { body: whole };
+  const shown = adding(fields, facts);
+  const paths = lens.pick ?? [];
+  if (!Array.isArray(found) && !isObject(found)) {
+    const note =
+      paths.length > 0 && whole !== '' && 'pick was not applied: the body was not read as a JSON object or list';
+    const advice = searches(lens) || fields.encoding ? undefined : TEXT_ADVICE;
+    return { fields: { ...adding(shown, { note: note || undefined }), body: found }, advice };
+  }
+
+  const { value, unmatched } = paths.length > 0 ? pick(found, paths) : { value: found, unmatched: [] };
   const missed = unmatched.length > 0;
   return {
-    fields: { ...fields, body: value, ...(missed && { unmatched }) },
-    pickable: success ? whole : undefined,
+    fields: { ...shown, body: value, ...(missed && { unmatched }) },
+    pickable: found,
     missed,
-    present: format === 'yaml' ? (await import('./yaml.js')).withYamlBody : asItIs,
+    advice: isOpenApi(value) ? OPENAPI_ADVICE : paths.length > 0 ? undefined : JSON_ADVICE,
   };
+}
+
+/** JSON, which has no line end, and then the body as it is, since escaping a large one is slow. */
+export function pack({ body, ...rest }: Source): Buffer {
+  return compress(`${JSON.stringify({ ...rest, kind: body?.kind })}\n${body?.text ?? ''}`);
+}
+
+/** The seal vouches for the shape. */
+export function unpack(packed: Uint8Array): Source {
+  const bytes = expand(packed);
+  const end = bytes.indexOf('\n');
+  const { kind, ...rest } = JSON.parse(bytes.toString('utf8', 0, end));
+  return { ...rest, body: kind && { kind, text: bytes.toString('utf8', end + 1) } };
 }

@@ -1,21 +1,34 @@
 import { parentPort } from 'node:worker_threads';
-import { type ErrorCode, ReacherError } from '../../core/errors.js';
-import { type Input, type Output, type StepName, steps } from './steps.js';
+import { runJob } from './job.js';
+import { type Answer, answerOf, type FromWorker, opened, type ToWorker } from './messages.js';
+import type { Outside } from './outside.js';
 
-/** An error loses its class on the way between threads, so an expected one travels as data. */
-export type Answer<Name extends StepName> =
-  { output: Output<Name> } | { failure: { code: ErrorCode; message: string; hint?: string } };
+const unanswered = new Map<number, (answer: Answer<never>) => void>();
+let questions = 0;
 
-async function answer<Name extends StepName>(name: Name, input: Input<Name>): Promise<Answer<Name>> {
-  try {
-    return { output: await steps[name](input) };
-  } catch (error) {
-    if (error instanceof RangeError) {
-      return { failure: { code: 'too_large', message: 'The reply is too large or nests too deeply to convert' } };
-    }
-    if (!(error instanceof ReacherError)) throw error;
-    return { failure: { code: error.code, message: error.message, hint: error.hint } };
-  }
+const post = (message: FromWorker): void => parentPort?.postMessage(message);
+
+function asking(name: keyof Outside): (...args: unknown[]) => Promise<never> {
+  return (...args) =>
+    new Promise<Answer<never>>((resolve) => {
+      unanswered.set(++questions, resolve);
+      post({ number: questions, name, args });
+    }).then(opened);
 }
 
-parentPort?.on('message', async ({ name, input }) => parentPort?.postMessage(await answer(name, input)));
+const outside: Outside = {
+  scrubHead: asking('scrubHead'),
+  scrubJson: asking('scrubJson'),
+  holdsSecret: asking('holdsSecret'),
+  redacted: asking('redacted'),
+  chunk: asking('chunk'),
+  keepSource: asking('keepSource'),
+  keepIndex: asking('keepIndex'),
+  save: asking('save'),
+};
+
+parentPort?.on('message', async (message: ToWorker) => {
+  if ('job' in message) return post({ done: await answerOf(() => runJob(message.job, outside)) });
+  unanswered.get(message.number)?.(message.answer);
+  unanswered.delete(message.number);
+});

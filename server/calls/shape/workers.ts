@@ -1,114 +1,119 @@
-import { once } from 'node:events';
+import { on } from 'node:events';
 import { Worker } from 'node:worker_threads';
+import type { Budget, Lane } from '../../core/budget.js';
 import { ReacherError, systemCode } from '../../core/errors.js';
-import type { Input, Output, StepName } from './steps.js';
-import type { Answer } from './worker.js';
+import type { Done, Job } from './job.js';
+import { type Answer, answerOf, type FromWorker, opened } from './messages.js';
+import type { Outside } from './outside.js';
 
-const THREADS = 2;
-const HEAP_MB = 1_024;
-const MAX_WAITING = 128;
-const MAX_WAITING_PER_MEMBER = 32;
-const IDLE_MS = 10_000;
+const LIGHT = { heapMb: 80, idleMs: 10_000, limitMs: 5_000 };
+const HEAVY = { heapMb: 340, idleMs: 1_000, limitMs: Infinity };
+/** A heap's limit does not cover buffers, which a PDF can inflate without end. */
+const MAX_GROWTH_BYTES = 700 * 1024 * 1024;
+const WATCH_MS = 100;
 const ASK_FOR_LESS = 'Ask for less, or for another format.';
 
+export interface Turn {
+  member: string;
+  /** Ends the wait with `busy`, and the work with `timeout`. */
+  signal: AbortSignal;
+  /** Asked for each attempt, since a job may be started again. */
+  outside(): Outside;
+  isLight: boolean;
+}
+
 export interface Workers {
-  /** Runs a step on a thread, which is ended if the signal aborts first. */
-  run<Name extends StepName>(
-    name: Name,
-    input: Input<Name>,
-    member: string,
-    signal: AbortSignal,
-  ): Promise<Output<Name>>;
+  run(job: Job, turn: Turn): Promise<Done>;
   close(): Promise<void>;
 }
 
-/** Threads start on demand and end when idle. A member has one at a time, so nobody can occupy them all. */
-export function createWorkers(): Workers {
-  const all = new Set<Worker>();
-  const idle = new Map<Worker, NodeJS.Timeout>();
-  const served = new Set<string>();
-  const waiting = new Set<{ member: string; start(): void }>();
+/** Two threads, so that a small job never waits behind a large one. What outgrows the light one moves to the other. */
+export function createWorkers(budget: Pick<Budget, 'light' | 'heavy'>): Workers {
+  const [light, heavy] = [createThread(budget.light, LIGHT), createThread(budget.heavy, HEAVY)];
+  return {
+    async run(job, turn) {
+      const done =
+        (turn.isLight && (await light.run(job, turn))) ||
+        (await heavy.run(job, turn)) ||
+        ('fresh' in job.input && (await heavy.run({ ...job, asPlainText: true }, turn)));
+      if (done) return done;
+      throw new ReacherError('too_large', 'Converting the reply takes too much memory', { hint: ASK_FOR_LESS });
+    },
+    async close() {
+      await Promise.all([light.close(), heavy.close()]);
+    },
+  };
+}
 
-  function admit(): void {
-    for (const turn of waiting) {
-      if (served.size >= THREADS || served.has(turn.member)) continue;
-      served.add(turn.member);
-      turn.start();
-    }
+interface Thread {
+  /** Undefined if the job outgrew the thread. */
+  run(job: Job, turn: Turn): Promise<Done | undefined>;
+  close(): Promise<void>;
+}
+
+/** It starts on demand, and ends when idle, which gives its memory back. */
+function createThread(lane: Lane, { heapMb, idleMs, limitMs }: typeof LIGHT): Thread {
+  let worker: Worker | undefined;
+  let idle: NodeJS.Timeout | undefined;
+
+  async function close(): Promise<void> {
+    clearTimeout(idle);
+    const ending = worker;
+    worker = undefined;
+    await ending?.terminate();
   }
 
-  function turnOf(member: string, signal: AbortSignal): Promise<void> {
-    return new Promise((resolve, reject) => {
-      const turn = { member, start: () => leave(resolve) };
-      const giveUp = (): void =>
-        leave(() => reject(new ReacherError('busy', 'Too many large replies are being converted at once')));
-      function leave(settle: () => void): void {
-        waiting.delete(turn);
-        signal.removeEventListener('abort', giveUp);
-        settle();
-      }
-      const own = [...waiting].filter((other) => other.member === member).length;
-      if (signal.aborted || waiting.size >= MAX_WAITING || own >= MAX_WAITING_PER_MEMBER) return giveUp();
-      signal.addEventListener('abort', giveUp);
-      waiting.add(turn);
-      admit();
-    });
+  function start(): Worker {
+    const resourceLimits = { maxOldGenerationSizeMb: heapMb, maxYoungGenerationSizeMb: 16 };
+    const started = new Worker(new URL('./worker.js', import.meta.url), { resourceLimits, env: {} });
+    return started.on('error', () => worker === started && close());
   }
 
-  function acquire(): Worker {
-    for (const [worker, timer] of idle) {
-      clearTimeout(timer);
-      idle.delete(worker);
-      return worker;
-    }
-    const resourceLimits = { maxOldGenerationSizeMb: HEAP_MB };
-    const worker = new Worker(new URL('./worker.js', import.meta.url), { resourceLimits, env: {} });
-    all.add(worker);
-    return worker.on('error', () => end(worker));
-  }
-
-  async function end(worker: Worker): Promise<void> {
-    clearTimeout(idle.get(worker));
-    idle.delete(worker);
-    all.delete(worker);
-    await worker.terminate();
-  }
-
-  async function ask<Name extends StepName>(
-    name: Name,
-    input: Input<Name>,
-    signal: AbortSignal,
-  ): Promise<Answer<Name>> {
-    const worker = acquire();
+  async function attempt(job: Job, { signal, outside }: Turn): Promise<Answer<Done> | undefined> {
+    const [startedAt, memory, stop] = [Date.now(), process.memoryUsage.rss(), new AbortController()];
+    const watch = setInterval(() => {
+      const isOver = Date.now() - startedAt > limitMs || process.memoryUsage.rss() - memory > MAX_GROWTH_BYTES;
+      if (isOver || signal.aborted) stop.abort();
+    }, WATCH_MS);
+    clearTimeout(idle);
+    worker ??= start();
     try {
-      worker.postMessage({ name, input });
-      const [answer] = await once(worker, 'message', { signal });
-      idle.set(worker, setTimeout(end, IDLE_MS, worker));
+      const answer = await converse(worker, job, outside(), stop.signal);
+      idle = setTimeout(close, idleMs);
       return answer;
     } catch (error) {
-      await end(worker);
+      await close();
       if (signal.aborted)
         throw new ReacherError('timeout', 'Converting the reply took too long', { hint: ASK_FOR_LESS });
-      if (systemCode(error) !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
-      throw new ReacherError('too_large', `Converting the reply takes more than ${HEAP_MB} MB`, { hint: ASK_FOR_LESS });
+      if (stop.signal.aborted || systemCode(error) === 'ERR_WORKER_OUT_OF_MEMORY') return undefined;
+      throw error;
+    } finally {
+      clearInterval(watch);
     }
   }
 
   return {
-    async run(name, input, member, signal) {
-      await turnOf(member, signal);
-      try {
-        const answer = await ask(name, input, signal);
-        if ('output' in answer) return answer.output;
-        const { code, message, hint = ASK_FOR_LESS } = answer.failure;
-        throw new ReacherError(code, message, { hint });
-      } finally {
-        served.delete(member);
-        admit();
-      }
+    async run(job, turn) {
+      const leave = await lane.enter(turn.member, turn.signal);
+      const answer = await attempt(job, turn).finally(leave);
+      return answer && opened(answer);
     },
-    async close() {
-      await Promise.all([...all].map(end));
-    },
+    close,
   };
+}
+
+/** Hands over a job, and answers its questions until it is done. */
+async function converse(worker: Worker, job: Job, outside: Outside, signal: AbortSignal): Promise<Answer<Done>> {
+  worker.postMessage({ job });
+  for await (const [received] of on(worker, 'message', { signal })) {
+    const message: FromWorker = received;
+    if ('done' in message) return message.done;
+    const { number, name, args } = message;
+    // Node delivers a thread's messages in one go for as long as they keep coming.
+    setImmediate(async () => {
+      const answer = await answerOf(() => Reflect.apply(outside[name], outside, args));
+      worker.postMessage({ number, answer });
+    });
+  }
+  throw new Error('A thread stopped sending');
 }

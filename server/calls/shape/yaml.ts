@@ -11,7 +11,7 @@ const digitsTag: ScalarTag = {
 
 /** Only one page is ever converted, so the cost does not grow with the reply, and each page is valid YAML. */
 export function withYamlBody(page: JsonObject): JsonObject {
-  if (!('body' in page)) return page;
+  if (typeof page.body !== 'object' || page.body === null || page.body instanceof Digits) return page;
   const options = { customTags: [digitsTag], lineWidth: 0, aliasDuplicateObjects: false, blockQuote: false };
   return { ...page, body: stringify(page.body, options) };
 }

@@ -28,7 +28,11 @@ export function mediaTypeOf(contentType = ''): string {
   return (contentType.split(/[;,]/, 1)[0] ?? '').trim().toLowerCase();
 }
 
-export function pictureOf({ status, headers, body }: HttpReply): Picture | undefined {
+export function pictureOf({
+  status,
+  headers,
+  body,
+}: Pick<HttpReply, 'status' | 'headers' | 'body'>): Picture | undefined {
   // A range of an image starts like one and cannot be shown.
   if (status === 206) return undefined;
   if (!mediaTypeOf(headers['content-type']).startsWith('image/') || body.length > MAX_PICTURE_BYTES) return undefined;
@@ -45,7 +49,7 @@ export function declaredCharset(contentType = ''): string | undefined {
   return /;\s*charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType)?.[1]?.toLowerCase();
 }
 
-export function payloadOf({ headers, body }: HttpReply): Payload {
+export function payloadOf({ headers, body }: Pick<HttpReply, 'headers' | 'body'>): Payload {
   const type = mediaTypeOf(headers['content-type']);
   const declared = declaredCharset(headers['content-type']);
   const payload = (kind: Payload['kind']): Payload => ({

@@ -7,13 +7,13 @@ const MAX_PATH_CHARS = 500;
 const MAX_LIST_CHARS = 10_000;
 const MAX_STEPS = 32;
 
-/** A key, an index, or every item of a list. */
+/** A key, an index, or every item of a list and every key of an object. */
 export type Step = string | number | typeof EACH;
 export const EACH = null;
 
 const STEP = /\.?\[\s*(?:(?:(-?\d+)|("(?:[^"\\]|\\.)*")|'([^']*)'|\*)\s*)?\]|(?:^|\.)([^.[\]]+)/y;
 
-/** Reads `user.login`, `labels[].name`, `items[0].id` and `["a.b"]`, also as jq and JSONPath spell them. */
+/** Reads `user.login`, `labels[].name`, `items[0].id`, `paths.*.get` and `["a.b"]`, also as jq and JSONPath spell them. */
 export function parsePath(path: string): Step[] {
   const text = path.replace(/^\$(?=[.[])/, '');
   const pattern = new RegExp(STEP);
@@ -23,6 +23,7 @@ export function parsePath(path: string): Step[] {
     if (!match) throw notAPath(path);
     const [, index, doubleQuoted, singleQuoted, bare] = match;
     if (doubleQuoted) steps.push(unquote(doubleQuoted, path));
+    else if (bare === '*') steps.push(EACH);
     else steps.push(index ? Number(index) : (singleQuoted ?? bare ?? EACH));
   } while (pattern.lastIndex < text.length);
   if (steps.length > MAX_STEPS) throw new ReacherError('invalid_input', `a path has at most ${MAX_STEPS} steps`);
@@ -32,7 +33,7 @@ export function parsePath(path: string): Step[] {
 /** `path` and one more step, spelled so that `parsePath` reads it back. */
 export function extendPath(path: string, step: Step): string {
   if (typeof step !== 'string') return `${path}[${step ?? ''}]`;
-  if (!/^[^.[\]\s,]+$/.test(step) || step === '$') return `${path}[${JSON.stringify(step)}]`;
+  if (!/^[^.[\]\s,]+$/.test(step) || step === '$' || step === '*') return `${path}[${JSON.stringify(step)}]`;
   return path ? `${path}.${step}` : step;
 }
 

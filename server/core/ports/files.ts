@@ -30,11 +30,18 @@ export interface FileLabel {
 /** A file as an action names it, so that an approval shows it and holds for these bytes alone. */
 export interface SentFile extends FileLabel, Omit<SavedFile, 'note'> {}
 
+export interface ListedFile extends SentFile {
+  holdsSecret: boolean;
+  expiresAt: Date;
+}
+
 /** What files need of a call. */
 export interface FileCall {
   readonly access: Access;
   readonly signal: AbortSignal;
   scrub(text: string): string;
+  /** The count that `scrub` raises, if it keeps one. */
+  redacted?: number;
 }
 
 /** Bytes that move between targets without passing the model. Each file is one member's, for an hour. */
@@ -45,4 +52,7 @@ export interface Files {
   describe(call: FileCall, file: string): Promise<SentFile>;
   /** The bytes, for sending on. It refuses what `describe` does, and fails before the last piece if the hash is wrong. */
   open(call: FileCall, file: string): AsyncIterable<Buffer>;
+  /** A member's files, by the member's id, newest first. */
+  list(member: string): Promise<ListedFile[]>;
+  remove(member: string, file: string): Promise<void>;
 }

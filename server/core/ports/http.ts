@@ -4,6 +4,7 @@ import type { Connection } from '../connection.js';
 import type { CredentialLabel, SealedCredential } from '../credential.js';
 import type { ErrorCode } from '../errors.js';
 import type { Driver } from './driver.js';
+import type { SavedFile, SentFile } from './files.js';
 
 export const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'] as const;
 export type Method = (typeof METHODS)[number];
@@ -14,7 +15,14 @@ export interface HttpRequest {
   /** Names in lower case. */
   headers: Record<string, string>;
   body?: string | Uint8Array;
+  /** In place of `body`, for one that holds kept files. */
+  pieces?: BodyPiece[];
+  /** Whether the reply is wanted as a file. */
+  save?: boolean;
 }
+
+/** Bytes, or a kept file with what must stand before it. */
+export type BodyPiece = Uint8Array | { file: string; headOf?(file: SentFile): string };
 
 export interface HttpReply {
   status: number;
@@ -23,6 +31,8 @@ export interface HttpReply {
   headers: Record<string, string>;
   /** Decompressed. */
   body: Buffer;
+  /** Where a large body went, which leaves `body` empty. */
+  saved?: SavedFile;
   /** After redirects. */
   url: string;
   /** Why the request did not succeed, whether the status says so or only the body. */

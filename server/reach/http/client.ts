@@ -5,7 +5,7 @@ import { type Connection, connectionFor } from '../../core/connection.js';
 import { credentialPage } from '../../core/credential-pages.js';
 import { ReacherError } from '../../core/errors.js';
 import { parseUrl } from '../../core/formats/url.js';
-import type { HttpPlan, HttpReply, HttpRequest } from '../../core/ports/http.js';
+import type { HttpReply } from '../../core/ports/http.js';
 import { effectOf } from '../../policy/request/effect.js';
 import type { Deliver, Hop } from './deliver.js';
 import { asDownload } from './downloads.js';
@@ -14,6 +14,7 @@ import { outcomeOf } from './outcome.js';
 import { overridesOf } from './overrides.js';
 import { afterRedirect, redirected } from './redirects.js';
 import type { FindSigner } from './signer.js';
+import type { Sendable } from './upload.js';
 
 const MAX_REDIRECTS = 10;
 const FOLLOWED_AS_GET =
@@ -24,9 +25,9 @@ type Route = Omit<Hop, 'connection'> & { connection: Connection | undefined };
 
 /** Requests on a member's connections, judged and signed. The http and github drivers share it. */
 export interface HttpClient {
-  resolve(request: HttpPlan, call: Call, via: Via): HttpAction;
+  resolve(request: Sendable, call: Call, via: Via): HttpAction;
   /** The reply is not scrubbed, apart from its Link: the pipeline does that as it decodes. */
-  send(request: HttpRequest, call: Call, via: Via): Promise<HttpReply>;
+  send(request: Sendable, call: Call, via: Via): Promise<HttpReply>;
   /** Whether the member has a credential for the connection. */
   signs(connection: Connection, call: Pick<Call, 'access'>, via: Via): boolean;
 }
@@ -38,14 +39,15 @@ export function createHttpClient(dependencies: {
 }): HttpClient {
   const { deliver, findSigner, publicUrl } = dependencies;
 
-  function route(request: HttpRequest, call: Call, via: Via): Route {
-    const { method, body } = request;
+  function route(request: Sendable, call: Call, via: Via): Route {
+    const { method, body, upload } = request;
     const url = parseUrl(request.url);
     const connection = connectionFor(call.access.connections, url);
     const signer = connection && findSigner(call.access, connection, via);
     if (signer) call.conceal(signer.scrubber);
     const headers = { ...connection?.headers, ...request.headers };
     const overrides = overridesOf({ method, headers, body }, url.query);
+    const effect = effectOf({ method, overrides, url, headers, body }, connection);
     const action: HttpAction = {
       kind: 'http',
       connection: connection?.name ?? null,
@@ -56,23 +58,24 @@ export function createHttpClient(dependencies: {
       hostname: url.hostname,
       path: url.path,
       service: connection && serviceOf(connection, url.origin),
-      ...effectOf({ method, overrides, url, headers, body }, connection),
+      ...(upload && !effect.writes ? { writes: true, why: 'it sends a file, which the rules do not read' } : effect),
+      ...(upload && { files: upload.files }),
     };
     return { request, url, action, connection, signer };
   }
 
-  function permitted(request: HttpRequest, call: Call, via: Via): Hop {
+  function permitted(request: Sendable, call: Call, via: Via): Hop {
     const { connection, ...rest } = route(request, call, via);
     call.permit(rest.action);
     if (!connection) throw new Error('A request without a connection was permitted');
     return { ...rest, connection };
   }
 
-  async function send(request: HttpRequest, call: Call, via: Via): Promise<HttpReply> {
+  async function send(request: Sendable, call: Call, via: Via): Promise<HttpReply> {
     const first = permitted(request, call, via);
     if (!first.signer) checkUnsigned(first.connection, publicUrl);
     let hop = first;
-    let answer = await deliver(hop, call);
+    let answer = await deliver(hop, call, first);
     let hasLeft = false;
     let note: string | undefined;
     for (let redirects = 0; ; redirects++) {
@@ -97,7 +100,7 @@ export function createHttpClient(dependencies: {
         hop = asDownload(hop, next, call.access) ?? permitted(next, call, via);
         hasLeft ||= hop.url.origin !== first.url.origin || hop.connection !== first.connection;
         if (hasLeft && !signsAbroad(hop, first)) hop = { ...hop, signer: undefined };
-        answer = await deliver(hop, call);
+        answer = await deliver(hop, call, first);
       } catch (error) {
         throw afterRedirect(error, status);
       }

@@ -3,19 +3,20 @@ import type { Call } from '../../core/call.js';
 import { type Connection, reachesPrivate } from '../../core/connection.js';
 import { ReacherError } from '../../core/errors.js';
 import type { TypedUrl } from '../../core/formats/url.js';
-import type { HttpRequest } from '../../core/ports/http.js';
 import type { Agents } from '../../net/agents.js';
 import { ACCEPTED_CODINGS } from './decompress.js';
 import { type Answer, type Exchange, exchange } from './exchange.js';
 import { READ_PATIENCE, WRITE_PATIENCE } from './open-replies.js';
 import { isExpired, mayRenewEarly, type Renew, type Staleness } from './renewal.js';
 import { withRetries } from './retry.js';
+import type { RoomFor } from './room.js';
 import { sign } from './sign.js';
 import type { Signer } from './signer.js';
+import type { Sendable } from './upload.js';
 
 /** One request that the rules have allowed. */
 export interface Hop {
-  request: HttpRequest;
+  request: Sendable;
   url: TypedUrl;
   action: HttpAction;
   connection: Connection;
@@ -24,14 +25,14 @@ export interface Hop {
   isDownload?: boolean;
 }
 
-export type Deliver = (hop: Hop, call: Call) => Promise<Answer>;
+export type Deliver = (hop: Hop, call: Call, first: Hop) => Promise<Answer>;
 
 /** Signs and sends one hop. Only a read is ever sent twice. */
-export function createDeliver(agents: Agents, renew: Renew): Deliver {
-  return async (hop, call) => {
+export function createDeliver(agents: Agents, renew: Renew, roomFor: RoomFor): Deliver {
+  return async (hop, call, asked) => {
     const { connection, action, signer: first } = hop;
     const { auth } = connection;
-    const unsigned = outgoing(hop, call.signal);
+    const unsigned = { ...outgoing(hop, call.signal), room: roomFor(call, asked) };
     const dispatcher = agents.dispatcher(reachesPrivate(connection));
 
     async function send(signer: Signer | undefined): Promise<Answer> {
@@ -60,18 +61,18 @@ export function createDeliver(agents: Agents, renew: Renew): Deliver {
 }
 
 function outgoing(
-  { request: { method, headers: own, body }, url, action, connection }: Hop,
+  { request: { method, headers: own, body, upload, save }, url, action, connection }: Hop,
   signal: AbortSignal,
 ): Exchange {
   const asked: Record<string, string> = { 'user-agent': 'reacher', ...connection.headers, ...own };
   // How the bytes travel is ours to say. A part of a packed body cannot be unpacked, and so not scrubbed.
   const { 'content-length': _length, connection: _connection, 'keep-alive': _alive, te: _te, ...headers } = asked;
-  const plain = method === 'HEAD' || headers.range || headers['accept-encoding'] === 'identity';
+  const plain = method === 'HEAD' || save || headers.range || headers['accept-encoding'] === 'identity';
   headers['accept-encoding'] = plain ? 'identity' : ACCEPTED_CODINGS;
   const { writes, via } = action;
   // The github driver parses its replies, and has no use for part of one.
   const patience = via === 'fetch' ? (writes ? WRITE_PATIENCE : READ_PATIENCE) : undefined;
-  return { origin: url.origin, target: url.path + url.query, method, headers, body, signal, writes, patience };
+  return { origin: url.origin, target: url.path + url.query, method, headers, body, upload, signal, writes, patience };
 }
 
 function withPrivateHint(error: unknown, connection: Connection): unknown {

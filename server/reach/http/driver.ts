@@ -1,8 +1,10 @@
 import type { Access } from '../../core/access.js';
+import type { Lane } from '../../core/budget.js';
 import type { Call } from '../../core/call.js';
 import type { OwnerSecrets } from '../../core/credential.js';
 import { ReacherError } from '../../core/errors.js';
 import { payloadOf } from '../../core/formats/media-type.js';
+import type { Files } from '../../core/ports/files.js';
 import type { HttpDriver, Renewals } from '../../core/ports/http.js';
 import type { Limiter, Vault } from '../../core/services.js';
 import type { Agents } from '../../net/agents.js';
@@ -12,7 +14,9 @@ import { createConnector } from './connect.js';
 import { createDeliver } from './deliver.js';
 import { describeConnections } from './describe.js';
 import { createRenewer } from './renewal.js';
+import { createRoomFor } from './room.js';
 import { createSigners } from './signer.js';
+import { screenUpload, withUpload } from './upload.js';
 
 interface Dependencies {
   agents: Agents;
@@ -23,22 +27,34 @@ interface Dependencies {
   /** A call of its own, for a request that no tool makes. */
   openCall(access: Access): Call & { close(): void };
   probes: Limiter;
+  files: Files;
+  replies: Lane;
 }
 
 /** It comes with its client, through which the github driver sends too. */
 export function createHttpDriver(dependencies: Dependencies): HttpDriver & { client: HttpClient } {
-  const { agents, vault, renewals, ownerSecrets, publicUrl, openCall, probes } = dependencies;
+  const { agents, vault, renewals, ownerSecrets, publicUrl, openCall, probes, files, replies } = dependencies;
   const findSigner = createSigners(vault, ownerSecrets);
   const client = createHttpClient({
-    deliver: createDeliver(agents, createRenewer({ agents, vault, renewals, publicUrl })),
+    deliver: createDeliver(
+      agents,
+      createRenewer({ agents, vault, renewals, publicUrl }),
+      createRoomFor(replies, files),
+    ),
     findSigner,
     publicUrl,
   });
   return {
     client,
     ...createConnector({ agents, vault, publicUrl }),
-    resolve: (request, call) => [client.resolve(request, call, 'fetch')],
-    open: (call) => ({ send: (request) => client.send(request, call, 'fetch') }),
+    resolve: async (request, call) => [client.resolve(await withUpload(request, call, files), call, 'fetch')],
+    open: (call) => ({
+      async send(request) {
+        const sendable = await withUpload(request, call, files);
+        await screenUpload(sendable);
+        return client.send(sendable, call, 'fetch');
+      },
+    }),
     describe: describeConnections,
     credentialSource(access, connection) {
       const signer = findSigner(access, connection, 'fetch');

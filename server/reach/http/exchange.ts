@@ -1,12 +1,15 @@
 import { STATUS_CODES } from 'node:http';
+import { Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { ReacherError } from '../../core/errors.js';
-import type { HttpReply, HttpRequest } from '../../core/ports/http.js';
-import { decompress, MAX_REPLY_BYTES, tooLarge } from './decompress.js';
-import { isTimeout, nameFailure } from './failures.js';
+import type { HttpReply } from '../../core/ports/http.js';
+import { decompress } from './decompress.js';
+import { isTimeout, named, nameFailure } from './failures.js';
+import { type Intake, type Room, startIntake } from './intake.js';
 import { cutAtDeadline, isStream, type Patience, watchStream, withoutLastWord } from './open-replies.js';
+import type { Sendable } from './upload.js';
 
-export interface Exchange extends Omit<HttpRequest, 'url'> {
+export interface Exchange extends Omit<Sendable, 'url'> {
   origin: string;
   /** The path with its query. */
   target: string;
@@ -15,6 +18,8 @@ export interface Exchange extends Omit<HttpRequest, 'url'> {
   writes?: boolean;
   /** With it, a reply that does not end is returned as far as it came. Without it, that is a failure. */
   patience?: Patience;
+  /** Without it, a reply of up to 25 MB is held whatever the memory budget says. */
+  room?: Room;
 }
 
 export type Answer = Omit<HttpReply, 'url'>;
@@ -25,7 +30,9 @@ export async function exchange(dispatcher: Dispatcher, request: Exchange): Promi
   const codings = answer.body.length > 0 && answer.headers['content-encoding'];
   if (!codings && !answer.incomplete) return answer;
   try {
-    const body = codings ? await decompress(answer.body, codings, Boolean(answer.incomplete)) : answer.body;
+    const body = codings
+      ? await decompress(answer.body, codings, Boolean(answer.incomplete), request.room?.inMemory)
+      : answer.body;
     return { ...answer, body: answer.incomplete ? withoutLastWord(body) : body };
   } catch (cause) {
     throw nameFailure(cause, {
@@ -38,36 +45,59 @@ export async function exchange(dispatcher: Dispatcher, request: Exchange): Promi
 
 /** undici's callbacks, unlike its `request`, cost no stream and tell whether the request has left. */
 function transfer(dispatcher: Dispatcher, request: Exchange): Promise<Answer> {
-  const { origin, target, method, headers, body, signal, writes = false, patience } = request;
+  const { origin, target, method, upload, signal, writes = false, patience, room } = request;
   return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let size = 0;
     let running: Dispatcher.DispatchController | undefined;
     let head: Omit<Answer, 'body'> | undefined;
+    let intake: Intake | undefined;
     let stream: ReturnType<typeof watchStream> | undefined;
+    let sent = 0;
+    let isOver = false;
 
+    async function* counted(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+      for await (const piece of pieces) {
+        yield piece;
+        sent += piece.length;
+      }
+    }
     function stopWaiting(): void {
+      isOver = true;
       signal.removeEventListener('abort', onAbort);
       stream?.stop();
     }
     function finish(ending?: Pick<Answer, 'incomplete' | 'failure'>): void {
+      const answered = head;
       stopWaiting();
-      if (head) resolve({ ...head, ...ending, body: Buffer.concat(chunks.splice(0)) });
-      else fail(new ReacherError('bad_reply', `${origin} sent no final status`));
+      if (answered && intake) intake.end().then((received) => resolve({ ...answered, ...ending, ...received }), report);
+      else report(new ReacherError('bad_reply', `${origin} sent no final status`));
       if (ending) running?.abort(new Error('The rest of the reply is not waited for'));
     }
     function fail(cause: unknown): void {
+      if (isOver) return;
       stopWaiting();
-      reject(nameFailure(cause, { origin, status: head?.status, mayHaveWritten: writes && running !== undefined }));
+      if (intake) void intake.abandon(named(cause, origin)).then(report);
+      else report(cause);
+    }
+    function report(cause: unknown): void {
+      const error = nameFailure(cause, {
+        origin,
+        status: head?.status,
+        mayHaveWritten: writes && running !== undefined,
+      });
+      if (upload && !head) Object.assign(error.fields, { bytes_sent: sent, size: upload.size });
+      reject(error);
     }
     function onAbort(): void {
-      if (patience && size > 0 && isTimeout(signal.reason)) finish(cutAtDeadline(stream !== undefined, writes));
+      const hasPart = patience && intake?.isHeld && intake.size > 0 && !room?.prefersFile;
+      if (hasPart && isTimeout(signal.reason)) finish(cutAtDeadline(stream !== undefined, writes));
       else fail(signal.reason);
       running?.abort(signal.reason);
     }
     if (signal.aborted) return onAbort();
     signal.addEventListener('abort', onAbort);
 
+    const body = upload ? Readable.from(counted(upload.open()), { objectMode: false }) : request.body;
+    const headers = upload ? { ...request.headers, 'content-length': String(upload.size) } : request.headers;
     dispatcher.dispatch(
       { origin, path: target, method, headers, body },
       {
@@ -79,16 +109,15 @@ function transfer(dispatcher: Dispatcher, request: Exchange): Promise<Answer> {
           if (status < 200) return;
           head = { status, statusText: statusText || (STATUS_CODES[status] ?? ''), headers: joined(received) };
           const hasBody = method !== 'HEAD' && status !== 304;
-          if (hasBody && Number(received['content-length']) > MAX_REPLY_BYTES) controller.abort(tooLarge());
-          else if (patience && isStream(target, head.headers)) {
-            stream = watchStream(patience, (incomplete) => finish({ incomplete }));
+          intake = startIntake(head, hasBody ? Number(received['content-length']) : 0, controller, room);
+          if (patience && isStream(target, head.headers)) {
+            // A stream that we have paused only seems quiet.
+            stream = watchStream(patience, (incomplete) => intake?.isHeld && finish({ incomplete }));
           }
         },
-        onResponseData(controller, chunk) {
+        onResponseData(_controller, chunk) {
           stream?.heard();
-          size += chunk.length;
-          if (size > MAX_REPLY_BYTES) controller.abort(tooLarge());
-          else chunks.push(chunk);
+          intake?.add(chunk);
         },
         onResponseEnd: () => finish(),
         onResponseError: (_controller, cause) => fail(cause),

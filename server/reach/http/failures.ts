@@ -35,8 +35,9 @@ export function nameFailure(cause: unknown, { origin, status, mayHaveWritten }: 
   });
 }
 
-function named(cause: unknown, origin: string): ReacherError {
-  if (isTimeout(cause)) return new ReacherError('timeout', `${origin} did not answer in time`);
+export function named(cause: unknown, origin: string): ReacherError {
+  const isPartway = cause instanceof ReacherError && 'bytes_received' in cause.fields;
+  if (isTimeout(cause) && !isPartway) return new ReacherError('timeout', `${origin} did not answer in time`);
   if (cause instanceof ReacherError) return withDialHint(cause);
   if (cause instanceof errors.HeadersOverflowError) {
     return new ReacherError('too_large', `${origin} sent more than ${MAX_HEADER_BYTES / 1024} KB of headers`);

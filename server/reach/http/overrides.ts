@@ -11,6 +11,30 @@ const ESCAPED_LETTER = /\\u00([4-7][\da-f])/gi;
 /** Once the name has matched the rest cannot fail, so nothing is scanned twice. */
 const MULTIPART_FIELD = /\bname=["']?_method\b.*?(?:\n\r?\n([a-z]{0,20})|$)/gis;
 
+/** The name of such a field in any of these formats, once its escapes are undone. */
+const ANY_FIELD =
+  /(?:"|\bname='?|(?:^|&)[\s+]{0,64}|[\s+]{64})(?:_method|[_$]httpmethod|x-http-method-override)\b|(?:^|&|[\s+]{64})[\s+]{0,64}\.method\b/i;
+const OVERLAP_CHARS = 1_000;
+
+/** For a body that is too large to parse. Since its value is not read, any field that may name a method is refused. */
+export async function refuseOverrideIn(type: string, body: AsyncIterable<Uint8Array>): Promise<void> {
+  if (type && !/urlencoded|multipart|json/i.test(type)) return;
+  let text = '';
+  for await (const piece of body) {
+    text = text.slice(-OVERLAP_CHARS) + Buffer.from(piece).toString('latin1');
+    const plain = text.replace(/(?:%|\\u00)([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+    if (/method/i.test(plain) && ANY_FIELD.test(plain)) {
+      throw new ReacherError(
+        'invalid_input',
+        'The file has a field such as _method, which could turn this POST into another method',
+        {
+          hint: 'Send it with the Content-Type application/octet-stream, with PUT, or as a part of a multipart body.',
+        },
+      );
+    }
+  }
+}
+
 /** The methods that a request asks the upstream to use instead of its own. */
 export function overridesOf({ method, headers, body }: Omit<HttpRequest, 'url'>, query: string): string[] {
   const asked = Object.keys(headers).flatMap((name) => (HEADER.test(name) ? (headers[name] ?? []) : []));

@@ -1,7 +1,7 @@
 import { ReacherError } from '../../core/errors.js';
 import { parseUrl, type TypedUrl } from '../../core/formats/url.js';
-import type { HttpRequest } from '../../core/ports/http.js';
 import type { Hop } from './deliver.js';
+import type { Sendable } from './upload.js';
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 /** The caller's headers that may follow a redirect to another origin. */
@@ -9,10 +9,10 @@ const HARMLESS = /^(accept(-\w+)?|content-type|range|user-agent)$/;
 
 /** The next request. Undefined where there is none to make: the reply then stands. */
 export function redirected(
-  { request: { method, headers, body }, url: from, action: { writes } }: Hop,
+  { request: { method, headers, body, upload, save }, url: from, action: { writes } }: Hop,
   status: number,
   location: string,
-): HttpRequest | undefined {
+): Sendable | undefined {
   const to = REDIRECTS.has(status) ? resolveLocation(location, from) : undefined;
   // Browsers follow this one with a GET, whose 200 would pass for the success of a write that never took place.
   if (!to || (status === 301 && method === 'POST' && writes)) return undefined;
@@ -23,7 +23,12 @@ export function redirected(
       (to.origin === from.origin || HARMLESS.test(name)) &&
       !(becomesGet && /^content-|http.method|method.override/.test(name)),
   );
-  return { url: to.href, headers: Object.fromEntries(kept), ...(becomesGet ? { method: 'GET' } : { method, body }) };
+  return {
+    url: to.href,
+    headers: Object.fromEntries(kept),
+    save,
+    ...(becomesGet ? { method: 'GET' } : { method, body, upload }),
+  };
 }
 
 function resolveLocation(location: string, from: TypedUrl): TypedUrl | undefined {

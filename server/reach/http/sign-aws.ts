@@ -12,7 +12,7 @@ export async function signForAws(
   { region, service }: Extract<Auth, { type: 'aws' }>,
   { access_key_id = '', secret_access_key = '', session_token }: Parts,
 ): Promise<Exchange> {
-  const { method, origin, target, headers, body = '' } = request;
+  const { method, origin, target, headers, body = '', upload } = request;
   // A presigned URL brings its own signature, and AWS refuses a request with two.
   if (/[?&]X-Amz-Signature=/.test(target)) return request;
   const host = readAwsHost(new URL(origin).hostname);
@@ -20,7 +20,10 @@ export async function signForAws(
   const signer = new AwsV4Signer({
     method,
     url: origin + target,
-    headers: { ...Object.fromEntries(amazons), 'x-amz-content-sha256': hash('sha256', body) },
+    headers: {
+      ...Object.fromEntries(amazons),
+      'x-amz-content-sha256': (await upload?.sha256()) ?? hash('sha256', body),
+    },
     accessKeyId: access_key_id,
     secretAccessKey: secret_access_key,
     sessionToken: session_token,

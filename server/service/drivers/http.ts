@@ -5,12 +5,14 @@ import { createRenewals } from '../../store/renewals.js';
 import type { Services } from '../services.js';
 
 export function setUpHttp(services: Services, secretsOf: SecretsOf): ReturnType<typeof createHttpDriver> {
-  const { agents, vault, db, ownerSecrets, publicUrl, config, createLimiter } = services;
+  const { agents, vault, db, ownerSecrets, publicUrl, config, createLimiter, files, budget } = services;
   return createHttpDriver({
     agents,
     vault,
     ownerSecrets,
     publicUrl,
+    files,
+    replies: budget.replies,
     renewals: createRenewals(db),
     openCall: (access) => openCall(access, { progress() {} }, config.DRY_RUN, secretsOf),
     probes: createLimiter({ name: 'connection-tests', what: 'connection tests', points: 30, seconds: 60 }),

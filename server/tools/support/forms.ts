@@ -1,15 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { ReacherError } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/formats/json.js';
-import type { HttpRequest } from '../../core/ports/http.js';
-import { isInlineFile, readInlineFile } from './inline-file.js';
+import { parseInput } from '../../core/input.js';
+import type { SentFile } from '../../core/ports/files.js';
+import type { BodyPiece, HttpRequest } from '../../core/ports/http.js';
+import { isInlineFile, isKeptFile, keptFileSchema, readInlineFile } from './inline-file.js';
 
 /** Every field repeats the names above it, so a form can be far larger than the object that it came from. */
 const MAX_NAME_CHARS = 500;
 const MAX_FIELDS = 10_000;
 
 type Field = [name: string, value: unknown];
-type Form = Pick<HttpRequest, 'headers' | 'body'> & { note?: string };
+type Form = Pick<HttpRequest, 'headers' | 'body' | 'pieces'> & { note?: string };
 
 export function encodeForm(body: JsonObject, headers: Form['headers']): Form {
   const { fields, note } = fieldsOf(body, () => false);
@@ -19,20 +21,29 @@ export function encodeForm(body: JsonObject, headers: Form['headers']): Form {
 
 /** RFC 7578. FormData would rewrite the line ends of every field. */
 export function encodeMultipart(body: JsonObject, headers: Form['headers']): Form {
-  const { fields, note } = fieldsOf(body, isInlineFile);
+  const { fields, note } = fieldsOf(body, (value) => isInlineFile(value) || isKeptFile(value));
   const boundary = randomUUID();
   const quoted = (text: string): string => `"${text.replace(/["\r\n]/g, encodeURIComponent)}"`;
-  const pieces = fields.flatMap(([name, value]) => {
+  const texts = fields.flatMap(([name, value]): (string | BodyPiece)[] => {
     const head = `--${boundary}\r\nContent-Disposition: form-data; name=${quoted(name)}`;
+    const fileHead = (filename: string, type: string): string =>
+      `${head}; filename=${quoted(filename)}\r\nContent-Type: ${type}\r\n\r\n`;
+    // As a field's whole value, an id stands for its file: `{file: ID}` is then the part named "file".
+    const kept = isObject(value) ? value : { file: value };
+    if (isKeptFile(kept)) {
+      const { file, filename, content_type } = parseInput(keptFileSchema, kept);
+      const headOf = (it: SentFile): string =>
+        fileHead(filename || it.name, content_type ?? it.type ?? 'application/octet-stream');
+      return [{ file, headOf }, '\r\n'];
+    }
     if (!isObject(value)) return [`${head}\r\n\r\n${value}\r\n`];
     const { filename, type, bytes } = readInlineFile(name, value);
-    return [`${head}; filename=${quoted(filename)}\r\nContent-Type: ${type}\r\n\r\n`, bytes, '\r\n'];
+    return [fileHead(filename, type), bytes, '\r\n'];
   });
+  const pieces = [...texts, `--${boundary}--\r\n`].map((it) => (typeof it === 'string' ? Buffer.from(it) : it));
   return {
     headers: { ...headers, 'content-type': `multipart/form-data; boundary=${boundary}` },
-    body: Buffer.concat(
-      [...pieces, `--${boundary}--\r\n`].map((it) => (typeof it === 'string' ? Buffer.from(it) : it)),
-    ),
+    ...(pieces.every((it) => it instanceof Uint8Array) ? { body: Buffer.concat(pieces) } : { pieces }),
     note,
   };
 }

@@ -3,6 +3,7 @@ import { ReacherError } from '../../core/errors.js';
 import { headerValueSchema } from '../../core/formats/headers.js';
 import { isObject, type JsonObject } from '../../core/formats/json.js';
 import { choice, parseInput } from '../../core/input.js';
+import { fileIdSchema } from '../../core/ports/files.js';
 
 const fileSchema = z.strictObject({
   filename: z.string().default('file'),
@@ -10,6 +11,17 @@ const fileSchema = z.strictObject({
   content_type: headerValueSchema.default('application/octet-stream'),
   encoding: choice(['base64', 'utf-8', 'utf8']).optional(),
 });
+
+export const keptFileSchema = z.strictObject({
+  file: fileIdSchema,
+  filename: z.string().optional(),
+  content_type: headerValueSchema.optional(),
+});
+
+/** Other APIs' ids start with `file_` too, so only one of exactly our form counts. */
+export function isKeptFile(value: unknown): value is JsonObject {
+  return isObject(value) && fileIdSchema.safeParse(value.file).success;
+}
 
 /** A file whose content is written out in a call's arguments. */
 export interface InlineFile {

@@ -1,9 +1,8 @@
+import { MAX_WHOLE_BYTES } from '../../core/budget.js';
 import { ReacherError } from '../../core/errors.js';
 import { payloadOf } from '../../core/formats/media-type.js';
 import { parseUrl } from '../../core/formats/url.js';
 import type { HttpPort, HttpReply, HttpRequest } from '../../core/ports/http.js';
-
-const MAX_JOINED_BYTES = 25 * 1024 * 1024;
 
 export interface Followed {
   /** The first reply and each further page. */
@@ -48,7 +47,7 @@ async function readPage(
     if (page.failure || page.incomplete) return `The next page failed: ${page.failure?.error ?? page.incomplete}`;
     if (payloadOf(page).kind !== payloadOf(first).kind) return 'The next page is of another type';
     const bytes = earlier.reduce((sum, { body }) => sum + body.length, page.body.length);
-    return bytes > MAX_JOINED_BYTES ? 'With the next page the reply would be larger than 25 MB' : page;
+    return page.saved || bytes > MAX_WHOLE_BYTES ? 'With the next page the reply would be larger than 25 MB' : page;
   } catch (error) {
     if (error instanceof ReacherError) return error.message;
     throw error;

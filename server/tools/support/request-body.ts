@@ -3,7 +3,7 @@ import { isObject, stringifyJson } from '../../core/formats/json.js';
 import { declaredCharset, isJsonType, mediaTypeOf } from '../../core/formats/media-type.js';
 import type { HttpRequest } from '../../core/ports/http.js';
 import { encodeForm, encodeMultipart } from './forms.js';
-import { isInlineFile, readInlineFile } from './inline-file.js';
+import { isInlineFile, isKeptFile, readInlineFile } from './inline-file.js';
 
 const FORM = 'application/x-www-form-urlencoded';
 const MULTIPART = 'multipart/form-data';
@@ -12,7 +12,7 @@ const JSON_LINES = /ndjson$|jsonl(?:ines)?$/;
 const NEVER_JSON = /(?:xml|html|csv|zip|tar|pdf|graphql)$|^(?:image|audio|video|multipart)\//;
 const FILE_AS_JSON = "The body was sent as JSON. To send the file's bytes, give their Content-Type.";
 
-export type Encoded = Pick<HttpRequest, 'headers' | 'body'> & { note?: string };
+export type Encoded = Pick<HttpRequest, 'headers' | 'body' | 'pieces'> & { note?: string };
 
 /** Encodes a body as the caller's Content-Type says, and as JSON without one. A string is never encoded again. */
 export function encodeBody(body: unknown, headers: HttpRequest['headers']): Encoded {
@@ -36,6 +36,11 @@ function encode(body: unknown, headers: HttpRequest['headers']): Encoded {
     if (!isObject(body))
       throw new ReacherError('invalid_input', `body: ${type} takes an object of fields, or a string`);
     return type === FORM ? encodeForm(body, headers) : encodeMultipart(body, headers);
+  }
+  if (isKeptFile(body) && !isJsonType(type)) {
+    throw new ReacherError('invalid_input', 'body: {file: ID} is a part of a multipart/form-data body', {
+      hint: 'To send a file as the whole body, pass its id as the parameter file.',
+    });
   }
   if (isInlineFile(body) && type && !isJsonType(type)) return { headers, body: readInlineFile('body', body).bytes };
   if (JSON_LINES.test(type))

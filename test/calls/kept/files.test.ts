@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { createBudget } from '../../../server/calls/budget.ts';
 import { createFiles } from '../../../server/calls/kept/files.ts';
 import { CHUNK_BYTES } from '../../../server/calls/kept/shelf.ts';
 import { ReacherError } from '../../../server/core/errors.ts';
@@ -18,7 +19,7 @@ describe.runIf(hasPostgres)('files', () => {
   async function callOf(email) {
     const [member] = await sql(url, `insert into members (email, role) values ($1, 'member') returning id`, [email]);
     const scrub = (text) => text.replaceAll(SECRET, '[REDACTED]');
-    return { access: { member }, signal: new AbortController().signal, scrub };
+    return { access: { member }, signal: new AbortController().signal, scrub, redacted: 0 };
   }
   async function read(call, file) {
     const pieces = [];
@@ -29,7 +30,7 @@ describe.runIf(hasPostgres)('files', () => {
     url = await createDatabase(process.env.TEST_POSTGRES_URL);
     store = await openPostgres({ url, poolSize: 2, timeoutMs: 60_000, log: console });
     await migrate(store.db);
-    files = createFiles(store.db, createVault(randomBytes(32)));
+    files = createFiles(store.db, createVault(randomBytes(32)), createBudget().streams);
     [ann, bob] = [await callOf('ann@example.com'), await callOf('bob@example.com')];
   });
   afterAll(() => store.close());
@@ -48,12 +49,17 @@ describe.runIf(hasPostgres)('files', () => {
     await expect(read(bob, file)).rejects.toMatchObject({ code: 'not_found' });
   });
 
-  test.each([0, CHUNK_BYTES - 10, CHUNK_BYTES * 2 - 1])('a secret at byte %i stops it being sent on', async (at) => {
-    const { file, note } = await files.save(ann, LABEL, [Buffer.from(`${' '.repeat(at)}${SECRET} and more`)]);
-    expect(note).toContain('not sent on');
-    await expect(files.describe(ann, file)).rejects.toMatchObject({ code: 'holds_secret' });
-    await expect(read(ann, file)).rejects.toMatchObject({ code: 'holds_secret' });
-  });
+  test.each([0, CHUNK_BYTES - 10, CHUNK_BYTES * 2 - 8_200, CHUNK_BYTES * 2 - 1])(
+    'a secret at byte %i stops it being sent on',
+    async (at) => {
+      const { file, note } = await files.save(ann, LABEL, [
+        Buffer.from(`${' '.repeat(at)}${SECRET}${' '.repeat(20_000)}`),
+      ]);
+      expect(note).toContain('not sent on');
+      await expect(files.describe(ann, file)).rejects.toMatchObject({ code: 'holds_secret' });
+      await expect(read(ann, file)).rejects.toMatchObject({ code: 'holds_secret' });
+    },
+  );
 
   test('a stream that breaks says how far it got, and leaves nothing', async () => {
     async function* broken() {

@@ -52,7 +52,7 @@ describe('a kept result', () => {
     const bytes = randomBytes(5_000);
     const read = async (url, args) =>
       joinPages(await readAll((cursor) => fetch(url, { ...args, max_chars: 2_000, cursor }))).body;
-    expect(await read(serve(bytes, 'application/zip'))).toBe(bytes.toString('base64'));
+    expect(await read(serve(bytes, 'application/zip'), { format: 'base64' })).toBe(bytes.toString('base64'));
     expect(await read(serve('<p>word</p>'.repeat(900), 'text/html'), { format: 'markdown' })).toBe(
       Array(900).fill('word').join('\n\n'),
     );

@@ -1,29 +1,51 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
+import { CHUNK_BYTES } from '../../../server/calls/kept/shelf.ts';
 import { readCursor } from '../../../server/calls/shape/cursor.ts';
-import { renderPage } from '../../../server/calls/shape/render.ts';
+import { runJob } from '../../../server/calls/shape/job.ts';
 import { content, joinPages, MARKER, readAll } from './support.ts';
 
 const id = '0123456789abcdef';
 
-/** Reads a whole result, with the budgets in turn, and checks each page against its own. */
-function pagesOf({ body, ...fields }, budgets, { lens = {}, streams = [] } = {}) {
-  const json = body === undefined ? undefined : { kind: 'json', text: JSON.stringify(body) };
-  const source = { success: true, fields: JSON.stringify(fields), body: json, streams, firstBudget: budgets[0] };
-  let count = 0;
-  return readAll(async (cursor) => {
-    const maxChars = budgets[count++ % budgets.length];
-    const { text } = await renderPage({
-      source,
-      lens,
-      maxChars,
-      id,
-      from: cursor ? readCursor(cursor, lens).from : [],
-    });
+/** Shapes a result as the pipeline does, with nothing to scrub and a store in memory. */
+function shaperOf({ body, ...fields }, { lens = {}, streams = [] } = {}) {
+  const kept = { chunksRead: 0 };
+  const outside = {
+    scrubHead: async (text) => ({ text, taken: text.length }),
+    scrubJson: async (text) => ({ text, isJson: true }),
+    holdsSecret: async () => false,
+    redacted: async () => 0,
+    keepSource: async (packed) => Object.assign(kept, { packed }),
+    keepIndex: async (index, blocks) => Object.assign(kept, { index, blocks }),
+  };
+  const payload = { kind: 'json', charset: 'utf-8', parts: [Buffer.from(JSON.stringify(body) ?? '')] };
+  async function read(maxChars, from, { indexed = true } = {}) {
+    const fresh = { success: true, streams, firstBudget: maxChars };
+    const index = indexed && kept.index;
+    const input = !from
+      ? { fresh, fields, origin: body === undefined ? undefined : { payload } }
+      : index
+        ? { index }
+        : { packedBytes: kept.packed.length };
+    async function chunk(at) {
+      kept.chunksRead++;
+      return index ? kept.blocks[at] : kept.packed.subarray(at * CHUNK_BYTES, (at + 1) * CHUNK_BYTES);
+    }
+    const { text } = await runJob({ input, lens, maxChars, id, from: from ?? [] }, { ...outside, chunk });
     expect(text.length).toBeLessThanOrEqual(maxChars);
     return JSON.parse(text);
-  });
+  }
+  return { kept, read };
+}
+
+/** Reads a whole result, with the budgets in turn. */
+function pagesOf(result, budgets, options = {}) {
+  const { read } = shaperOf(result, options);
+  let count = 0;
+  return readAll((cursor) =>
+    read(budgets[count++ % budgets.length], cursor && readCursor(cursor, options.lens ?? {}).from),
+  );
 }
 
 const text = fc
@@ -84,10 +106,40 @@ test('a key that no page can hold is refused by name', async () => {
 });
 
 test('a position that the result does not have is refused', async () => {
-  const source = { success: true, fields: '{"a":[1,"xy"]}', streams: [], firstBudget: 500 };
-  for (const from of [[1], [0, 1], [0, 0, 2], [0, 0, 0, 0], [0, 0, 1, 2], [0, 0, 1, 0, 0]]) {
-    await expect(renderPage({ source, lens: {}, maxChars: 500, id, from })).rejects.toThrow(/cursor/);
+  const { read } = shaperOf({ a: [1, 'x'.repeat(900)] });
+  await read(500);
+  for (const from of [[1], [0, 1], [0, 0, 2], [0, 0, 0, 0], [0, 0, 1, 900], [0, 0, 1, 0, 0]]) {
+    await expect(read(500, from)).rejects.toThrow(/cursor/);
   }
+});
+
+test('a page read through the index is the page that the whole gives', async () => {
+  const blownUp = fc.tuple(json, fc.constantFrom('list', 'object', 'text', 'as it is')).map(([value, how]) => {
+    const items = Array(Math.ceil(140_000 / (JSON.stringify(value).length + 1))).fill(value);
+    if (how === 'object') return Object.fromEntries(items.slice(0, 20_000).map((item, i) => [`k${i}`, item]));
+    return { list: items, text: `${JSON.stringify(items)}😀`, 'as it is': value }[how];
+  });
+  await fc.assert(
+    fc.asyncProperty(blownUp, blownUp, fc.integer({ min: 60_000, max: 120_000 }), async (a, b, size) => {
+      const body = [{ a, small: 1, deeper: [b, 'é😀'.repeat(90_000)] }, 2];
+      const { read, kept } = shaperOf({ body });
+      const pages = await readAll(async (cursor) => {
+        const from = cursor && readCursor(cursor, {}).from;
+        const page = await read(size, from);
+        if (from) expect(JSON.stringify(page)).toBe(JSON.stringify(await read(size, from, { indexed: false })));
+        return page;
+      });
+      expect([Boolean(kept.index), joinPages(pages).body]).toEqual([true, body]);
+    }),
+    { numRuns: 6 },
+  );
+});
+
+test('a page from the middle of 5 MB reads a few blocks of it', async () => {
+  const { read, kept } = shaperOf({ body: Array.from({ length: 50_000 }, (_, n) => ({ n, text: 'x'.repeat(80) })) });
+  await read(24_000);
+  expect(await read(24_000, [0, 0, 30_000])).toMatchObject({ continues: 'body', body: { 0: { n: 30_000 } } });
+  expect([kept.blocks.length > 30, kept.chunksRead <= 4]).toEqual([true, true]);
 });
 
 test('a stream keeps its head and tail, and the cursor gives exactly its middle', async () => {

@@ -27,7 +27,7 @@ test.each([
   expect(pick([issue, issue], [path]).value).toEqual([{ [path]: value }, { [path]: value }]);
 });
 
-test.each(['nope', 'id.x', 'labels[9]', 'labels[].nope', 'labels.length', 'user[]', 'constructor', '__proto__'])(
+test.each(['nope', 'id.x', 'labels[9]', 'labels[].nope', 'labels.length', 'user.*.nope', 'constructor', '__proto__'])(
   '%s finds nothing, and is named',
   (path) => expect(pick(issue, ['id', path])).toEqual({ value: { id: 7 }, unmatched: [path] }),
 );

@@ -5,8 +5,8 @@ import { parsePath } from '../../../server/core/formats/pick-path.ts';
 export const MARKER = /\n\[… \d+ characters: read them with cursor …\]\n/;
 
 /** A page without the fields that paging adds. */
-export function content({ truncated, cursor, continues, remaining, outline, ...fields }) {
-  return fields;
+export function content({ truncated, cursor, continues, remaining, outline, hint, ...fields }) {
+  return hint && !hint.startsWith('Rather than page') ? { ...fields, hint } : fields;
 }
 
 /** Joins pages as docs/results.md says: the value at `continues` goes on, and everything else is new. */

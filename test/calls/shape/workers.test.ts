@@ -1,33 +1,29 @@
 import { afterAll, expect, test } from 'vitest';
 // A thread runs built JavaScript.
+import { createBudget } from '../../../dist/calls/budget.js';
 import { createWorkers } from '../../../dist/calls/shape/workers.js';
 
-const workers = createWorkers();
-const compact = (member, text = '[ 1 ]') => workers.run('compact', [text], member, new AbortController().signal);
+const workers = createWorkers(createBudget());
+const outside = { scrubJson: async (text) => ({ text, isJson: true }), redacted: async () => 0 };
 afterAll(workers.close);
 
-test('a job that is out of time is ended, and the next one runs', async () => {
+function shape(text, { member = 'ada', signal = new AbortController().signal, isLight = true, ...answers } = {}) {
+  const payload = { kind: 'json', charset: 'utf-8', parts: [Buffer.from(text)] };
+  const input = { fresh: { success: true, streams: [] }, fields: {}, origin: { payload } };
+  const turn = { member, signal, isLight, outside: () => ({ ...outside, ...answers }) };
+  return workers.run({ input, lens: {}, maxChars: 500, from: [] }, turn).then((done) => JSON.parse(done.text).body);
+}
+
+test('a large job holds up no small one, and is ended when it is out of time', async () => {
   const controller = new AbortController();
-  const job = workers.run('markdown', '<p>word</p>'.repeat(200_000), 'ada', controller.signal);
+  const stuck = shape('[1]', { isLight: false, signal: controller.signal, redacted: () => new Promise(() => {}) });
+  const next = shape('[ 2 ]', { isLight: false });
+  expect(await shape('[ 3 ]', { member: 'grace' })).toEqual([3]);
   controller.abort();
-  await expect(job).rejects.toMatchObject({ code: 'timeout' });
-  expect(await compact('ada')).toBe('[1]');
+  await expect(stuck).rejects.toMatchObject({ code: 'timeout' });
+  expect(await next).toEqual([2]);
 });
 
 test('a refusal keeps its code across threads', async () => {
-  await expect(compact('ada', '['.repeat(999))).rejects.toMatchObject({
-    name: 'ReacherError',
-    code: 'too_large',
-  });
-});
-
-test("one member's queue is bounded, and holds nobody else up", async () => {
-  const controller = new AbortController();
-  const running = workers.run('markdown', '<p>word</p>'.repeat(2_000_000), 'ada', controller.signal);
-  const queued = Array.from({ length: 32 }, () => compact('ada'));
-  await expect(compact('ada')).rejects.toMatchObject({ code: 'busy' });
-  expect(await Promise.race([compact('grace', '[ 2 ]'), ...queued])).toBe('[2]');
-  controller.abort();
-  await expect(running).rejects.toMatchObject({ code: 'timeout' });
-  expect(await Promise.all(queued)).toEqual(Array(32).fill('[1]'));
+  await expect(shape('['.repeat(999))).rejects.toMatchObject({ name: 'ReacherError', code: 'too_large' });
 });

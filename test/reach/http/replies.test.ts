@@ -76,9 +76,12 @@ describe('bodies', () => {
 
   test.each([
     ['inflates', () => packed('gzip', gzipSync(Buffer.alloc(100 * MB), { level: 1 }))],
-    ['is declared', () => (response) => response.writeHead(200, { 'content-length': 26 * MB }).write('x')],
-    ['streams', () => (response) => response.write(Buffer.alloc(26 * MB))],
-  ])('a reply that %s past 25 MB is refused', async (_, handler) => {
+    ['is declared', () => (response) => response.writeHead(200, { 'content-length': 201 * MB }).write('x')],
+    [
+      'streams coded',
+      () => (response) => response.writeHead(200, { 'content-encoding': 'br' }).write(Buffer.alloc(26 * MB)),
+    ],
+  ])('a reply that %s past its limit is refused', async (_, handler) => {
     expect(await callWith(handler())).toMatchObject({ code: 'too_large', status: 200, sent: 1 });
   });
 

@@ -1,24 +1,7 @@
-import { isObject, parseJson, stringifyJson } from '../../core/formats/json.js';
-import { type Page, type PageRequest, renderPage } from './render.js';
-
-interface Signatures {
-  compact: [input: string[], output: string | undefined];
-  markdown: [input: string, output: string];
-  page: [input: PageRequest, output: Page];
-}
-export type StepName = keyof Signatures;
-export type Input<Name extends StepName> = Signatures[Name][0];
-export type Output<Name extends StepName> = Signatures[Name][1];
-
-/** The pure, costly steps of shaping. Each runs on the main thread or on a worker, by the size of its input. */
-export const steps: { [Name in StepName]: (input: Input<Name>) => Output<Name> | Promise<Output<Name>> } = {
-  compact,
-  markdown: async (html) => (await import('./markdown.js')).toMarkdown(html),
-  page: renderPage,
-};
+import { isObject, parseJson, stringifyJson } from '../../../core/formats/json.js';
 
 /** The pages of a reply as one compact JSON text, with no needless escape left; undefined unless all are JSON. */
-function compact(texts: string[]): string | undefined {
+export function compact(texts: string[]): string | undefined {
   try {
     return stringifyJson(join(texts.map((text) => parseJson(text))));
   } catch (error) {

@@ -1,0 +1,83 @@
+import type { Budget, Lane, Leave } from '../core/budget.js';
+import { ReacherError } from '../core/errors.js';
+
+const MAX_WAITING = 192;
+const MAX_WAITING_PER_MEMBER = 64;
+
+/** With every place taken by its largest use, the server stays under 1 GB. test/bench/memory.ts measures that. */
+export function createBudget(): Budget {
+  return {
+    replies: createLane(5, 3, 'large replies are being read'),
+    streams: createLane(16, 6, 'files and pages are being moved'),
+    light: createLane(1, 1, 'replies are being converted'),
+    heavy: createLane(1, 1, 'large replies are being converted'),
+  };
+}
+
+interface Member {
+  places: number;
+  /** When they last took or left a place, by the lane's count of such events. */
+  lastTurn: number;
+  waiting: Set<(leave: Leave) => void>;
+}
+
+/** A free place goes to the member who holds the fewest, and among those to the one whose turn was longest ago. */
+export function createLane(places: number, perMember: number, what: string): Lane {
+  const members = new Map<string, Member>();
+  let [taken, waiting, turns] = [0, 0, 0];
+
+  function admit(): void {
+    for (const [id, it] of members) if (it.places === 0 && it.waiting.size === 0) members.delete(id);
+    const [next] = [...members.values()]
+      .filter((it) => it.waiting.size > 0 && it.places < perMember)
+      .sort((a, b) => a.places - b.places || a.lastTurn - b.lastTurn);
+    const [start] = next?.waiting ?? [];
+    if (!next || !start || taken === places) return;
+
+    const change = (by: number): void => {
+      taken += by;
+      next.places += by;
+      next.lastTurn = ++turns;
+    };
+    let hasLeft = false;
+    change(1);
+    start(() => {
+      if (hasLeft) return;
+      hasLeft = true;
+      change(-1);
+      admit();
+    });
+  }
+
+  const busy = (): ReacherError =>
+    new ReacherError('busy', `Too many ${what} at once`, { hint: 'Try again shortly, with fewer at a time.' });
+
+  return {
+    enter: (id, signal) =>
+      new Promise((resolve, reject) => {
+        const member = members.get(id) ?? { places: 0, lastTurn: 0, waiting: new Set() };
+        // A full queue turns away only those who are in it already, so that a few members cannot shut the others out.
+        const isFull = member.waiting.size >= (waiting < MAX_WAITING ? MAX_WAITING_PER_MEMBER : 1);
+        if (signal.aborted || isFull) return reject(busy());
+
+        function stopWaiting(): void {
+          signal.removeEventListener('abort', giveUp);
+          member.waiting.delete(start);
+          waiting--;
+        }
+        function start(leave: Leave): void {
+          stopWaiting();
+          resolve(leave);
+        }
+        function giveUp(): void {
+          stopWaiting();
+          reject(busy());
+        }
+        signal.addEventListener('abort', giveUp);
+        members.set(id, member);
+        member.waiting.add(start);
+        waiting++;
+        admit();
+      }),
+  };
+}

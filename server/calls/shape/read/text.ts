@@ -1,0 +1,93 @@
+import iconv from 'iconv-lite';
+import type { Lens, Payload } from '../../../core/payload.js';
+import { scrubPieces } from '../../kept/scrub-pieces.js';
+import type { Pieces } from '../../kept/shelf.js';
+import { asBuffer, type Outside } from '../outside.js';
+import type { Body } from '../source.js';
+import { collect } from './bytes.js';
+import { compact } from './join.js';
+import { scrubbedBytes, scrubText, scrubWholeJson } from './scrub.js';
+
+/** Past these, parsing would take more memory than a thread has. */
+const MAX_TAGS = 200_000;
+const MAX_JSON_CONTAINERS = 2_000_000;
+
+export const NOT_CONVERTED = 'format was not applied: the body is not HTML or PDF.';
+
+/** A body, and the fields that say more about it. */
+export interface Read {
+  body?: Body;
+  fields?: object;
+}
+
+export interface Reading {
+  lens: Lens;
+  outside: Outside;
+  /** Set once parsing has run out of memory. */
+  asPlainText?: boolean;
+}
+
+/** Decodes text. Each step that can uncover a secret is followed by a scrub, and none cuts or picks. */
+export async function readText({ kind, charset, parts }: Payload, reading: Reading): Promise<Read | undefined> {
+  const { lens, outside, asPlainText } = reading;
+  const texts: string[] = [];
+  for (const part of parts) {
+    // Read in the wrong charset, a secret would be unrecognisable to us and still recoverable.
+    const bytes = charset === 'utf-8' ? part : await collect(scrubbedBytes([part], outside));
+    texts.push(iconv.decode(bytes ?? Buffer.alloc(0), charset));
+  }
+  const unconverted = lens.format === 'markdown' && kind !== 'html' ? NOT_CONVERTED : undefined;
+  const plain = async (note?: string): Promise<Read> => ({
+    body: { kind: kind === 'html' ? kind : 'text', text: await scrubText(texts.join('\n'), outside) },
+    fields: { note: note ?? unconverted },
+  });
+
+  // Whoever picks expects JSON, which file hosts and scripts label as anything.
+  if (kind === 'json' || lens.pick?.length) {
+    if (asPlainText || holdsMoreThan(MAX_JSON_CONTAINERS, ['{', '['], texts)) {
+      return plain('This has too many values to parse, so it is shown as text');
+    }
+    const json = compact(texts);
+    if (json !== undefined) {
+      texts.length = 0;
+      const { text, isJson } = await scrubWholeJson(json, outside);
+      return { body: { kind: isJson ? 'json' : 'text', text }, fields: { note: unconverted } };
+    }
+  }
+
+  if (kind === 'bytes') return undefined;
+  if (kind !== 'html' || lens.format !== 'markdown') return plain();
+  if (asPlainText || holdsMoreThan(MAX_TAGS, ['<'], texts)) {
+    return plain('This page is too large to convert to Markdown, so it is shown as HTML');
+  }
+  const { toMarkdown } = await import('./markdown.js');
+  const markdown = toMarkdown(await scrubText(texts.join('\n'), outside));
+  return { body: { kind: 'markdown', text: await scrubText(markdown, outside) } };
+}
+
+/** Decoded and scrubbed as it passes, for text that is too long to hold. */
+export function streamText(pieces: Pieces, charset: string, outside: Outside): AsyncGenerator<string> {
+  async function* decoded(): AsyncGenerator<string> {
+    const decoder = iconv.getDecoder(charset);
+    for await (const piece of charset === 'utf-8' ? pieces : scrubbedBytes(pieces, outside)) {
+      yield decoder.write(asBuffer(piece));
+    }
+    yield decoder.end() ?? '';
+  }
+  return scrubPieces(decoded(), outside.scrubHead);
+}
+
+export async function asBase64(pieces: Pieces, outside: Outside): Promise<Read> {
+  const text = (await collect(scrubbedBytes(pieces, outside)))?.toString('base64') ?? '';
+  return { body: { kind: 'text', text }, fields: { encoding: 'base64' } };
+}
+
+function holdsMoreThan(limit: number, chars: string[], texts: string[]): boolean {
+  let count = 0;
+  for (const text of texts) {
+    for (const char of chars) {
+      for (let at = text.indexOf(char); at >= 0 && count <= limit; at = text.indexOf(char, at + 1)) count++;
+    }
+  }
+  return count > limit;
+}

@@ -1,0 +1,95 @@
+import { PassThrough } from 'node:stream';
+import type { Dispatcher } from 'undici';
+import { MAX_WHOLE_BYTES } from '../../core/budget.js';
+import { ReacherError } from '../../core/errors.js';
+import { MAX_FILE_BYTES, type SavedFile } from '../../core/ports/files.js';
+import type { HttpReply } from '../../core/ports/http.js';
+import { checked } from './checksums.js';
+import { SMALL_REPLY_BYTES, tooLarge } from './decompress.js';
+
+type Head = Pick<HttpReply, 'status' | 'headers'>;
+export type Received = Pick<HttpReply, 'body' | 'saved'>;
+
+/** Where a large reply finds room. */
+export interface Room {
+  /** Waits for the memory to hold it whole. */
+  inMemory(): Promise<void>;
+  /** Absent if the caller has no use for a file. */
+  asFile?(head: Head, bytes: AsyncIterable<Buffer>): Promise<SavedFile>;
+  /** Whether a file is what the caller asked for, and not only the place for what is too large to hold. */
+  prefersFile?: boolean;
+}
+
+/** Takes one reply's body in, no faster than there is room for it. */
+export interface Intake {
+  readonly size: number;
+  /** Whether all that has come is in memory, and nothing is being waited for. */
+  readonly isHeld: boolean;
+  add(chunk: Buffer): void;
+  end(): Promise<Received>;
+  /** Resolves to the error to report, which for a file says how far it got. */
+  abandon(error: unknown): Promise<unknown>;
+}
+
+/** Throws at once for a reply that announces a length which there can be no room for. */
+export function startIntake(head: Head, length: number, flow: Dispatcher.DispatchController, room?: Room): Intake {
+  const asFile = head.status < 300 && !head.headers['content-encoding'] ? room?.asFile : undefined;
+  if (length > (asFile ? MAX_FILE_BYTES : MAX_WHOLE_BYTES)) throw tooLarge(asFile ? MAX_FILE_BYTES : MAX_WHOLE_BYTES);
+  const mostHeld = asFile && (room?.prefersFile || length > MAX_WHOLE_BYTES) ? SMALL_REPLY_BYTES : MAX_WHOLE_BYTES;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  let turn: 'unasked' | 'waiting' | 'had' = 'unasked';
+  let file: { sink: PassThrough; saving: Promise<SavedFile> } | undefined;
+
+  /** undici takes a server's close for a loss if it was paused on the very last bytes. */
+  function pause(): void {
+    if (size !== length) flow.pause();
+  }
+
+  function divert(save: NonNullable<Room['asFile']>): void {
+    // The error is seen by whoever reads the sink, which may begin only later.
+    const sink = new PassThrough({ highWaterMark: SMALL_REPLY_BYTES }).on('error', () => {});
+    file = { sink: sink.on('drain', () => flow.resume()), saving: save(head, checked(head, sink)) };
+    file.saving.catch((error: Error) => flow.abort(error));
+    for (const chunk of chunks.splice(0)) if (!sink.write(chunk)) pause();
+  }
+
+  async function waitForRoom({ inMemory }: Room): Promise<void> {
+    turn = 'waiting';
+    pause();
+    await inMemory();
+    turn = 'had';
+    flow.resume();
+  }
+
+  return {
+    get size() {
+      return size;
+    },
+    get isHeld() {
+      return !file && turn !== 'waiting';
+    },
+    add(chunk) {
+      size += chunk.length;
+      if (file) return void (file.sink.write(chunk) || pause());
+      chunks.push(chunk);
+      if (size > mostHeld) return asFile ? divert(asFile) : flow.abort(tooLarge());
+      if (room && turn === 'unasked' && size > SMALL_REPLY_BYTES) waitForRoom(room).catch((error) => flow.abort(error));
+    },
+    async end() {
+      if (file) file.sink.end();
+      else if (room?.prefersFile && size > 0) for await (const _ of checked(head, chunks));
+      return { body: Buffer.concat(chunks.splice(0)), ...(file && { saved: await file.saving }) };
+    },
+    async abandon(error) {
+      chunks.length = 0;
+      const isStarved = turn === 'waiting' && error instanceof ReacherError && error.code === 'timeout';
+      if (!file) return isStarved ? new ReacherError('busy', 'Too many large replies are being read at once') : error;
+      file.sink.destroy(error instanceof Error ? error : new Error(String(error)));
+      return file.saving.then(
+        () => error,
+        (told: unknown) => told,
+      );
+    },
+  };
+}
