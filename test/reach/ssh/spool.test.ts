@@ -66,6 +66,13 @@ describe.skipIf(!hasSshd)('what a command has on its host', () => {
     expect(stdout).toMatch(/^SigIgn:\s0+\n0\n1\n2\npipe\n$/);
   });
 
+  test('no output is lost when its relays are killed', async () => {
+    const relays = `$(grep -ls "$(grep -ao 'reacher-job-\\w*' /proc/$PPID/cmdline)" /proc/[0-9]*/cmdline | tr -cs 0-9 ,)`;
+    const copiers = `$(pgrep -x dd -P "$(echo ${relays} | sed 's/^,//; s/,$//')")`;
+    const command = `until set -- ${copiers}; [ $# = 2 ]; do sleep 0.1; done; kill $@; sleep 0.5; echo still`;
+    expect(await run(command)).toEqual(expect.objectContaining({ stdout: 'still\n', exitCode: 0 }));
+  });
+
   test('stdin may hold any character, and is never taken for a command', async () => {
     const stdin = "a\0'; touch ~/ran\n}\ntouch ~/ran\n";
     expect(await run('cat', { stdin })).toMatchObject({ stdout: stdin });

@@ -56,7 +56,7 @@ r_leave() {
 }`;
 
 /**
- * With `bs`, dd passes on each read at once. Of a stream's segments the first and the last three stay. Whatever goes
+ * With `bs`, dd passes on each read at once. One that somebody kills is started again. Of a stream's segments the first and the last three stay. Whatever goes
  * wrong, the pipe is read to its end, or the command would die of writing to it. The relays are started ahead of the
  * command, which then need not wait for them. Descriptors 6 and 7 lead to them, and 5 to Reacher.
  */
@@ -65,7 +65,8 @@ r_relay() {
   r_at=0 r_size=0 r_last=0 r_before=0
   while [ -d "$r_dir" ]; do
     r_file=$r_dir/$1.$r_at
-    dd bs=32768 count=32 >>"$r_file" || { true >"$r_dir/full"; break; }
+    dd bs=32768 count=32 >>"$r_file"
+    case $? in 0) ;; 129|137|143) continue ;; *) true >"$r_dir/full"; break ;; esac
     r_grown=0
     [ ! -s "$r_file" ] || r_grown=$(($(wc -c <"$r_file") + 0))
     [ -e "$r_file" ] || break

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { ClientChannel } from 'ssh2';
 import { SHELL_PREFIX } from '../kill.js';
+import { pace } from '../pace.js';
 import type { Transport } from '../transport.js';
 import { FUNCTIONS } from './script.js';
 
@@ -100,6 +101,7 @@ function speakTo(channel: ClientChannel, hangUp: () => void): Shell {
     question?.silence?.refresh();
     split(bytes);
   });
+  pace(channel);
   channel.stderr.on('data', () => shell.onNews?.());
   for (const event of ['end', 'close']) {
     channel.on(event, () => {

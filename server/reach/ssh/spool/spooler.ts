@@ -4,8 +4,8 @@ import { openShell, type Shell } from './shell.js';
 
 /** An idle connection that does not answer within this has died without notice. */
 export const DEAD_AFTER_MS = 4_000;
-/** Asking starts a forced command, so a login that has declined is seldom asked again. */
-const DECLINED_MS = { declined: 24 * 3_600_000, silent: 3_600_000 };
+/** Asking starts a forced command, so a login that has declined is seldom asked again, unless it took the shell last time. */
+const DECLINED_MS = { declined: 24 * 3_600_000, silent: 3_600_000, afterAccepting: 60_000 };
 
 /** A connection's shell, with its directory on the host. It is ready for a command. */
 export interface Spooler {
@@ -30,6 +30,7 @@ export function createSpoolers(): SpoolerOn {
   const spoolers = new WeakMap<Transport, Spooler>();
   const roomless = new WeakSet<Transport>();
   const declined = new LRUCache<string, true>({ max: 10_000 });
+  const accepted = new LRUCache<string, true>({ max: 10_000 });
 
   async function open(transport: Transport, { member, machine, login }: Login): Promise<Spooler | Unfit | undefined> {
     const key = JSON.stringify([member.id, machine.id, machine.address, machine.port, login]);
@@ -39,9 +40,10 @@ export function createSpoolers(): SpoolerOn {
     const shell = await openShell(transport);
     if (shell === 'no session') return undefined;
     if (typeof shell === 'string') {
-      declined.set(key, true, { ttl: DECLINED_MS[shell] });
+      declined.set(key, true, { ttl: DECLINED_MS[accepted.delete(key) ? 'afterAccepting' : shell] });
       return shell === 'silent' ? undefined : NO_SHELL;
     }
+    accepted.set(key, true);
     let directory = Buffer.alloc(0);
     const hear = (bytes: Buffer): void => {
       directory = Buffer.concat([directory, bytes]).subarray(0, 1_000);
