@@ -108,7 +108,12 @@ export function createPool(services: PoolServices): Pool {
     entry.idleSince = undefined;
     try {
       const outcome = await entry.session.run({ ...batch, commands });
-      if (commands.length < batch.commands.length && !outcome.failure) {
+      const closes = commands.length < batch.commands.length;
+      if (closes && commands.length > 0 && entry.session.isDownloading()) {
+        const hint = 'Wait for its file, or send close by itself to abandon it.';
+        outcome.failure ??= { code: 'busy', message: 'The session was not closed: a download is still running', hint };
+      }
+      if (closes && !outcome.failure) {
         await entry.session.end('it was closed');
         await services.signIns.forget(entry.key);
         return { ...outcome, stdout: `${outcome.stdout}\nClosed`.trimStart(), url: undefined };

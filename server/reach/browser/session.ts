@@ -50,6 +50,7 @@ export interface Session {
   enforce(access: Access | undefined): void;
   /** Saves the sign-ins between calls, when a page may have renewed its tokens. */
   save(): Promise<unknown>;
+  isDownloading(): boolean;
   weigh(): Promise<Weight | undefined>;
   /** Resolves once nothing of the browser is left. The reason completes "The page is gone: …". */
   end(reason: string): Promise<void>;
@@ -161,6 +162,7 @@ export function startSession(
     run,
     enforce,
     save,
+    isDownloading: () => started?.own?.transfers.pending() ?? false,
     weigh: async () => (started?.own ? weigh(started.devTools).catch(() => undefined) : undefined),
     ended: life.signal,
     end(reason) {

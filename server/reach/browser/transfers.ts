@@ -33,6 +33,8 @@ interface Download {
 export interface Transfers {
   /** How many downloads have begun in this browser. */
   begun(): number;
+  /** Whether any has yet to be collected. */
+  pending(): boolean;
   /** Keeps the downloads that end within `waitMs`, and adds them to the outcome. Throws if one failed. */
   collect(call: FileCall, waitMs: number, outcome: BrowserOutcome): Promise<void>;
   /** Writes kept files where Chromium can read them, until it ends: a form reads a file only when it is sent. */
@@ -86,6 +88,7 @@ export async function startTransfers(devTools: DevTools, dir: string, files: Fil
 
   return {
     begun: () => begun,
+    pending: () => downloads.size > 0,
     async collect(call, waitMs, outcome) {
       const isRunning = ({ state }: Download): boolean => state === 'inProgress';
       await until(() => call.signal.aborted || ![...downloads.values()].some(isRunning), waitMs);
