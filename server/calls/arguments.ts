@@ -8,7 +8,16 @@ import { type View, viewSchemaOf } from './shape/view.js';
 const MAX_DEPTH = 64;
 
 /** What these say is checked on every call and explained on a failure; listing it would cost every conversation. */
-const UNLISTED = new Set(['minLength', 'maxLength', 'pattern', 'format', 'minItems', 'maxItems', 'propertyNames']);
+const UNLISTED = new Set([
+  'minLength',
+  'maxLength',
+  'pattern',
+  'format',
+  'minItems',
+  'maxItems',
+  'propertyNames',
+  'exclusiveMinimum',
+]);
 
 const propertySchema = z.record(z.string(), z.json());
 const propertiesSchema = z.record(z.string(), propertySchema);

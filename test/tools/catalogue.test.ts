@@ -56,3 +56,27 @@ test.each(tools.map(({ name }) => name))('%s lists its parameters when given an 
     hint: `${name} takes: ${Object.keys(properties).join(', ')}.`,
   });
 });
+
+/** The keywords that the function calling of Claude, Gemini and OpenAI all take. */
+const KEYWORDS = 'type description enum default minimum maximum items anyOf additionalProperties'.split(' ');
+const TYPES = ['string', 'integer', 'number', 'boolean', 'array', 'object'];
+
+function faultsIn(schema, at) {
+  const { type, items, anyOf = [], additionalProperties: values, enum: choices } = schema;
+  const faults = [
+    ...Object.keys(schema).map((keyword) => !KEYWORDS.includes(keyword) && `has ${keyword}`),
+    !(anyOf.length > 0 ? type === undefined : TYPES.includes(type)) && 'needs either one type or anyOf',
+    type === 'array' && !items && 'is an array without items',
+    choices && !(type === 'string' && choices.every(Boolean)) && 'has an enum of more than plain strings',
+  ];
+  const inner = [items, values, ...anyOf].filter((it) => typeof it === 'object');
+  return [...faults.filter(Boolean).map((fault) => `${at} ${fault}`), ...inner.flatMap((it) => faultsIn(it, at))];
+}
+
+test('every schema passes the strictest client', () => {
+  const parameters = listed.flatMap(({ name, inputSchema }) =>
+    Object.entries(inputSchema.properties).map(([parameter, schema]) => [`${name}.${parameter}`, schema]),
+  );
+  expect(parameters.flatMap(([at, schema]) => faultsIn(schema, at))).toEqual([]);
+  expect(parameters.filter(([at]) => !/^[a-z_]{1,64}\.[a-z][a-z\d_]{0,63}$/.test(at))).toEqual([]);
+});

@@ -15,6 +15,8 @@ export interface HttpRequest {
   /** Names in lower case. */
   headers: Record<string, string>;
   body?: string | Uint8Array;
+  /** Set where the body is labelled JSON only because the caller named no type. */
+  isTypeImplied?: boolean;
   /** In place of `body`, for one that holds kept files. */
   pieces?: BodyPiece[];
   /** Whether the reply is wanted as a file. */

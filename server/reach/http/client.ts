@@ -4,6 +4,7 @@ import type { Call } from '../../core/call.js';
 import { type Connection, connectionFor } from '../../core/connection.js';
 import { credentialPage } from '../../core/credential-pages.js';
 import { ReacherError } from '../../core/errors.js';
+import { isJsonType, mediaTypeOf } from '../../core/formats/media-type.js';
 import { parseUrl } from '../../core/formats/url.js';
 import type { HttpReply } from '../../core/ports/http.js';
 import { effectOf } from '../../policy/request/effect.js';
@@ -12,6 +13,7 @@ import { asDownload } from './downloads.js';
 import { withNamedLinks } from './named-links.js';
 import { outcomeOf } from './outcome.js';
 import { overridesOf } from './overrides.js';
+import { checkRange } from './ranges.js';
 import { afterRedirect, redirected } from './redirects.js';
 import type { FindSigner } from './signer.js';
 import type { Sendable } from './upload.js';
@@ -39,10 +41,11 @@ export function createHttpClient(dependencies: {
 }): HttpClient {
   const { deliver, findSigner, publicUrl } = dependencies;
 
-  function route(request: Sendable, call: Call, via: Via): Route {
-    const { method, body, upload } = request;
-    const url = parseUrl(request.url);
+  function route(given: Sendable, call: Call, via: Via): Route {
+    const { method, body, upload } = given;
+    const url = parseUrl(given.url);
     const connection = connectionFor(call.access.connections, url);
+    const request = withDefaultType(given, connection);
     const signer = connection && findSigner(call.access, connection, via);
     if (signer) call.conceal(signer.scrubber);
     const headers = { ...connection?.headers, ...request.headers };
@@ -84,6 +87,7 @@ export function createHttpClient(dependencies: {
       if (headers.link) headers.link = withNamedLinks(call.scrub(headers.link), hop);
       const next = headers.location && redirected(hop, status, call.scrub(headers.location));
       if (!next) {
+        await checkRange(answer, hop, call, deliver);
         // The query of a download is a short-lived credential for it.
         const url = hop.isDownload ? hop.url.origin + hop.url.path : hop.url.href;
         const outcome = via === 'fetch' && outcomeOf(answer, hop, { scrub: call.scrub, publicUrl, hasLeft });
@@ -112,6 +116,13 @@ export function createHttpClient(dependencies: {
     send,
     signs: (connection, { access }, via) => findSigner(access, connection, via) !== undefined,
   };
+}
+
+/** A connection's own type for JSON, such as application/vnd.api+json, says more than our guess. */
+function withDefaultType(request: Sendable, connection: Connection | undefined): Sendable {
+  const type = connection?.headers['content-type'];
+  if (!type || !request.isTypeImplied || !isJsonType(mediaTypeOf(type))) return request;
+  return { ...request, headers: { ...request.headers, 'content-type': type } };
 }
 
 /**

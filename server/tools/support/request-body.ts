@@ -12,7 +12,7 @@ const JSON_LINES = /ndjson$|jsonl(?:ines)?$/;
 const NEVER_JSON = /(?:xml|html|csv|zip|tar|pdf|graphql)$|^(?:image|audio|video|multipart)\//;
 const FILE_AS_JSON = "The body was sent as JSON. To send the file's bytes, give their Content-Type.";
 
-export type Encoded = Pick<HttpRequest, 'headers' | 'body' | 'pieces'> & { note?: string };
+export type Encoded = Pick<HttpRequest, 'headers' | 'body' | 'pieces' | 'isTypeImplied'> & { note?: string };
 
 /** Encodes a body as the caller's Content-Type says, and as JSON without one. A string is never encoded again. */
 export function encodeBody(body: unknown, headers: HttpRequest['headers']): Encoded {
@@ -28,8 +28,11 @@ export function encodeBody(body: unknown, headers: HttpRequest['headers']): Enco
 }
 
 function encode(body: unknown, headers: HttpRequest['headers']): Encoded {
-  const asJson = { 'content-type': 'application/json', ...headers };
-  if (typeof body === 'string') return { headers: /^\s*[[{]/.test(body) ? asJson : headers, body };
+  const asJson = {
+    headers: { 'content-type': 'application/json', ...headers },
+    isTypeImplied: !headers['content-type'],
+  };
+  if (typeof body === 'string') return /^\s*[[{]/.test(body) ? { ...asJson, body } : { headers, body };
 
   const type = mediaTypeOf(headers['content-type']);
   if (type === FORM || type === MULTIPART) {
@@ -55,7 +58,7 @@ function encode(body: unknown, headers: HttpRequest['headers']): Encoded {
     throw new ReacherError('invalid_input', `body: ${type} takes a string, or bytes as {content, encoding: "base64"}`);
   }
   const looksLikeFile = !type && isInlineFile(body) && 'filename' in body;
-  return { headers: asJson, body: stringifyJson(body), ...(looksLikeFile && { note: FILE_AS_JSON }) };
+  return { ...asJson, body: stringifyJson(body), ...(looksLikeFile && { note: FILE_AS_JSON }) };
 }
 
 /** Most charsets spell ASCII as UTF-8 does. */

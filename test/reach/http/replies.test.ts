@@ -155,6 +155,35 @@ test('20 KB of headers are read, and more than 256 KB are named as too many', as
   expect(await withHeader(300_000)).toMatchObject({ code: 'too_large', error: expect.stringContaining('of headers') });
 });
 
+describe('a range', () => {
+  const FILE = `a ${SECRET} b`;
+  function ranged(response) {
+    const [from, to] = api.requests.at(-1).headers.range.match(/\d+/g).map(Number);
+    const part = FILE.slice(from, to + 1);
+    response.writeHead(206, { 'content-range': `bytes ${from}-${from + part.length - 1}/${FILE.length}` }).end(part);
+  }
+
+  test.each(['0-9', '10-99', '5-9'])('%s, which cuts through a secret, is withheld', async (bytes) => {
+    const { code, body } = await callWith(ranged, { headers: { range: `bytes=${bytes}` } });
+    expect([code, body]).toEqual(['bad_reply', undefined]);
+  });
+
+  test.each([
+    ['0-1', 'a ', undefined],
+    ['2-99', '[REDACTED] b', 1],
+  ])('%s is returned', async (bytes, text, count) => {
+    const { body, redacted } = await callWith(ranged, { headers: { range: `bytes=${bytes}` } });
+    expect([body, redacted]).toEqual([text, count]);
+  });
+});
+
+test("a JSON body is labelled with the connection's own JSON type", async () => {
+  const headers = { 'content-type': 'application/vnd.api+json' };
+  await openConnection(reacher, 'typed', { origin: `${api.origin}/typed`, auth: 'none', headers });
+  await callWith(answering(200), { path: '/typed', method: 'POST', body: { a: 1 } });
+  expect(api.requests.at(-1).headers).toMatchObject(headers);
+});
+
 describe('a reply that stays open', () => {
   const EVENTS = { 'content-type': 'text/event-stream' };
   const agent = new Agent();
