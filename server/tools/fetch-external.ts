@@ -18,9 +18,9 @@ import { encodeBody } from './support/request-body.js';
 export const name = 'fetch_external';
 
 export const description =
-  'Send an HTTP request to an allowed API; your credential is added and never shown. Returns status, headers and ' +
-  "body: parsed JSON, text, an image, an archive's list, or a file id. To see another part with no new request, " +
-  'pass cursor with pick, find or entry.';
+  'Send an HTTP request to an allowed API; your credential is added and never shown. Reads usually need no approval. ' +
+  "Returns status, headers and body: parsed JSON, text, an image, an archive's list, or a file id. To see another " +
+  'part with no new request, pass cursor with pick, find or entry.';
 
 const OBJECT = { type: 'object', additionalProperties: true };
 
