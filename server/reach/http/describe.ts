@@ -6,7 +6,6 @@ import { opens, rulesOn } from '../../core/rule.js';
 
 /** Every conversation pays for this, and the whole list of tools has 9 KB. */
 const MAX_BYTES = 520;
-const READS_RUN = ' Reads (GET, searches, GraphQL queries) run; writes may ask.';
 
 /** The APIs that a member can reach. Addresses come first: what is left of the room goes to each one's details in turn. */
 export function describeConnections({ rules, connections }: Access): string {
@@ -31,8 +30,7 @@ export function describeConnections({ rules, connections }: Access): string {
   const entries = addresses.map((address, index) =>
     details[index]?.length ? `${address} (${details[index].join('; ')})` : address,
   );
-  const hasReads = opening.some(({ effect, target }) => effect === 'allow' && target.reads);
-  return `You can reach: ${listNames(entries, MAX_BYTES + 2)}.${hasReads ? READS_RUN : ''}`;
+  return `You can reach: ${listNames(entries, MAX_BYTES + 2)}.`;
 }
 
 /** A name that the address already holds would tell nothing new. */
