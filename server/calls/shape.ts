@@ -5,9 +5,8 @@ import { type Lens, looksInside, type Picture } from '../core/payload.js';
 import type { Log, Vault } from '../core/services.js';
 import type { Result, Tool } from '../core/tool.js';
 import type { Db } from '../store/engine/db.js';
-import { createBudget } from './budget.js';
 import { failureOf } from './failure.js';
-import { createFiles, isFileId, type KeptFiles, pictureIn, savedFileOf } from './kept/files.js';
+import { isFileId, type KeptFiles, pictureIn, savedFileOf } from './kept/files.js';
 import { scrubHead } from './kept/scrub-pieces.js';
 import { scrubJson } from './scrub.js';
 import { newResultId, readCursor } from './shape/cursor.js';
@@ -45,18 +44,12 @@ export interface Shaper {
 interface Dependencies {
   db: Db;
   vault: Vault;
-  files?: KeptFiles;
-  budget?: Budget;
+  files: KeptFiles;
+  budget: Budget;
   log: Log;
 }
 
-export function createShaper({
-  db,
-  vault,
-  log,
-  budget = createBudget(),
-  files = createFiles(db, vault, budget.streams),
-}: Dependencies): Shaper {
+export function createShaper({ db, vault, files, budget, log }: Dependencies): Shaper {
   const workers = createWorkers(budget);
   const kept = createKept(db, vault, log);
 

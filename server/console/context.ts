@@ -5,6 +5,7 @@ import type { Member } from '../core/member.js';
 import type { Operation } from '../team/operation.js';
 import { enterAdminPage } from '../team/refusals.js';
 import { type PauseState, showPause } from '../team/rules/pause.js';
+import type { Upload } from './upload.js';
 
 export interface PageEnv {
   Bindings: HttpBindings;
@@ -14,6 +15,8 @@ export interface PageEnv {
     publicUrl: string;
     /** What `Form` sends back to prove that it is ours. */
     formToken: string;
+    /** The file that a form is still sending. */
+    upload: Upload | undefined;
     /** Undefined for a stranger. */
     visitor: Member | undefined;
   };

@@ -5,7 +5,10 @@ import { httpStatusOf, ReacherError } from '../core/errors.js';
 import { formOf, type PageEnv } from './context.js';
 
 /** A POST form with its CSRF token. Without `action` it goes to the page's own URL. */
-export const Form: FC<{ action?: string; class?: string; children: Child }> = ({ children, ...attributes }) => (
+export const Form: FC<{ action?: string; class?: string; enctype?: 'multipart/form-data'; children: Child }> = ({
+  children,
+  ...attributes
+}) => (
   <form method="post" {...attributes}>
     <input type="hidden" name="csrf" value={useRequestContext<PageEnv>().var.formToken} />
     {children}

@@ -13,6 +13,7 @@ import { pages } from './pages/index.js';
 import { problemPage } from './problem.js';
 import { csrfProtection, securityHeaders } from './protection.js';
 import { signInRoutes } from './sign-in/routes.js';
+import { UPLOAD_PATH } from './upload.js';
 
 function limitOf(kibibytes: number): MiddlewareHandler {
   return bodyLimit({
@@ -26,7 +27,7 @@ const formLimit = limitOf(256);
 /** A note may be 1 MB, and a form spells a byte in up to three characters. */
 const noteLimit = limitOf(4_096);
 const limitForms: MiddlewareHandler<MemberEnv> = (c, next) =>
-  (c.req.path.startsWith('/notes/') ? noteLimit : formLimit)(c, next);
+  c.req.path === UPLOAD_PATH ? next() : (c.req.path.startsWith('/notes/') ? noteLimit : formLimit)(c, next);
 
 const ASSETS = { 'style.css': 'text/css; charset=utf-8', 'icon.svg': 'image/svg+xml' };
 

@@ -14,6 +14,7 @@ const YOURS = {
   '/access': 'What you can reach',
   '/clients': 'Clients and tokens',
   '/notes': 'Notes',
+  '/files': 'Files',
   '/jobs': 'Jobs',
   '/audit': 'Audit log',
 };

@@ -63,7 +63,7 @@ export async function createApp(services: Services, localToken: string, version:
     tools.map(({ name }) => name),
   );
   const sweeper = startSweeper(services.store, log);
-  const shaper = createShaper({ db, vault, log });
+  const shaper = createShaper(services);
   const pipeline = createPipeline({
     tools,
     drivers: reach,
@@ -91,6 +91,8 @@ export async function createApp(services: Services, localToken: string, version:
     explain,
     notebookIn,
     secretsOf,
+    files: services.files,
+    budget: services.budget,
     checkParts: setUpDoctor(services),
     publicUrl,
     companyDays,

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { z } from 'zod';
+import { CALL_DEADLINE_MS } from '../core/call.js';
 import { ReacherError } from '../core/errors.js';
 import type { Actor } from '../core/member.js';
 import { writeBackup } from '../store/engine/backup.js';
@@ -23,7 +24,7 @@ export const makeBackup = query({
   who: 'admin',
   input: nothing,
   output: z.instanceof(Response),
-  async read({ actor, db, record }) {
+  async read({ actor, db, budget, record }) {
     onlyLocally(actor);
     await record({});
     // Through a file, so that a slow reader never holds the snapshot open. It has no name, so a crash leaves nothing.
@@ -31,7 +32,8 @@ export const makeBackup = query({
     const file = await open(path, 'wx+', 0o600);
     try {
       await rm(path);
-      await writeBackup(db, (bytes) => writeFile(file, bytes));
+      const leave = await budget.streams.enter('backups', AbortSignal.timeout(CALL_DEADLINE_MS));
+      await writeBackup(db, (bytes) => writeFile(file, bytes)).finally(leave);
     } catch (error) {
       await file.close();
       throw error;

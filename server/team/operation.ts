@@ -2,9 +2,11 @@ import type { z } from 'zod';
 import type { Environment } from '../core/access.js';
 import type { Explain } from '../core/action.js';
 import type { AuditEntry } from '../core/audit.js';
+import type { Budget } from '../core/budget.js';
 import type { SecretsOf } from '../core/call.js';
 import type { Finding } from '../core/finding.js';
 import type { Actor } from '../core/member.js';
+import type { Files } from '../core/ports/files.js';
 import type { Reach } from '../core/ports/index.js';
 import type { Vault } from '../core/services.js';
 import type { Db } from '../store/engine/db.js';
@@ -24,6 +26,8 @@ export interface Context {
   explain: Explain;
   notebookIn: NotebookIn;
   secretsOf: SecretsOf;
+  files: Files;
+  budget: Budget;
   /** The doctor's checks of what the settings describe. */
   checkParts(): Promise<Finding[]>;
   publicUrl: string;

@@ -34,6 +34,8 @@ export const annotations: Annotations = {
 
 export const needs = ['browser'] as const;
 
+export const searched = ['stdout'];
+
 export function plan({ command, session }: Args): Plan {
   return { browser: { command, session } };
 }
@@ -57,7 +59,10 @@ export async function handler({ command, session }: Args, { browser }: Pick<Port
 /** Typed text may be a password, and so may anything that was not understood. */
 export function recorded(input: Arguments): Arguments {
   return Object.fromEntries(
-    Object.entries(input).map(([key, value]) => [key, ['session', 'max_chars'].includes(key) ? value : untyped(value)]),
+    Object.entries(input).map(([key, value]) => [
+      key,
+      ['session', 'max_chars', 'cursor', 'find', 'context', 'tail'].includes(key) ? value : untyped(value),
+    ]),
   );
 }
 

@@ -49,6 +49,7 @@ export const annotations: Annotations = {
 export const needs = ['ssh'] as const;
 
 export const streams = ['stdout', 'stderr'];
+export const searched = streams;
 
 export function plan(args: Args): Plan {
   if (args.job === undefined) return { ssh: commandOf(args) };

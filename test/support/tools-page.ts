@@ -1,5 +1,5 @@
 import { parametersOf } from '../../server/calls/arguments.ts';
-import { viewSchema } from '../../server/calls/shape.ts';
+import { viewSchemaOf } from '../../server/calls/shape/view.ts';
 import { tools } from '../../server/tools/index.ts';
 
 const cell = (text) => text.replace(/[|*<]/g, '\\$&');
@@ -25,7 +25,7 @@ function table({ properties, required }, keeps) {
 
 /** Writes what stands between `<!-- schema: NAME -->` and `<!-- end -->` again, from the code. */
 export function withSchemas(page) {
-  const shared = (name) => name in viewSchema.shape;
+  const shared = (name) => name in viewSchemaOf({}).shape;
   return page.replace(/(<!-- schema: (\w+) -->\n).*?(<!-- end -->)/gs, (_, start, name, end) => {
     if (name === 'all') return `${start}${table(parametersOf(tools[0]).jsonSchema, shared)}\n${end}`;
     const tool = tools.find((it) => it.name === name);

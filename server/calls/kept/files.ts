@@ -104,13 +104,18 @@ export function createFiles(db: Db, vault: Vault, lane: Lane): KeptFiles {
     async *open(call, file) {
       const { head, chunk } = await sendable(call, file);
       const hash = createHash('sha256');
+      // A place is held for one chunk only, so that a reader who stalls or is abandoned keeps nobody waiting.
+      const read = (position: number): Promise<Buffer> =>
+        lane.enter(call.access.member.id, call.signal).then((leave) => chunk(position).finally(leave));
+      let ahead: Promise<Buffer> | undefined;
       for (let position = 0; position * CHUNK_BYTES < head.size; position++) {
         call.signal.throwIfAborted();
-        // A place is held for one chunk only, so that a reader who stalls or is abandoned keeps nobody waiting.
-        const leave = await lane.enter(call.access.member.id, call.signal);
-        const bytes = await chunk(position).finally(leave);
-        hash.update(bytes);
         const isLast = (position + 1) * CHUNK_BYTES >= head.size;
+        const reading = ahead ?? read(position);
+        ahead = isLast ? undefined : read(position + 1);
+        ahead?.catch(() => {});
+        const bytes = await reading;
+        hash.update(bytes);
         if (isLast && hash.digest('hex') !== head.sha256) throw new Error('A kept file does not match its hash');
         yield bytes;
       }

@@ -43,12 +43,21 @@ export function createShelf<Head>(db: Db, vault: Vault): Shelf<Head> {
 
   async function fill(key: KeptKey, chunks: Pieces, head: () => Head): Promise<void> {
     let position = 0;
+    let storing: Promise<void> | undefined;
+    async function store(at: number, sealed: Uint8Array): Promise<void> {
+      if (!(await addChunk(db, key.id, at, sealed))) throw displaced();
+      if ((at + 1) % CHUNKS_BETWEEN_QUOTA_CHECKS === 0) await enforceQuota(db, key.member);
+    }
     for await (const chunk of chunks) {
-      if (!(await addChunk(db, key.id, position, vault.seal(chunk, binding(key, position))))) throw displaced();
-      if (++position % CHUNKS_BETWEEN_QUOTA_CHECKS === 0) await enforceQuota(db, key.member);
+      const sealed = vault.seal(chunk, binding(key, position));
+      await storing;
+      // The next chunk is made ready while this one is stored, and a failure is met at the next wait.
+      storing = store(position++, sealed);
+      storing.catch(() => {});
       // The embedded store answers without giving the event loop a turn.
       await setImmediate();
     }
+    await storing;
     await enforceQuota(db, key.member);
     if (!(await finishKept(db, key.id, vault.seal(JSON.stringify(head()), binding(key, 'head'))))) throw displaced();
   }

@@ -69,7 +69,7 @@ function createThread(lane: Lane, { heapMb, idleMs, limitMs }: typeof LIGHT): Th
     return started.on('error', () => worker === started && close());
   }
 
-  async function attempt(job: Job, { signal, outside }: Turn): Promise<Answer<Done> | undefined> {
+  async function attempt(job: Job, { signal, outside }: Turn, askedAt: number): Promise<Answer<Done> | undefined> {
     const [startedAt, memory, stop] = [Date.now(), process.memoryUsage.rss(), new AbortController()];
     const watch = setInterval(() => {
       const isOver = Date.now() - startedAt > limitMs || process.memoryUsage.rss() - memory > MAX_GROWTH_BYTES;
@@ -83,6 +83,9 @@ function createThread(lane: Lane, { heapMb, idleMs, limitMs }: typeof LIGHT): Th
       return answer;
     } catch (error) {
       await close();
+      if (signal.aborted && startedAt - askedAt > Date.now() - startedAt) {
+        throw new ReacherError('busy', 'Too many large replies are being converted at once');
+      }
       if (signal.aborted)
         throw new ReacherError('timeout', 'Converting the reply took too long', { hint: ASK_FOR_LESS });
       if (stop.signal.aborted || systemCode(error) === 'ERR_WORKER_OUT_OF_MEMORY') return undefined;
@@ -94,8 +97,9 @@ function createThread(lane: Lane, { heapMb, idleMs, limitMs }: typeof LIGHT): Th
 
   return {
     async run(job, turn) {
+      const askedAt = Date.now();
       const leave = await lane.enter(turn.member, turn.signal);
-      const answer = await attempt(job, turn).finally(leave);
+      const answer = await attempt(job, turn, askedAt).finally(leave);
       return answer && opened(answer);
     },
     close,

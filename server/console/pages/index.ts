@@ -8,6 +8,7 @@ import { clientsPages } from './clients.js';
 import { connectionsPages } from './connections.js';
 import { credentialPages } from './credential.js';
 import { credentialsPages } from './credentials.js';
+import { filesPages } from './files.js';
 import { homePages } from './home.js';
 import { hostsPages } from './hosts.js';
 import { jobsPages } from './jobs.js';
@@ -35,6 +36,7 @@ export const pages = new Hono<MemberEnv>()
   .route('/notes', noteListPages)
   .route('/notes', noteEditPages)
   .route('/notes', notePages)
+  .route('/files', filesPages)
   .route('/jobs', jobsPages)
   .route('/', pausePages)
   .on('ALL', ['/members/*', '/connections/*', '/hosts/*', '/rules/*'], adminOnly)

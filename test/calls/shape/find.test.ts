@@ -44,7 +44,7 @@ describe('on a reply', () => {
     expect(body).toMatch(/^5999-step.*\n6000:FAIL: TestCheckout.*\n6001-step.*$/);
     expect((await fetch(undefined, { cursor: kept, tail: 1 })).body).toMatch(/^step 9000 ok \.+\n$/);
     expect(await fetch(undefined, { cursor: kept, find: 'step.*ok' })).toMatchObject({
-      note: /plain text/,
+      note: expect.stringContaining('plain text'),
       matches: 0,
     });
     const many = await readAll((cursor) =>

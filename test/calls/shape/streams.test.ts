@@ -36,6 +36,13 @@ describe.skipIf(!hasSshd)('long output of a command', () => {
     expect(first.results.map(({ stdout }, i) => stdout.replace(MARKER, middles[i].stdout))).toEqual([lines, lines]);
   });
 
+  test('is searched for each host, and again without running again', async () => {
+    const found = await service.owner.call('ssh_exec', { hostname: 'db,web', command: 'seq 12000', find: '11999' });
+    expect(found.results).toMatchObject(Array(2).fill({ stdout: '11999:11999', matches: 1, exitCode: 0 }));
+    const last = await service.owner.call('ssh_exec', { cursor: found.kept, tail: 2 });
+    expect(last.results.map(({ stdout }) => stdout)).toEqual(Array(2).fill('11999\n12000\n'));
+  });
+
   test("is not opened by another tool's call", async () => {
     const { cursor } = await service.owner.call('ssh_exec', { hostname: 'web', command: 'seq 12000' });
     expect(await service.fetch(service.api.origin, { cursor })).toMatchObject({ code: 'cursor_expired' });
