@@ -1,14 +1,20 @@
 import { once } from 'node:events';
+import { existsSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { base32 } from '../../../server/auth/totp.ts';
 import { pickerValue } from '../../../server/core/browser/picker-value.ts';
 import { belongsTo } from '../../../server/core/browser/sign-ins.ts';
+import { startAgentBrowser } from '../../../server/reach/browser/chromium/agent-browser.ts';
 import { openBridge } from '../../../server/reach/browser/chromium/bridge.ts';
 import { memoryLimits, overweight } from '../../../server/reach/browser/chromium/memory.ts';
+import { installAgentBrowser } from '../../../server/reach/browser/chromium/programs.ts';
+import { createWorkspace } from '../../../server/reach/browser/chromium/workspace.ts';
 import { placesOf } from '../../../server/reach/browser/sign-ins/places.ts';
 import { codeOf, parseSeed } from '../../../server/vault/one-time-codes.ts';
+import { scratchDir } from '../../support/loopback.ts';
 
 test("agent-browser's line to Chromium takes its secret URL, once", async () => {
   const [life, lent] = [new AbortController(), []];
@@ -19,6 +25,21 @@ test("agent-browser's line to Chromium takes its secret URL, once", async () => 
   await expect(once(connect(Number(url.port), url.hostname), 'connect')).rejects.toThrow(/ECONNREFUSED/);
   expect(lent).toHaveLength(1);
   lent[0].close();
+});
+
+test('agent-browser starts no browser of its own', async () => {
+  const [life, workspace, dir] = [new AbortController(), await createWorkspace(), scratchDir()];
+  onTestFinished(() => {
+    life.abort();
+    return workspace.destroy();
+  });
+  for (const name of ['chromium', 'google-chrome']) {
+    writeFileSync(join(dir, name), `#!/bin/sh\n: > ${dir}/started\n`, { mode: 0o755 });
+  }
+  workspace.env.PATH = `${dir}:${workspace.env.PATH}`;
+  const binary = await installAgentBrowser(dir);
+  await startAgentBrowser({ binary, workspace, devToolsUrl: '', waitMs: 1_000, signal: life.signal, onLost() {} });
+  expect(existsSync(join(dir, 'started'))).toBe(false);
 });
 
 test.each([

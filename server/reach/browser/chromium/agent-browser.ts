@@ -39,6 +39,8 @@ interface Options {
 function agentBrowserEnv({ dir, env }: Workspace, devToolsUrl: string, waitMs: number): Record<string, string> {
   return {
     ...env,
+    // It must never find a browser of its own to start, which no proxy would confine.
+    PATH: join(dir, 'nothing'),
     AGENT_BROWSER_CDP: devToolsUrl,
     AGENT_BROWSER_CONFIG: join(dir, 'config.json'),
     // Relative, so that it cannot be made again once it is deleted.
@@ -59,7 +61,8 @@ export async function startAgentBrowser(options: Options): Promise<AgentBrowser>
 
   // The first command starts the daemon, which inherits the fourth pipe and holds it for as long as it lives.
   // The daemon opens a port for streaming, with no password, so it is told of the browser only once that is closed.
-  const { AGENT_BROWSER_CDP: _, ...env } = common.env;
+  // Until then it gets no option for a browser either, since any of them has it start one.
+  const { AGENT_BROWSER_CDP: _url, AGENT_BROWSER_NO_WEBMCP: _option, ...env } = common.env;
   const first = spawn(binary, ['stream', 'disable'], { ...common, env, stdio: ['ignore', 'ignore', 'ignore', 'pipe'] });
   const lifeline = first.stdio[3];
   if (lifeline instanceof Readable) lifeline.on('error', onLost).on('close', onLost).resume();
