@@ -3,7 +3,7 @@ import { and, desc, eq, gt, inArray, isNotNull, isNull, type SQL, sql } from 'dr
 import type { AuditLog } from '../core/audit.js';
 import { type Job, type JobState, type JobStore, reachedBy, SILENT_MS } from '../core/job.js';
 import type { Vault } from '../core/services.js';
-import { saveOpenCall, settleOpenCalls } from './audit/open-calls.js';
+import { abandonOpenCall, saveOpenCall, settleOpenCalls } from './audit/open-calls.js';
 import type { Db } from './engine/db.js';
 import { insertOutput, lastingOutput, takeOutput, trimOutput } from './job-output.js';
 import { pauseStopsJobs } from './pause.js';
@@ -117,7 +117,8 @@ export function createJobStore(db: Db, vault: Vault, audit: AuditLog): JobStore 
         .update(jobs)
         .set({ holder, ...seenNow })
         .where(and(eq(jobs.id, id), isOrphan))
-        .returning({ collected: jobs.collected });
+        .returning({ collected: jobs.collected, callId: jobs.callId });
+      if (row) await abandonOpenCall(db, row.callId);
       return row && { stdout: 0, stderr: 0, ...row.collected };
     },
     async append(job, pieces) {

@@ -25,6 +25,11 @@ export async function saveOpenCall(
     .onConflictDoUpdate({ target: openCalls.callId, set: row });
 }
 
+/** The process that served the call is gone, so its answer is not waited for. */
+export async function abandonOpenCall(db: Db, callId: string): Promise<void> {
+  await db.update(openCalls).set({ busyUntil: sql`now()` }).where(eq(openCalls.callId, callId));
+}
+
 /** How each host of these open calls stands now, and when the last of them ended. */
 export async function hostsOfOpenCalls(
   db: Db,
