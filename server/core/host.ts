@@ -82,6 +82,13 @@ export function bastionsOf(host: Host, hosts: ReadonlyMap<string, Host>): Host[]
   return bastions;
 }
 
+/** The way through these bastions, nearest to the target first. An approval is bound to it. */
+export function describeRoute(bastions: readonly Host[]): string {
+  const hopOf = ({ name, login, address, port }: Host): string =>
+    `via ${name} at ${login ? `${login}@` : ''}${address}:${port}`;
+  return bastions.map(hopOf).reverse().join(', ');
+}
+
 /** What a host rule knows a machine by. */
 export interface HostIdentity {
   host: string;

@@ -8,6 +8,7 @@ import { type Network, OPEN_NETWORK } from '../core/ports/network.js';
 import { type AddressClass, classify, classifyName, isLocal } from './classify.js';
 import { addressesOf, dial, unbracketed } from './dial.js';
 import { dialProxy, isExempt, proxyHeaders, tunnel } from './proxy.js';
+import type { Link, Relay } from './relay.js';
 
 /** Behind a proxy, the server's own resolver may never answer for outside names. */
 const LOOKUP_MS = 3_000;
@@ -25,6 +26,8 @@ export interface Destination {
 /** The egress guard: checks a destination, chooses the route to it, and opens the socket. */
 export interface Guard {
   connect(destination: Destination): Promise<Socket>;
+  /** Has another machine dial, under the same checks. It resolves the name itself, and loopback is its own. */
+  connectFrom(relay: Relay, destination: Destination): Promise<Link>;
   /** The addresses that may be dialled; throws when there is none. */
   resolve(destination: Destination): Promise<LookupAddress[]>;
   /** Throws what `connect` would refuse, without dialling. */
@@ -50,11 +53,12 @@ export function createGuard(publicUrl: string, network: Network = OPEN_NETWORK):
   const selfPort = Number(self.port || (self.protocol === 'https:' ? 443 : 80));
 
   /** Without an address, the name alone is judged. */
-  function objection({ host, port, allowPrivate }: Destination, address?: string): string | undefined {
+  function objection({ host, port, allowPrivate }: Destination, address?: string, fromHere = true): string | undefined {
     const kind: AddressClass = address === undefined ? classifyName(host) : classify(address);
     if (kind === 'forbidden') return 'a link-local, metadata or reserved address, which Reacher never dials';
     const isOwnPort = address !== undefined && ownPorts.has(port) && isLocal(address, ownAddresses());
-    if (isOwnPort || (host.replace(/\.$/, '') === self.hostname && port === selfPort)) return 'Reacher itself';
+    const isSelf = isOwnPort || (host.replace(/\.$/, '') === self.hostname && port === selfPort);
+    if (isSelf && (fromHere || !isLoopback(address ?? host))) return 'Reacher itself';
     if (kind === 'private' && !allowPrivate) return 'a private address, which needs an exact name set by an admin';
     return undefined;
   }
@@ -68,13 +72,11 @@ export function createGuard(publicUrl: string, network: Network = OPEN_NETWORK):
   }
 
   /** The far side resolves the name itself and may pick any of its addresses, so each one that we know of must pass. */
-  async function vetForOthers(destination: Destination): Promise<void> {
+  async function vetForOthers(destination: Destination, fromHere = true): Promise<void> {
     const host = unbracketed(destination.host);
-    const found = isIP(host)
-      ? [{ address: host }]
-      : await Promise.race([addressesOf(host).catch(() => []), sleep(LOOKUP_MS, [], { ref: false })]);
-    const byName = isIP(host) ? undefined : objection(destination);
-    const objected = found.map(({ address }) => objection(destination, address)).find(Boolean) ?? byName;
+    const found = await knownAddresses(host);
+    const byName = isIP(host) ? undefined : objection(destination, undefined, fromHere);
+    const objected = found.map((address) => objection(destination, address, fromHere)).find(Boolean) ?? byName;
     if (objected) throw refused(destination, objected);
   }
 
@@ -83,7 +85,6 @@ export function createGuard(publicUrl: string, network: Network = OPEN_NETWORK):
     return proxy && !isExempt(exemptions, host, port) ? proxy : undefined;
   }
 
-  /** The one place where a socket's route is chosen. */
   async function connect(destination: Destination): Promise<Socket> {
     const { host, port, scheme } = destination;
     const proxy = proxyFor(destination);
@@ -93,8 +94,16 @@ export function createGuard(publicUrl: string, network: Network = OPEN_NETWORK):
     return scheme === 'http' ? socket : tunnel(socket, proxy, `${isIP(host) === 6 ? `[${host}]` : host}:${port}`);
   }
 
+  async function connectFrom(relay: Relay, destination: Destination): Promise<Link> {
+    const { host, port } = destination;
+    const mayBeOurs = ownPorts.has(port) || port === selfPort;
+    await vetForOthers(destination, mayBeOurs && (await endsHere(relay.addresses)));
+    return relay.open(unbracketed(host), port);
+  }
+
   return {
     connect,
+    connectFrom,
     resolve,
     authorities,
     secureContext,
@@ -119,6 +128,21 @@ export function allAuthorities({ authorities }: Network): string[] | undefined {
 
 function refused({ host, port }: Destination, why: string | undefined): ReacherError {
   return new ReacherError('address_refused', `${host}:${port} is ${why}`);
+}
+
+async function knownAddresses(host: string): Promise<string[]> {
+  if (isIP(host)) return [host];
+  const found = await Promise.race([addressesOf(host).catch(() => []), sleep(LOOKUP_MS, [], { ref: false })]);
+  return found.map(({ address }) => address);
+}
+
+const isLoopback = (host: string): boolean =>
+  isIP(unbracketed(host)) ? isLocal(unbracketed(host), []) : host === 'localhost';
+
+/** Whether a way through other machines leads back to this one. A step to loopback stays where it was. */
+async function endsHere(way: readonly string[]): Promise<boolean> {
+  const last = way.findLast((host) => !isLoopback(host));
+  return last === undefined || (await knownAddresses(last)).some((address) => isLocal(address, ownAddresses()));
 }
 
 function ownAddresses(): string[] {

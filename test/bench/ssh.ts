@@ -1,5 +1,6 @@
 // A warm `true` through /mcp, with its audit rows on a durable Postgres, against OpenSSH's client over ControlMaster
-// to the same sshd, and what judging a line adds to it. Then the same call while another member's command prints a gigabyte. Linux only.
+// to the same sshd, what judging a line adds to it, and the same call through a bastion.
+// Then the same call while another member's command prints a gigabyte. Linux only.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
@@ -51,7 +52,11 @@ try {
   cleanUp.push(reacher.stop);
   const [owner, other] = [await reacher.member(OWNER), await reacher.member('other@example.com')];
   await sshd.register(reacher, 'web', [owner, other]);
-  await reacher.rule('allow', { everyone: true, host: 'web' });
+  const bastion = await startSshd();
+  cleanUp.push(bastion.stop);
+  await bastion.register(reacher, 'bastion', [owner]);
+  await sshd.register(reacher, 'web-behind', [], { via: 'bastion' });
+  await reacher.rule('allow', { everyone: true, host: 'web*' });
 
   const key = keyPair(join(sshd.dir, 'client'));
   sshd.authorize(key.publicKey);
@@ -70,24 +75,27 @@ try {
     shell.stdin.write('\n');
     if (String(await once(shell.stdout, 'data')) !== '0\n') throw new Error('ssh failed');
   }
-  async function sshExec(member, command) {
-    const result = await member.call('ssh_exec', { hostname: 'web', command, wait: 45 });
+  async function sshExec(member, command, hostname = 'web') {
+    const result = await member.call('ssh_exec', { hostname, command, wait: 45 });
     if (result.exitCode !== 0) throw new Error(JSON.stringify(result).slice(0, 500));
   }
 
-  const [theirs, ours, judged, beside] = [[], [], [], []];
+  const [theirs, ours, hopped, judged, beside] = [[], [], [], [], []];
   for (let round = 0; round < WARM_UP + ROUNDS; round++) {
     // Each has the machine to itself: after its reply, Reacher clears the spool and gets ready for the next command.
     await sleep(PAUSE_MS);
     theirs.push(await time(openSsh));
     await sleep(PAUSE_MS);
     ours.push(await time(() => sshExec(owner, 'true')));
+    await sleep(PAUSE_MS);
+    hopped.push(await time(() => sshExec(owner, 'true', 'web-behind')));
     judged.push(await time(() => judge(round)));
   }
   const [base, warm] = [theirs.slice(WARM_UP), ours.slice(WARM_UP)];
   report('OpenSSH over ControlMaster', base, base);
   report('ssh_exec', warm, base);
   console.log('Against ssh_exec alone:');
+  report('through one hop', hopped.slice(WARM_UP), warm);
   report('judging a runbook line', judged.slice(WARM_UP), warm);
 
   const peak = () => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${reacher.pid}/status`, 'utf8'))[1]) >> 10;

@@ -24,6 +24,7 @@ const PROGRAMS = {
     packages: ['chromium', 'fonts-liberation'],
     suites: 'browser, and pages in a browser',
   },
+  ip: { binaries: ['ip'], packages: ['iproute2'], suites: 'hosts in network namespaces' },
   nginx: { binaries: ['nginx'], packages: ['nginx-light'], service: 'nginx', suites: 'replicas' },
   tinyproxy: { binaries: ['tinyproxy'], packages: ['tinyproxy-bin'], suites: 'proxy' },
   pgbouncer: { binaries: ['pgbouncer'], packages: ['pgbouncer'], service: 'pgbouncer', suites: 'pooler' },

@@ -37,8 +37,9 @@ export function privateAccounts(dir, accounts) {
 /**
  * A real sshd on loopback. `login` is the current user, who gets an empty home directory at `home`.
  * `accounts` maps further logins to their shells, `config` adds lines to its configuration, and `env` variables to commands.
+ * With a `namespace` it listens on every address there instead.
  */
-export async function startSshd({ accounts = undefined, config = [], env: given = {} } = {}) {
+export async function startSshd({ accounts = undefined, config = [], env: given = {}, namespace = undefined } = {}) {
   const dir = scratchDir();
   chmodSync(dir, 0o755);
   const [home, authorizedKeys] = [join(dir, 'home'), join(dir, 'authorized_keys')];
@@ -53,7 +54,7 @@ export async function startSshd({ accounts = undefined, config = [], env: given 
   const port = await freePort();
   const settings = [
     ...config,
-    `ListenAddress 127.0.0.1:${port}`,
+    `ListenAddress ${namespace ? '0.0.0.0' : '127.0.0.1'}:${port}`,
     `HostKey ${join(dir, 'host_key')}`,
     `AuthorizedKeysFile ${authorizedKeys}`,
     `SetEnv ${Object.entries(variables)
@@ -71,6 +72,7 @@ export async function startSshd({ accounts = undefined, config = [], env: given 
     port,
     login: userInfo().username,
     hostKey: keyPair(join(dir, 'host_key')),
+    log: () => log,
     logins: () => log.match(/Accepted publickey/g)?.length ?? 0,
     authorize: (publicKey) => appendFileSync(authorizedKeys, `${publicKey.trim()}\n`),
 
@@ -81,7 +83,8 @@ export async function startSshd({ accounts = undefined, config = [], env: given 
     },
 
     async start() {
-      child = spawn(program('sshd'), ['-D', '-e', '-f', join(dir, 'config')], {
+      const [command, ...args] = [...(namespace?.enter ?? []), program('sshd'), '-D', '-e', '-f', join(dir, 'config')];
+      child = spawn(command, args, {
         env,
         stdio: ['ignore', 'ignore', 'pipe'],
       });

@@ -10,6 +10,8 @@ import { mayReachHost } from '../../policy/host.js';
 import type { Machine, Machines, View } from './machines.js';
 
 const MAX_HOSTS = 100;
+/** Every conversation pays for the list of hosts, and the whole list of tools has 9 KB. */
+const MAX_LIST_BYTES = 200;
 
 export interface Account {
   machine: Machine;
@@ -54,11 +56,9 @@ export function createAccounts(machines: Machines): Accounts {
   const viewOf = ({ hosts, rules }: Access): View => ({ hosts, sees: (machine) => mayReachHost(machine, rules) });
 
   function describe(access: Access): string {
-    const names = machines
-      .registered(viewOf(access))
-      .map(({ host, os }) => (os === 'windows' ? `${host} (Windows)` : host));
-    return names.length > 0
-      ? `Your hosts: ${listNames(names)}. tailscale_status lists all.`
+    const open = machines.registered(viewOf(access));
+    return open.length > 0
+      ? `Your hosts: ${listHosts(open)}. tailscale_status lists all.`
       : 'tailscale_status lists the devices open to you; an admin adds hosts with `reacher host add` and a rule.';
   }
 
@@ -111,6 +111,23 @@ export function createAccounts(machines: Machines): Accounts {
   }
 
   return { select, isOpen, describe };
+}
+
+/** Names come first: what is left of the room goes to each one's description in turn. */
+function listHosts(open: readonly Machine[]): string {
+  const entryOf = ({ host, os }: Machine, description?: string | null): string => {
+    const details = [os === 'windows' && 'Windows', description].filter(Boolean).join('; ');
+    return details ? `${host} (${details})` : host;
+  };
+  let room = open.reduce((left, machine) => left - entryOf(machine).length - 2, MAX_LIST_BYTES);
+  const entries = open.map((machine) => {
+    // It is sent as JSON, and comes with brackets or a separator of up to three characters.
+    const size = Buffer.byteLength(JSON.stringify(machine.description ?? '')) + 1;
+    if (!machine.description || size > room) return entryOf(machine);
+    room -= size;
+    return entryOf(machine, machine.description);
+  });
+  return listNames(entries, MAX_LIST_BYTES);
 }
 
 /** `deploy@web`, as ssh takes it. */

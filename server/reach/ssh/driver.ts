@@ -11,6 +11,7 @@ import type { Endpoint } from '../../net/socks.js';
 import { sshWrites } from '../../policy/host.js';
 import { type Account, createAccounts, loginOn, NotOpen, type Selection } from './accounts.js';
 import { commandLine } from './command-line.js';
+import { createBastions } from './hops/bastions.js';
 import { startAdoption } from './job-adoption.js';
 import { createJobKeeper } from './job-keeper.js';
 import { followJob, noteJob, watchJob } from './job-reader.js';
@@ -24,7 +25,7 @@ import { parsePrivateKey } from './private-key.js';
 import { createRunner } from './runner.js';
 import { createStart } from './start.js';
 import { createTranscriber, type Dependencies as TranscriberDependencies } from './transcriber.js';
-import { type Connect, createConnect } from './transport.js';
+import type { Connect } from './transport.js';
 import { createTurns } from './waiting.js';
 
 const PROGRESS_MS = 2_000;
@@ -52,7 +53,8 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
   const keysOf = createMemberKeys({ vault, ownerKey, ...dependencies.keys });
   const machines = createMachines(dependencies);
   const accounts = createAccounts(machines);
-  const connect = createConnect({ guard, pins, proxy });
+  const bastions = createBastions({ guard, pins, proxy });
+  const { connect } = bastions;
   const pool = createPool(connect, pins);
   const transcriber = createTranscriber(dependencies);
   const store: JobStore = {
@@ -61,7 +63,7 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
   };
   const keeper = createJobKeeper(store, log);
   const turns = createTurns(LOGINS_AGAIN_PER_HOST);
-  const logInAgain: Connect = (login) => turns(login.machine.address).then((end) => connect(login).finally(end));
+  const logInAgain: Connect = (login) => turns(login.machine.endpoint).then((end) => connect(login).finally(end));
   const adoption = startAdoption({ store, keeper, machines, ownerOf: dependencies.ownerOf, keysOf, logInAgain, log });
   const runner = createRunner({ start: createStart(pool, logInAgain), store, keeper, log });
   /** A tag runs on the hosts that were judged, even if the tailnet has changed since. */
@@ -118,7 +120,7 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
     describe: (access) => accounts.describe(access) + (access.keepOutputDays ? ' Admins can read the output.' : ''),
     watch: (job, access) => watchJob({ store, accounts, redact }, job, access),
     resolve: (plan, call) => ('job' in plan ? noteJob(store, call, plan).then(() => []) : resolve(plan, call)),
-    close: () => adoption.close().then(keeper.close).finally(pool.close),
+    close: () => adoption.close().then(keeper.close).finally(pool.close).finally(bastions.close),
     async keyOf(member) {
       const [{ publicKey, fingerprint, source }] = await keysOf(member);
       return { publicKey, fingerprint, source };
@@ -140,14 +142,14 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
 }
 
 function placeOf({ machine, login }: Account): Place {
-  const { host, aliases, tags, via, os, address, port, defaultLogin } = machine;
+  const { host, aliases, tags, via, os, endpoint, defaultLogin } = machine;
   return {
     host,
     aliases,
     tags,
     via,
     os,
-    endpoint: `${address}:${port}`,
+    endpoint,
     login,
     isDefaultLogin: login === defaultLogin,
   };

@@ -1,8 +1,10 @@
-import type { Socket } from 'node:net';
-import type { AnyAuthMethod, Client, ServerHostKeyAlgorithm } from 'ssh2';
+import type { AnyAuthMethod, Client } from 'ssh2';
 import type { ReacherError } from '../../core/errors.js';
 import { describeKey, type HostKey } from '../../core/host.js';
+import type { Link } from '../../net/relay.js';
 import type { Account } from './accounts.js';
+import { algorithmsFor } from './login/algorithms.js';
+import { protocolOf } from './login/packets.js';
 import { type Heard, loginFailure, loginPending } from './login-failures.js';
 import type { Keys } from './member-keys.js';
 
@@ -11,16 +13,6 @@ const KEEPALIVE_MS = 15_000;
 /** A server that shows a URL and is then silent for this long is waiting for a person. */
 const SILENCE_AFTER_URL_MS = 4_000;
 const MAX_HEARD_CHARS = 4_096;
-
-const HOST_KEY_ALGORITHMS: readonly ServerHostKeyAlgorithm[] = [
-  'ssh-ed25519',
-  'ecdsa-sha2-nistp256',
-  'ecdsa-sha2-nistp384',
-  'ecdsa-sha2-nistp521',
-  'rsa-sha2-512',
-  'rsa-sha2-256',
-  'ssh-rsa',
-];
 
 export interface Handshake {
   client: Client;
@@ -37,7 +29,7 @@ export interface Handshake {
 
 /** Logs in over a socket. With a `pin`, nothing is sent to a server that shows another key. */
 export async function handshake(
-  sock: Socket,
+  sock: Link,
   account: Account,
   keys: Keys,
   pin: HostKey | undefined,
@@ -83,7 +75,7 @@ export async function handshake(
         username,
         readyTimeout: LOGIN_TIMEOUT_MS,
         keepaliveInterval: KEEPALIVE_MS,
-        algorithms: { serverHostKey: preferring(pin?.type) },
+        algorithms: algorithmsFor(account.machine, pin),
         // It must not be async: ssh2 takes any promise for a yes. It runs again at each rekeying.
         hostVerifier(blob: Buffer): boolean {
           const key = describeKey(blob);
@@ -103,7 +95,7 @@ export async function handshake(
     // ssh2 has paused the socket by now, so listening takes nothing from it.
     sock.prependListener('data', listen);
     // OpenSSH names a key's options in a debug message, for which ssh2 has no event.
-    Reflect.get(client, '_protocol')._handlers.DEBUG = (_protocol: unknown, _display: boolean, text: string): void => {
+    protocolOf(client)._handlers.DEBUG = (_protocol, _display, text): void => {
       isForced ||= /key options:.* command\b|^Forced command/.test(text);
     };
   });
@@ -124,10 +116,4 @@ export async function handshake(
     saysWindows: /^SSH-.*Windows/m.test(heard.opening),
     failure,
   };
-}
-
-/** A host has several keys, and must show the kind that is pinned. */
-function preferring(type: string | null | undefined): ServerHostKeyAlgorithm[] {
-  const isPinned = (name: string): boolean => name === type || (type === 'ssh-rsa' && name.startsWith('rsa-'));
-  return [...HOST_KEY_ALGORITHMS.filter(isPinned), ...HOST_KEY_ALGORITHMS.filter((name) => !isPinned(name))];
 }

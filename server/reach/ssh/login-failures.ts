@@ -32,7 +32,7 @@ export function loginFailure(account: Account, keys: Keys, heard: Heard, why: st
     return tailscaleRefused(account, heard);
   }
   if (why === undefined || /too many authentication failures/i.test(why)) return refused(account, keys, heard);
-  const { host, port } = account.machine;
+  const { host, address, port, id, legacyAlgorithms } = account.machine;
   const failed = (cause: string, hint: string): ReacherError =>
     new ReacherError('handshake_failed', `No SSH login to ${host} came about: ${cause}`, {
       hint: `Nothing was run. ${hint}`,
@@ -58,9 +58,11 @@ export function loginFailure(account: Account, keys: Keys, heard: Heard, why: st
   if (/^SSH-1\.(?!99)/.test(version)) return failed('it speaks only SSH 1', 'Reacher needs SSH 2: update that server.');
   const missing = why.includes('no matching') && ALGORITHMS.find(({ named }) => why.includes(named));
   if (missing) {
+    const command = id.via === 'registered' ? `edit ${host}` : `add ${host} --address ${address}`;
+    const legacy = ` For old equipment, an admin can run: reacher host ${command} --legacy-algorithms`;
     return failed(
       `it offers no ${missing.what} that Reacher accepts, only ${shown(offered(heard.opening, missing.list))}`,
-      `Have its SSH server offer a current one, such as ${missing.current}.`,
+      `Have its SSH server offer a current one, such as ${missing.current}.${legacyAlgorithms ? '' : legacy}`,
     );
   }
   return failed(

@@ -1,7 +1,14 @@
 import type { Device } from '../../core/device.js';
 import { ReacherError } from '../../core/errors.js';
 import type { HostIdentity } from '../../core/host.js';
-import { type Host, identityOfDevice, identityOfHost, type MachineId } from '../../core/host.js';
+import {
+  bastionsOf,
+  describeRoute,
+  type Host,
+  identityOfDevice,
+  identityOfHost,
+  type MachineId,
+} from '../../core/host.js';
 import { listNames } from '../../core/ports/driver.js';
 import type { DeviceDirectory } from '../../core/ports/tailnet.js';
 
@@ -10,12 +17,21 @@ export interface Machine extends HostIdentity {
   id: MachineId;
   address: string;
   port: number;
+  /** The address and port, with the way there: behind two bastions, one address may be two machines. */
+  endpoint: string;
   os: Host['os'];
   defaultLogin: string | undefined;
   /** Set for a device whose list names no system, as Headscale's does not. */
   osAssumed?: boolean;
   /** The host through which it is reached. */
-  bastion?: string;
+  bastion?: Machine;
+  description?: string | null;
+  legacyAlgorithms?: boolean;
+}
+
+/** A machine's bastions in the order they are dialled, and then itself. */
+export function wayTo(machine: Machine): Machine[] {
+  return machine.bastion ? [...wayTo(machine.bastion), machine] : [machine];
 }
 
 /** The machines that one caller may know of. */
@@ -38,27 +54,37 @@ interface Dependencies {
 }
 
 export function createMachines({ directory, defaultLogin, devicePort }: Dependencies): Machines {
-  function fromHost(host: Host): Machine {
-    const { name, address, port, login, os } = host;
-    const id = { via: 'registered', name } as const;
+  const byName = new WeakMap<readonly Host[], Map<string, Host>>();
+
+  function fromHost(host: Host, hosts: readonly Host[]): Machine {
+    const { name, address, port, login, os, description, legacyAlgorithms } = host;
+    const named = byName.get(hosts) ?? new Map(hosts.map((it) => [it.name, it]));
+    byName.set(hosts, named);
+    const bastions = bastionsOf(host, named);
+    const last = bastions.at(-1);
     return {
       ...identityOfHost(host),
-      id,
+      id: { via: 'registered', name },
       address,
       port,
+      endpoint: `${address}:${port} ${describeRoute(bastions)}`.trimEnd(),
       os,
       defaultLogin: login ?? defaultLogin,
-      bastion: host.via ?? undefined,
+      description,
+      legacyAlgorithms,
+      bastion: last && fromHost(last, hosts),
     };
   }
 
   function fromDevice(device: Device, { hosts }: View): Machine {
     const { fullName, ips, os } = device;
+    const address = ips.find((ip) => ip.includes('.')) ?? ips[0] ?? '';
     return {
       ...identityOfDevice(device, hosts),
       id: { via: 'tailnet', name: fullName },
-      address: ips.find((ip) => ip.includes('.')) ?? ips[0] ?? '',
+      address,
       port: devicePort,
+      endpoint: `${address}:${devicePort}`,
       os: os.toLowerCase() === 'windows' ? 'windows' : 'posix',
       osAssumed: !os,
       defaultLogin,
@@ -82,14 +108,14 @@ export function createMachines({ directory, defaultLogin, devicePort }: Dependen
   }
 
   return {
-    registered: (view) => view.hosts.map(fromHost).filter(view.sees),
+    registered: (view) => view.hosts.map((host) => fromHost(host, view.hosts)).filter(view.sees),
     devices: async (view) => visible(await directory.devices(), view),
     async named(typed, view) {
       const name = typed.trim().toLowerCase().replace(/\.$/, '');
       return (
         view.hosts
           .filter((host) => host.name === name)
-          .map(fromHost)
+          .map((host) => fromHost(host, view.hosts))
           .find(view.sees) ??
         deviceNamed(name, await directory.devices(), view) ??
         deviceNamed(name, await directory.devices({ fresh: true }), view)

@@ -2,16 +2,17 @@ import type { Access } from '../../core/access.js';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import type { PinStore } from '../../core/ports/ssh.js';
-import type { Connect, Login, Transport } from './transport.js';
+import { wayTo } from './machines.js';
+import { type Connect, isStillPinned, type Login, type Transport } from './transport.js';
 import { createTurns } from './waiting.js';
 
-const IDLE_MS = 5 * 60_000;
+export const IDLE_MS = 5 * 60_000;
 const MAX_IDLE = 500;
 const MAX_IDLE_PER_LOGIN = 8;
 const MAX_RUNNING_PER_LOGIN = 32;
 const MAX_COMMANDS_PER_MEMBER = 256;
 /** sshd starts to drop connections at ten that have not logged in (MaxStartups), other replicas' included. */
-const HANDSHAKES_PER_ENDPOINT = 3;
+export const HANDSHAKES_PER_ENDPOINT = 3;
 
 /**
  * One command has a connection to itself. That is how its processes can be found and ended without adding anything to
@@ -27,6 +28,13 @@ export interface Pool {
   /** Once the call has aborted it starts no new login. With `fresh` it takes no idle connection. */
   lease(login: Login, call: Call, fresh: boolean): Promise<Lease>;
   close(): void;
+}
+
+/** Equal for logins that may use each other's connections. */
+export function poolKeyOf({ member, machine, login, keys }: Login): string {
+  const legacy = wayTo(machine).map(({ legacyAlgorithms }) => legacyAlgorithms);
+  const offered = keys.map(({ fingerprint }) => fingerprint);
+  return JSON.stringify([member.id, machine.id, machine.endpoint, legacy, login, offered]);
 }
 
 export function createPool(connect: Connect, pins: PinStore): Pool {
@@ -58,17 +66,19 @@ export function createPool(connect: Connect, pins: PinStore): Pool {
   }
 
   /** A change of pin gives every member a new `access`, so the pin is read only then, and holds on every replica at once. */
-  async function takeIdle(login: Login, key: string, access: Access): Promise<Transport | undefined> {
-    if (idleUnder(key).some((it) => all.get(it) !== access)) {
-      const pin = await pins.pinned(login.machine.id);
-      for (const it of idleUnder(key)) {
-        if (it.fingerprint === pin?.fingerprint) all.set(it, access);
-        else drop(it);
+  async function takeIdle(key: string, access: Access): Promise<Transport | undefined> {
+    for (let transport = idleUnder(key).at(-1); transport; transport = idleUnder(key).at(-1)) {
+      const isPinned = all.get(transport) === access || (await isStillPinned(transport, pins));
+      // Another call may have taken it meanwhile.
+      if (!idle.has(transport)) continue;
+      if (!isPinned) drop(transport);
+      else {
+        all.set(transport, access);
+        wake(transport);
+        return transport;
       }
     }
-    const transport = idleUnder(key).at(-1);
-    if (transport) wake(transport);
-    return transport;
+    return undefined;
   }
 
   async function obtain(
@@ -77,11 +87,11 @@ export function createPool(connect: Connect, pins: PinStore): Pool {
     { access, signal }: Call,
     fresh: boolean,
   ): Promise<Omit<Lease, 'release'>> {
-    const waiting = fresh ? undefined : await takeIdle(login, key, access);
+    const waiting = fresh ? undefined : await takeIdle(key, access);
     if (waiting) return { transport: waiting, reused: true };
-    const endTurn = await handshakes(`${login.machine.address}:${login.machine.port}`, signal);
+    const endTurn = await handshakes(login.machine.endpoint, signal);
     try {
-      const freed = fresh ? undefined : await takeIdle(login, key, access);
+      const freed = fresh ? undefined : await takeIdle(key, access);
       if (freed) return { transport: freed, reused: true };
       const transport = await connect(login);
       all.set(transport, access);
@@ -110,9 +120,7 @@ export function createPool(connect: Connect, pins: PinStore): Pool {
 
   return {
     async lease(login, call, fresh) {
-      const { member, machine, keys } = login;
-      const offered = keys.map(({ fingerprint }) => fingerprint);
-      const key = JSON.stringify([member.id, machine.id, machine.address, machine.port, login.login, offered]);
+      const key = poolKeyOf(login);
       count(login, 1);
       const endTurn = await running(key, call.signal).catch((error: unknown) => {
         count(login, -1);

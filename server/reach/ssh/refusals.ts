@@ -43,7 +43,8 @@ export function createSparing(): Sparing {
       charge(server, -ahead);
       return result;
     } catch (error) {
-      const isRefusal = error instanceof ReacherError && error.code === 'login_failed';
+      // A bastion's refusal has been charged to the bastion.
+      const isRefusal = error instanceof ReacherError && error.code === 'login_failed' && !error.fields?.hop;
       if (isRefusal) lastAnswers.set(key, error);
       charge(server, (isRefusal ? PENALTY_MS : 0) - ahead);
       throw isRefusal && penaltyOn(server) > ROOM_MS ? withPenalty(error) : error;

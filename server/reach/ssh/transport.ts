@@ -1,15 +1,15 @@
-import type { Socket } from 'node:net';
 import type { Client } from 'ssh2';
 import { ReacherError } from '../../core/errors.js';
-import type { HostKey } from '../../core/host.js';
+import type { HostKey, MachineId } from '../../core/host.js';
 import type { Member } from '../../core/member.js';
 import type { PinStore } from '../../core/ports/ssh.js';
 import type { Guard } from '../../net/guard.js';
+import type { Link, Relay } from '../../net/relay.js';
 import { connectThrough, type Endpoint, isOnTailnet } from '../../net/socks.js';
 import type { Account } from './accounts.js';
 import { handshake } from './handshake.js';
 import { dialFailure } from './login-failures.js';
-import type { Machine } from './machines.js';
+import { type Machine, wayTo } from './machines.js';
 import type { Keys } from './member-keys.js';
 import { createSparing } from './refusals.js';
 
@@ -17,39 +17,52 @@ import { createSparing } from './refusals.js';
 export interface Login extends Account {
   member: Member;
   keys: Keys;
+  /** Set at a bastion, where nothing is run. */
+  forwardsOnly?: boolean;
+}
+
+interface Pinned {
+  id: MachineId;
+  fingerprint: string | undefined;
 }
 
 /** Logged in, to a host whose key is pinned. */
 export interface Transport {
   client: Client;
-  socket: Socket;
-  fingerprint: string;
+  socket: Link;
+  /** The pin of each machine on the way, as it stood at the login. */
+  pinned: readonly Pinned[];
   mayRunShell(): Promise<boolean>;
   close(): void;
 }
 
 export type Connect = (login: Login) => Promise<Transport>;
 
-interface Dependencies {
+/** A bastion as one member's relay. */
+export type RelayAt = (bastion: Machine, who: Pick<Login, 'member' | 'keys'>) => Relay;
+
+export interface ConnectDependencies {
   guard: Guard;
+  relayAt: RelayAt;
   pins: PinStore;
   /** The SOCKS5 port of a userspace tailscaled. */
   proxy: Endpoint | undefined;
 }
 
-export function createConnect({ guard, pins, proxy }: Dependencies): Connect {
-  async function dial({ via, address: host, port, bastion }: Machine): Promise<Socket> {
-    // From here, the same address may be another machine.
-    if (bastion)
-      throw new ReacherError('not_configured', `It is reached through ${bastion}, and Reacher dials no hops`);
+export function createConnect({ guard, relayAt, pins, proxy }: ConnectDependencies): Connect {
+  async function dial(login: Login): Promise<Link> {
+    const { via, address: host, port, bastion } = login.machine;
+    if (bastion) return guard.connectFrom(relayAt(bastion, login), { host, port, allowPrivate: true });
     if (proxy && (via === 'tailnet' || isOnTailnet(host))) return connectThrough(guard, proxy, { host, port });
     return guard.connect({ host, port, allowPrivate: true });
   }
 
+  const pinOf = async ({ id }: Machine): Promise<Pinned> => ({ id, fingerprint: (await pins.pinned(id))?.fingerprint });
+
   async function logIn(login: Login): Promise<Transport> {
     const { machine, member, keys } = login;
     const earlier = await pins.pinned(machine.id);
-    const socket = await dial(machine).catch((error: unknown) => Promise.reject(dialFailure(login, error)));
+    const socket = await dial(login).catch((error: unknown) => Promise.reject(dialFailure(login, error)));
     socket.on('error', () => socket.destroy());
     try {
       const { client, shown, proved, mayRunShell, saysWindows, failure } = await handshake(
@@ -69,7 +82,9 @@ export function createConnect({ guard, pins, proxy }: Dependencies): Connect {
         client.end();
         socket.destroySoon();
       };
-      return { client, socket, fingerprint: pin.fingerprint, mayRunShell, close };
+      const hops = await Promise.all(wayTo(machine).slice(0, -1).map(pinOf));
+      const pinned = [...hops, { id: machine.id, fingerprint: pin.fingerprint }];
+      return { client, socket, pinned, mayRunShell, close };
     } catch (error) {
       socket.destroy();
       throw error;
@@ -80,8 +95,14 @@ export function createConnect({ guard, pins, proxy }: Dependencies): Connect {
   return (login) => {
     const { machine, keys } = login;
     const who = JSON.stringify([machine.id, login.login, keys.map(({ fingerprint }) => fingerprint)]);
-    return sparing(`${machine.address}:${machine.port}`, who, () => logIn(login));
+    return sparing(machine.endpoint, who, () => logIn(login));
   };
+}
+
+/** Whether every key on the way is still the one that is pinned. */
+export async function isStillPinned({ pinned }: Transport, pins: PinStore): Promise<boolean> {
+  const now = await Promise.all(pinned.map(({ id }) => pins.pinned(id)));
+  return now.every((pin, index) => pin && pin.fingerprint === pinned[index]?.fingerprint);
 }
 
 /** The rules have read the command as bash would, and cmd would read it otherwise. */

@@ -33,7 +33,7 @@ export function createSpoolers(): SpoolerOn {
   const accepted = new LRUCache<string, true>({ max: 10_000 });
 
   async function open(transport: Transport, { member, machine, login }: Login): Promise<Spooler | Unfit | undefined> {
-    const key = JSON.stringify([member.id, machine.id, machine.address, machine.port, login]);
+    const key = JSON.stringify([member.id, machine.id, machine.endpoint, login]);
     if (declined.has(key)) return NO_SHELL;
     if (roomless.has(transport)) return NO_ROOM;
     if (!(await transport.mayRunShell())) return NO_SHELL;

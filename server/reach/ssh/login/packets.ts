@@ -1,0 +1,33 @@
+import type { Client } from 'ssh2';
+
+/** A whole number in SSH's wire format, which like the strings below is that of RFC 4251, section 5. */
+export function uint32(value: number): Buffer {
+  const bytes = Buffer.alloc(4);
+  bytes.writeUInt32BE(value);
+  return bytes;
+}
+
+export function strings(...values: (string | Buffer)[]): Buffer {
+  return Buffer.concat(values.flatMap((value) => [uint32(Buffer.byteLength(value)), Buffer.from(value)]));
+}
+
+/** The parts of ssh2 that it does not publish. This is why its version is pinned. */
+interface Protocol {
+  _kexinit: Buffer | undefined;
+  _kex: { sessionID: Buffer };
+  _authsQueue: string[];
+  _packetRW: { write: { allocStart: number; alloc(length: number): Buffer; finalize(packet: Buffer): Buffer } };
+  _cipher: { encrypt(packet: Buffer): void };
+  _handlers: { DEBUG?(protocol: Protocol, display: boolean, text: string): void };
+}
+
+export const protocolOf = (client: Client): Protocol => Reflect.get(client, '_protocol');
+
+/** Sends a message for which ssh2 has no method. While keys are being exchanged, it is dropped. */
+export function sendMessage(client: Client, message: Buffer): void {
+  const { _kexinit, _packetRW, _cipher } = protocolOf(client);
+  if (_kexinit) return;
+  const packet = _packetRW.write.alloc(message.length);
+  packet.set(message, _packetRW.write.allocStart);
+  _cipher.encrypt(_packetRW.write.finalize(packet));
+}
