@@ -5,7 +5,16 @@ import { hasChromium, launchChromium } from '../../support/chromium.ts';
 import { certificate, freePort } from '../../support/loopback.ts';
 import { startReacher } from '../../support/reacher.ts';
 import { createVisitor } from '../../support/visitor.ts';
-import { browsersOf, browsingMember, daemonOf, listeningPortsOf, processes, startSite, startTrap } from './fixtures.ts';
+import {
+  browsersOf,
+  browsingMember,
+  daemonOf,
+  listeningPortsOf,
+  processes,
+  refOf,
+  startSite,
+  startTrap,
+} from './fixtures.ts';
 
 /** Tries every channel to `to`, and shows "tried" once each has ended. */
 const everyChannel = (to) => `<link rel=stylesheet href=//${to}/style><link rel=prefetch href=//${to}/prefetch>
@@ -36,6 +45,7 @@ const query = ({ url }) => url.slice(url.indexOf('?') + 1);
 const PAGES = {
   '/channels': (request) => everyChannel(query(request)),
   '/link': (request) => `<a href="${query(request)}">go</a>`,
+  '/framed': (request) => `<iframe src="${query(request)}"></iframe>`,
   '/order': '<form method=post action=/ordered><button>Order</button></form>',
   '/opener': `<button id=blank onclick="window.open('').document.write('<p>Private</p>')">Blank</button>`,
   '/redirect': (request, response) => void response.writeHead(302, { location: query(request) }).end(),
@@ -200,5 +210,10 @@ describe.skipIf(!hasChromium)('the allowlist', () => {
     await visitor.approve(clicking);
     expect(await ada.browse('click button')).toMatchObject({ success: true, url: `${shop.origin}/ordered` });
     expect([(await ada.browse('click button')).code, seen()]).toEqual(['approval_required', ['/order', '/ordered']]);
+
+    expect(await ada.browse('reload')).toMatchObject({ code: 'denied', hint: expect.stringMatching(/form again/) });
+    const framed = await ada.browse(`open ${site.origin}/framed?${shop.origin}/order\nsnapshot -i`);
+    expect(await ada.browse(`click ${refOf(framed, 'Order')}`)).toMatchObject({ code: 'denied' });
+    expect(seen()).toEqual(['/order', '/ordered', '/order']);
   });
 });

@@ -21,7 +21,7 @@ const PAGES = {
     result.transaction('users').objectStore('users').get(1).onsuccess = ({ target }) =>
       document.body.append('version ', result.version, ' ', target.result.token[0]);
   }</script>`,
-  '/remember': '<script>localStorage.seen = "yes"</script>',
+  '/remember': '<script>localStorage.seen = location.href</script>',
 };
 
 describe.skipIf(!hasChromium)('sign-ins', () => {
@@ -73,6 +73,16 @@ describe.skipIf(!hasChromium)('sign-ins', () => {
     await browse(`open ${site.origin}/remember`);
     const changed = (await rows()).filter(({ sealed }, index) => sealed !== before[index].sealed);
     expect(changed.map(({ place }) => place)).toEqual([site.origin]);
+  });
+
+  test.skipIf(!process.env.TEST_POSTGRES_URL)("are kept for a member's 20 latest sessions", async () => {
+    await reacher.sql(`insert into browser_sign_ins
+      select member_id, 'old-' || n, place, sealed, now() - n * interval '1 hour', expires_at
+      from browser_sign_ins, generate_series(1, 20) n`);
+    await browse(`open ${site.origin}/remember?again`);
+    const sessions = (await saved()).map(({ session }) => session);
+    expect([sessions.length, sessions.includes('old-20')]).toEqual([20, false]);
+    await reacher.sql(`delete from browser_sign_ins where session like 'old-%'`);
   });
 
   test("are seen and forgotten in the console, and are no other member's to see or forget", async () => {
