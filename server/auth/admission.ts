@@ -1,11 +1,19 @@
 import { ReacherError } from '../core/errors.js';
+import { plainDomain } from '../core/mailbox.js';
 import type { Member } from '../core/member.js';
 import type { CreateLimiter } from '../core/services.js';
 import type { AuditWriter } from '../store/audit/writer.js';
 import type { Db } from '../store/engine/db.js';
 import { inChange } from '../store/engine/revision.js';
 import { findIdentity, hasIdentityAt, type Identity, saveIdentity } from '../store/identities.js';
-import { insertMember, memberByEmail, memberById, passwordHashOf, setGroups, updateMember } from '../store/members.js';
+import {
+  insertMember,
+  memberById,
+  memberByMailbox,
+  passwordHashOf,
+  setGroups,
+  updateMember,
+} from '../store/members.js';
 import { deleteGrantsOf } from '../store/oauth.js';
 import { deleteSecondFactor } from '../store/second-factors.js';
 import { deleteTokensOf } from '../store/tokens.js';
@@ -56,15 +64,15 @@ export function createAdmission(dependencies: Dependencies): Admit {
       const hint = 'Use a Google Workspace or Gmail account, or ask an admin for a link to set a password.';
       throw refusal(`Google does not vouch for ${email}, because this is a private account`, hint);
     }
-    const member = await memberByEmail(tx, email);
+    const member = await memberByMailbox(tx, email);
     if (member && (await hasIdentityAt(tx, issuer, member.id))) {
       throw refusal(
         `${email} belongs to another account at the provider`,
         'If it is yours now, ask an admin for a reset.',
       );
     }
-    if (member) return { email, member: enabled(member) };
-    if (domain && domains.includes(domain)) return { email };
+    if (member) return { email: member.email, member: enabled(member) };
+    if (domain && domains.map(plainDomain).includes(plainDomain(domain))) return { email };
     throw refusal(`${email} is not a member`, 'Ask an admin for an invite.');
   }
 

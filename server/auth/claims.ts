@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
 import { isObject } from '../core/formats/json.js';
 import { line } from '../core/input.js';
-import { emailSchema } from '../core/member.js';
+import { emailSchema, groupName } from '../core/member.js';
 
 const MAX_GROUPS = 200;
 const GOOGLE = /^(https:\/\/)?accounts\.google\.com$/;
@@ -82,16 +82,4 @@ function groupsOf(claims: Claims, name: string): string[] {
   const names = z.array(z.union([z.string(), z.number()])).safeParse(listed).data;
   if (!names) throw new ReacherError('forbidden', `The provider's claim "${name}" is not a list of group names`);
   return [...new Set(names.map((it) => groupName(String(it))).filter(Boolean))].sort();
-}
-
-/** "Platform Team" is `platform-team`, and "/eng/ops" is `eng-ops`. */
-function groupName(text: string): string {
-  return text
-    .normalize('NFKD')
-    .replace(/\p{M}/gu, '')
-    .toLowerCase()
-    .replace(/[^a-z0-9._-]+/g, '-')
-    .replace(/^[._-]+/, '')
-    .slice(0, 63)
-    .replace(/-+$/, '');
 }

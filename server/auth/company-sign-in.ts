@@ -23,6 +23,8 @@ export interface CompanySignIn {
   /** Where to send the browser, and the cookie that it must come back with. */
   begin(next: string, address: string): Promise<{ url: string; cookie: string }>;
   finish(query: string, cookie: string | undefined, address: string): Promise<{ proof: Proof; next: string }>;
+  /** Where the person who holds this cookie was going, whether or not the sign-in works. */
+  nextOf(cookie: string | undefined): string;
 }
 
 interface Dependencies {
@@ -78,8 +80,12 @@ export function createCompanySignIn(dependencies: Dependencies): CompanySignIn {
     return { ...info, ...claims, email, email_verified, xms_edov };
   }
 
+  const attemptIn = (cookie: string | undefined): Attempt | undefined =>
+    attemptSchema.safeParse(JSON.parse(openCookie(vault, cookie, BINDING) ?? 'null')).data;
+
   return {
     name,
+    nextOf: (cookie) => attemptIn(cookie)?.next ?? '/',
     async begin(next, address) {
       const attempt: Attempt = {
         state: oidc.randomState(),
@@ -99,7 +105,7 @@ export function createCompanySignIn(dependencies: Dependencies): CompanySignIn {
       return { url: url.href, cookie: sealCookie(vault, JSON.stringify(attempt), BINDING) };
     },
     async finish(query, cookie, address) {
-      const attempt = attemptSchema.safeParse(JSON.parse(openCookie(vault, cookie, BINDING) ?? 'null')).data;
+      const attempt = attemptIn(cookie);
       if (!attempt || new URLSearchParams(query).get('state') !== attempt.state) {
         throw new ReacherError('unauthenticated', 'This sign-in has expired, or began in another window', {
           hint: 'Start again here.',

@@ -1,10 +1,11 @@
 import { ReacherError } from '../core/errors.js';
+import { mailboxOf } from '../core/mailbox.js';
 import { emailSchema, type Member } from '../core/member.js';
 import type { CreateLimiter } from '../core/services.js';
 import type { AuditWriter } from '../store/audit/writer.js';
 import type { Db } from '../store/engine/db.js';
 import { inChange } from '../store/engine/revision.js';
-import { memberByEmail, memberById, passwordHashOf, updateMember } from '../store/members.js';
+import { memberById, memberByMailbox, passwordHashOf, updateMember } from '../store/members.js';
 import { deleteOtherSessions, deleteToken, deleteTokensOf, findToken } from '../store/tokens.js';
 import { hashPassword, verifyPassword } from '../vault/passwords.js';
 import { hashToken } from '../vault/tokens.js';
@@ -33,19 +34,19 @@ export function createPasswords(db: Db, audit: AuditWriter, createLimiter: Creat
   async function attempt(email: string, password: string, address: string): Promise<Proof | undefined> {
     const counts = [
       [byAddress, address],
-      [byPair, hashToken(`${email} ${address}`)],
-      [byAccount, hashToken(email)],
+      [byPair, hashToken(`${mailboxOf(email)} ${address}`)],
+      [byAccount, hashToken(mailboxOf(email))],
     ] as const;
     // Counted before the check and given back after, so that parallel guesses are limited too.
     for (const [limiter, key] of counts) await limiter.take(key);
-    const member = await memberByEmail(db, email);
+    const member = await memberByMailbox(db, email);
     const hash = member && (await passwordHashOf(db, member.id));
     const matches = await verifyPassword(password, hash);
     // An unknown address is left out of the log: people type passwords into the wrong field.
     if (!member) return undefined;
     if (!hash || !matches || member.status === 'disabled') {
       const refused = { kind: 'signin', action: 'signin.password', outcome: 'refused' } as const;
-      await audit.append({ ...refused, member: email, detail: { address } });
+      await audit.append({ ...refused, member: member.email, detail: { address } });
       return undefined;
     }
     for (const [limiter, key] of counts) await limiter.refund(key);

@@ -1,6 +1,6 @@
 import type { Explain } from '../core/action.js';
 import { ReacherError } from '../core/errors.js';
-import type { Drivers } from '../core/ports/index.js';
+import type { Drivers, PortName } from '../core/ports/index.js';
 import type { Tool } from '../core/tool.js';
 import { decideAll } from '../policy/decide.js';
 import { createCatalogue } from './catalogue.js';
@@ -18,15 +18,25 @@ export function createExplainer(tools: readonly Tool[], drivers: Drivers): Expla
     const { args } = parameters.parse(input);
     const call = openCall(access, { progress() {} }, true);
     try {
-      const actions = await call.within(actionsOf(tool, tool.plan(args), drivers, call));
+      const plan = tool.plan(args);
+      const actions = await call.within(actionsOf(tool, plan, drivers, call));
       const { verdict, reason, rule, adminApproval } = decideAll(actions, access.rules) ?? {
         verdict: 'allow',
         reason: 'The call names no target beforehand',
       };
+      const vet = <Name extends PortName>(port: Name): Promise<void> | undefined => {
+        const planned = plan[port];
+        return planned === undefined ? undefined : drivers[port].vet?.(planned, call);
+      };
+      if (verdict !== 'deny') await call.within(Promise.all(tool.needs.map(vet)));
       return { verdict, reason, rule, adminApproval };
     } catch (error) {
       if (!(error instanceof ReacherError) || error.code === 'invalid_input') throw error;
-      return { verdict: 'deny', reason: error.message };
+      return {
+        verdict: 'deny',
+        reason: error.message,
+        hint: error.code === 'address_refused' ? error.hint : undefined,
+      };
     } finally {
       call.close();
     }

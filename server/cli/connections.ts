@@ -10,7 +10,7 @@ import { credentialCommands } from './credentials.js';
 import { addFlags, type Flags, fieldsOf } from './flags.js';
 import { addList, addRemove, repeated } from './nouns.js';
 import { printFirstRules } from './rules.js';
-import { print } from './terminal.js';
+import { print, warn } from './terminal.js';
 
 const FLAGS: Flags<Settings> = {
   origin: { usage: '--origin <url>', help: 'such as https://api.example.com, with or without a base path' },
@@ -47,7 +47,11 @@ const FLAGS: Flags<Settings> = {
   service: { usage: '--service <service>', help: 'aws: where the host name does not tell it' },
 };
 
-const savedSchema = z.object({ name: z.string(), clearedCredentials: z.number().optional() });
+const savedSchema = z.object({
+  name: z.string(),
+  clearedCredentials: z.number().optional(),
+  warning: z.string().optional(),
+});
 const testedSchema = z.object({
   ok: z.boolean(),
   request: z.string(),
@@ -66,6 +70,7 @@ export function connectionCommands(program: Command, api: Api): void {
       const added = await api.call('POST', '/connections', { name, preset, ...settingsOf(command) }, savedSchema);
       print(`Added ${added.name}. Nobody can use it until a rule says so:`);
       printFirstRules(`--everyone --connection ${added.name}`);
+      warn(added.warning);
     });
   addFlags(connection.command('edit <name>'), FLAGS)
     .description('change a connection; --header, --read and --write each replace their whole list')
@@ -74,13 +79,14 @@ export function connectionCommands(program: Command, api: Api): void {
     .option('--no-write', 'remove the writes that it lists')
     .option('--no-private', 'take back --private')
     .action(async (name: string, _, command: Command) => {
-      const { clearedCredentials } = await api.call(
+      const { clearedCredentials, warning } = await api.call(
         'PATCH',
         path`/connections/${name}`,
         settingsOf(command),
         savedSchema,
       );
       print(`Changed ${name}.`);
+      warn(warning);
       if (clearedCredentials)
         print(`Credentials deleted, since they were for its old destination: ${clearedCredentials}`);
     });

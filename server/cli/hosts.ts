@@ -9,7 +9,7 @@ import { hostImportCommand } from './host-import.js';
 import { hostTestCommand } from './host-test.js';
 import { addList, addRemove, listed } from './nouns.js';
 import { printFirstRules } from './rules.js';
-import { print, printTable, readSecret, tell } from './terminal.js';
+import { print, printTable, readSecret, tell, warn } from './terminal.js';
 
 const FLAGS: Flags<Omit<Host, 'name'>> = {
   address: { usage: '--address <address>', help: 'its host name or IP address' },
@@ -23,6 +23,7 @@ const FLAGS: Flags<Omit<Host, 'name'>> = {
 };
 
 const named = z.object({ name: z.string() });
+const savedSchema = named.extend({ warning: z.string().optional() });
 const keySchema = z.object({ publicKey: z.string() });
 
 export function hostCommands(program: Command, api: Api): void {
@@ -59,17 +60,19 @@ function registerCommands(host: Command, api: Api): void {
   addFlags(host.command('add <name>'), FLAGS)
     .description('register a host; it grants nothing until a rule names it')
     .action(async (name: string, _, command: Command) => {
-      const added = await api.call('POST', '/hosts', { name, ...fieldsOf(command, FLAGS) }, named);
+      const added = await api.call('POST', '/hosts', { name, ...fieldsOf(command, FLAGS) }, savedSchema);
       print(`Added ${added.name}. Nobody can use it until a rule says so, and their key is installed there:`);
       printFirstRules(`--member EMAIL --host ${added.name}`);
       print('  reacher ssh-key EMAIL');
+      warn(added.warning);
     });
   addFlags(host.command('edit <name>'), FLAGS)
     .description("change a host; --tag gives all of its tags, and '' clears a field")
     .option('--no-legacy-algorithms', 'take back --legacy-algorithms')
     .action(async (name: string, _, command: Command) => {
-      await api.call('PATCH', path`/hosts/${name}`, fieldsOf(command, FLAGS), named);
+      const { warning } = await api.call('PATCH', path`/hosts/${name}`, fieldsOf(command, FLAGS), savedSchema);
       tell(`Changed ${name}.`);
+      warn(warning);
     });
   hostImportCommand(host, api);
   hostTestCommand(host, api);

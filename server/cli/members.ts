@@ -57,7 +57,7 @@ export function memberCommands(program: Command, api: Api): void {
     .description('show how each member signs in')
     .action(async () => {
       const rows = await api.call('GET', '/sign-in-methods', {}, z.array(z.record(z.string(), z.unknown())));
-      printTable(rows, ['email', 'password', 'secondFactor', 'recoveryCodes', 'issuers']);
+      printTable(rows, ['email', 'password', 'secondFactor', 'lastCodeAt', 'recoveryCodes', 'issuers']);
     });
   addList(member, api, '/members', ['email', 'role', 'status', 'groups']);
   addRemove(member, api, '/members', 'email');
@@ -67,8 +67,8 @@ export function memberCommands(program: Command, api: Api): void {
     .command('add <name>')
     .description('create a group')
     .action(async (name: string) => {
-      await api.call('POST', '/groups', { name }, z.unknown());
-      tell(`Added ${name}. Put a member in it with: reacher member edit EMAIL --group ${name}`);
+      const added = await api.call('POST', '/groups', { name }, z.object({ name: z.string() }));
+      tell(`Added ${added.name}. Put a member in it with: reacher member edit EMAIL --group ${added.name}`);
     });
   addList(group, api, '/groups', ['name', 'members']);
   addRemove(group, api, '/groups', 'name');

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { z } from 'zod';
 import type { RuleFields } from '../team/rules/rule-input.js';
-import type { Api } from './client.js';
+import { type Api, path } from './client.js';
 import { addFlags, type Flags, fieldsOf } from './flags.js';
 import { addList, addRemove, listed, repeated } from './nouns.js';
-import { print } from './terminal.js';
+import { print, warn } from './terminal.js';
 
 const FLAGS: Flags<Omit<RuleFields, 'effect'>> = {
   member: { heading: 'Audience:', usage: '--member <email>', help: 'one member' },
@@ -38,37 +38,46 @@ export function printFirstRules(flags: string): void {
   print(`  reacher rule add ask ${flags}             # the rest asks`);
 }
 
+const storedSchema = z.object({ id: z.string(), sentence: z.string(), warning: z.string().optional() });
+
+function printStored({ id, sentence, warning }: z.infer<typeof storedSchema>): void {
+  print(`${id}  ${sentence}`);
+  warn(warning);
+}
+
 export function ruleCommands(program: Command, api: Api): void {
   const rule = program.command('rule').description('who may do what');
   addFlags(rule.command('add'), FLAGS)
     .description('add a rule for one audience and one target')
     .argument('<effect>', 'allow, ask or deny')
     .action(async (effect: string, _, command: Command) => {
-      const input = { effect, ...fieldsOf(command, FLAGS) };
-      const { id, sentence } = await api.call(
-        'POST',
-        '/rules',
-        input,
-        z.object({ id: z.string(), sentence: z.string() }),
-      );
-      print(`${id}  ${sentence}`);
+      printStored(await api.call('POST', '/rules', { effect, ...fieldsOf(command, FLAGS) }, storedSchema));
+    });
+  addFlags(rule.command('edit <id>').option('--effect <effect>', 'allow, ask or deny'), FLAGS)
+    .description("change a rule in one step; --method and --dir each give their whole list, and '' clears a field")
+    .option('--no-reads', 'take back --reads')
+    .option('--no-sudo', 'take back --sudo')
+    .option('--no-admin-approval', 'take back --admin-approval')
+    .action(async (id: string, { effect }: { effect?: string }, command: Command) => {
+      printStored(await api.call('PATCH', path`/rules/${id}`, { effect, ...fieldsOf(command, FLAGS) }, storedSchema));
     });
   rule
     .command('check <email> <tool> [arguments...]')
     .description('say whether a call would be allowed, and why; arguments are NAME=VALUE')
     .action(async (member: string, tool: string, pairs: string[]) => {
       const input = { member, tool, arguments: Object.fromEntries(pairs.map((pair) => pair.split(/=(.*)/s, 2))) };
-      const { verdict, reason } = await api.call(
+      const { verdict, reason, hint } = await api.call(
         'POST',
         '/rules/check',
         input,
-        z.object({ verdict: z.string(), reason: z.string() }),
+        z.object({ verdict: z.string(), reason: z.string(), hint: z.string().optional() }),
       );
       print(`${verdict}: ${reason}`);
+      if (hint) print(hint);
     });
-  addList(rule, api, '/rules', ['id', 'effect', 'sentence', 'timeLeft', 'source', 'problem']).option(
-    '--member <email>',
-    'those that name one member',
-  );
+  addList(rule, api, '/rules', ['id', 'effect', 'sentence', 'timeLeft', 'source', 'problem', 'warning'])
+    .option('--member <email>', 'those that name one member')
+    .option('--host <name>', 'those that match one host')
+    .option('--connection <name>', 'those on one connection');
   addRemove(rule, api, '/rules', 'id');
 }

@@ -16,6 +16,10 @@ export function tell(line: string): void {
   process.stderr.write(`${line}\n`);
 }
 
+export function warn(warning: string | undefined): void {
+  if (warning) tell(`Warning: ${visible(warning)}`);
+}
+
 export function printTable(rows: readonly Record<string, unknown>[], columns: readonly string[]): void {
   if (rows.length === 0) {
     tell('None.');

@@ -29,6 +29,9 @@ export function tokenCommands(program: Command, api: Api): void {
   addRemove(token, api, '/tokens', 'id');
 
   const grant = program.command('grant').description('OAuth clients that members have connected');
-  addList(grant, api, '/grants', ['id', 'member', 'client', 'createdAt']).option('--member <email>', "one member's");
+  addList(grant, api, '/grants', ['id', 'member', 'client', 'createdAt', 'lastUsedAt']).option(
+    '--member <email>',
+    "one member's",
+  );
   addRemove(grant, api, '/grants', 'id');
 }

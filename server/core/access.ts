@@ -39,4 +39,6 @@ export interface Environment {
   rules: readonly Rule[];
   /** The connections on which the settings give the owner a credential. */
   ownerCredentials: readonly string[];
+  /** The login on a host that has none of its own. */
+  defaultLogin?: string;
 }

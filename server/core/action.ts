@@ -76,7 +76,11 @@ export interface Decision {
 }
 
 /** How the rules would judge a tool's call, which is not made. */
-export type Explain = (access: Access, tool: string, input: Record<string, unknown>) => Promise<Decision>;
+export type Explain = (
+  access: Access,
+  tool: string,
+  input: Record<string, unknown>,
+) => Promise<Decision & { hint?: string }>;
 
 /** What would run. */
 export function whatOf(action: Action): string {

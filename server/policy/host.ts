@@ -62,7 +62,7 @@ function rulesThere(host: HostIdentity, login: Login | undefined, rules: readonl
   return rulesOn('host', rules).filter((rule) => matchesHost(rule, host) && (!login || matchesLogin(rule, login)));
 }
 
-function matchesHost({ effect, target }: RuleOn<'host'>, { host, aliases, tags, via }: HostIdentity): boolean {
+export function matchesHost({ effect, target }: RuleOn<'host'>, { host, aliases, tags, via }: HostIdentity): boolean {
   if (target.via && target.via !== via) return false;
   if (target.host.startsWith('tag:')) return tags.some((tag) => matchesGlob(target.host, `tag:${tag.toLowerCase()}`));
   const names = effect === 'allow' ? [host] : [host, ...aliases];

@@ -44,7 +44,7 @@ export function openTargets(rules: readonly Rule[], access: Pick<Access, 'hosts'
     .filter(isOpen);
 }
 
-function coversRequests(
+export function coversRequests(
   deny: TargetOn<'connection'>,
   { connection, methods, path = '/**' }: TargetOn<'connection'>,
 ): boolean {

@@ -30,7 +30,11 @@ export interface Services extends Foundation {
 export function createServices(foundation: Foundation, publicUrl: string): Services {
   const { config, owner, log, store } = foundation;
   const { secrets: ownerSecrets, ...apis } = apiEnvironment(config, owner, log);
-  const environment = { ...apis, rules: [...apis.rules, ...machineRules(config, owner)] };
+  const environment = {
+    ...apis,
+    rules: [...apis.rules, ...machineRules(config, owner)],
+    defaultLogin: config.SSH_DEFAULT_USER,
+  };
   const guard = createGuard(publicUrl, config.network);
   const budget = createBudget();
   return {

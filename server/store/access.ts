@@ -8,6 +8,7 @@ import { inBatches } from './engine/batches.js';
 import { type Db, only, SNAPSHOT } from './engine/db.js';
 import { allHosts } from './hosts.js';
 import { memberById } from './members.js';
+import { noteGrantUse } from './oauth.js';
 import { readPause } from './pause.js';
 import { rulesForEveryone, rulesNaming } from './rules.js';
 import { oauth } from './schema/oauth.js';
@@ -56,7 +57,13 @@ export function createAccessReader(db: Db, environment: Environment): AccessRead
     .where(and(eq(tokens.hash, anyHash), eq(tokens.kind, 'mcp'), unexpired))
     .prepare('token_and_revision');
   const grantsByHash = db
-    .select({ hash: oauth.hash, memberId: oauth.memberId, client: oauth.client, at: revision.value })
+    .select({
+      hash: oauth.hash,
+      memberId: oauth.memberId,
+      client: oauth.client,
+      lastUsedAt: oauth.lastUsedAt,
+      at: revision.value,
+    })
     .from(oauth)
     .crossJoin(revision)
     .where(and(eq(oauth.kind, 'Grant'), eq(oauth.hash, anyHash), gt(oauth.expiresAt, sql`now()`)))
@@ -66,7 +73,11 @@ export function createAccessReader(db: Db, environment: Environment): AccessRead
     for (const token of found) await noteUse(db, token);
     return found;
   });
-  const findGrants = inBatches((hashes: string[]) => grantsByHash.execute({ hashes }));
+  const findGrants = inBatches(async (hashes: string[]) => {
+    const found = await grantsByHash.execute({ hashes });
+    for (const grant of found) await noteGrantUse(db, grant);
+    return found;
+  });
 
   let shared: { at: number; teamWide: TeamWide } | undefined;
   let known: { at: number; members: Map<string, Promise<Cached>> } | undefined;

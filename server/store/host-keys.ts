@@ -1,4 +1,4 @@
-import { and, eq, type SQL, sql } from 'drizzle-orm';
+import { and, eq, isNotNull, type SQL, sql } from 'drizzle-orm';
 import type { HostKey, MachineId } from '../core/host.js';
 import type { PinStore } from '../core/ports/ssh.js';
 import type { AuditWriter } from './audit/writer.js';
@@ -56,7 +56,10 @@ export function createPinStore(db: Db, audit: AuditWriter): PinStore {
         return key;
       }),
     async noteOffered(machine, offered) {
-      await db.update(hostKeys).set({ offered }).where(of(machine));
+      await db
+        .update(hostKeys)
+        .set({ offered })
+        .where(and(of(machine), offered ? undefined : isNotNull(hostKeys.offered)));
     },
   };
 }

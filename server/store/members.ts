@@ -1,4 +1,5 @@
-import { eq, type SQL, sql } from 'drizzle-orm';
+import { eq, inArray, type SQL, sql } from 'drizzle-orm';
+import { spellingsOf } from '../core/mailbox.js';
 import type { Member } from '../core/member.js';
 import { type Db, only } from './engine/db.js';
 import { groups, members, memberships } from './schema/team.js';
@@ -33,6 +34,12 @@ export async function memberById(db: Db, id: string): Promise<Member | undefined
 
 export async function memberByEmail(db: Db, email: string): Promise<Member | undefined> {
   return (await selectMembers(db, eq(members.email, email)))[0];
+}
+
+/** By any spelling of an address. Where earlier releases let in two spellings, each member keeps their own. */
+export async function memberByMailbox(db: Db, email: string): Promise<Member | undefined> {
+  const found = await selectMembers(db, inArray(members.email, spellingsOf(email)));
+  return found.length === 1 ? found[0] : found.find((member) => member.email === email);
 }
 
 export async function theOwner(db: Db): Promise<Member | undefined> {

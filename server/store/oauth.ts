@@ -2,6 +2,7 @@ import { and, desc, eq, gt, inArray, isNotNull, isNull, type SQL, sql } from 'dr
 import type { Db } from './engine/db.js';
 import { oauth } from './schema/oauth.js';
 import { members } from './schema/team.js';
+import { isUseNoted } from './tokens.js';
 
 export type OauthRow = typeof oauth.$inferSelect;
 
@@ -11,6 +12,7 @@ export interface StoredGrant {
   client: string | null;
   createdAt: Date;
   expiresAt: Date;
+  lastUsedAt: Date | null;
 }
 
 const live = gt(oauth.expiresAt, sql`now()`);
@@ -25,6 +27,10 @@ export async function saveOauth(db: Db, row: typeof oauth.$inferInsert): Promise
 
 export async function updateOauth(db: Db, kind: string, hash: string, changes: Partial<OauthRow>): Promise<void> {
   await db.update(oauth).set(changes).where(identified(kind, hash));
+}
+
+export async function noteGrantUse(db: Db, { hash, lastUsedAt }: Pick<OauthRow, 'hash' | 'lastUsedAt'>): Promise<void> {
+  if (!isUseNoted(lastUsedAt)) await updateOauth(db, 'Grant', hash, { lastUsedAt: new Date() });
 }
 
 export async function findOauth(db: Db, kind: string, hash: string): Promise<OauthRow | undefined> {
@@ -100,6 +106,7 @@ export function allGrants(db: Db, memberId?: string): Promise<StoredGrant[]> {
       client: oauth.client,
       createdAt: oauth.createdAt,
       expiresAt: oauth.expiresAt,
+      lastUsedAt: oauth.lastUsedAt,
     })
     .from(oauth)
     .innerJoin(members, eq(members.id, oauth.memberId))

@@ -45,8 +45,11 @@ export function rulesFromApproval(db: Db, approvalId: string): Promise<Rule[]> {
   return selectRules(db, eq(rules.approvalId, approvalId));
 }
 
-/** Stores a rule, unless the very same one is there already. */
-export async function ensureRule(db: Db, row: RuleRow): Promise<Rule> {
+export async function ruleById(db: Db, id: string): Promise<Rule | undefined> {
+  return (await selectRules(db, eq(rules.id, id)))[0];
+}
+
+export async function sameRule(db: Db, row: RuleRow): Promise<Rule | undefined> {
   const same = and(
     eq(rules.effect, row.effect),
     row.memberId ? eq(rules.memberId, row.memberId) : isNull(rules.memberId),
@@ -56,7 +59,17 @@ export async function ensureRule(db: Db, row: RuleRow): Promise<Rule> {
     row.until ? eq(rules.until, row.until) : isNull(rules.until),
     row.answersOnly && row.approvalId ? eq(rules.approvalId, row.approvalId) : eq(rules.answersOnly, false),
   );
-  return (await selectRules(db, same))[0] ?? insertRule(db, row);
+  return (await selectRules(db, same))[0];
+}
+
+/** The rule keeps its id and its place. It is no longer an approval's, so to withdraw that leaves it. */
+export async function replaceRule(db: Db, id: string, row: RuleRow): Promise<Rule> {
+  const { until = null, madeBy = null } = row;
+  await db
+    .update(rules)
+    .set({ ...row, until, madeBy, approvalId: null })
+    .where(eq(rules.id, id));
+  return only(await selectRules(db, eq(rules.id, id)));
 }
 
 export async function insertRule(db: Db, row: RuleRow): Promise<Rule> {
@@ -66,7 +79,7 @@ export async function insertRule(db: Db, row: RuleRow): Promise<Rule> {
 }
 
 export async function deleteRule(db: Db, id: string): Promise<Rule | undefined> {
-  const [rule] = await selectRules(db, eq(rules.id, id));
+  const rule = await ruleById(db, id);
   await db.delete(rules).where(eq(rules.id, id));
   return rule;
 }

@@ -7,6 +7,7 @@ export interface SignInMethods {
   email: string;
   password: boolean;
   secondFactor: boolean;
+  lastCodeAt: Date | null;
   recoveryCodes: number;
   issuers: string[];
 }
@@ -18,6 +19,8 @@ export function signInMethods(db: Db, memberId?: string): Promise<SignInMethods[
       email: members.email,
       password: sql<boolean>`${members.passwordHash} is not null`,
       secondFactor: sql<boolean>`${secondFactors.memberId} is not null`,
+      // A time step is 30 seconds (RFC 6238, section 5.2).
+      lastCodeAt: sql`to_timestamp(${secondFactors.lastStep} * 30.0)`.mapWith(members.joinedAt),
       recoveryCodes: sql<number>`coalesce(cardinality(${secondFactors.recoveryHashes}), 0)`,
       issuers: sql<string[]>`array_remove(array_agg(${identities.issuer} order by ${identities.issuer}), null)`,
     })

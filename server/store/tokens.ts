@@ -33,9 +33,13 @@ export async function personalTokens(db: Db, memberId?: string): Promise<(Token 
   return rows.map(({ token, member }) => ({ ...token, member }));
 }
 
-/** Writes at most once a minute, so that a busy token does not cost a write a call. */
+/** A use is written at most once a minute, so that a busy token or grant does not cost a write a call. */
+export function isUseNoted(lastUsedAt: Date | null): boolean {
+  return lastUsedAt !== null && Date.now() - lastUsedAt.getTime() < LAST_USE_PRECISION_MS;
+}
+
 export async function noteUse(db: Db, { id, lastUsedAt }: Pick<Token, 'id' | 'lastUsedAt'>): Promise<void> {
-  if (lastUsedAt && Date.now() - lastUsedAt.getTime() < LAST_USE_PRECISION_MS) return;
+  if (isUseNoted(lastUsedAt)) return;
   await db.update(tokens).set({ lastUsedAt: new Date() }).where(eq(tokens.id, id));
 }
 

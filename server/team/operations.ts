@@ -2,6 +2,7 @@ import * as connect from './apis/connect.js';
 import * as connectionTest from './apis/connection-test.js';
 import * as connections from './apis/connections.js';
 import * as credentials from './apis/credentials.js';
+import * as ownCredentials from './apis/own-credentials.js';
 import * as presets from './apis/presets.js';
 import * as apply from './apply/apply.js';
 import * as teamExport from './apply/export.js';
@@ -27,6 +28,7 @@ import * as tokens from './people/tokens.js';
 import * as approvals from './rules/approvals.js';
 import * as explain from './rules/explain.js';
 import * as pause from './rules/pause.js';
+import * as ruleEdit from './rules/rule-edit.js';
 import * as rules from './rules/rules.js';
 import * as savedSignIns from './saved-sign-ins.js';
 import * as siteLogins from './site-logins.js';
@@ -39,7 +41,9 @@ const modules = [
   connections,
   connectionTest,
   credentials,
+  ownCredentials,
   rules,
+  ruleEdit,
   explain,
   data,
   audit,

@@ -8,6 +8,8 @@ export interface Driver<Planned, Port> {
   resolve(planned: Planned, call: Call): Action[] | Promise<Action[]>;
   /** Refuses a plan for what it holds. The answer depends on secrets, so only a real call that is not denied gets it. */
   screen?(planned: Planned, call: Call): void;
+  /** For a call that is only explained: throws `address_refused` where the guard would. */
+  vet?(planned: Planned, call: Call): Promise<void>;
   open(call: Call): Port;
   /** One sentence for a tool's description: what this member can reach, or how to set it up. */
   describe(access: Access): string | Promise<string>;

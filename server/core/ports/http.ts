@@ -86,6 +86,8 @@ export interface Connecting {
 export interface HttpDriver extends Driver<HttpPlan, HttpPort> {
   /** Sends one request as a member, outside a tool call. Nothing is sent unless `admit` resolves and the rules allow it. */
   probe(access: Access, request: HttpRequest, admit: (action: HttpAction) => Promise<void>): Promise<Probed>;
+  /** Why the guard will refuse the connection's requests, if its origin shows that without a lookup. */
+  addressWarning(connection: Connection): string | undefined;
   credentialSource(access: Access, connection: Connection): CredentialSource;
   authorizationUrl(connecting: Connecting, state: string): string;
   /** Trades the code for tokens, and seals them under `label`. */

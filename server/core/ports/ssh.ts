@@ -86,8 +86,8 @@ export interface PinStore {
   pinned(machine: MachineId): Promise<HostKey | undefined>;
   /** Pins the key unless there is a pin already, and gives the pin that stands. */
   pinFirst(machine: MachineId, key: HostKey, member: Member): Promise<HostKey>;
-  /** Keeps a refused key for an admin to look at. */
-  noteOffered(machine: MachineId, key: HostKey): Promise<void>;
+  /** Keeps a refused key for an admin to look at. Null forgets it, once the machine has proved its own again. */
+  noteOffered(machine: MachineId, key: HostKey | null): Promise<void>;
 }
 
 /** Members' sealed SSH keys. */

@@ -4,6 +4,7 @@ import { type Connection, reachesPrivate } from '../../core/connection.js';
 import { ReacherError } from '../../core/errors.js';
 import type { TypedUrl } from '../../core/formats/url.js';
 import type { Agents } from '../../net/agents.js';
+import { withPrivateHint } from './addresses.js';
 import { ACCEPTED_CODINGS } from './decompress.js';
 import { type Answer, type Exchange, exchange } from './exchange.js';
 import { READ_PATIENCE, WRITE_PATIENCE } from './open-replies.js';
@@ -73,12 +74,4 @@ function outgoing(
   // The github driver parses its replies, and has no use for part of one.
   const patience = via === 'fetch' ? (writes ? WRITE_PATIENCE : READ_PATIENCE) : undefined;
   return { origin: url.origin, target: url.path + url.query, method, headers, body, upload, signal, writes, patience };
-}
-
-function withPrivateHint(error: unknown, connection: Connection): unknown {
-  const canBeMarked = !connection.memberId && connection.source === 'store' && !reachesPrivate(connection);
-  if (!(canBeMarked && error instanceof ReacherError && error.code === 'address_refused')) return error;
-  return new ReacherError(error.code, error.message, {
-    hint: `If it is on your own network, an admin can run: reacher connection edit ${connection.name} --private`,
-  });
 }

@@ -8,6 +8,8 @@ import type { Files } from '../../core/ports/files.js';
 import type { HttpDriver, Renewals } from '../../core/ports/http.js';
 import type { Limiter, Vault } from '../../core/services.js';
 import type { Agents } from '../../net/agents.js';
+import type { Guard } from '../../net/guard.js';
+import { addressWarning, vetAddress } from './addresses.js';
 import type { HttpClient } from './client.js';
 import { createHttpClient } from './client.js';
 import { createConnector } from './connect.js';
@@ -20,6 +22,7 @@ import { screenUpload, withUpload } from './upload.js';
 
 interface Dependencies {
   agents: Agents;
+  guard: Guard;
   vault: Vault;
   renewals: Renewals;
   ownerSecrets: OwnerSecrets;
@@ -55,6 +58,8 @@ export function createHttpDriver(dependencies: Dependencies): HttpDriver & { cli
         return client.send(sendable, call, 'fetch');
       },
     }),
+    vet: ({ url }, { access }) => vetAddress(dependencies.guard, access.connections, url),
+    addressWarning,
     describe: describeConnections,
     credentialSource(access, connection) {
       const signer = findSigner(access, connection, 'fetch');

@@ -8,6 +8,7 @@ export function setUpHttp(services: Services, secretsOf: SecretsOf): ReturnType<
   const { agents, vault, db, ownerSecrets, publicUrl, config, createLimiter, files, budget } = services;
   return createHttpDriver({
     agents,
+    guard: services.guard,
     vault,
     ownerSecrets,
     publicUrl,

@@ -20,6 +20,8 @@ export const oauth = pgTable(
     /** On a row that a stranger wrote and no member has vouched for: the address it came from. */
     stranger: text('stranger'),
     createdAt: instant('created_at').notNull().defaultNow(),
+    /** On a grant: its last request to /mcp, to the minute. */
+    lastUsedAt: instant('last_used_at'),
     consumedAt: instant('consumed_at'),
     expiresAt: instant('expires_at').notNull(),
   },

@@ -28,6 +28,16 @@ async function connecting(context: Context, name: string, state: string): Promis
   return { connection, app, verifier: keyedHash(context.keyring.cookies, `connect verifier ${state}`) };
 }
 
+/** The provider's answer is that of RFC 6749, section 4.1.2.1. */
+function refusal(name: string, error = 'no code', description?: string): ReacherError {
+  const said = description ? `${description.slice(0, 300)} (${error})` : error;
+  const isDeclined = error === 'access_denied';
+  const why = isDeclined ? 'you or the provider declined' : 'the provider refused';
+  return new ReacherError('token_refused', `${name} was not connected, because ${why}: ${said}`, {
+    hint: isDeclined ? AGAIN : `${AGAIN} If it lasts, an admin should check the OAuth app and its scope.`,
+  });
+}
+
 export const beginConnect = change({
   name: 'connect.begin',
   summary: "Start connecting your account: returns the provider's page to send the browser to",
@@ -52,9 +62,10 @@ export const finishConnect = query({
     state: z.string().max(200),
     code: z.string().max(8_192).optional(),
     error: z.string().max(200).optional(),
+    error_description: z.string().max(8_192).optional(),
   }),
   output: z.object({ connection: z.string() }),
-  async read(context, { state, code, error = 'no code' }) {
+  async read(context, { state, code, error, error_description: description }) {
     const { id: memberId } = await subjectOf(context);
     const attempt = await takeAttempt(context.db, memberId, hashToken(state));
     if (!attempt) {
@@ -69,7 +80,7 @@ export const finishConnect = query({
     }
 
     try {
-      if (!code) throw new ReacherError('token_refused', `${name} was not connected: ${error}`, { hint: AGAIN });
+      if (!code) throw refusal(name, error, description);
       const flow = await unchanged(context.db);
       const credential = await context.reach.http.redeem(flow, code, connectionLabel(flow.connection, memberId));
       await context.record({ target: name });
@@ -80,7 +91,8 @@ export const finishConnect = query({
       return { connection: name };
     } catch (failure) {
       await context.record({ target: name, outcome: 'failed' });
-      throw failure;
+      if (!(failure instanceof ReacherError)) throw failure;
+      throw new ReacherError(failure.code, failure.message, { hint: failure.hint, fields: { connection: name } });
     }
   },
 });

@@ -4,9 +4,8 @@ import { describeAuth } from '../../core/connection-auth.js';
 import { ReacherError } from '../../core/errors.js';
 import { line } from '../../core/input.js';
 import { isAdmin } from '../../core/member.js';
-import { describeRule, opens, type Rule, rulesOn } from '../../core/rule.js';
+import { describeRule, type Rule, rulesOn } from '../../core/rule.js';
 import { misspelling, namedBy } from '../../policy/spelling.js';
-import { readAccess } from '../../store/access.js';
 import {
   allConnections,
   connectionsLike,
@@ -21,15 +20,16 @@ import { type Context, change, query } from '../operation.js';
 import { fromEnvironment, notFound, nothing, removed, subjectOf } from '../subject.js';
 import { newConnection, newConnectionSchema, settingsSchema, withSettings } from './connection-input.js';
 import { checkOwn, ownName } from './own-connections.js';
+import { visibleAmong } from './visible.js';
 
 /** Wider than a new name: the environment names its connections by host. */
 export const connectionNameSchema = line(300).toLowerCase();
 
-/** Another member's own connection exists only for admins. */
-export async function connectionNamed({ db, environment, actor }: Context, name: string): Promise<Connection> {
-  const connection = (await connectionsLike(db, environment, { name })).find((it) => it.name === name);
-  const isHidden = connection?.memberId && connection.memberId !== actor.member?.id && !isAdmin(actor);
-  if (!connection || isHidden) throw notFound(`connection ${name}`, 'connection');
+/** One that a member cannot reach gets the same answer as one that does not exist. */
+export async function connectionNamed(context: Context, name: string): Promise<Connection> {
+  const named = (await connectionsLike(context.db, context.environment, { name })).filter((it) => it.name === name);
+  const [connection] = await visibleAmong(context, named.slice(0, 1));
+  if (!connection) throw notFound(`connection ${name}`, 'connection');
   return connection;
 }
 
@@ -66,6 +66,12 @@ async function refuseToStrandGuards({ db }: Context, before: Connection, after: 
   });
 }
 
+const warnedSchema = connectionSchema.extend({ warning: z.string().optional().describe('Why its calls will fail') });
+
+function warned({ reach }: Context, connection: Connection): z.infer<typeof warnedSchema> {
+  return { ...connection, warning: reach.http.addressWarning(connection) };
+}
+
 function detailOf(connection: Connection): Record<string, unknown> {
   const { origin, pathPrefix, auth, headers, preset } = connection;
   return { origin, pathPrefix, auth, preset, ...optionsOf(connection), headers: Object.keys(headers) };
@@ -78,7 +84,7 @@ export const listConnections = query({
   who: 'member',
   input: nothing,
   output: z.array(
-    connectionSchema.extend({
+    warnedSchema.extend({
       authStyle: z.string(),
       member: z.string().nullable().describe('Whose own connection it is'),
       usable: z
@@ -88,15 +94,12 @@ export const listConnections = query({
         ),
     }),
   ),
-  async read({ db, environment, actor }) {
-    const access = actor.member && !isAdmin(actor) ? await readAccess(db, environment, actor.member.id) : undefined;
-    const open = rulesOn('connection', access?.rules ?? []).filter(opens);
-    const isShown = ({ name, memberId }: Connection): boolean =>
-      isAdmin(actor) || (memberId ? memberId === actor.member?.id : open.some((it) => it.target.connection === name));
+  async read(context) {
+    const { db, environment } = context;
     const usable = new Set((await usableConnections(db, environment)).map(({ name }) => name));
     return Promise.all(
-      (await allConnections(db, environment)).filter(isShown).map(async (connection) => ({
-        ...connection,
+      (await visibleAmong(context, await allConnections(db, environment))).map(async (connection) => ({
+        ...warned(context, connection),
         authStyle: describeAuth(connection.auth),
         member: connection.memberId && ((await memberById(db, connection.memberId))?.email ?? null),
         usable: usable.has(connection.name),
@@ -111,11 +114,11 @@ export const addConnection = change({
   route: 'POST /connections',
   who: 'admin',
   input: newConnectionSchema,
-  output: connectionSchema,
+  output: warnedSchema,
   async change(context, { name, preset, ...settings }) {
     const connection = newConnection(name, preset, settings);
     await store(context, connection);
-    return { result: connection, target: name, detail: detailOf(connection) };
+    return { result: warned(context, connection), target: name, detail: detailOf(connection) };
   },
 });
 
@@ -125,12 +128,12 @@ export const addOwnConnection = change({
   route: 'POST /own-connections',
   who: 'member',
   input: newConnectionSchema,
-  output: connectionSchema,
+  output: warnedSchema,
   async change(context, { name, preset, ...settings }) {
     const member = await subjectOf(context);
     const connection = { ...newConnection(ownName(name, member), preset, settings), memberId: member.id };
     await store(context, connection);
-    return { result: connection, target: connection.name, detail: detailOf(connection) };
+    return { result: warned(context, connection), target: connection.name, detail: detailOf(connection) };
   },
 });
 
@@ -140,7 +143,7 @@ export const editConnection = change({
   route: 'PATCH /connections/:name',
   who: 'member',
   input: settingsSchema.extend({ name: connectionNameSchema }),
-  output: connectionSchema.extend({ clearedCredentials: z.number() }),
+  output: warnedSchema.extend({ clearedCredentials: z.number() }),
   async change(context, { name, ...settings }) {
     const before = await changeable(context, name);
     const after = withSettings(before, settings);
@@ -149,7 +152,7 @@ export const editConnection = change({
     const moved = destinationOf(after) !== destinationOf(before);
     const clearedCredentials = moved ? await deleteCredentials(context.db, { kind: 'connection', name }) : 0;
     return {
-      result: { ...after, clearedCredentials },
+      result: { ...warned(context, after), clearedCredentials },
       target: name,
       detail: { ...detailOf(after), clearedCredentials },
     };

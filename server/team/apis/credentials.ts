@@ -10,10 +10,12 @@ import { flag } from '../../core/input.js';
 import { emailSchema, isAdmin, type Member } from '../../core/member.js';
 import { presetNamed } from '../../core/presets.js';
 import { warningAbout } from '../../core/secrets.js';
+import { allConnections } from '../../store/connections.js';
 import { credentialLabels, deleteCredentials, readCredential, saveCredential } from '../../store/credentials.js';
 import { type Context, change, query } from '../operation.js';
 import { notFound, removed, scopeOf, subjectOf } from '../subject.js';
 import { connectionNamed, connectionNameSchema } from './connections.js';
+import { visibleAmong } from './visible.js';
 
 const whose = z.object({
   connection: connectionNameSchema,
@@ -97,7 +99,10 @@ export const listCredentials = query({
   output: z.array(credentialSchema.extend({ updatedAt: z.date() })),
   async read(context, input) {
     const scope = await scopeOf(context, input.member);
-    return (await credentialLabels(context.db, 'connection'))
+    const { db, environment, actor } = context;
+    const visible = new Set((await visibleAmong(context, await allConnections(db, environment))).map((it) => it.name));
+    return (await credentialLabels(db, 'connection'))
+      .filter(({ name, memberId }) => memberId !== null || isAdmin(actor) || visible.has(name))
       .filter(({ memberId }) => !scope || memberId === null || memberId === scope.id)
       .map(({ name, member, updatedAt }) => ({ connection: name, member, shared: member === null, updatedAt }));
   },

@@ -4,8 +4,8 @@ import { CONNECTION_DEFAULTS, type Connection, optionsOf } from '../../core/conn
 import { describeAuth } from '../../core/connection-auth.js';
 import { isObject } from '../../core/formats/json.js';
 import { HOST_DEFAULTS, type Host, type HostKey } from '../../core/host.js';
-import { choice, flag, nameSchema } from '../../core/input.js';
-import { emailSchema, type Member, ROLES } from '../../core/member.js';
+import { choice, flag } from '../../core/input.js';
+import { emailSchema, groupSchema, type Member, ROLES } from '../../core/member.js';
 import { presetNamed } from '../../core/presets.js';
 import { referenceSchema } from '../../core/team-file.js';
 import { newConnectionSchema } from '../apis/connection-input.js';
@@ -19,7 +19,7 @@ export const memberEntry = z.strictObject({
   email: emailSchema,
   role: choice(ROLES).default('member'),
   groups: z
-    .array(nameSchema)
+    .array(groupSchema)
     .max(200)
     .nullish()
     .transform((groups) => [...new Set(groups)].sort()),

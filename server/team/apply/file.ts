@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { nameSchema } from '../../core/input.js';
+import { groupSchema } from '../../core/member.js';
 import { setSwitches } from '../switches.js';
 import { connectionEntry, hostEntry, memberEntry, ruleEntry } from './entries.js';
 
@@ -24,7 +24,7 @@ function section<T>(entry: z.ZodType<T>, nameOf?: (entry: T) => string): z.ZodTy
 export const teamFileSchema = z
   .strictObject({
     team: setSwitches.input.nullish(),
-    groups: section(nameSchema, (name) => name),
+    groups: section(groupSchema, (name) => name),
     members: section(memberEntry, ({ email }) => email),
     connections: section(connectionEntry, ({ name }) => name),
     hosts: section(hostEntry, ({ name }) => name),

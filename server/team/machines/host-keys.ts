@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
 import { describeKey, type HostKey, type MachineId } from '../../core/host.js';
-import { line, parsedBy } from '../../core/input.js';
+import { flag, line, parsedBy } from '../../core/input.js';
 import { actorName } from '../../core/member.js';
 import { allPins, deletePin, type Pin, pinOf, savePin } from '../../store/host-keys.js';
 import { hostByName } from '../../store/hosts.js';
@@ -69,11 +69,18 @@ export const pinHostKey = change({
   summary: "Pin a host's or device's key ahead of its first use, or accept a changed one",
   route: 'PUT /host-keys/:name',
   who: 'admin',
-  input: z.strictObject({ name: machineName, key: z.string().max(8_192).transform(parsedBy(parseHostKey)) }),
+  input: z.strictObject({
+    name: machineName,
+    key: z.string().max(8_192).transform(parsedBy(parseHostKey)),
+    offered: flag.default(false).describe('Only if this is still the other key that the machine last showed'),
+  }),
   output: pinSchema,
-  async change(context, { name, key }) {
+  async change(context, { name, key, offered }) {
     const machine = await machineNamed(context, name);
     const before = await pinOf(context.db, machine);
+    if (offered && before?.offered?.fingerprint !== key.fingerprint) {
+      throw new ReacherError('conflict', `${machine.name} no longer shows that key, so it was not pinned`);
+    }
     const known = [before?.key, before?.offered].find((it) => it?.type && it.fingerprint === key.fingerprint);
     const pin = await savePin(context.db, machine, known ?? key, actorName(context.actor));
     return { result: shown(pin), target: machine.name, detail: { ...pin.key, replaced: before?.key.fingerprint } };

@@ -23,10 +23,15 @@ const listedSchema = hostSchema.extend({
   fingerprint: z.string().nullable(),
   /** A key that it has shown since, and that was refused. */
   offered: z.string().nullable(),
+  warning: z.string().optional(),
 });
 
-function listed(host: Host, pin: Pin | undefined): z.infer<typeof listedSchema> {
-  return { ...host, fingerprint: pin?.key.fingerprint ?? null, offered: pin?.offered?.fingerprint ?? null };
+const NO_LOGIN =
+  'It has no default login, so only a rule that names a login opens it, and each call must name that too.';
+
+function listed({ environment }: Context, host: Host, pin: Pin | undefined): z.infer<typeof listedSchema> {
+  const warning = (host.login ?? environment.defaultLogin) ? undefined : NO_LOGIN;
+  return { ...host, fingerprint: pin?.key.fingerprint ?? null, offered: pin?.offered?.fingerprint ?? null, warning };
 }
 
 async function hostNamed({ db }: Context, name: string): Promise<Host> {
@@ -61,9 +66,10 @@ export const listHosts = query({
   who: 'admin',
   input: nothing,
   output: z.array(listedSchema),
-  async read({ db }) {
+  async read(context) {
+    const { db } = context;
     const pins = new Map((await allPins(db)).filter(({ via }) => via === 'registered').map((pin) => [pin.name, pin]));
-    return (await allHosts(db)).map((host) => listed(host, pins.get(host.name)));
+    return (await allHosts(db)).map((host) => listed(context, host, pins.get(host.name)));
   },
 });
 
@@ -84,7 +90,7 @@ export const addHost = change({
     }
     await checkRoute(context, host);
     await saveHost(db, host);
-    return { result: listed(host, undefined), target: host.name, detail: host };
+    return { result: listed(context, host, undefined), target: host.name, detail: host };
   },
 });
 
@@ -100,7 +106,7 @@ export const editHost = change({
     await checkRoute(context, host);
     await saveHost(context.db, host);
     return {
-      result: listed(host, await pinOf(context.db, { via: 'registered', name })),
+      result: listed(context, host, await pinOf(context.db, { via: 'registered', name })),
       target: name,
       detail: changes,
     };

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { nameSchema } from '../../core/input.js';
+import { groupSchema } from '../../core/member.js';
 import { allGroups, deleteGroup, ensureGroup } from '../../store/members.js';
 import { change, query } from '../operation.js';
 import { notFound, nothing, removed } from '../subject.js';
 
-const named = z.strictObject({ name: nameSchema });
+const named = z.strictObject({ name: groupSchema });
 
 export const listGroups = query({
   name: 'group.list',

@@ -1,12 +1,19 @@
 import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
-import { choice, flag, nameSchema } from '../../core/input.js';
-import { actorName, emailSchema, type Member, memberSchema, ROLES } from '../../core/member.js';
+import { choice, flag } from '../../core/input.js';
+import { actorName, emailSchema, groupSchema, type Member, memberSchema, ROLES } from '../../core/member.js';
 import { endBrowsersOf } from '../../store/browser/sessions.js';
 import { deleteCredentials } from '../../store/credentials.js';
 import type { Db } from '../../store/engine/db.js';
 import { deleteIdentitiesOf } from '../../store/identities.js';
-import { allMembers, deleteMember, insertMember, memberByEmail, setGroups, updateMember } from '../../store/members.js';
+import {
+  allMembers,
+  deleteMember,
+  insertMember,
+  memberByMailbox,
+  setGroups,
+  updateMember,
+} from '../../store/members.js';
 import { holdOwnNotes } from '../../store/notes/writes.js';
 import { deleteGrantsOf } from '../../store/oauth.js';
 import { deleteSecondFactor } from '../../store/second-factors.js';
@@ -16,7 +23,7 @@ import { nothing, removed, subjectOf } from '../subject.js';
 import { issueLink } from './links.js';
 
 const named = z.object({ email: emailSchema });
-const groupsSchema = z.array(nameSchema).max(200);
+const groupsSchema = z.array(groupSchema).max(200);
 const withLink = memberSchema.extend({ link: z.string() });
 
 export const listMembers = query({
@@ -38,8 +45,11 @@ export const addMember = change({
   output: withLink,
   async change(context, { email, role, groups }) {
     const { db, actor } = context;
-    if (await memberByEmail(db, email)) {
-      throw new ReacherError('conflict', `${email} is already a member`, { hint: 'A reset gives them a new link.' });
+    const earlier = await memberByMailbox(db, email);
+    if (earlier) {
+      throw new ReacherError('conflict', `${earlier.email} is already a member`, {
+        hint: 'A reset gives them a new link.',
+      });
     }
     const memberId = await insertMember(db, { email, role });
     await setGroups(db, memberId, groups);

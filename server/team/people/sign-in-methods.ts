@@ -15,6 +15,7 @@ export const listSignInMethods = query({
       email: z.string(),
       password: z.boolean(),
       secondFactor: z.boolean(),
+      lastCodeAt: z.date().nullable().describe("When a code from the member's app was last accepted"),
       recoveryCodes: z.number(),
       issuers: z.array(z.string()),
     }),

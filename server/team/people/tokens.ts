@@ -130,6 +130,7 @@ export const listGrants = query({
       client: z.string().nullable(),
       createdAt: z.date(),
       expiresAt: z.date(),
+      lastUsedAt: z.date().nullable(),
     }),
   ),
   read: async (context, { member }) => allGrants(context.db, (await scopeOf(context, member))?.id),

@@ -19,6 +19,7 @@ export const explainCall = query({
   output: z.object({
     verdict: z.enum(EFFECTS),
     reason: z.string(),
+    hint: z.string().optional(),
     rule: ruleSchema.optional(),
     adminApproval: z.boolean().optional(),
   }),

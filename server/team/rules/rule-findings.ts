@@ -15,7 +15,7 @@ export async function ruleFindings(context: Context): Promise<Finding[]> {
     if (!problem) return [];
     // A deny or an ask that matches nothing leaves open what its author believes to be closed.
     const observe = rule.effect === 'allow' ? warn : fail;
-    const fix = `Add it again as it should be, then: reacher rule remove ${rule.id}`;
+    const fix = `Put it right with: reacher rule edit ${rule.id}`;
     return [{ check: 'rules', ...observe(`"${describeRule(rule)}" does not work: ${problem}`, fix) }];
   });
   const pause = await readPause(context.db);

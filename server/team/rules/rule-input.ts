@@ -4,8 +4,8 @@ import type { ByField } from '../../core/fields.js';
 import { parseDate } from '../../core/formats/dates.js';
 import { parseDuration } from '../../core/formats/durations.js';
 import { parseBase } from '../../core/formats/url.js';
-import { choice, flag, line, nameSchema, parsedBy } from '../../core/input.js';
-import { emailSchema } from '../../core/member.js';
+import { choice, flag, line, parsedBy } from '../../core/input.js';
+import { emailSchema, groupSchema } from '../../core/member.js';
 import { METHODS } from '../../core/ports/http.js';
 import { type Audience, EFFECTS, type Rule, type Target, type TargetOn, targetSchema } from '../../core/rule.js';
 import { parsePattern } from '../../policy/command/pattern.js';
@@ -32,7 +32,7 @@ const directory = line(1_000)
   .regex(/^[^*]*$/, 'takes no wildcard: a directory covers everything below it');
 
 /** How each field of each kind of target is read. Only the settings make a target with `via`. */
-const TARGET_FIELDS = {
+export const TARGET_FIELDS = {
   connection: {
     connection: line(300).toLowerCase(),
     methods: z.array(choice(METHODS)).max(METHODS.length),
@@ -55,7 +55,7 @@ const targetFields = z.object({ ...TARGET_FIELDS.connection, ...TARGET_FIELDS.ho
 const fields = z.strictObject({
   effect: choice(EFFECTS),
   member: emailSchema.optional(),
-  group: nameSchema.optional(),
+  group: groupSchema.optional(),
   everyone: flag.optional(),
   ...targetFields.shape,
   adminApproval: flag.default(false),
@@ -66,6 +66,7 @@ const fields = z.strictObject({
   until: line(50).transform(parsedBy(parseEnd)).optional().describe('When the rule ends, such as 2027-01-31T18:00Z'),
 });
 export type RuleFields = z.infer<typeof fields>;
+export const RULE_FIELDS = fields.keyof().options;
 
 export type RuleDraft = Omit<Rule, 'id' | 'source'>;
 

@@ -1,33 +1,19 @@
 import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
-import { timeLeft } from '../../core/formats/durations.js';
-import { line } from '../../core/input.js';
-import { actorName, emailSchema } from '../../core/member.js';
-import { describeRule, namesMember, type Rule, ruleSchema } from '../../core/rule.js';
+import { identityOfHost } from '../../core/host.js';
+import { line, nameSchema } from '../../core/input.js';
+import { actorName, emailSchema, isAdmin } from '../../core/member.js';
+import { describeRule, namesMember, type Rule, rulesOn } from '../../core/rule.js';
+import { matchesHost } from '../../policy/host.js';
 import { misspelling, type Named, namedBy } from '../../policy/spelling.js';
 import { allConnections } from '../../store/connections.js';
-import { allHosts } from '../../store/hosts.js';
+import { allHosts, hostByName } from '../../store/hosts.js';
 import { ensureGroup } from '../../store/members.js';
-import { allRules, deleteRule, ensureRule, insertRule, rulesNaming } from '../../store/rules.js';
+import { deleteRule, insertRule, replaceRule, ruleById, rulesNaming, sameRule } from '../../store/rules.js';
 import { type AuditNote, type Context, change, query } from '../operation.js';
 import { fromEnvironment, notFound, removed, scopeOf, subjectOf } from '../subject.js';
 import { type RuleDraft, ruleInputSchema } from './rule-input.js';
-
-const shownSchema = ruleSchema.extend({
-  sentence: z.string(),
-  timeLeft: z.string().optional(),
-  problem: z.string().optional().describe('Why it does not match what it seems to, with the right spelling'),
-});
-export type ShownRule = z.infer<typeof shownSchema>;
-
-function shown(rule: Rule, named: Named): ShownRule {
-  return {
-    ...rule,
-    sentence: describeRule(rule),
-    timeLeft: rule.until && timeLeft(rule.until),
-    problem: misspelling(rule, named),
-  };
-}
+import { readRulebook, shownSchema } from './shown.js';
 
 export async function namedIn({ db, environment }: Context): Promise<Named> {
   return namedBy(await allHosts(db), await allConnections(db, environment));
@@ -39,13 +25,15 @@ interface Storing {
   approvalId?: string;
   /** The caller knows that no rule is the same, which spares a search through all of them. */
   isNew?: boolean;
+  /** The id of the rule that it is stored in place of. */
+  replaces?: string;
 }
 
 /** Stores a rule once it is known to match what it says. */
 export async function storeRule(
   context: Context,
   draft: RuleDraft,
-  { named, approvalId, isNew }: Storing,
+  { named, approvalId, isNew, replaces }: Storing,
 ): Promise<Rule> {
   const { audience, ...rule } = draft;
   const { target, until } = rule;
@@ -57,8 +45,29 @@ export async function storeRule(
   const memberId = audience.kind === 'member' ? (await subjectOf(context, audience.member)).id : null;
   const group = audience.kind === 'group' ? audience.group : null;
   if (group) await ensureGroup(context.db, group);
-  const store = isNew ? insertRule : ensureRule;
-  return store(context.db, { ...rule, memberId, group, madeBy: until && actorName(context.actor), approvalId });
+  const row = { ...rule, memberId, group, madeBy: until && actorName(context.actor), approvalId };
+  const same = isNew ? undefined : await sameRule(context.db, row);
+  if (!replaces) return same ?? insertRule(context.db, row);
+  if (same && same.id !== replaces) {
+    throw new ReacherError('conflict', 'Another rule says that already', { hint: 'Remove this one instead.' });
+  }
+  // A timed allow answers more asks when another admin made it, so an edit that changes nothing keeps its maker.
+  return same ?? replaceRule(context.db, replaces, row);
+}
+
+export async function storedRule({ db, environment }: Context, id: string): Promise<Rule> {
+  if (environment.rules.some((rule) => rule.id === id)) throw fromEnvironment('This rule');
+  const rule = z.uuid().safeParse(id).success ? await ruleById(db, id) : undefined;
+  if (!rule) throw notFound(`rule ${id}`, 'rule');
+  return rule;
+}
+
+/** The rules that match a registered host: by its name, its address, a glob or a tag. */
+async function onHost({ db, actor }: Context, name: string, rules: readonly Rule[]): Promise<Rule[]> {
+  if (!isAdmin(actor)) throw new ReacherError('forbidden', "Only an admin can list a host's rules");
+  const host = await hostByName(db, name);
+  if (!host) throw notFound(`host ${name}`, 'host');
+  return rulesOn('host', rules).filter((rule) => matchesHost(rule, identityOfHost(host)));
 }
 
 /** What the audit log says of a rule that was added or removed. */
@@ -68,16 +77,24 @@ export function noteOn(rule: Rule, action: 'rule.add' | 'rule.remove', approval?
 
 export const listRules = query({
   name: 'rule.list',
-  summary: 'List the rules, or those that name one member',
+  summary: 'List the rules, or those that name one member, or that match one host or connection',
   route: 'GET /rules',
   who: 'member',
-  input: z.object({ member: emailSchema.optional() }),
+  input: z.object({
+    member: emailSchema.optional(),
+    host: nameSchema.optional(),
+    connection: line(300).toLowerCase().optional(),
+  }),
   output: z.array(shownSchema),
   async read(context, input) {
     const member = await scopeOf(context, input.member);
-    const rules = [...context.environment.rules, ...(await allRules(context.db))];
-    const named = await namedIn(context);
-    return rules.filter(({ audience }) => !member || namesMember(audience, member)).map((rule) => shown(rule, named));
+    const { rules, show } = await readRulebook(context);
+    return (input.host ? await onHost(context, input.host, rules) : rules)
+      .filter(
+        ({ target }) => !input.connection || (target.kind === 'connection' && target.connection === input.connection),
+      )
+      .filter(({ audience }) => !member || namesMember(audience, member))
+      .map(show);
   },
 });
 
@@ -89,9 +106,8 @@ export const addRule = change({
   input: ruleInputSchema,
   output: shownSchema,
   async change(context, draft) {
-    const named = await namedIn(context);
-    const rule = await storeRule(context, draft, { named });
-    return { result: shown(rule, named), ...noteOn(rule, 'rule.add') };
+    const rule = await storeRule(context, draft, { named: await namedIn(context) });
+    return { result: (await readRulebook(context)).showStored(rule), ...noteOn(rule, 'rule.add') };
   },
 });
 
@@ -102,10 +118,9 @@ export const removeRule = change({
   who: 'admin',
   input: z.object({ id: line(400) }),
   output: removed,
-  async change({ db, environment }, { id }) {
-    if (environment.rules.some((rule) => rule.id === id)) throw fromEnvironment('This rule');
-    const rule = z.uuid().safeParse(id).success ? await deleteRule(db, id) : undefined;
-    if (!rule) throw notFound(`rule ${id}`, 'rule');
+  async change(context, { id }) {
+    const rule = await storedRule(context, id);
+    await deleteRule(context.db, id);
     return { result: { removed: id }, ...noteOn(rule, 'rule.remove') };
   },
 });
@@ -123,3 +138,5 @@ export const endOwnRule = change({
     return { result: { removed: id }, ...noteOn(rule, 'rule.remove') };
   },
 });
+
+export type { ShownRule } from './shown.js';

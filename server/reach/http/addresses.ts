@@ -1,0 +1,46 @@
+import { isIP } from 'node:net';
+import { type Connection, connectionFor, reachesPrivate } from '../../core/connection.js';
+import { ReacherError } from '../../core/errors.js';
+import { originMatches, parseUrl } from '../../core/formats/url.js';
+import { presetNamed } from '../../core/presets.js';
+import { classify, classifyName } from '../../net/classify.js';
+import { unbracketed } from '../../net/dial.js';
+import type { Guard } from '../../net/guard.js';
+
+export function withPrivateHint(error: unknown, connection: Connection): unknown {
+  const canBeMarked = !connection.memberId && connection.source === 'store' && !reachesPrivate(connection);
+  if (!(canBeMarked && error instanceof ReacherError && error.code === 'address_refused')) return error;
+  return new ReacherError(error.code, error.message, {
+    hint: `If it is on your own network, an admin can run: reacher connection edit ${connection.name} --private`,
+  });
+}
+
+/** Why the guard will refuse a connection, as far as its origin shows that without a lookup. */
+export function addressWarning(connection: Connection): string | undefined {
+  const host = unbracketed(parseUrl(connection.origin).hostname);
+  const kind = isIP(host) ? classify(host) : classifyName(host);
+  if (kind === 'forbidden') return `Its calls will fail: Reacher never dials ${host}, a metadata or reserved address.`;
+  if (kind === 'public' || reachesPrivate(connection)) return undefined;
+  const way = connection.memberId
+    ? 'which only a connection of the team can reach'
+    : 'and the connection is not marked private';
+  return `Its calls will fail: ${host} is a private address, ${way}.`;
+}
+
+/** Throws what the guard would refuse a request for. It looks a name up only where a private address is the question. */
+export async function vetAddress(guard: Guard, connections: readonly Connection[], typed: string): Promise<void> {
+  const url = parseUrl(typed);
+  const connection = connectionFor(connections, url);
+  if (!connection) return;
+  const { hostname: host, port, protocol } = new URL(url.origin);
+  const allowPrivate = reachesPrivate(connection);
+  const isPresets = originMatches(presetNamed(connection.preset)?.origin ?? '', url.origin);
+  if ((allowPrivate || isPresets) && !isIP(unbracketed(host))) return;
+  const scheme = protocol === 'https:' ? 'https' : 'http';
+  try {
+    await guard.vet({ host, port: Number(port || (scheme === 'https' ? 443 : 80)), allowPrivate, scheme });
+  } catch (error) {
+    // A name that does not resolve just now says nothing of what is allowed.
+    if (error instanceof ReacherError && error.code === 'address_refused') throw withPrivateHint(error, connection);
+  }
+}
