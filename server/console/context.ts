@@ -5,7 +5,10 @@ import type { Member } from '../core/member.js';
 import type { Operation } from '../team/operation.js';
 import { enterAdminPage } from '../team/refusals.js';
 import { type PauseState, showPause } from '../team/rules/pause.js';
-import type { Upload } from './upload.js';
+import type { Review } from '../team/team.js';
+import type { Mistake } from './forms/mistakes.js';
+import type { Values } from './forms/sent.js';
+import type { Upload } from './forms/upload.js';
 
 export interface PageEnv {
   Bindings: HttpBindings;
@@ -15,6 +18,9 @@ export interface PageEnv {
     publicUrl: string;
     /** What `Form` sends back to prove that it is ours. */
     formToken: string;
+    sent: Values;
+    /** Set when the sent form is drawn again. A mistake leaves it once the page has shown it. */
+    mistakes: Set<Mistake> | undefined;
     /** The file that a form is still sending. */
     upload: Upload | undefined;
     /** Undefined for a stranger. */
@@ -29,18 +35,8 @@ export interface MemberEnv {
     member: Member;
     pause: PauseState;
     /** Runs an operation as the signed-in member. */
-    run<Input, Output>(operation: Operation<Input, Output>, input?: unknown): Promise<Output>;
+    run<Input, Output>(operation: Operation<Input, Output>, input?: unknown, review?: Review): Promise<Output>;
   };
-}
-
-/** A form's text fields, without the CSRF token. Those left empty are absent. */
-export async function formOf(c: Context): Promise<Record<string, string>> {
-  const fields = Object.entries(await c.req.parseBody());
-  return Object.fromEntries(
-    fields.flatMap(([name, value]) =>
-      typeof value === 'string' && value !== '' && name !== 'csrf' ? [[name, value]] : [],
-    ),
-  );
 }
 
 /** A path of ours to go on to. Anything else, such as another site, becomes the home page. */

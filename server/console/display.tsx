@@ -93,18 +93,36 @@ export const Exact: FC<{ text: string }> = ({ text }) => (
   </>
 );
 
+export function shortened(text: string, most: number): string {
+  return (text.length > most ? `${text.slice(0, most)}…` : text).toWellFormed();
+}
+
+/** Someone else's text on one line, with a sign where its lines end and where it is cut. */
+export const Line: FC<{ text: string; most?: number }> = ({ text, most = Infinity }) => (
+  <>
+    {shortened(text, most)
+      .split('\n')
+      .map((line, index) => (
+        <>
+          {index > 0 && <mark title="A new line">↵</mark>}
+          <Exact text={line} />
+        </>
+      ))}
+  </>
+);
+
 /** One click selects all of it. */
 export const Copy: FC<{ text: string; large?: boolean }> = ({ text, large }) => (
   <pre class={large ? 'copy large' : 'copy'}>{text}</pre>
 );
 
-/** A rule's sentence, whose commands stand in backticks. */
+/** A sentence, such as a rule or a reason, whose commands stand in backticks. */
 export const Sentence: FC<{ text: string }> = ({ text }) => (
   <>
-    {text.split(/(?<=^|\s)`(.+?)`(?=$|[\s.,:;)])/).map((part, index) =>
+    {text.split(/(?<=^|[\s("])`(.+?)`(?=$|[\s.,:;)"…])/s).map((part, index) =>
       index % 2 ? (
         <code>
-          <Exact text={part} />
+          <Line text={part} />
         </code>
       ) : (
         <Exact text={part} />

@@ -1,5 +1,6 @@
 import { raw } from 'hono/html';
 import type { Child, FC } from 'hono/jsx';
+import { WithProblems } from './forms/form.js';
 
 export const Logo: FC = () => (
   <span class="logo">
@@ -32,7 +33,7 @@ export const Dialog: FC<{ title: string; children: Child }> = ({ title, children
       <Logo />
       <div class="card">
         <h1>{title}</h1>
-        {children}
+        <WithProblems>{children}</WithProblems>
       </div>
     </main>
   </Document>

@@ -1,10 +1,9 @@
 import { createHmac, randomBytes } from 'node:crypto';
-import type { Context, MiddlewareHandler } from 'hono';
+import type { MiddlewareHandler } from 'hono';
 import { timingSafeEqual } from 'hono/utils/buffer';
 import { ReacherError } from '../core/errors.js';
 import type { PageEnv } from './context.js';
 import { readCookie, writeCookie } from './cookies.js';
-import { readUpload, UPLOAD_PATH } from './upload.js';
 
 // No `form-action`: browsers apply it to the redirect that follows consent, which goes to the client.
 const POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -35,8 +34,7 @@ export function csrfProtection(key: Uint8Array): MiddlewareHandler<PageEnv> {
     if (c.req.method !== 'GET' && c.req.method !== 'HEAD') {
       const origin = c.req.header('origin');
       const foreign = origin !== undefined && origin !== c.var.publicUrl && origin !== new URL(c.req.url).origin;
-      const sent = await tokenSentWith(c).catch(() => '');
-      if (foreign || !(await timingSafeEqual(sent, token))) {
+      if (foreign || !(await timingSafeEqual(c.var.sent.csrf ?? '', token))) {
         throw new ReacherError('forbidden', 'This form has expired, or did not come from Reacher', {
           hint: 'Go back, reload the page, and send it again.',
         });
@@ -44,11 +42,4 @@ export function csrfProtection(key: Uint8Array): MiddlewareHandler<PageEnv> {
     }
     await next();
   };
-}
-
-async function tokenSentWith(c: Context<PageEnv>): Promise<string> {
-  if (c.req.path !== UPLOAD_PATH) return String((await c.req.parseBody()).csrf);
-  const { csrf, upload } = await readUpload(c.env.incoming);
-  c.set('upload', upload);
-  return String(csrf);
 }

@@ -1,33 +1,22 @@
 import { readFileSync } from 'node:fs';
-import { Hono, type MiddlewareHandler } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
+import { Hono } from 'hono';
 import { etag } from 'hono/etag';
 import { jsxRenderer } from 'hono/jsx-renderer';
+import type { SentForms } from '../auth/sent-forms.js';
 import type { SignIn } from '../auth/sign-in.js';
 import { httpStatusOf, ReacherError } from '../core/errors.js';
 import type { CreateLimiter, Log } from '../core/services.js';
 import type { Team } from '../team/team.js';
 import type { MemberEnv } from './context.js';
 import { readCookie } from './cookies.js';
+import { plainly } from './forms/mistakes.js';
+import { sendOnce } from './forms/once.js';
+import { Question, questionPage, readAnswer } from './forms/question.js';
+import { limitForms, readForm } from './forms/read.js';
 import { pages } from './pages/index.js';
 import { problemPage } from './problem.js';
 import { csrfProtection, securityHeaders } from './protection.js';
 import { signInRoutes } from './sign-in/routes.js';
-import { UPLOAD_PATH } from './upload.js';
-
-function limitOf(kibibytes: number): MiddlewareHandler {
-  return bodyLimit({
-    maxSize: kibibytes * 1024,
-    onError() {
-      throw new ReacherError('too_large', `This form is larger than ${kibibytes} KiB`);
-    },
-  });
-}
-const formLimit = limitOf(256);
-/** A note may be 1 MB, and a form spells a byte in up to three characters. */
-const noteLimit = limitOf(4_096);
-const limitForms: MiddlewareHandler<MemberEnv> = (c, next) =>
-  c.req.path === UPLOAD_PATH ? next() : (c.req.path.startsWith('/notes/') ? noteLimit : formLimit)(c, next);
 
 const ASSETS = { 'style.css': 'text/css; charset=utf-8', 'icon.svg': 'image/svg+xml' };
 
@@ -36,13 +25,14 @@ interface Dependencies {
   signIn: SignIn;
   publicUrl: string;
   formKey: Uint8Array;
+  forms: SentForms;
   createLimiter: CreateLimiter;
   log: Log;
 }
 
-/** Every page. Headers, CSRF protection and the need for a session are applied here, never page by page. */
+/** Every page. Headers, CSRF protection, sending a form once and the need for a session are applied here, never page by page. */
 export function consoleRoutes(dependencies: Dependencies): Hono<MemberEnv> {
-  const { team, signIn, publicUrl, formKey, createLimiter, log } = dependencies;
+  const { team, signIn, publicUrl, formKey, forms, createLimiter, log } = dependencies;
   // A page can write to the audit log, take the team's lock, or send a test request.
   const requests = createLimiter({ name: 'console', what: 'console requests', points: 600, seconds: 60 });
   const app = new Hono<MemberEnv>();
@@ -61,14 +51,17 @@ export function consoleRoutes(dependencies: Dependencies): Hono<MemberEnv> {
     },
     securityHeaders,
     limitForms,
-    csrfProtection(formKey),
+    readForm,
     jsxRenderer(undefined, { docType: false }),
     async (c, next) => {
       const member = await signIn.sessions.memberOf(readCookie(c, 'session'));
       c.set('visitor', member);
-      if (member) c.set('run', (operation, input) => team.run({ via: 'console', member }, operation, input));
+      if (member) c.set('run', (...given) => team.run({ via: 'console', member }, ...given));
       await next();
     },
+    sendOnce(forms),
+    csrfProtection(formKey),
+    readAnswer(forms),
   );
   app.route('/', signInRoutes(signIn));
 
@@ -83,8 +76,9 @@ export function consoleRoutes(dependencies: Dependencies): Hono<MemberEnv> {
   });
 
   app.onError((err, c) => {
+    if (err instanceof Question) return questionPage(c, err, forms);
     if (err instanceof ReacherError)
-      return c.html(problemPage('That did not work', err.message, err.hint), httpStatusOf(err));
+      return c.html(problemPage('That did not work', plainly(err.message, err.hint)), httpStatusOf(err));
     log.error({ err }, 'a page failed');
     return c.html(
       problemPage('Something went wrong', "Try again. If it lasts, an admin should see the server's log"),

@@ -1,10 +1,9 @@
 import type { Child, FC } from 'hono/jsx';
 import { useRequestContext } from 'hono/jsx-renderer';
-import type { ReacherError } from '../core/errors.js';
 import type { MemberEnv } from './context.js';
-import { When } from './display.js';
+import { Sentence, When } from './display.js';
 import { Document, Logo } from './document.js';
-import { Action, Form, Problem } from './forms.js';
+import { Action, Form, WithProblems } from './forms/form.js';
 import { takeNotice } from './notice.js';
 
 const YOURS = {
@@ -69,12 +68,11 @@ interface PageProps {
   title: string;
   /** One sentence under the title. */
   lead?: Child;
-  error?: ReacherError;
   children: Child;
 }
 
 /** A page of the console, with its navigation. */
-export const Page: FC<PageProps> = ({ title, lead, error, children }) => {
+export const Page: FC<PageProps> = ({ title, lead, children }) => {
   const notice = takeNotice(useRequestContext());
   return (
     <Document title={title}>
@@ -100,11 +98,10 @@ export const Page: FC<PageProps> = ({ title, lead, error, children }) => {
           </div>
           {notice && (
             <p class="notice good" role="status">
-              {notice}
+              <Sentence text={notice} />
             </p>
           )}
-          <Problem error={error} />
-          {children}
+          <WithProblems>{children}</WithProblems>
         </main>
       </div>
     </Document>

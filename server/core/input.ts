@@ -5,7 +5,7 @@ import { ReacherError } from './errors.js';
 export function parseInput<T>(schema: z.ZodType<T>, input: unknown): T {
   const parsed = schema.safeParse(input, { error: (issue) => (issue.input === undefined ? 'required' : undefined) });
   if (parsed.success) return parsed.data;
-  throw new ReacherError('invalid_input', describeIssues(parsed.error));
+  throw new ReacherError('invalid_input', describeIssues(parsed.error), { cause: parsed.error });
 }
 
 function describeIssues(error: z.ZodError): string {

@@ -1,6 +1,7 @@
 import type { Hono } from 'hono';
 import { apiRoutes } from '../api/routes.js';
 import { createAdminAuthenticator } from '../auth/admin-bearer.js';
+import { createSentForms } from '../auth/sent-forms.js';
 import { createExplainer } from '../calls/explain.js';
 import { createPipeline } from '../calls/pipeline.js';
 import { createShaper } from '../calls/shape.js';
@@ -107,7 +108,18 @@ export async function createApp(services: Services, localToken: string, version:
     )
     .route('/', oauthRoutes)
     .route('/api/v1', apiRoutes({ team, authenticate, publicUrl, version, log }))
-    .route('/', consoleRoutes({ team, signIn, publicUrl, formKey: keyring.cookies, createLimiter, log }));
+    .route(
+      '/',
+      consoleRoutes({
+        team,
+        signIn,
+        publicUrl,
+        formKey: keyring.cookies,
+        forms: createSentForms(db, keyring.cookies),
+        createLimiter,
+        log,
+      }),
+    );
 
   return {
     routes,

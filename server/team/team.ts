@@ -6,13 +6,22 @@ import type { AuditWriter } from '../store/audit/writer.js';
 import type { Db } from '../store/engine/db.js';
 import { inChange } from '../store/engine/revision.js';
 import { memberById } from '../store/members.js';
+import { watchLosses } from './losses.js';
 import type { AuditNote, Context, Operation } from './operation.js';
 import { refusalOf } from './refusals.js';
 import { forgetLostSites } from './saved-sign-ins.js';
 
+/** Is told what a change takes with it, before the change stands. Throwing undoes the change. */
+export type Review = (losses: string[]) => void;
+
 /** The one way to administer: the console, the API and so the CLI all come through here. */
 export interface Team {
-  run<Input, Output>(actor: Actor, operation: Operation<Input, Output>, input?: unknown): Promise<Output>;
+  run<Input, Output>(
+    actor: Actor,
+    operation: Operation<Input, Output>,
+    input?: unknown,
+    review?: Review,
+  ): Promise<Output>;
 }
 
 export function createTeam({ audit, ...services }: Omit<Context, 'actor'> & { audit: AuditWriter }): Team {
@@ -20,6 +29,7 @@ export function createTeam({ audit, ...services }: Omit<Context, 'actor'> & { au
     actor: Actor,
     operation: Operation<Input, Output>,
     rawInput: unknown,
+    review?: Review,
   ): Promise<Output> {
     if (operation.who === 'admin' && !isAdmin(actor)) throw new ReacherError('forbidden', 'Only an admin can do this');
     const input = parseInput(operation.input, rawInput);
@@ -33,16 +43,18 @@ export function createTeam({ audit, ...services }: Omit<Context, 'actor'> & { au
     }
     return inChange(services.db, async (tx) => {
       await confirm(tx, actor);
+      const losses = review && (await watchLosses(tx, actor));
       const { result, steps = [], ...note } = await operation.change({ ...services, actor, db: tx }, input);
       await forgetLostSites({ ...services, db: tx });
+      if (losses) review(await losses());
       for (const done of [...steps, note]) await audit.appendIn(tx, entryOf(actor, operation, done));
       return result;
     });
   }
 
   return {
-    run: (actor, operation, input = {}) =>
-      run(actor, operation, input).catch(async (error: unknown) => {
+    run: (actor, operation, input = {}, review = undefined) =>
+      run(actor, operation, input, review).catch(async (error: unknown) => {
         const refusal = refusalOf(actor, operation, input, error);
         if (refusal) await audit.append(entryOf(actor, operation, refusal));
         throw error;

@@ -4,8 +4,9 @@ import type { z } from 'zod';
 import { timeLeft } from '../../core/formats/durations.js';
 import { decideApproval, listApprovals, showApproval } from '../../team/rules/approvals.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
-import { Badge, Exact, Sentence, Table, When } from '../display.js';
-import { type Failed, Form, submits } from '../forms.js';
+import { Badge, Exact, Line, Sentence, Table, When } from '../display.js';
+import { Form } from '../forms/form.js';
+import { submits } from '../forms/submit.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 import { CallCard, type ShownApproval } from './approval-call.js';
@@ -20,7 +21,7 @@ export const ApprovalTable: FC<{ approvals: Listed }> = ({ approvals }) => (
       Call: ({ id, summary, target }) => (
         <>
           <a href={href`/approvals/${id}`}>
-            <Exact text={summary} />
+            <Line text={summary} most={140} />
           </a>
           <small>on {target}</small>
         </>
@@ -90,7 +91,7 @@ const Offers: FC<{ approval: ShownApproval }> = ({ approval: { timed, always, ac
   );
 };
 
-async function page(c: Visit, { error }: Failed = {}): Promise<Response> {
+async function page(c: Visit): Promise<Response> {
   const approval = await c.var.run(showApproval, c.req.param());
   const { id, status, member, client, tool, expiresAt, decidedBy, mayDecide, mayDeny, added } = approval;
   const hasOffers = approval.timed.length + approval.always.length > 0;
@@ -102,7 +103,6 @@ async function page(c: Visit, { error }: Failed = {}): Promise<Response> {
           For <strong>{member}</strong>, who called {tool} through <Exact text={client} />.
         </>
       }
-      error={error}
     >
       <Form action={href`/approvals/${id}`} class="approval">
         <input type="hidden" name="shown" value={approval.shown} />

@@ -4,7 +4,7 @@ import { showAudit } from '../../team/audit/audit.js';
 import type { AuditEvent } from '../../team/audit/event.js';
 import { href, type MemberEnv } from '../context.js';
 import { Badge, Exact, Facts, Sentence, Table, When } from '../display.js';
-import { Action } from '../forms.js';
+import { Action } from '../forms/form.js';
 import { Card, Page } from '../shell.js';
 import { endOf, hostsOf, wordsFor } from './audit-ends.js';
 

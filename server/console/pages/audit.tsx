@@ -6,8 +6,10 @@ import { verifyAudit } from '../../team/audit/chain.js';
 import type { AuditEvent } from '../../team/audit/event.js';
 import { showSwitches } from '../../team/switches.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
-import { Badge, Exact, Table, When } from '../display.js';
-import { Action, type Failed, Field, orAgain, Select } from '../forms.js';
+import { Badge, Exact, Line, Table, When } from '../display.js';
+import { Field, Select } from '../forms/fields.js';
+import { Action } from '../forms/form.js';
+import { orAgain } from '../forms/submit.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 import { endOf, hostsOf } from './audit-ends.js';
@@ -46,9 +48,9 @@ const Filters: FC<{ asked: Record<string, string>; admin: boolean }> = ({ asked,
   </form>
 );
 
-async function page(c: Visit, rows: AuditEvent[], { error }: Failed = {}): Promise<Response> {
+async function page(c: Visit, rows: AuditEvent[]): Promise<Response> {
   const asked = c.req.query();
-  const { since, until } = error ? {} : await c.var.run(readPeriod, asked);
+  const { since, until } = c.var.mistakes ? {} : await c.var.run(readPeriod, asked);
   const admin = c.var.member.role === 'admin';
   const older = rows.length === PAGE_ROWS && new URLSearchParams({ ...asked, before: String(rows.at(-1)?.id) });
   return c.render(
@@ -59,7 +61,6 @@ async function page(c: Visit, rows: AuditEvent[], { error }: Failed = {}): Promi
           ? 'Every call, sign-in, approval and change, newest first.'
           : 'Your calls, sign-ins and changes, newest first.'
       }
-      error={error}
     >
       <KeptNotice days={(await c.var.run(showSwitches)).keepOutputDays} />
       <Card>
@@ -85,7 +86,7 @@ async function page(c: Visit, rows: AuditEvent[], { error }: Failed = {}): Promi
               <>
                 <Exact text={row.action} /> <Exact text={row.target ? `· ${row.target}` : ''} />
                 <small>
-                  <Exact text={summaryOf(row).slice(0, 140)} />
+                  <Line text={summaryOf(row)} most={140} />
                 </small>
               </>
             ),
@@ -119,7 +120,7 @@ export const auditPages = new Hono<MemberEnv>()
     orAgain(
       c,
       async () => page(c, await c.var.run(listAudit, { ...c.req.query(), limit: PAGE_ROWS })),
-      (error) => page(c, [], { error }),
+      () => page(c, []),
     ),
   )
   .get('/export', async (c) => {

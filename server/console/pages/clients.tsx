@@ -2,13 +2,15 @@ import { Hono } from 'hono';
 import { createToken, listGrants, listTokens, removeGrant, removeToken } from '../../team/people/tokens.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Copy, Exact, Table, When } from '../display.js';
-import { Action, Check, type Failed, Field, Form, Select, submits } from '../forms.js';
+import { Check, Field, Select } from '../forms/fields.js';
+import { Action, Form } from '../forms/form.js';
+import { submits } from '../forms/submit.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 
 const LIFETIMES = ['7', '30', '90', '365'].map((days) => [days, `${days} days`] as const);
 
-async function page(c: Visit, { error, sent = {} }: Failed = {}, newToken?: string): Promise<Response> {
+async function page(c: Visit, newToken?: string): Promise<Response> {
   const { run, member } = c.var;
   const own = { member: member.email };
   const [grants, tokens] = await Promise.all([run(listGrants, own), run(listTokens, own)]);
@@ -16,7 +18,6 @@ async function page(c: Visit, { error, sent = {} }: Failed = {}, newToken?: stri
     <Page
       title="Clients and tokens"
       lead="Whatever can make calls in your name. Revoking applies to the very next call."
-      error={error}
     >
       {newToken && (
         <Card title="Your new token" help="Copy it now: it is not shown again.">
@@ -61,8 +62,8 @@ async function page(c: Visit, { error, sent = {} }: Failed = {}, newToken?: stri
         />
         <Form action="/clients">
           <div class="fields">
-            <Field label="What is it for?" name="name" value={sent.name} placeholder="nightly report" required />
-            <Select label="Expires after" name="days" options={LIFETIMES} value={sent.days ?? '90'} />
+            <Field label="What is it for?" name="name" placeholder="nightly report" required />
+            <Select label="Expires after" name="days" options={LIFETIMES} value="90" />
           </div>
           {member.role === 'admin' && <Check name="admin">For the admin API and CLI, instead of the tools</Check>}
           <button type="submit">Create token</button>
@@ -83,7 +84,7 @@ export const clientsPages = new Hono<MemberEnv>()
   .get('/', (c) => page(c))
   .post(
     '/',
-    submits(page, async (c, sent) => page(c, {}, (await c.var.run(createToken, sent)).token)),
+    submits(page, async (c, sent) => page(c, (await c.var.run(createToken, sent)).token)),
   )
   .post('/grants/:id/revoke', revokes(removeGrant))
   .post('/tokens/:id/revoke', revokes(removeToken));

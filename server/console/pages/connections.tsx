@@ -1,4 +1,5 @@
 import { Hono } from 'hono';
+import type { Connection } from '../../core/connection.js';
 import { ReacherError } from '../../core/errors.js';
 import { rulesOn } from '../../core/rule.js';
 import { addConnection, editConnection, listConnections, removeConnection } from '../../team/apis/connections.js';
@@ -6,25 +7,22 @@ import { listCredentials } from '../../team/apis/credentials.js';
 import { listRules } from '../../team/rules/rules.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Facts, Table } from '../display.js';
-import { Check, Confirm, type Failed, Field, Form, submits } from '../forms.js';
+import { Check, Field } from '../forms/fields.js';
+import { Action, Form } from '../forms/form.js';
+import { runAsking } from '../forms/question.js';
+import { submits } from '../forms/submit.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
-import { NewConnectionForm, PurposeFields, SigningFields, settingsOf } from './connection-form.js';
+import { NewConnectionForm, PurposeFields, SigningFields } from './connection-form.js';
+import { editedConnectionIn, newConnectionIn, valuesOf } from './connection-values.js';
 import { audienceOptions, FirstRule, firstRule } from './rule-form.js';
 import { RuleTable } from './rule-table.js';
 
 const PRIVATE = 'Let it reach private addresses. An exact origin without a preset may anyway.';
 
-async function list(
-  c: Visit,
-  { error, sent = { preset: 'github', ...c.req.query() } }: Failed = {},
-): Promise<Response> {
+async function list(c: Visit): Promise<Response> {
   return c.render(
-    <Page
-      title="Connections"
-      lead="The APIs that fetch_external can call, and how each signs its requests."
-      error={error}
-    >
+    <Page title="Connections" lead="The APIs that fetch_external can call, and how each signs its requests.">
       <Card>
         <Table
           rows={await c.var.run(listConnections)}
@@ -39,42 +37,31 @@ async function list(
         />
       </Card>
       <Card id="add" title="Add a connection">
-        <NewConnectionForm page="/connections" action="/connections" values={sent}>
-          <FirstRule audiences={await audienceOptions(c)} values={sent} />
-          <Check name="private" checked={Boolean(sent.private)}>
-            {PRIVATE}
-          </Check>
+        <NewConnectionForm action="/connections" preset="github">
+          <FirstRule audiences={await audienceOptions(c)} />
+          <Check name="private">{PRIVATE}</Check>
         </NewConnectionForm>
       </Card>
     </Page>,
   );
 }
 
-async function one(c: Visit, { error, sent }: Failed = {}): Promise<Response> {
-  const { run } = c.var;
-  const connection = (await run(listConnections)).find(({ name }) => name === c.req.param('name'));
+async function connectionIn(c: Visit): Promise<Connection> {
+  const connection = (await c.var.run(listConnections)).find(({ name }) => name === c.req.param('name'));
   if (!connection) throw new ReacherError('not_found', 'There is no such connection');
-  const { name, origin, pathPrefix, auth, authStyle, source } = connection;
+  return connection;
+}
+
+async function one(c: Visit): Promise<Response> {
+  const { run } = c.var;
+  const connection = await connectionIn(c);
+  const { name, origin, pathPrefix, source } = connection;
   const rules = rulesOn('connection', await run(listRules)).filter(({ target }) => target.connection === name);
   const holders = (await run(listCredentials))
     .filter((it) => it.connection === name)
     .map(({ member }) => member ?? 'shared');
-  const values = sent ?? {
-    origin: origin + pathPrefix,
-    auth: authStyle,
-    description: connection.description ?? '',
-    openapi: connection.openapi ?? '',
-    graphql: connection.graphql ?? '',
-    reads: connection.reads.join('\n'),
-    writes: connection.writes.join('\n'),
-    headers: Object.entries(connection.headers)
-      .map((pair) => pair.join(': '))
-      .join('\n'),
-    ...('tokenUrl' in auth && { tokenUrl: auth.tokenUrl, scope: auth.scope }),
-    ...('authorizeUrl' in auth && { authorizeUrl: auth.authorizeUrl }),
-  };
   return c.render(
-    <Page title={name} lead={origin + pathPrefix} error={error}>
+    <Page title={name} lead={origin + pathPrefix}>
       <Card title="Rules">
         <RuleTable rules={rules} empty="None, so nobody can use it." removable />
         <a href={href`/rules?connection=${name}#add`}>Add a rule</a>
@@ -90,18 +77,16 @@ async function one(c: Visit, { error, sent }: Failed = {}): Promise<Response> {
           title="Settings"
           help="A new origin or way of signing deletes the stored credentials: they are sealed to the old one."
         >
-          <Form action={href`/connections/${name}`}>
-            <Field label="Origin" name="origin" value={values.origin} required />
-            <SigningFields values={values} />
-            <PurposeFields values={values} />
-            <Check name="private" checked={connection.private}>
-              {PRIVATE}
-            </Check>
+          <Form action={href`/connections/${name}`} values={valuesOf(connection)}>
+            <Field label="Origin" name="origin" required />
+            <SigningFields />
+            <PurposeFields />
+            <Check name="private">{PRIVATE}</Check>
             <button type="submit">Save</button>
           </Form>
-          <Confirm to={href`/connections/${name}/remove`} label="Remove this connection">
-            Its rules and everyone's credentials for it go too.
-          </Confirm>
+          <Action to={href`/connections/${name}/remove`} danger>
+            Remove this connection…
+          </Action>
         </Card>
       )}
     </Page>,
@@ -113,7 +98,7 @@ export const connectionsPages = new Hono<MemberEnv>()
   .post(
     '/',
     submits(list, async (c, sent) => {
-      const input = { ...settingsOf(sent), name: sent.name, preset: sent.preset, private: sent.private };
+      const input = { ...newConnectionIn(c), private: sent.private };
       const { name, auth } = await c.var.run(addConnection, input);
       const notice = await firstRule(c, sent, { connection: name });
       return done(
@@ -126,22 +111,27 @@ export const connectionsPages = new Hono<MemberEnv>()
   .get('/:name', (c) => one(c))
   .post(
     '/:name',
-    submits(one, async (c, sent) => {
-      const { name, clearedCredentials } = await c.var.run(editConnection, {
-        ...c.req.param(),
-        ...settingsOf(sent),
-        private: sent.private ?? false,
+    submits(one, async (c) => {
+      const input = editedConnectionIn(c, await connectionIn(c));
+      const { name, clearedCredentials } = await runAsking(c, editConnection, input, {
+        title: `Change where ${input.name} goes, or how it signs?`,
+        yes: 'Save',
       });
       return done(
         c,
         href`/connections/${name}`,
-        clearedCredentials ? `Saved. Deleted ${clearedCredentials} stored credentials.` : 'Saved.',
+        clearedCredentials ? `Saved. Stored credentials deleted: ${clearedCredentials}.` : 'Saved.',
       );
     }),
   )
   .post(
     '/:name/remove',
-    submits(one, async (c) =>
-      done(c, '/connections', `Removed ${(await c.var.run(removeConnection, c.req.param())).removed}.`),
-    ),
+    submits(one, async (c) => {
+      const { removed } = await runAsking(c, removeConnection, c.req.param(), {
+        title: `Remove the connection ${c.req.param('name')}?`,
+        yes: 'Remove',
+        warning: 'Its settings go, and nobody can call it through Reacher.',
+      });
+      return done(c, '/connections', `Removed ${removed}.`);
+    }),
   );

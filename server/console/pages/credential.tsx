@@ -7,7 +7,11 @@ import { testConnection } from '../../team/apis/connection-test.js';
 import { describeCredential, removeCredential, setCredential } from '../../team/apis/credentials.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Copy, Exact } from '../display.js';
-import { Action, type Failed, Field, Form, submits } from '../forms.js';
+import { Field } from '../forms/fields.js';
+import { Action, Form } from '../forms/form.js';
+import { plainly } from '../forms/mistakes.js';
+import { runAsking } from '../forms/question.js';
+import { keepTyped, submits } from '../forms/submit.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 
@@ -21,7 +25,7 @@ const SecretForm: FC<{ credential: Described; shared: boolean }> = ({
   credential: { connection, fields, stored },
   shared,
 }) => (
-  <Form action={pathOf(connection)}>
+  <Form action={pathOf(connection)} name={shared ? 'shared' : 'own'}>
     <input type="hidden" name="shared" value={String(shared)} />
     <div class="fields">
       {fields.map(({ name, label, secret, optional }) => (
@@ -44,33 +48,29 @@ const Holding: FC<{ credential: Described; shared: boolean }> = ({ credential: {
       <Badge word="stored" />
       <span class="muted">It cannot be read back.</span>
       <Action to={`${pathOf(connection)}/remove`} fields={{ shared: String(shared) }} danger>
-        Delete
+        Delete…
       </Action>
     </div>
   ) : null;
 
-const TestResult: FC<Tested> = ({ ok, request, credential, status, warning, error, hint = '' }) => {
+const TestResult: FC<Tested> = ({ ok, request, credential, status, warning, error, hint }) => {
   const how = credential === 'own' ? 'with your own credential' : TESTED_WITH[credential];
   const answered = `${request} answered ${status} ${how}.`;
   const passed = warning ? `${answered} ${warning}` : `It works: ${answered}`;
   return (
     <p class={ok ? (warning ? 'notice' : 'notice good') : 'notice bad'} role="status">
-      <Exact text={ok ? passed : `${request} failed ${how}: ${error} ${hint}`} />
+      <Exact text={ok ? passed : `${request} failed ${how}: ${plainly(error ?? '', hint)}`} />
     </p>
   );
 };
 
-async function page(c: Visit, { error, sent }: Failed = {}, tested?: Tested): Promise<Response> {
+async function page(c: Visit, tested?: Tested): Promise<Response> {
   const credential = await c.var.run(describeCredential, c.req.param());
   const { connection, base, connect, help, helpUrl, redirectUri, stored } = credential;
   const needed = credential.fields.length > 0;
   const standIn = stored.environment ? 'the one from the environment' : stored.shared && !connect && 'the shared one';
   return c.render(
-    <Page
-      title={`Credential for ${connection}`}
-      lead={`Sealed, sent only to ${base}, and never shown to Claude.`}
-      error={error}
-    >
+    <Page title={`Credential for ${connection}`} lead={`Sealed, sent only to ${base}, and never shown to Claude.`}>
       {tested && <TestResult {...tested} />}
       {needed && (
         <Card title="Yours" help={!stored.own && standIn && `Without one of your own, you use ${standIn}.`}>
@@ -81,7 +81,7 @@ async function page(c: Visit, { error, sent }: Failed = {}, tested?: Tested): Pr
             </p>
           )}
           {connect ? (
-            <Form action={`${pathOf(connection)}/connect`}>
+            <Form action={`${pathOf(connection)}/connect`} repeatable>
               <button type="submit">{stored.own ? 'Reconnect' : 'Connect'}</button>
             </Form>
           ) : (
@@ -90,13 +90,8 @@ async function page(c: Visit, { error, sent }: Failed = {}, tested?: Tested): Pr
         </Card>
       )}
       <Card title="Test" help="Sends one harmless request as you, under your rules.">
-        <Form action={`${pathOf(connection)}/test`}>
-          <Field
-            label="Path to GET (optional)"
-            name="path"
-            value={sent?.path}
-            placeholder="the preset's own check, or /"
-          />
+        <Form action={`${pathOf(connection)}/test`} repeatable>
+          <Field label="Path to GET (optional)" name="path" placeholder="the preset's own check, or /" />
           <div class="row">
             <button type="submit" class="quiet">
               Test
@@ -143,9 +138,19 @@ export const credentialPages = new Hono<MemberEnv>()
   )
   .post(
     '/credentials/:connection/remove',
-    submits(page, async (c, { shared }) =>
-      done(c, pathOf((await c.var.run(removeCredential, { ...c.req.param(), shared })).removed), 'Deleted.'),
-    ),
+    submits(page, async (c, { shared }) => {
+      const { removed } = await runAsking(
+        c,
+        removeCredential,
+        { ...c.req.param(), shared },
+        {
+          title: 'Delete this credential?',
+          yes: 'Delete',
+          warning: shared === 'true' ? 'Calls will fail for every member who relies on it.' : undefined,
+        },
+      );
+      return done(c, pathOf(removed), 'Deleted.');
+    }),
   )
   .post(
     '/credentials/:connection/connect',
@@ -153,11 +158,8 @@ export const credentialPages = new Hono<MemberEnv>()
   )
   .post(
     '/credentials/:connection/test',
-    submits(page, async (c, sent) =>
-      page(
-        c,
-        { sent },
-        await c.var.run(testConnection, { name: c.req.param('connection'), path: sent.path, shared: sent.shared }),
-      ),
-    ),
+    submits(page, async (c, { path, shared }) => {
+      keepTyped(c);
+      return page(c, await c.var.run(testConnection, { name: c.req.param('connection'), path, shared }));
+    }),
   );

@@ -9,10 +9,14 @@ import { removeSiteLogin } from '../../team/site-logins.js';
 import { showSwitches } from '../../team/switches.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Copy, Table } from '../display.js';
-import { Action, Confirm, type Failed, Form, submits, TextArea } from '../forms.js';
+import { Fold, TextArea } from '../forms/fields.js';
+import { Action, Form } from '../forms/form.js';
+import { runAsking } from '../forms/question.js';
+import { submits } from '../forms/submit.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
-import { NewConnectionForm, settingsOf } from './connection-form.js';
+import { NewConnectionForm } from './connection-form.js';
+import { newConnectionIn } from './connection-values.js';
 import { savedSignInsCard, saveSiteLogin, siteLoginsCard } from './site-logins.js';
 
 type ListedConnection = z.infer<typeof listConnections.output>[number];
@@ -37,6 +41,8 @@ export async function ownCredentials({
   return withStatus;
 }
 
+const NEW_KEY = 'Your present key goes. No machine will let you in until the new one is installed on it.';
+
 async function sshKeyCard(c: Visit): Promise<Child> {
   const { publicKey, source } = await c.var.run(showSshKey);
   return (
@@ -45,36 +51,34 @@ async function sshKeyCard(c: Visit): Promise<Child> {
       help="Add this line to ~/.ssh/authorized_keys on each machine. The private half never leaves Reacher."
     >
       <Copy text={publicKey} />
-      <details>
-        <summary>Use a key of your own…</summary>
-        <Form action="/ssh-key">
-          <TextArea label="Private key, without a passphrase" name="privateKey" required />
-          <button type="submit">Import</button>
-        </Form>
-      </details>
+      <Form action="/ssh-key">
+        <Fold summary="Use a key of your own">
+          <TextArea label="Private key, without a passphrase" name="privateKey" secret required />
+          <button type="submit">Import…</button>
+        </Fold>
+      </Form>
       {source !== 'environment' && (
-        <Confirm to="/ssh-key/remove" label="Make a new key">
-          No machine will let you in until the new key is installed on it.
-        </Confirm>
+        <Action to="/ssh-key/remove" danger>
+          Make a new key…
+        </Action>
       )}
     </Card>
   );
 }
 
-async function page(c: Visit, { error, sent = c.req.query() }: Failed = {}): Promise<Response> {
+async function page(c: Visit): Promise<Response> {
   const { ownConnections } = await c.var.run(showSwitches);
   return c.render(
     <Page
       title="Credentials"
       lead="What Reacher signs your calls with. Claude never sees them, and nobody can read them back."
-      error={error}
     >
       <Card title="APIs">
         <Table
           rows={await ownCredentials(c)}
           empty="No API is open to you yet."
           columns={{
-            ListedConnection: ({ name }) => <a href={href`/credentials/${name}`}>{name}</a>,
+            Connection: ({ name }) => <a href={href`/credentials/${name}`}>{name}</a>,
             Origin: ({ origin, pathPrefix }) => origin + pathPrefix,
             Credential: ({ status }) => <Badge word={status} />,
           }}
@@ -85,7 +89,7 @@ async function page(c: Visit, { error, sent = c.req.query() }: Failed = {}): Pro
               </a>
               {memberId && (
                 <Action to={href`/own-connections/${name}/remove`} danger>
-                  Remove
+                  Remove…
                 </Action>
               )}
             </>
@@ -93,7 +97,7 @@ async function page(c: Visit, { error, sent = c.req.query() }: Failed = {}): Pro
         />
       </Card>
       {await sshKeyCard(c)}
-      {await siteLoginsCard(c, sent)}
+      {await siteLoginsCard(c)}
       {await savedSignInsCard(c)}
       {ownConnections && (
         <Card
@@ -101,7 +105,7 @@ async function page(c: Visit, { error, sent = c.req.query() }: Failed = {}): Pro
           title="Add a connection of your own"
           help="For a public API that the team does not have. Only you can use it."
         >
-          <NewConnectionForm page="/credentials" action="/own-connections" values={sent} />
+          <NewConnectionForm action="/own-connections" preset="" />
         </Card>
       )}
     </Page>,
@@ -112,14 +116,19 @@ export const credentialsPages = new Hono<MemberEnv>()
   .get('/credentials', (c) => page(c))
   .post(
     '/ssh-key',
-    submits(page, async (c, { privateKey }) =>
-      done(c, '/credentials', `Imported ${(await c.var.run(importSshKey, { privateKey })).fingerprint}.`),
-    ),
+    submits(page, async (c, { privateKey }) => {
+      const wording = { title: 'Replace your SSH key?', yes: 'Import', warning: NEW_KEY };
+      return done(
+        c,
+        '/credentials',
+        `Imported ${(await runAsking(c, importSshKey, { privateKey }, wording)).fingerprint}.`,
+      );
+    }),
   )
   .post(
     '/ssh-key/remove',
     submits(page, async (c) => {
-      await c.var.run(removeSshKey);
+      await runAsking(c, removeSshKey, {}, { title: 'Make a new SSH key?', yes: 'Make a new key', warning: NEW_KEY });
       return done(c, '/credentials', 'You have a new key.');
     }),
   )
@@ -139,20 +148,30 @@ export const credentialsPages = new Hono<MemberEnv>()
   )
   .post(
     '/site-logins/:name/remove',
-    submits(page, async (c) =>
-      done(c, '/credentials', `Deleted ${(await c.var.run(removeSiteLogin, c.req.param())).removed}.`),
-    ),
+    submits(page, async (c) => {
+      const wording = { title: 'Delete this site login?', yes: 'Delete' };
+      return done(
+        c,
+        '/credentials',
+        `Deleted ${(await runAsking(c, removeSiteLogin, c.req.param(), wording)).removed}.`,
+      );
+    }),
   )
   .post(
     '/own-connections',
-    submits(page, async (c, sent) => {
-      const { name } = await c.var.run(addOwnConnection, { ...settingsOf(sent), name: sent.name, preset: sent.preset });
+    submits(page, async (c) => {
+      const { name } = await c.var.run(addOwnConnection, newConnectionIn(c));
       return done(c, href`/credentials/${name}`, `Added ${name}.`);
     }),
   )
   .post(
     '/own-connections/:name/remove',
-    submits(page, async (c) =>
-      done(c, '/credentials', `Removed ${(await c.var.run(removeConnection, c.req.param())).removed}.`),
-    ),
+    submits(page, async (c) => {
+      const wording = { title: 'Remove this connection?', yes: 'Remove' };
+      return done(
+        c,
+        '/credentials',
+        `Removed ${(await runAsking(c, removeConnection, c.req.param(), wording)).removed}.`,
+      );
+    }),
   );

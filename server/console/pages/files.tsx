@@ -3,18 +3,16 @@ import { ReacherError } from '../../core/errors.js';
 import { addFile, downloadFile, listFiles, removeFile } from '../../team/files.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Exact, Table, When } from '../display.js';
-import { Action, type Failed, Field, Form, orAgain, submits } from '../forms.js';
+import { Field } from '../forms/fields.js';
+import { Action, Form } from '../forms/form.js';
+import { submits } from '../forms/submit.js';
+import { UPLOAD_PATH } from '../forms/upload.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
-import { UPLOAD_PATH } from '../upload.js';
 
-async function page(c: Visit, { error }: Failed = {}): Promise<Response> {
+async function page(c: Visit): Promise<Response> {
   return c.render(
-    <Page
-      title="Files"
-      lead="What Claude has saved for you, and what you give it. Each is yours alone, for an hour."
-      error={error}
-    >
+    <Page title="Files" lead="What Claude has saved for you, and what you give it. Each is yours alone, for an hour.">
       <Card>
         <Table
           rows={await c.var.run(listFiles)}
@@ -64,13 +62,7 @@ async function upload(c: Visit): Promise<Response> {
 
 export const filesPages = new Hono<MemberEnv>()
   .get('/', (c) => page(c))
-  .post('/upload', (c) =>
-    orAgain(
-      c,
-      () => upload(c),
-      (error) => page(c, { error }),
-    ),
-  )
+  .post('/upload', submits(page, upload))
   .get('/:file', async (c) => {
     const response = await c.var.run(downloadFile, c.req.param());
     return c.newResponse(response.body, response);

@@ -6,7 +6,9 @@ import { selectHosts, testHost } from '../../team/machines/host-tests.js';
 import { importHosts } from '../../team/machines/import/import.js';
 import type { MemberEnv, Visit } from '../context.js';
 import { Table } from '../display.js';
-import { type Failed, Field, Form, Select, submits, TextArea } from '../forms.js';
+import { Field, Select, TextArea } from '../forms/fields.js';
+import { Form, Hidden } from '../forms/form.js';
+import { keepTyped, submits } from '../forms/submit.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 
@@ -18,12 +20,11 @@ const FORMATS = [
   ['ansible', 'Ansible inventory, INI or YAML'],
 ] as const;
 
-async function importPage(c: Visit, { error, sent = {} }: Failed = {}, preview?: Imported): Promise<Response> {
+async function importPage(c: Visit, preview?: Imported): Promise<Response> {
   return c.render(
     <Page
       title="Import hosts"
       lead="Adds hosts and updates those of the same name. It makes no rule and removes nothing."
-      error={error}
     >
       {preview && (
         <Card
@@ -41,9 +42,7 @@ async function importPage(c: Visit, { error, sent = {} }: Failed = {}, preview?:
           />
           {preview.differences.length > 0 && (
             <Form action="/hosts/_import">
-              <input type="hidden" name="format" value={sent.format} />
-              <input type="hidden" name="text" value={sent.text} />
-              <input type="hidden" name="confirmed" value="true" />
+              <Hidden fields={{ format: c.var.sent.format, text: c.var.sent.text, confirmed: 'true' }} />
               <button type="submit">Import these</button>
             </Form>
           )}
@@ -55,12 +54,11 @@ async function importPage(c: Visit, { error, sent = {} }: Failed = {}, preview?:
         </Card>
       )}
       <Card title="The file">
-        <Form action="/hosts/_import">
-          <Select label="Format" name="format" options={FORMATS} value={sent.format} />
+        <Form action="/hosts/_import" repeatable>
+          <Select label="Format" name="format" options={FORMATS} />
           <TextArea
             label="Its text"
             name="text"
-            text={sent.text}
             rows={14}
             help="For Include, group_vars and host_vars, use reacher host import, which reads those files too."
             required
@@ -81,19 +79,20 @@ export const hostImportPages = new Hono<MemberEnv>()
     submits(importPage, async (c, sent) => {
       const { format, text, confirmed } = sent;
       const imported = await c.var.run(importHosts, { format, text, dryRun: !confirmed });
-      if (!confirmed) return importPage(c, { sent }, imported);
+      keepTyped(c);
+      if (!confirmed) return importPage(c, imported);
       return done(c, '/hosts', `Imported. Hosts added or changed: ${imported.differences.length}.`);
     }),
   );
 
 type Tested = { name: string; ok: boolean; login?: string; error?: string };
 
-async function testPage(c: Visit, { error, sent = {} }: Failed = {}, rows?: Tested[]): Promise<Response> {
+async function testPage(c: Visit, rows?: Tested[]): Promise<Response> {
   return c.render(
-    <Page title="Test hosts" lead="Logs in to each with your key, and runs nothing." error={error}>
+    <Page title="Test hosts" lead="Logs in to each with your key, and runs nothing.">
       <Card>
-        <Form action="/hosts/_test">
-          <Field label="Hosts" name="hosts" value={sent.hosts} placeholder="tag:prod, web-*" required />
+        <Form action="/hosts/_test" repeatable>
+          <Field label="Hosts" name="hosts" placeholder="tag:prod, web-*" required />
           <button type="submit">Test</button>
         </Form>
       </Card>
@@ -124,13 +123,13 @@ export const hostTestPages = new Hono<MemberEnv>()
           'too_large',
           `That is ${names.length} hosts, and this page tests ${MAX_TESTED} at a time`,
           {
-            hint: 'Name fewer, or use reacher host test.',
+            hint: 'Name fewer, by a tag or a pattern.',
           },
         );
       }
+      keepTyped(c);
       return testPage(
         c,
-        { sent },
         await testInTurns(names, async (name) => ({ name, ...(await c.var.run(testHost, { name })) })),
       );
     }),

@@ -1,5 +1,6 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
+import type { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
 import type { ByField } from '../../core/fields.js';
 import type { Host } from '../../core/host.js';
@@ -8,13 +9,16 @@ import { testHost } from '../../team/machines/host-tests.js';
 import { addHost, editHost, listHosts, removeHost } from '../../team/machines/hosts.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Facts, Table } from '../display.js';
-import { Action, Confirm, type Failed, Field, Form, itemsOf, Select, submits } from '../forms.js';
+import { editsIn, onlyEdited } from '../forms/edits.js';
+import { Field, Select } from '../forms/fields.js';
+import { Action, Form } from '../forms/form.js';
+import { runAsking } from '../forms/question.js';
+import { itemsOf, type Values } from '../forms/sent.js';
+import { submits } from '../forms/submit.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 import { hostImportPages, hostTestPages } from './host-batches.js';
 import { audienceOptions, FirstRule, firstRule } from './rule-form.js';
-
-type Values = Record<string, string | undefined>;
 
 const SYSTEMS = [
   ['posix', 'Linux, macOS or BSD'],
@@ -28,7 +32,7 @@ const ALGORITHMS = [
 
 const hostOf = ({
   address,
-  port,
+  port = '22',
   login = '',
   os,
   tags,
@@ -57,17 +61,17 @@ const valuesOf = (host: Host): ByField<Omit<Host, 'name'>, string> => ({
   legacyAlgorithms: String(host.legacyAlgorithms),
 });
 
-const HostFields: FC<{ values: Values; isNew?: boolean }> = ({ values, isNew }) => (
+const HostFields: FC<{ isNew?: boolean }> = ({ isNew }) => (
   <div class="fields">
-    {isNew && <Field label="Name" name="name" value={values.name} placeholder="web-1" required />}
-    <Field label="Address" name="address" value={values.address} placeholder="web-1.example.com" required />
-    <Field label="Port" name="port" value={values.port ?? '22'} inputmode="numeric" />
-    <Field label="Default login" name="login" value={values.login} placeholder="deploy" />
-    <Select label="System" name="os" options={SYSTEMS} value={values.os} />
-    <Field label="Tags" name="tags" value={values.tags} placeholder="prod, web" />
-    <Field label="Reached through" name="via" value={values.via} placeholder="a bastion's name" />
-    <Field label="Description" name="description" value={values.description} placeholder="what Claude should know" />
-    <Select label="Algorithms" name="legacyAlgorithms" options={ALGORITHMS} value={values.legacyAlgorithms} />
+    {isNew && <Field label="Name" name="name" placeholder="web-1" required />}
+    <Field label="Address" name="address" placeholder="web-1.example.com" required />
+    <Field label="Port" name="port" placeholder="22" inputmode="numeric" />
+    <Field label="Default login" name="login" placeholder="deploy" />
+    <Select label="System" name="os" options={SYSTEMS} />
+    <Field label="Tags" name="tags" placeholder="prod, web" />
+    <Field label="Reached through" name="via" placeholder="a bastion's name" />
+    <Field label="Description" name="description" placeholder="what Claude should know" />
+    <Select label="Algorithms" name="legacyAlgorithms" options={ALGORITHMS} />
   </div>
 );
 
@@ -91,14 +95,10 @@ const HostKey: FC<{ name: string; fingerprint: string | null; offered: string | 
   </div>
 );
 
-async function list(c: Visit, { error, sent = {} }: Failed = {}): Promise<Response> {
+async function list(c: Visit): Promise<Response> {
   const devices = (await c.var.run(listHostKeys)).filter(({ via }) => via === 'tailnet');
   return c.render(
-    <Page
-      title="Hosts"
-      lead="Machines that ssh_exec can reach. A tailnet's devices need no entry here, only a rule."
-      error={error}
-    >
+    <Page title="Hosts" lead="Machines that ssh_exec can reach. A tailnet's devices need no entry here, only a rule.">
       <Card>
         <Table
           rows={await c.var.run(listHosts)}
@@ -127,7 +127,7 @@ async function list(c: Visit, { error, sent = {} }: Failed = {}): Promise<Respon
             columns={{ Name: ({ name }) => name, Fingerprint: (device) => <HostKey {...device} /> }}
             actions={({ name }) => (
               <Action to={href`/hosts/${name}/unpin`} danger>
-                Forget
+                Forget…
               </Action>
             )}
           />
@@ -139,8 +139,8 @@ async function list(c: Visit, { error, sent = {} }: Failed = {}): Promise<Respon
         help="Each member installs their own public key on it; theirs is under Credentials."
       >
         <Form action="/hosts">
-          <HostFields values={sent} isNew />
-          <FirstRule audiences={await audienceOptions(c)} values={sent} />
+          <HostFields isNew />
+          <FirstRule audiences={await audienceOptions(c)} />
           <button type="submit">Add host</button>
         </Form>
       </Card>
@@ -148,20 +148,25 @@ async function list(c: Visit, { error, sent = {} }: Failed = {}): Promise<Respon
   );
 }
 
-async function one(c: Visit, { error, sent }: Failed = {}): Promise<Response> {
+async function hostIn(c: Visit): Promise<z.infer<typeof listHosts.output>[number]> {
   const host = (await c.var.run(listHosts)).find(({ name }) => name === c.req.param('name'));
   if (!host) throw new ReacherError('not_found', 'There is no such host');
+  return host;
+}
+
+async function one(c: Visit): Promise<Response> {
+  const host = await hostIn(c);
   const { name, address, port } = host;
   const path = href`/hosts/${name}`;
   return c.render(
-    <Page title={name} lead={`${address}:${port}`} error={error}>
+    <Page title={name} lead={`${address}:${port}`}>
       <Card title="Host key">
         <Facts of={{ Fingerprint: <HostKey {...host} /> }} />
         <div class="row">
           <Action to={`${path}/test`}>Test the login</Action>
           <a href={href`/rules?host=${name}#add`}>Add a rule</a>
         </div>
-        <Form action={`${path}/pin`}>
+        <Form action={`${path}/pin`} name="typed">
           <Field
             label="Pin a key yourself"
             name="key"
@@ -175,13 +180,13 @@ async function one(c: Visit, { error, sent }: Failed = {}): Promise<Response> {
         </Form>
       </Card>
       <Card title="Settings">
-        <Form action={path}>
-          <HostFields values={sent?.address ? sent : valuesOf(host)} />
+        <Form action={path} values={valuesOf(host)}>
+          <HostFields />
           <button type="submit">Save</button>
         </Form>
-        <Confirm to={`${path}/remove`} label="Remove this host">
-          Its pinned key and the rules that open it by name go too.
-        </Confirm>
+        <Action to={`${path}/remove`} danger>
+          Remove this host…
+        </Action>
       </Card>
     </Page>,
   );
@@ -202,9 +207,10 @@ export const hostsPages = new Hono<MemberEnv>()
   .get('/:name', (c) => one(c))
   .post(
     '/:name',
-    submits(one, async (c, sent) =>
-      done(c, href`/hosts/${(await c.var.run(editHost, { ...c.req.param(), ...hostOf(sent) })).name}`, 'Saved.'),
-    ),
+    submits(one, async (c, sent) => {
+      const changes = onlyEdited(hostOf(sent), editsIn(c, valuesOf(await hostIn(c))));
+      return done(c, href`/hosts/${(await c.var.run(editHost, { ...c.req.param(), ...changes })).name}`, 'Saved.');
+    }),
   )
   .post(
     '/:name/test',
@@ -216,17 +222,31 @@ export const hostsPages = new Hono<MemberEnv>()
   )
   .post(
     '/:name/pin',
-    submits(list, async (c, { key }) =>
-      done(c, '/hosts', `Pinned ${(await c.var.run(pinHostKey, { ...c.req.param(), key })).fingerprint}.`),
+    submits(
+      (c) => (c.var.sent._form === 'typed' ? one(c) : list(c)),
+      async (c, { key }) =>
+        done(c, '/hosts', `Pinned ${(await c.var.run(pinHostKey, { ...c.req.param(), key })).fingerprint}.`),
     ),
   )
   .post(
     '/:name/unpin',
-    submits(list, async (c) =>
-      done(c, '/hosts', `Forgot the key of ${(await c.var.run(forgetHostKey, c.req.param())).removed}.`),
-    ),
+    submits(list, async (c) => {
+      const { removed } = await runAsking(c, forgetHostKey, c.req.param(), {
+        title: 'Forget this key?',
+        yes: 'Forget',
+        warning: 'Whatever key the machine shows at its next use will be trusted.',
+      });
+      return done(c, '/hosts', `Forgot the key of ${removed}.`);
+    }),
   )
   .post(
     '/:name/remove',
-    submits(list, async (c) => done(c, '/hosts', `Removed ${(await c.var.run(removeHost, c.req.param())).removed}.`)),
+    submits(one, async (c) => {
+      const { removed } = await runAsking(c, removeHost, c.req.param(), {
+        title: `Remove the host ${c.req.param('name')}?`,
+        yes: 'Remove',
+        warning: 'Its settings go, and nobody can reach it through Reacher. Nothing changes on the machine.',
+      });
+      return done(c, '/hosts', `Removed ${removed}.`);
+    }),
   );

@@ -3,8 +3,9 @@ import type { FC } from 'hono/jsx';
 import { listJobs, stopJob, watchJob } from '../../team/machines/jobs.js';
 import { showSwitches } from '../../team/switches.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
-import { Badge, Exact, Table, When } from '../display.js';
-import { Action, type Failed, submits } from '../forms.js';
+import { Badge, Exact, Line, Table, When } from '../display.js';
+import { Action } from '../forms/form.js';
+import { submits } from '../forms/submit.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 import { KeptNotice, Stream } from './transcript.js';
@@ -23,9 +24,9 @@ const Status: FC<{ status: string; exitCode: number | null; unconfirmed: boolean
   </span>
 );
 
-async function page(c: Visit, { error }: Failed = {}): Promise<Response> {
+async function page(c: Visit): Promise<Response> {
   return c.render(
-    <Page title="Jobs" lead="Commands that outlasted their call." error={error}>
+    <Page title="Jobs" lead="Commands that outlasted their call.">
       <KeptNotice days={(await c.var.run(showSwitches)).keepOutputDays} />
       <Card>
         <Table
@@ -35,7 +36,7 @@ async function page(c: Visit, { error }: Failed = {}): Promise<Response> {
             Command: ({ id, command, member, callId, login, host }) => (
               <>
                 <a href={command === null ? href`/audit?text=${callId}` : href`/jobs/${id}`}>
-                  {command === null ? `A command of ${member}` : <Exact text={command.slice(0, 200)} />}
+                  {command === null ? `A command of ${member}` : <Line text={command} most={140} />}
                 </a>
                 <small>{`${login}@${host}`}</small>
               </>

@@ -1,33 +1,46 @@
 import { Hono } from 'hono';
 import { ReacherError } from '../../core/errors.js';
+import type { Member } from '../../core/member.js';
 import { editMember, listMembers, removeMember, resetMember } from '../../team/people/members.js';
 import { listRules } from '../../team/rules/rules.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Copy } from '../display.js';
-import { Action, Confirm, type Failed, Field, Form, itemsOf, Select, submits } from '../forms.js';
+import { editsIn, onlyEdited } from '../forms/edits.js';
+import { Field, Select } from '../forms/fields.js';
+import { Action, Form } from '../forms/form.js';
+import { runAsking, type Wording } from '../forms/question.js';
+import { itemsOf, type Values } from '../forms/sent.js';
+import { submits } from '../forms/submit.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 import { ROLE_OPTIONS } from './members.js';
 import { RuleTable } from './rule-table.js';
 
-async function page(c: Visit, { error }: Failed = {}, link?: string): Promise<Response> {
+async function memberOf(c: Visit): Promise<Member> {
   const member = (await c.var.run(listMembers)).find(({ email }) => email === c.req.param('email'));
   if (!member) throw new ReacherError('not_found', 'There is no such member');
+  return member;
+}
+
+const valuesOf = ({ role, groups }: Member): Values => ({ role, groups: groups.join(', ') });
+
+async function page(c: Visit, link?: string): Promise<Response> {
+  const member = await memberOf(c);
   const { email, status } = member;
   const path = href`/members/${email}`;
   const disabled = status === 'disabled';
   return c.render(
-    <Page title={email} lead={<Badge word={status} />} error={error}>
+    <Page title={email} lead={<Badge word={status} />}>
       {link && (
         <Card title="Send them this link" help="It works once, and is not shown again.">
           <Copy text={link} />
         </Card>
       )}
       <Card title="Role and groups">
-        <Form action={path}>
+        <Form action={path} values={valuesOf(member)}>
           <div class="fields">
-            <Select label="Role" name="role" options={ROLE_OPTIONS} value={member.role} />
-            <Field label="Groups" name="groups" value={member.groups.join(', ')} />
+            <Select label="Role" name="role" options={ROLE_OPTIONS} />
+            <Field label="Groups" name="groups" />
           </div>
           <button type="submit">Save</button>
         </Form>
@@ -39,47 +52,79 @@ async function page(c: Visit, { error }: Failed = {}, link?: string): Promise<Re
           <a href={href`/audit?member=${email}`}>Their audit trail</a>
         </p>
       </Card>
-      <Card title="Access">
+      <Card title="Access" help="You are shown what would go, and asked first.">
         <div class="row">
-          <Action to={path} fields={{ disabled: String(!disabled) }} danger={!disabled}>
-            {disabled ? 'Enable' : 'Disable'}
+          <Action to={`${path}/${disabled ? 'enable' : 'disable'}`} danger={!disabled}>
+            {disabled ? 'Enable' : 'Disable…'}
           </Action>
-          <span class="muted">Disabling ends their sessions, clients, tokens, jobs and browsers at once.</span>
+          {email !== c.var.member.email && !member.owner && !disabled && (
+            <Action to={`${path}/reset`} danger>
+              {status === 'invited' ? 'Make a new invite link…' : 'Reset their password…'}
+            </Action>
+          )}
+          {!member.owner && (
+            <Action to={`${path}/remove`} danger>
+              Remove from the team…
+            </Action>
+          )}
         </div>
-        {email !== c.var.member.email && !member.owner && (
-          <Confirm
-            to={`${path}/reset`}
-            label={status === 'invited' ? 'Make a new invite link' : 'Reset their password'}
-          >
-            Whoever holds the link can sign in as them, so their own credentials are cleared first, and their own notes
-            are closed until they are released on the server.
-          </Confirm>
-        )}
-        <Confirm to={`${path}/remove`} label="Remove from the team">
-          Their credentials, tokens, rules and own notes go. Their audit rows stay.
-        </Confirm>
       </Card>
     </Page>,
   );
+}
+
+async function edit(c: Visit, changes: object, wording: Wording): Promise<Response> {
+  const { email } = await runAsking(c, editMember, { ...c.req.param(), ...changes }, wording);
+  return done(c, email === c.var.member.email ? '/' : href`/members/${email}`, 'Saved.');
 }
 
 export const memberPages = new Hono<MemberEnv>()
   .get('/:email', (c) => page(c))
   .post(
     '/:email',
-    submits(page, async (c, { role, groups, disabled }) => {
-      const changes = disabled ? { disabled } : { role, groups: itemsOf(groups) };
-      const { email } = await c.var.run(editMember, { ...c.req.param(), ...changes });
-      return done(c, email === c.var.member.email ? '/' : href`/members/${email}`, 'Saved.');
+    submits(page, async (c, { role, groups }) => {
+      const changes = onlyEdited({ role, groups: itemsOf(groups) }, editsIn(c, valuesOf(await memberOf(c))));
+      return edit(c, changes, { title: `Change ${c.req.param('email')}?`, yes: 'Save' });
     }),
   )
   .post(
+    '/:email/disable',
+    submits(page, (c) =>
+      edit(
+        c,
+        { disabled: true },
+        {
+          title: `Disable ${c.req.param('email')}?`,
+          yes: 'Disable',
+          warning: 'Their jobs and browsers end at once. Enabling them again brings back nothing that goes now.',
+        },
+      ),
+    ),
+  )
+  .post(
+    '/:email/enable',
+    submits(page, (c) => edit(c, { disabled: false }, { title: `Enable ${c.req.param('email')}?`, yes: 'Enable' })),
+  )
+  .post(
     '/:email/reset',
-    submits(page, async (c) => page(c, {}, (await c.var.run(resetMember, c.req.param())).link)),
+    submits(page, async (c) => {
+      const { link } = await runAsking(c, resetMember, c.req.param(), {
+        title: `Make a new link for ${c.req.param('email')}?`,
+        yes: 'Make the link',
+        warning:
+          'Whoever holds the link can sign in as them, so their account is emptied first. Their own notes are closed until they are released on the server.',
+      });
+      return page(c, link);
+    }),
   )
   .post(
     '/:email/remove',
-    submits(page, async (c) =>
-      done(c, '/members', `Removed ${(await c.var.run(removeMember, c.req.param())).removed}.`),
-    ),
+    submits(page, async (c) => {
+      const { removed } = await runAsking(c, removeMember, c.req.param(), {
+        title: `Remove ${c.req.param('email')} from the team?`,
+        yes: 'Remove',
+        warning: 'Their jobs and browsers end at once. Their audit rows stay.',
+      });
+      return done(c, '/members', `Removed ${removed}.`);
+    }),
   );

@@ -6,7 +6,13 @@ import { addMember, listMembers } from '../../team/people/members.js';
 import { setSwitches, showSwitches } from '../../team/switches.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Copy, Table } from '../display.js';
-import { Check, Confirm, type Failed, Field, Form, itemsOf, Select, submits, TextArea } from '../forms.js';
+import { editsIn, onlyEdited } from '../forms/edits.js';
+import { Check, Field, Select, TextArea } from '../forms/fields.js';
+import { Action, Form } from '../forms/form.js';
+import { mistakesAt, mistakesIn } from '../forms/mistakes.js';
+import { runAsking } from '../forms/question.js';
+import { itemsOf, type Values } from '../forms/sent.js';
+import { submits } from '../forms/submit.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 
@@ -20,7 +26,7 @@ export const ROLE_OPTIONS = [
 type Invite = { email: string; link: string } | { email: string; problem: string };
 
 const Invites: FC<{ invites: Invite[] }> = ({ invites }) => (
-  <Card title="Send each person their link" help="A link works once, for 7 days, and is not shown again.">
+  <Card title="Send each person their link" help="A link works once, for 7 days. Copy it before you leave this page.">
     {invites.map((invite) => (
       <div class="stack">
         <strong>{invite.email}</strong>
@@ -30,11 +36,14 @@ const Invites: FC<{ invites: Invite[] }> = ({ invites }) => (
   </Card>
 );
 
-async function page(c: Visit, { error, sent = {} }: Failed = {}, invites?: Invite[]): Promise<Response> {
+const valuesOf = (switches: object): Values =>
+  Object.fromEntries(Object.entries(switches).map(([name, value]) => [name, value === false ? '' : String(value)]));
+
+async function page(c: Visit, invites?: Invite[]): Promise<Response> {
   const { run } = c.var;
   const [members, groups, switches] = await Promise.all([run(listMembers), run(listGroups), run(showSwitches)]);
   return c.render(
-    <Page title="Members" lead="Who is on the team. What each may reach is up to the rules." error={error}>
+    <Page title="Members" lead="Who is on the team. What each may reach is up to the rules.">
       {invites && <Invites invites={invites} />}
       <Card>
         <Table
@@ -50,22 +59,10 @@ async function page(c: Visit, { error, sent = {} }: Failed = {}, invites?: Invit
       </Card>
       <Card title="Invite people">
         <Form action="/members">
-          <TextArea
-            label="Email addresses"
-            name="emails"
-            text={sent.emails}
-            help="One or many, on lines or with commas."
-            required
-          />
+          <TextArea label="Email addresses" name="emails" help="One or many, on lines or with commas." required />
           <div class="fields">
-            <Select label="Role" name="role" options={ROLE_OPTIONS} value={sent.role} />
-            <Field
-              label="Groups"
-              name="groups"
-              value={sent.groups}
-              placeholder="dev, on-call"
-              help="Optional. A new name makes a group."
-            />
+            <Select label="Role" name="role" options={ROLE_OPTIONS} />
+            <Field label="Groups" name="groups" placeholder="dev, on-call" help="Optional. A new name makes a group." />
           </div>
           <button type="submit">Invite</button>
         </Form>
@@ -77,28 +74,21 @@ async function page(c: Visit, { error, sent = {} }: Failed = {}, invites?: Invit
             empty="No groups yet. Name one on a member."
             columns={{ Group: ({ name }) => name, Members: (group) => String(group.members.length) }}
             actions={({ name }) => (
-              <Confirm to={href`/members/groups/${name}/remove`} label="Remove">
-                Its rules go too. Its notes stay, closed until there is a group of that name again.
-              </Confirm>
+              <Action to={href`/members/groups/${name}/remove`} danger>
+                Remove…
+              </Action>
             )}
           />
         </Card>
         <Card title="For the whole team">
-          <Form action="/members/switches">
-            <Check name="requireTotp" checked={switches.requireTotp}>
-              Require a second factor of everyone who signs in with a password
-            </Check>
-            <Check name="askSharedNotes" checked={switches.askSharedNotes}>
-              Ask members before their Claude changes a team or group note
-            </Check>
-            <Check name="ownConnections" checked={switches.ownConnections}>
-              Let members add their own connections to public APIs
-            </Check>
+          <Form action="/members/switches" values={valuesOf(switches)}>
+            <Check name="requireTotp">Require a second factor of everyone who signs in with a password</Check>
+            <Check name="askSharedNotes">Ask members before their Claude changes a team or group note</Check>
+            <Check name="ownConnections">Let members add their own connections to public APIs</Check>
             <Field
               label="Days to keep what commands were given and printed"
               name="keepOutputDays"
               inputmode="numeric"
-              value={String(switches.keepOutputDays)}
               help="0 keeps nothing. Members are told, and each reading is recorded."
             />
             <button type="submit" class="quiet">
@@ -116,7 +106,7 @@ async function invite(c: Visit, { emails, role, groups }: Record<string, string>
   // Mail programs copy an address as `Name <address>`.
   const addresses = itemsOf(emails?.replace(/(?:"[^"\n]*"|[^,;\n<>@"]){0,200}<([^<>]*)>/g, ' $1 '));
   if (addresses.length === 0 || addresses.length > MAX_INVITES) {
-    throw new ReacherError('invalid_input', `Give 1 to ${MAX_INVITES} addresses`);
+    throw mistakesAt({ emails: `Give 1 to ${MAX_INVITES} addresses` }, 'invalid_input');
   }
   const invites: Invite[] = [];
   for (const email of addresses) {
@@ -124,10 +114,12 @@ async function invite(c: Visit, { emails, role, groups }: Record<string, string>
       invites.push(await c.var.run(addMember, { email, role, groups: itemsOf(groups) }));
     } catch (error) {
       if (!(error instanceof ReacherError)) throw error;
-      invites.push({ email, problem: error.message });
+      const mistakes = mistakesIn(error, { email, role, groups });
+      if (mistakes.some(({ field }) => field === 'groups' || field === 'role')) throw error;
+      invites.push({ email, problem: mistakes.map(({ text }) => text).join(' ') });
     }
   }
-  return page(c, {}, invites);
+  return page(c, invites);
 }
 
 export const membersPages = new Hono<MemberEnv>()
@@ -136,13 +128,24 @@ export const membersPages = new Hono<MemberEnv>()
   .post(
     '/switches',
     submits(page, async (c, sent) => {
-      await c.var.run(setSwitches, { requireTotp: false, ownConnections: false, askSharedNotes: false, ...sent });
+      const before = await c.var.run(showSwitches);
+      const all = { requireTotp: false, ownConnections: false, askSharedNotes: false, keepOutputDays: 0, ...sent };
+      const changes = onlyEdited(all, editsIn(c, valuesOf(before)));
+      const days = Number.parseInt(String(changes.keepOutputDays), 10);
+      const shortens = days > 0 && days < before.keepOutputDays;
+      const warning = shortens ? `What commands were given and printed over ${days} days ago is deleted.` : undefined;
+      await runAsking(c, setSwitches, changes, { title: 'Change this for the whole team?', yes: 'Save', warning });
       return done(c, '/members', 'Saved.');
     }),
   )
   .post(
     '/groups/:name/remove',
-    submits(page, async (c) =>
-      done(c, '/members', `Removed ${(await c.var.run(removeGroup, c.req.param())).removed}.`),
-    ),
+    submits(page, async (c) => {
+      const { removed } = await runAsking(c, removeGroup, c.req.param(), {
+        title: `Remove the group ${c.req.param('name')}?`,
+        yes: 'Remove',
+        warning: 'Its members stay on the team. Its notes stay, closed until there is a group of that name again.',
+      });
+      return done(c, '/members', `Removed ${removed}.`);
+    }),
   );

@@ -1,8 +1,10 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
 import { pauseTeam, resumeTeam } from '../../team/rules/pause.js';
-import { formOf, type MemberEnv } from '../context.js';
-import { Check, Form } from '../forms.js';
+import type { MemberEnv } from '../context.js';
+import { Check } from '../forms/fields.js';
+import { Form } from '../forms/form.js';
+import { formOf } from '../forms/sent.js';
 import { done } from '../notice.js';
 import { Card } from '../shell.js';
 
@@ -23,7 +25,7 @@ export const PauseCard: FC = () => (
 
 export const pausePages = new Hono<MemberEnv>()
   .post('/pause', async (c) => {
-    const { stopJobs } = await formOf(c);
+    const { stopJobs } = formOf(c);
     const { stoppedJobs } = await c.var.run(pauseTeam, { stopJobs });
     return done(c, '/', stopJobs ? `Paused. Jobs told to stop: ${stoppedJobs}.` : 'Paused. Running jobs go on.');
   })

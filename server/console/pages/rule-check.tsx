@@ -5,7 +5,9 @@ import { METHODS } from '../../core/ports/http.js';
 import { explainCall } from '../../team/rules/explain.js';
 import type { Visit } from '../context.js';
 import { Sentence, Tabs } from '../display.js';
-import { Field, Problem, Select } from '../forms.js';
+import { Field, Select } from '../forms/fields.js';
+import { Problems } from '../forms/form.js';
+import { mistakesIn } from '../forms/mistakes.js';
 import { Card } from '../shell.js';
 
 const TOOLS = { fetch_external: 'An API call', ssh_exec: 'A command', browser: 'A site' };
@@ -58,7 +60,7 @@ export async function ruleCheck(c: Visit, path: string, members?: string[]): Pro
         </button>
       </form>
       {result instanceof ReacherError ? (
-        <Problem error={result} />
+        <Problems of={new Set(mistakesIn(result, {}))} />
       ) : (
         result && (
           <p class={`notice ${VERDICTS[result.verdict][0]}`} role="status">

@@ -1,13 +1,12 @@
 import type { FC } from 'hono/jsx';
+import { useRequestContext } from 'hono/jsx-renderer';
 import { listGroups } from '../../team/people/groups.js';
 import { listMembers } from '../../team/people/members.js';
 import { addRule } from '../../team/rules/rules.js';
 import type { Visit } from '../context.js';
-import { Tabs } from '../display.js';
-import { Check, Field, Form, itemsOf, Select } from '../forms.js';
-
-type Options = [string, string][];
-type Values = Record<string, string | undefined>;
+import { Check, Field, FormTabs, type Options, Select } from '../forms/fields.js';
+import { Form, Hidden } from '../forms/form.js';
+import { itemsOf, sentIn, type Values } from '../forms/sent.js';
 
 const EFFECTS: Options = [
   ['allow', 'may'],
@@ -32,7 +31,7 @@ function audienceOf(option = ''): Values {
 }
 
 /** What `rule.add` takes, from what `RuleForm` sends. */
-export function ruleOf({ audience, effect, methods, dirs, ...target }: Values): object {
+export function ruleOf({ kind: _, audience, effect, methods, dirs, ...target }: Values): object {
   const verdict = effect === 'ask-admin' ? { effect: 'ask', adminApproval: true } : { effect };
   return { ...audienceOf(audience), ...verdict, ...target, methods: itemsOf(methods), dirs: itemsOf(dirs, /,/) };
 }
@@ -42,94 +41,58 @@ export const RuleForm: FC<{ values: Values; audiences: Options; connections: str
   audiences,
   connections,
 }) => {
-  const kind = (['host', 'site'] as const).find((it) => values.kind === it || it in values) ?? 'connection';
-  const tabTo = (to: string): string =>
-    `/rules?${new URLSearchParams({ kind: to, audience: values.audience ?? '' })}#add`;
+  const { _tab, kind: sentKind } = sentIn(useRequestContext());
+  const asked = _tab ?? sentKind ?? values.kind;
+  const kind = (['host', 'site'] as const).find((it) => (asked ? asked === it : it in values)) ?? 'connection';
   return (
-    <>
-      <Tabs
-        links={Object.fromEntries(Object.entries(KINDS).map(([to, label]) => [label, tabTo(to)]))}
-        current={KINDS[kind]}
-      />
-      <Form action="/rules">
+    <Form action="/rules" values={values}>
+      <FormTabs tabs={Object.entries(KINDS)} current={kind} action="/rules#add" />
+      <Hidden fields={{ kind }} />
+      <div class="fields">
+        <Select label="Who" name="audience" options={audiences} />
+        <Select label="Effect" name="effect" options={EFFECTS} />
+        <Field
+          label="For how long"
+          name="for"
+          placeholder="2h"
+          help="Such as 30m, 2h or 7d. Empty until it is removed."
+        />
+      </div>
+      {kind === 'connection' && (
         <div class="fields">
-          <Select label="Who" name="audience" options={audiences} value={values.audience} />
-          <Select label="Effect" name="effect" options={EFFECTS} value={values.effect} />
+          <Select label="Connection" name="connection" options={connections.map((name) => [name, name])} />
+          <Field label="Methods" name="methods" placeholder="GET, HEAD" help="Empty for all." />
           <Field
-            label="For how long"
-            name="for"
-            value={values.for}
-            placeholder="2h"
-            help="Such as 30m, 2h or 7d. Empty until it is removed."
+            label="Path"
+            name="path"
+            placeholder="/repos/*/issues/**"
+            help="* is one segment, ** any number. Empty for all."
           />
         </div>
-        {kind === 'connection' && (
-          <div class="fields">
-            <Select
-              label="Connection"
-              name="connection"
-              options={connections.map((name) => [name, name])}
-              value={values.connection}
-            />
-            <Field
-              label="Methods"
-              name="methods"
-              value={values.methods}
-              placeholder="GET, HEAD"
-              help="Empty for all."
-            />
-            <Field
-              label="Path"
-              name="path"
-              value={values.path}
-              placeholder="/repos/*/issues/**"
-              help="* is one segment, ** any number. Empty for all."
-            />
-          </div>
-        )}
-        {kind === 'host' && (
-          <div class="fields">
-            <Field label="Hosts" name="host" value={values.host} placeholder="web-* or tag:prod" required />
-            <Field label="Login" name="login" value={values.login} help="Empty opens the default login only." />
-            <Field
-              label="Command"
-              name="command"
-              value={values.command}
-              placeholder="systemctl status"
-              help="Empty for any."
-            />
-            <Field
-              label="Directories"
-              name="dirs"
-              value={values.dirs}
-              placeholder="/srv/app, /var/log"
-              help="Empty for any."
-            />
-          </div>
-        )}
-        {kind !== 'site' && (
-          <Check name="reads" checked={Boolean(values.reads)}>
-            Only reads. Add a second rule that asks, and reads run while the rest asks.
-          </Check>
-        )}
-        {kind === 'host' && (
-          <Check name="sudo" checked={Boolean(values.sudo)}>
-            Reads behind sudo too
-          </Check>
-        )}
-        {kind === 'site' && (
-          <Field
-            label="Site"
-            name="site"
-            value={values.site}
-            placeholder="https://app.example.com"
-            help="An origin, *.example.com, or * for any public site."
-            required
-          />
-        )}
-        <button type="submit">Add rule</button>
-      </Form>
-    </>
+      )}
+      {kind === 'host' && (
+        <div class="fields">
+          <Field label="Hosts" name="host" placeholder="web-* or tag:prod" required />
+          <Field label="Login" name="login" help="Empty opens the default login only." />
+          <Field label="Command" name="command" placeholder="systemctl status" help="Empty for any." />
+          <Field label="Directories" name="dirs" placeholder="/srv/app, /var/log" help="Empty for any." />
+        </div>
+      )}
+      {kind !== 'site' && (
+        <Check name="reads">Only reads. Add a second rule that asks, and reads run while the rest asks.</Check>
+      )}
+      {kind === 'host' && <Check name="sudo">Reads behind sudo too</Check>}
+      {kind === 'site' && (
+        <Field
+          label="Site"
+          name="site"
+          placeholder="https://app.example.com"
+          help="An origin, *.example.com, or * for any public site."
+          required
+        />
+      )}
+      <button type="submit">Add rule</button>
+    </Form>
   );
 };
 
@@ -141,15 +104,10 @@ const LEVELS: Options = [
 ];
 
 /** Offers, in the form that adds a connection or host, the rule that opens it. */
-export const FirstRule: FC<{ audiences: Options; values: Values }> = ({ audiences, values }) => (
+export const FirstRule: FC<{ audiences: Options }> = ({ audiences }) => (
   <div class="fields">
-    <Select
-      label="Who may use it"
-      name="audience"
-      options={[['', 'Nobody yet'], ...audiences]}
-      value={values.audience}
-    />
-    <Select label="To do what" name="level" options={LEVELS} value={values.level} />
+    <Select label="Who may use it" name="audience" options={[['', 'Nobody yet'], ...audiences]} />
+    <Select label="To do what" name="level" options={LEVELS} />
   </div>
 );
 

@@ -2,7 +2,7 @@ import type { FC } from 'hono/jsx';
 import type { ShownRule } from '../../team/rules/rules.js';
 import { href } from '../context.js';
 import { Badge, Exact, Sentence, Table } from '../display.js';
-import { Action } from '../forms.js';
+import { Action } from '../forms/form.js';
 
 interface Props {
   rules: readonly ShownRule[];
@@ -36,7 +36,7 @@ export const RuleTable: FC<Props> = ({ rules, empty, removable, own }) => (
       return (
         removable && (
           <Action to={href`/rules/${id}/remove`} danger>
-            Remove
+            Remove…
           </Action>
         )
       );

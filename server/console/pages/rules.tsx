@@ -3,7 +3,9 @@ import { listConnections } from '../../team/apis/connections.js';
 import { listMembers } from '../../team/people/members.js';
 import { addRule, listRules, removeRule, type ShownRule } from '../../team/rules/rules.js';
 import type { MemberEnv, Visit } from '../context.js';
-import { type Failed, Field, submits } from '../forms.js';
+import { Field } from '../forms/fields.js';
+import { runAsking } from '../forms/question.js';
+import { submits } from '../forms/submit.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 import { ruleCheck } from './rule-check.js';
@@ -17,7 +19,7 @@ const FILTER_FROM = 15;
 const urgencyOf = ({ problem, until }: ShownRule): number => (problem ? 2 : Number(Boolean(until)));
 
 /** The query prefills the form, which is how a refused call leads to a rule. */
-async function page(c: Visit, { error, sent = c.req.query() }: Failed = {}): Promise<Response> {
+async function page(c: Visit): Promise<Response> {
   const { run } = c.var;
   const [rules, connections, members] = await Promise.all([run(listRules), run(listConnections), run(listMembers)]);
   const filter = c.req.query('filter')?.trim() ?? '';
@@ -29,7 +31,6 @@ async function page(c: Visit, { error, sent = c.req.query() }: Failed = {}): Pro
     <Page
       title="Rules"
       lead="A deny wins; then a timed allow; then a rule for reads or with a method, path or command; then an ask. Without a rule, nothing is allowed."
-      error={error}
     >
       <Card>
         {rules.length > FILTER_FROM && (
@@ -45,7 +46,7 @@ async function page(c: Visit, { error, sent = c.req.query() }: Failed = {}): Pro
         {found.length > MAX_SHOWN && <p class="muted">{`The first ${MAX_SHOWN} of ${found.length}.`}</p>}
       </Card>
       <Card id="add" title="Add a rule">
-        <RuleForm values={sent} audiences={await audienceOptions(c)} connections={teams} />
+        <RuleForm values={c.req.query()} audiences={await audienceOptions(c)} connections={teams} />
       </Card>
       {
         await ruleCheck(
@@ -62,12 +63,21 @@ export const rulesPages = new Hono<MemberEnv>()
   .get('/', (c) => page(c))
   .post(
     '/',
-    submits(page, async (c, sent) => done(c, '/rules', `Added: ${(await c.var.run(addRule, ruleOf(sent))).sentence}.`)),
+    submits(page, async (c, sent) => {
+      const { sentence } = await c.var.run(addRule, ruleOf(sent));
+      const { kind = '', audience = '', effect = '', connection = '', host = '' } = sent;
+      // The next rule is most often for the same people and the same place.
+      return done(
+        c,
+        `/rules?${new URLSearchParams({ kind, audience, effect, connection, host })}`,
+        `Added: ${sentence}.`,
+      );
+    }),
   )
   .post(
     '/:id/remove',
     submits(page, async (c) => {
-      await c.var.run(removeRule, c.req.param());
+      await runAsking(c, removeRule, c.req.param(), { title: 'Remove this rule?', yes: 'Remove' });
       return done(c, '/rules', 'Removed the rule.');
     }),
   );

@@ -4,10 +4,11 @@ import { listSavedSignIns } from '../../team/saved-sign-ins.js';
 import { listSiteLogins, setSiteLogin } from '../../team/site-logins.js';
 import { href, type Visit } from '../context.js';
 import { Table, When } from '../display.js';
-import { Action, Check, Field, Form } from '../forms.js';
+import { Check, Field } from '../forms/fields.js';
+import { Action, Form } from '../forms/form.js';
 import { Card } from '../shell.js';
 
-export async function siteLoginsCard(c: Visit, sent: Record<string, string>): Promise<Child> {
+export async function siteLoginsCard(c: Visit): Promise<Child> {
   const logins = await c.var.run(listSiteLogins, { member: c.var.member.email });
   return (
     <Card
@@ -28,14 +29,14 @@ export async function siteLoginsCard(c: Visit, sent: Record<string, string>): Pr
         }}
         actions={({ name }) => (
           <Action to={href`/site-logins/${name}/remove`} danger>
-            Delete
+            Delete…
           </Action>
         )}
       />
       <Form action="/site-logins">
         <div class="fields">
-          <Field label="A name for it" name="login" value={sent.login} placeholder="wiki" required />
-          <Field label="Site" name="site" value={sent.site} placeholder="https://wiki.example.com" required />
+          <Field label="A name for it" name="login" placeholder="wiki" required />
+          <Field label="Site" name="site" placeholder="https://wiki.example.com" required />
           <Field label="Password" name="secret" type="password" autocomplete="off" />
         </div>
         <div class="fields">
@@ -49,13 +50,12 @@ export async function siteLoginsCard(c: Visit, sent: Record<string, string>): Pr
           <Field
             label="User name"
             name="username"
-            value={sent.username}
             autocomplete="off"
             help="Only for a site that asks in the browser's own dialog (HTTP Basic)."
           />
         </div>
         {logins.length > 0 && (
-          <Check name="replace" checked={Boolean(sent.replace)}>
+          <Check name="replace">
             Change the login that has this name. What I leave empty stays, unless the site changes.
           </Check>
         )}

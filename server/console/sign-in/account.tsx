@@ -4,9 +4,12 @@ import type { SignIn } from '../../auth/sign-in.js';
 import { ReacherError } from '../../core/errors.js';
 import { listSignInMethods } from '../../team/people/sign-in-methods.js';
 import { showSwitches } from '../../team/switches.js';
-import { formOf, type MemberEnv, signedIn } from '../context.js';
+import { type MemberEnv, signedIn } from '../context.js';
 import { readCookie } from '../cookies.js';
-import { Field, Form, orAgain } from '../forms.js';
+import { Field } from '../forms/fields.js';
+import { Form } from '../forms/form.js';
+import { formOf } from '../forms/sent.js';
+import { orAgain } from '../forms/submit.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 import { CurrentPassword, RecoveryCodesPage } from './enrolment.js';
@@ -15,7 +18,7 @@ import { STEP_PATHS, withNext } from './steps.js';
 
 const PasswordCard: FC<{ email: string }> = ({ email }) => (
   <Card title="Password" help="Changing it signs out your other browsers. Connected clients and tokens stay.">
-    <Form>
+    <Form name="password">
       <input type="email" value={email} autocomplete="username" hidden />
       <CurrentPassword />
       <NewPasswordFields label="New password" />
@@ -45,7 +48,7 @@ const SecondFactorOn: FC<{ codes: number; required: boolean }> = ({ codes, requi
         {codes} recovery {codes === 1 ? 'code' : 'codes'} left
       </span>
     </p>
-    <Form>
+    <Form name="second-factor">
       <CurrentPassword />
       <Field label="Code" name="code" autocomplete="one-time-code" help="From the app, or a recovery code." required />
       <div class="row">
@@ -62,12 +65,12 @@ const SecondFactorOn: FC<{ codes: number; required: boolean }> = ({ codes, requi
 
 /** Where a signed-in member changes how they sign in. */
 export function accountPages({ sessions, passwords, secondFactors, company }: SignIn): Hono<MemberEnv> {
-  async function page(c: Context<MemberEnv>, error?: ReacherError): Promise<Response> {
+  async function page(c: Context<MemberEnv>): Promise<Response> {
     const { email } = c.var.member;
     const [methods] = await c.var.run(listSignInMethods, { member: email });
     const { requireTotp } = await c.var.run(showSwitches);
     return c.render(
-      <Page title="Account" lead={`How you sign in as ${email}.`} error={error}>
+      <Page title="Account" lead={`How you sign in as ${email}.`}>
         {company && methods?.issuers.length ? (
           <Card title="Company sign-in">
             <p>You sign in with {company.name}. That account's password and second factor are managed there.</p>
@@ -90,7 +93,7 @@ export function accountPages({ sessions, passwords, secondFactors, company }: Si
   async function apply(c: Context<MemberEnv>): Promise<Response> {
     const session = await sessions.read(readCookie(c, 'session'));
     if (!session || !passwords) throw new ReacherError('forbidden', 'You do not sign in with a password');
-    const form = await formOf(c);
+    const form = formOf(c);
     const { change, current = '', code = '' } = form;
     const { address } = c.var;
     if (change === 'password') {
@@ -116,7 +119,7 @@ export function accountPages({ sessions, passwords, secondFactors, company }: Si
       orAgain(
         c,
         () => apply(c),
-        (error) => page(c, error),
+        () => page(c),
       ),
     );
 }

@@ -4,7 +4,7 @@ import { STEP_SECONDS } from '../../auth/sealed-cookie.js';
 import type { SignIn } from '../../auth/sign-in.js';
 import type { PageEnv } from '../context.js';
 import { readCookie, writeCookie } from '../cookies.js';
-import { orAgain } from '../forms.js';
+import { orAgain } from '../forms/submit.js';
 import { SignInPage } from './entrance.js';
 import { enter, nextOf } from './steps.js';
 
@@ -13,7 +13,7 @@ export const CALLBACK_PATH = '/signin/sso/callback';
 
 export function companyPages(signIn: SignIn, company: CompanySignIn): Hono<PageEnv> {
   const orSignInPage = (c: Context, handle: () => Promise<Response>): Promise<Response> =>
-    orAgain(c, handle, (error) => c.render(<SignInPage signIn={signIn} next={nextOf(c)} error={error} />));
+    orAgain(c, handle, () => c.render(<SignInPage signIn={signIn} next={nextOf(c)} />));
 
   return new Hono<PageEnv>()
     .post('/signin/sso', (c) =>

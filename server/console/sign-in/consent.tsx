@@ -1,9 +1,10 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
 import type { ConsentRequest, Consents } from '../../auth/consents.js';
-import { formOf, type MemberEnv, signedIn } from '../context.js';
+import { type MemberEnv, signedIn } from '../context.js';
 import { Dialog } from '../document.js';
-import { Form } from '../forms.js';
+import { Form } from '../forms/form.js';
+import { formOf } from '../forms/sent.js';
 import { StartOver } from './steps.js';
 
 const ConsentPage: FC<{ request: ConsentRequest; email: string; path: string }> = ({ request, email, path }) => (
@@ -40,7 +41,7 @@ export function consentPages(consents: Consents): Hono<MemberEnv> {
       c.render(<ConsentPage request={await consents.read(c.env)} email={c.var.member.email} path={c.req.path} />),
     )
     .post('/consent/:id', signedIn, async (c) => {
-      const { decision } = await formOf(c);
+      const { decision } = formOf(c);
       return c.redirect(await consents.answer(c.env, c.var.member, decision === 'allow'), 303);
     });
 }

@@ -5,11 +5,13 @@ import { STEP_SECONDS } from '../../auth/sealed-cookie.js';
 import type { Draft } from '../../auth/second-factors.js';
 import type { Session } from '../../auth/sessions.js';
 import type { SignIn } from '../../auth/sign-in.js';
-import type { ReacherError } from '../../core/errors.js';
-import { formOf, type PageEnv } from '../context.js';
+import type { PageEnv } from '../context.js';
 import { readCookie, writeCookie } from '../cookies.js';
 import { Dialog } from '../document.js';
-import { Field, Form, orAgain, Problem } from '../forms.js';
+import { Field } from '../forms/fields.js';
+import { Form } from '../forms/form.js';
+import { formOf } from '../forms/sent.js';
+import { orAgain } from '../forms/submit.js';
 import { QrCode } from './qr-code.js';
 import { nextOf, STEP_PATHS, StartOver, withNext } from './steps.js';
 
@@ -17,9 +19,8 @@ export const CurrentPassword: FC = () => (
   <Field label="Current password" name="current" type="password" autocomplete="current-password" required />
 );
 
-const EnrolmentPage: FC<{ session: Session; draft: Draft; error?: ReacherError }> = ({ session, draft, error }) => (
+const EnrolmentPage: FC<{ session: Session; draft: Draft }> = ({ session, draft }) => (
   <Dialog title="Set up a second factor">
-    <Problem error={error} />
     <p>{session.owes && 'Your team requires one. '}Scan this with an authenticator app.</p>
     <QrCode text={draft.uri} label="QR code of the key below" />
     <div class="stack">
@@ -56,14 +57,14 @@ export function enrolmentPages({ sessions, secondFactors }: SignIn, passwords: P
     if (await secondFactors.isOn(session.member)) return c.redirect(nextOf(c), 303);
 
     const cookie = readCookie(c, 'totp');
-    const page = (error?: ReacherError) => {
+    const page = () => {
       const draft = secondFactors.draft(session, cookie);
       writeCookie(c, 'totp', draft.cookie, STEP_SECONDS);
-      return c.render(<EnrolmentPage session={session} draft={draft} error={error} />);
+      return c.render(<EnrolmentPage session={session} draft={draft} />);
     };
     if (c.req.method !== 'POST') return page();
 
-    const { code = '', current = '' } = await formOf(c);
+    const { code = '', current = '' } = formOf(c);
     const enrol = async (): Promise<Response> => {
       if (!session.fresh) await passwords.confirm(session.member, current, c.var.address);
       const codes = await secondFactors.enrol(session, cookie, code, c.var.address);

@@ -1,15 +1,17 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
 import type { SignIn } from '../../auth/sign-in.js';
-import type { ReacherError } from '../../core/errors.js';
-import { formOf, localPath, type PageEnv } from '../context.js';
+import { localPath, type PageEnv } from '../context.js';
 import { readCookie, writeCookie } from '../cookies.js';
 import { Dialog } from '../document.js';
-import { Field, Form, orAgain, Problem } from '../forms.js';
+import { Field } from '../forms/fields.js';
+import { Form } from '../forms/form.js';
+import { formOf } from '../forms/sent.js';
+import { orAgain } from '../forms/submit.js';
 import { enter, nextOf, STEP_PATHS, StartOver, withNext } from './steps.js';
 
 export const CompanyButton: FC<{ name: string; next: string }> = ({ name, next }) => (
-  <Form action={withNext('/signin/sso', next)}>
+  <Form action={withNext('/signin/sso', next)} repeatable>
     <button type="submit">Continue with {name}</button>
   </Form>
 );
@@ -17,26 +19,15 @@ export const CompanyButton: FC<{ name: string; next: string }> = ({ name, next }
 interface SignInProps {
   signIn: SignIn;
   next: string;
-  email?: string;
-  error?: ReacherError;
 }
 
-export const SignInPage: FC<SignInProps> = ({ signIn: { company, passwords }, next, email, error }) => (
+export const SignInPage: FC<SignInProps> = ({ signIn: { company, passwords }, next }) => (
   <Dialog title="Sign in">
-    <Problem error={error} />
     {company && <CompanyButton name={company.name} next={next} />}
     {company && passwords && <p class="muted">Or with a password:</p>}
     {passwords && (
       <Form action={withNext('/signin', next)}>
-        <Field
-          label="Email"
-          name="email"
-          type="email"
-          value={email}
-          autocomplete="username"
-          required
-          autofocus={!company}
-        />
+        <Field label="Email" name="email" type="email" autocomplete="username" required autofocus={!company} />
         <Field label="Password" name="password" type="password" autocomplete="current-password" required />
         <button type="submit" class={company && 'quiet'}>
           Sign in
@@ -47,9 +38,8 @@ export const SignInPage: FC<SignInProps> = ({ signIn: { company, passwords }, ne
   </Dialog>
 );
 
-const CodePage: FC<{ email: string; error?: ReacherError }> = ({ email, error }) => (
+const CodePage: FC<{ email: string }> = ({ email }) => (
   <Dialog title="Enter your code">
-    <Problem error={error} />
     <p>
       Open your authenticator app, and enter the code for <strong>{email}</strong>.
     </p>
@@ -82,16 +72,16 @@ export function entrancePages(signIn: SignIn): Hono<PageEnv> {
   app.on(['GET', 'POST'], STEP_PATHS.code, async (c) => {
     const session = await sessions.read(readCookie(c, 'session'));
     if (session?.owes !== 'code') return c.redirect(c.var.visitor ? nextOf(c) : withNext('/signin', nextOf(c)), 303);
-    const page = (error?: ReacherError) => c.render(<CodePage email={session.member.email} error={error} />);
+    const page = () => c.render(<CodePage email={session.member.email} />);
     if (c.req.method !== 'POST') return page();
-    const { code = '' } = await formOf(c);
+    const { code = '' } = formOf(c);
     return orAgain(c, async () => enter(c, sessions, await secondFactors.check(session, code, c.var.address)), page);
   });
 
   app.post('/signout', async (c) => {
     await sessions.end(readCookie(c, 'session') ?? '');
     writeCookie(c, 'session', '', 0);
-    return c.redirect(withNext('/signin', localPath((await formOf(c)).next)), 303);
+    return c.redirect(withNext('/signin', localPath(formOf(c).next)), 303);
   });
 
   // Without passwords, an invite only says that the address may sign in.

@@ -2,11 +2,14 @@ import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
 import { PASSWORD_LENGTH, type Passwords } from '../../auth/passwords.js';
 import type { SignIn } from '../../auth/sign-in.js';
-import { ReacherError } from '../../core/errors.js';
 import type { Member } from '../../core/member.js';
-import { formOf, type PageEnv } from '../context.js';
+import type { PageEnv } from '../context.js';
 import { Dialog } from '../document.js';
-import { Field, Form, orAgain, Problem } from '../forms.js';
+import { Field } from '../forms/fields.js';
+import { Form } from '../forms/form.js';
+import { mistakesAt } from '../forms/mistakes.js';
+import { formOf } from '../forms/sent.js';
+import { orAgain } from '../forms/submit.js';
 import { CompanyButton, SignInPage } from './entrance.js';
 import { enter, nextOf } from './steps.js';
 
@@ -26,17 +29,12 @@ export const NewPasswordFields: FC<{ label: string; autofocus?: boolean }> = (fi
 );
 
 export function newPasswordIn({ password = '', confirm }: Record<string, string>): string {
-  if (password !== confirm) throw new ReacherError('invalid_input', 'The two passwords differ');
+  if (password !== confirm) throw mistakesAt({ confirm: 'The two passwords differ' }, 'invalid_input');
   return password;
 }
 
-const SetPasswordPage: FC<{ member: Member; company?: string; error?: ReacherError }> = ({
-  member,
-  company,
-  error,
-}) => (
+const SetPasswordPage: FC<{ member: Member; company?: string }> = ({ member, company }) => (
   <Dialog title={member.status === 'invited' ? 'Welcome to Reacher' : 'Set a new password'}>
-    <Problem error={error} />
     {company && <CompanyButton name={company} next="/" />}
     {company && <p class="muted">Or, if you have no account there:</p>}
     <Form>
@@ -54,11 +52,11 @@ export function passwordPages(signIn: SignIn, passwords: Passwords): Hono<PageEn
   const app = new Hono<PageEnv>();
 
   app.post('/signin', async (c) => {
-    const { email = '', password = '' } = await formOf(c);
+    const { email = '', password = '' } = formOf(c);
     return orAgain(
       c,
       async () => enter(c, sessions, await passwords.check(email, password, c.var.address)),
-      (error) => c.render(<SignInPage signIn={signIn} next={nextOf(c)} email={email} error={error} />),
+      () => c.render(<SignInPage signIn={signIn} next={nextOf(c)} />),
     );
   });
 
@@ -68,10 +66,9 @@ export function passwordPages(signIn: SignIn, passwords: Passwords): Hono<PageEn
       const member = await passwords.readLink(link);
       // No provider vouches for the default owner's address.
       const offered = member.email.endsWith('@localhost') ? undefined : company?.name;
-      const page = (error?: ReacherError) =>
-        c.render(<SetPasswordPage member={member} company={offered} error={error} />);
+      const page = () => c.render(<SetPasswordPage member={member} company={offered} />);
       if (c.req.method !== 'POST') return page();
-      const form = await formOf(c);
+      const form = formOf(c);
       return orAgain(c, async () => enter(c, sessions, await passwords.setByLink(link, newPasswordIn(form))), page);
     });
   }

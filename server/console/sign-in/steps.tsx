@@ -4,7 +4,7 @@ import { useRequestContext } from 'hono/jsx-renderer';
 import { type Proof, SESSION_SECONDS, type Sessions } from '../../auth/sessions.js';
 import { localPath } from '../context.js';
 import { readCookie, writeCookie } from '../cookies.js';
-import { Form } from '../forms.js';
+import { Form } from '../forms/form.js';
 
 export const STEP_PATHS = { code: '/signin/code', enrolment: '/signin/second-factor' };
 

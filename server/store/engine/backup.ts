@@ -15,8 +15,8 @@ export const headerSchema = z.object({
 });
 export const FORMAT_VERSION = 1;
 
-/** Files and large results, which are gone within the hour anyway. */
-const LEFT_OUT = new Set(['kept_results', 'kept_chunks']);
+/** Files, large results and the answers to forms, which are soon gone anyway. */
+const LEFT_OUT = new Set(['kept_results', 'kept_chunks', 'sent_forms']);
 
 /** Writes one consistent snapshot. Secrets stay sealed, so the file opens nothing without the master key. */
 export function writeBackup(db: Db, write: (bytes: AsyncIterable<Buffer>) => Promise<void>): Promise<void> {

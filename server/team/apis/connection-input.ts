@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { CONNECTION_DEFAULTS, type Connection, connectionOptionsSchema } from '../../core/connection.js';
 import { authSchema, parseAuthStyle } from '../../core/connection-auth.js';
@@ -78,8 +79,12 @@ export function newConnection(name: string, preset: Preset | undefined, settings
 export function withSettings(connection: Connection, settings: Settings): Connection {
   const { origin: base, auth: style, ...options } = settings;
   const kept = !style || style.type === connection.auth.type ? connection.auth : {};
-  const given = Object.fromEntries(Object.entries(authOptionsSchema.parse(options)).filter(([, value]) => value));
-  const { auth } = parseInput(z.object({ auth: authSchema }), { auth: { ...kept, ...style, ...given } });
+  const given = Object.entries(authOptionsSchema.parse(options)).filter(([, value]) => value !== undefined);
+  // An option that is given empty is cleared.
+  const fields = Object.entries<unknown>({ ...kept, ...style, ...Object.fromEntries(given) }).filter(
+    ([, value]) => value !== '' && !isDeepStrictEqual(value, {}),
+  );
+  const { auth } = parseInput(z.object({ auth: authSchema }), { auth: Object.fromEntries(fields) });
   // Leave to reach private addresses was given for one origin.
   const stillPrivate = connection.private && (!base || base.origin === connection.origin);
   const changed = withChanges({ ...connection, ...base, auth, private: stillPrivate }, options);

@@ -4,7 +4,9 @@ import { showNote } from '../../../team/notes/reads.js';
 import { addNote, editNote } from '../../../team/notes/writes.js';
 import { href, type MemberEnv, type Visit } from '../../context.js';
 import { Exact } from '../../display.js';
-import { type Failed, Field, Form, Select, submits, TextArea } from '../../forms.js';
+import { Field, Select, TextArea } from '../../forms/fields.js';
+import { Form } from '../../forms/form.js';
+import { submits } from '../../forms/submit.js';
 import { done } from '../../notice.js';
 import { Card, Page } from '../../shell.js';
 import { scopeOptions } from './list.js';
@@ -20,8 +22,7 @@ const TextFields: FC<{ title?: string; description?: string; content?: string }>
       <Field label="Title" name="title" value={title} maxlength={250} required />
       <Field label="Description (optional)" name="description" value={description} maxlength={256} />
     </div>
-    {/* A browser drops the first line end of a text area, so it gets one to drop. */}
-    <TextArea label="Content" name="content" text={`\n${content ?? ''}`} rows={18} help="Text or Markdown." required />
+    <TextArea label="Content" name="content" text={content} rows={18} help="Text or Markdown." required />
   </>
 );
 
@@ -30,13 +31,13 @@ function withLineEndsOf(before: string, typed = ''): string {
   return before.includes('\r\n') ? typed : typed.replaceAll('\r\n', '\n');
 }
 
-async function newPage(c: Visit, { error, sent = {} }: Failed = {}): Promise<Response> {
+async function newPage(c: Visit): Promise<Response> {
   return c.render(
-    <Page title="New note" lead="Never put a secret in a note." error={error}>
+    <Page title="New note" lead="Never put a secret in a note.">
       <Card>
         <Form>
-          <Select label="For" name="scope" value={sent.scope ?? c.req.query('scope')} options={scopeOptions(c)} />
-          <TextFields title={sent.title} description={sent.description} content={sent.content} />
+          <Select label="For" name="scope" value={c.req.query('scope')} options={scopeOptions(c)} />
+          <TextFields />
           <button type="submit">Save</button>
         </Form>
       </Card>
@@ -44,12 +45,13 @@ async function newPage(c: Visit, { error, sent = {} }: Failed = {}): Promise<Res
   );
 }
 
-async function editPage(c: Visit, { error, sent }: Failed = {}): Promise<Response> {
+async function editPage(c: Visit): Promise<Response> {
   const note = await c.var.run(showNote, c.req.param());
-  const { title, description, content } = sent ?? note;
+  const { title, description, content } = note;
+  const { revision = String(note.revision) } = c.var.sent;
   return c.render(
-    <Page title="Edit note" lead={<a href={href`/notes/${note.id}`}>Back to the note</a>} error={error}>
-      {sent && sent.revision !== String(note.revision) && (
+    <Page title="Edit note" lead={<a href={href`/notes/${note.id}`}>Back to the note</a>}>
+      {revision !== String(note.revision) && (
         <Card
           title={`What it says now, as ${note.author} left it`}
           help="Your text is below, and is not saved yet. Saving it replaces this, which stays in the history."

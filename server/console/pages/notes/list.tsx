@@ -5,7 +5,7 @@ import { exportNotes } from '../../../team/notes/export.js';
 import { closedNotes, listNotes, searchNotes } from '../../../team/notes/reads.js';
 import { href, type MemberEnv, type Visit } from '../../context.js';
 import { Exact, Table, Tabs, When } from '../../display.js';
-import { Field, Select } from '../../forms.js';
+import { Field, Select } from '../../forms/fields.js';
 import { Card, Page } from '../../shell.js';
 
 const PAGE_ROWS = 100;

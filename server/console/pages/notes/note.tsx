@@ -7,7 +7,9 @@ import { noteHistory, showNote } from '../../../team/notes/reads.js';
 import { eraseNote, removeNote, restoreNote } from '../../../team/notes/writes.js';
 import { href, type MemberEnv, type Visit } from '../../context.js';
 import { Exact, Facts, Table, Tabs, When } from '../../display.js';
-import { Action, Confirm, type Failed, submits } from '../../forms.js';
+import { Action } from '../../forms/form.js';
+import { runAsking } from '../../forms/question.js';
+import { submits } from '../../forms/submit.js';
 import { done } from '../../notice.js';
 import { Card, Page } from '../../shell.js';
 import { MAX_RENDERED_CHARS, renderMarkdown } from './markdown.js';
@@ -39,22 +41,22 @@ const Actions: FC<{ note: z.infer<typeof showNote.output> }> = ({ note: { id, re
         </Action>
       )}
       {deleted && (
-        <Confirm to={href`/notes/${id}/erase`} label="Erase">
-          The note and all its revisions go for good. Earlier backups keep them.
-        </Confirm>
+        <Action to={href`/notes/${id}/erase`} danger>
+          Erase…
+        </Action>
       )}
     </div>
   );
 };
 
-async function page(c: Visit, { error }: Failed = {}): Promise<Response> {
+async function page(c: Visit): Promise<Response> {
   const note = await c.var.run(showNote, { id: c.req.param('id'), revision: c.req.query('revision') });
   const { id, title, description, content, scope, revision, latest, deleted } = note;
   const here = href`/notes/${id}?revision=${revision}`;
   const canRender = content.length <= MAX_RENDERED_CHARS;
   const rendered = canRender && c.req.query('as') !== 'text';
   return c.render(
-    <Page title={visible(title)} lead={description && <Exact text={description} />} error={error}>
+    <Page title={visible(title)} lead={description && <Exact text={description} />}>
       {deleted && <p class="notice warn">This note is deleted. It can be restored for 30 days from then.</p>}
       {revision !== latest && (
         <p class="notice warn">
@@ -106,7 +108,11 @@ export const notePages = new Hono<MemberEnv>()
   .post(
     '/:id/erase',
     submits(page, async (c) => {
-      await c.var.run(eraseNote, c.req.param());
+      await runAsking(c, eraseNote, c.req.param(), {
+        title: 'Erase this note?',
+        yes: 'Erase',
+        warning: 'The note and all its revisions go for good. Earlier backups keep them.',
+      });
       return done(c, '/notes?deleted=true', 'Erased.');
     }),
   );
