@@ -63,7 +63,7 @@ test('an earlier revision and a deleted note are restored, and an erased one is 
   expect(await contentOf(id)).toBe('first words');
   expect((await visitor.submit(page, {}, `/notes/${id}/erase`)).status).toBe(409);
   await visitor.submit(page, { revision: '4' }, `/notes/${id}/remove`);
-  await visitor.submit(page, {}, `/notes/${id}/erase`);
+  await visitor.press(await visitor.submit(page, {}, `/notes/${id}/erase`), 'Erase');
   expect((await visitor.go(`/notes/${id}`)).status).toBe(404);
 });
 

@@ -39,7 +39,7 @@ describe.skipIf(!hasChromium)('without JavaScript or a terminal', { timeout: 300
     expect(links).toHaveLength(2);
 
     await follow(admin, 'Connections');
-    await follow(admin, 'Another API');
+    await press(admin, 'Another API');
     await admin.getByLabel('Name', { exact: true }).fill('tracker');
     await admin.getByRole('textbox', { name: 'Origin' }).fill(api.origin);
     await admin.getByLabel('Who may use it').selectOption('Group dev');
@@ -98,7 +98,7 @@ describe.skipIf(!hasChromium)('without JavaScript or a terminal', { timeout: 300
 
   test('a connection added from a preset has its headers and its test', async () => {
     await follow(admin, 'Connections');
-    await follow(admin, 'GitHub');
+    await press(admin, 'GitHub');
     await admin.getByRole('textbox', { name: 'Origin' }).fill(`${api.origin}/api/v3`);
     await admin.getByLabel('Who may use it').selectOption(OWNER);
     await admin.getByLabel('Let it reach private addresses').check();
@@ -161,6 +161,7 @@ describe.skipIf(!hasChromium)('without JavaScript or a terminal', { timeout: 300
   test('disabling a member ends their session and their token', async () => {
     await follow(admin, 'Members');
     await follow(admin, 'dev@example.com');
+    await press(admin, 'Disable…');
     await press(admin, 'Disable');
     await admin.getByRole('button', { name: 'Enable' }).waitFor();
     await member.reload();

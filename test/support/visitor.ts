@@ -1,3 +1,5 @@
+import { formWith } from './html-form.ts';
+
 export const PASSWORD = 'a long enough password';
 
 /** A person with a cookie jar and no JavaScript. Redirects are followed until one leaves `origin`. */
@@ -34,6 +36,12 @@ export function createVisitor(origin, ownHeaders = {}) {
     cookies,
     go,
     submit,
+    /** Presses a button as a browser would: its form goes with what it shows, and with `typed` in place of that. */
+    press(page, label, typed = {}) {
+      const { action, fields } = formWith(page, label);
+      const sent = Object.entries({ ...fields, ...typed }).filter(([, value]) => value !== undefined);
+      return go(action, { method: 'POST', body: new URLSearchParams(sent) });
+    },
     /** Opens an invite or reset link and sets the password, which signs the visitor in. */
     join: async (link, password = PASSWORD) => submit(await go(link), { password, confirm: password }),
     /** Approves the call that gave this result. */

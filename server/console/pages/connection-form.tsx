@@ -80,6 +80,7 @@ export const NewConnectionForm: FC<{ action: string; preset: string; children?: 
   const asked = c.req.query();
   const preset = presetNamed(sent ? (sent._tab ?? sent.preset ?? '') : (asked.preset ?? props.preset));
   const values = {
+    audience: asked.audience,
     name: asked.name ?? preset?.name ?? '',
     origin: asked.origin ?? preset?.origin ?? '',
     ...(preset && signingValuesOf(preset.auth)),

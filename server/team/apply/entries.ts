@@ -54,7 +54,10 @@ export function writeConnection(connection: Connection): Entry {
   const { name, origin, pathPrefix, auth, headers } = connection;
   const preset = presetNamed(connection.preset);
   const isPresets = isDeepStrictEqual(auth, preset?.auth ?? { type: 'bearer' });
-  const { type: _, ...options } = auth;
+  // An option of the preset's that was cleared is written empty, or the preset would give it again.
+  const inherited = preset?.auth.type === auth.type ? Object.keys(preset.auth) : [];
+  const cleared = Object.fromEntries(inherited.map((option) => [option, option === 'parameters' ? {} : '']));
+  const { type: _, ...options } = { ...cleared, ...auth };
   const own = Object.entries(headers).filter(([header, value]) => preset?.headers?.[header] !== value);
   return {
     name,
