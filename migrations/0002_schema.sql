@@ -59,6 +59,13 @@ CREATE TABLE "notes" (
 	CONSTRAINT "notes_by_title" UNIQUE("shelf","title_key")
 );
 --> statement-breakpoint
+CREATE TABLE "sent_forms" (
+	"key" text PRIMARY KEY NOT NULL,
+	"answer" "bytea",
+	"sent_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	"expires_at" timestamp (3) with time zone NOT NULL
+);
+--> statement-breakpoint
 ALTER TABLE "approvals" ADD COLUMN "as_rule" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "kept_results" ADD COLUMN "chunk_bytes" integer DEFAULT 0 NOT NULL;--> statement-breakpoint
 ALTER TABLE "job_output" ADD COLUMN "read" boolean DEFAULT false NOT NULL;--> statement-breakpoint
