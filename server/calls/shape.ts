@@ -78,7 +78,8 @@ export function createShaper({ db, vault, files, budget, log }: Dependencies): S
     const { success, image, payload, saved, ...rest } = result;
     const { tool, lens = {}, maxChars = DEFAULT_CHARS } = asked;
     const found = file ? await files.find(call.access.member.id, file) : undefined;
-    const picture = found && !looksInside(lens) && (await pictureIn(found));
+    const makeRoom = (): Promise<void> => budget.replies.enter(call.access.member.id, call.signal).then(call.atEnd);
+    const picture = found && !looksInside(lens) && !lens.save && (await pictureIn(found, makeRoom));
     if (picture) return shape({ ...result, saved: savedFileOf(found.head), image: picture }, asked, call);
     const origin = found ? { saved: savedFileOf(found.head), label: found.head } : payload && { payload };
     const fresh = { success, streams: tool?.streams ?? [], searched: tool?.searched, firstBudget: maxChars };

@@ -8,7 +8,7 @@ const archive = gzipSync(await tar({ 'app/build.log': buildLog(), 'app/VERSION':
 const CASES = {
   '/log': ['text/plain', buildLog(), { find: 'fail', context: 3 }, 'TestCheckout'],
   '/archive': ['application/gzip', archive, { entry: 'VERSION' }, 'release 4.2'],
-  '/openapi': ['application/json', JSON.stringify(openApi()), { find: 'replace issues' }, '/issues/{id}'],
+  '/openapi': ['application/json', JSON.stringify(openApi()), { find: 'replace things250' }, '/things250/{id}'],
 };
 
 const api = await startUpstream(({ url }, response) =>
@@ -21,7 +21,7 @@ try {
     for (let [calls, bytes, cursor] = [1, 0, undefined]; ; calls++) {
       const result = await owner.call('fetch_external', { url: api.origin + path, ...args, cursor });
       bytes += Buffer.byteLength(JSON.stringify(result));
-      if (JSON.stringify(result.body).includes(wanted)) return `${calls} calls, ${bytes} bytes`;
+      if (JSON.stringify(result.body).includes(wanted)) return `calls: ${calls}, bytes: ${bytes}`;
       if (!result.cursor) return 'not reached';
       cursor = result.cursor;
     }

@@ -133,9 +133,13 @@ export function savedFileOf({ file, name, size, sha256, holdsSecret }: Head): Sa
 }
 
 /** The file as an image that Claude can be shown, if it is one. */
-export async function pictureIn({ head, chunk }: Shelved<Head>): Promise<Picture | undefined> {
+export async function pictureIn(
+  { head, chunk }: Shelved<Head>,
+  makeRoom: () => Promise<void>,
+): Promise<Picture | undefined> {
   const isNamedSo = head.type?.startsWith('image/') || /\.(?:png|jpe?g|gif|webp)$/i.test(head.name);
   if (!isNamedSo || head.size > MAX_PICTURE_BYTES) return undefined;
+  await makeRoom();
   const chunks: Buffer[] = [];
   while (chunks.length * CHUNK_BYTES < head.size) chunks.push(await chunk(chunks.length));
   return pictureOf({ status: 200, headers: { 'content-type': 'image/*' }, body: Buffer.concat(chunks) });

@@ -51,10 +51,12 @@ export async function runJob(job: Job, outside: Outside): Promise<Done> {
   }
 
   const { fresh, origin } = input;
-  const read = origin && (await readOrigin(origin, fresh.success, { ...job, outside }));
+  // What a failed command printed is as worth searching as any other output.
+  const isComplaint = !fresh.success && origin && 'payload' in origin;
+  const read = origin && (await readOrigin(origin, { ...job, lens: isComplaint ? {} : lens, outside }));
   const fields = adding({ redacted: (await outside.redacted()) || undefined, ...input.fields }, { ...read?.fields });
   const onlyFor = read?.isSearched ? fingerprint(lens) : undefined;
-  const source = { ...fresh, fields: stringifyJson(fields), body: read?.body, entry: lens.entry, onlyFor };
+  const source = { ...fresh, fields: stringifyJson(fields), body: read?.body, isComplaint, entry: lens.entry, onlyFor };
   const text = wholeText(source, lens, maxChars);
   return text ? { success: source.success, text } : show(source, job, outside);
 }

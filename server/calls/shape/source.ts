@@ -17,6 +17,8 @@ export interface Source {
   /** The other fields, as a JSON object. */
   fields: string;
   body?: Body;
+  /** Whether the body says why the call failed, and so is never picked from or searched. */
+  isComplaint?: boolean;
   streams: readonly string[];
   /** The fields that `find` and `tail` look in when there is no body. Absent for a tool without those parameters. */
   searched?: readonly string[];
@@ -43,7 +45,7 @@ const JSON_ADVICE = 'Rather than page, pass cursor with pick or find.';
 const OPENAPI_ADVICE =
   'This is an OpenAPI document: pass cursor with find, such as "create issue", for its operations.';
 
-/** The result as a lens shows it. The body of a failure is never picked from or searched. */
+/** The result as a lens shows it. */
 export async function viewOf(source: Source, lens: Lens): Promise<View> {
   const { success, body, searched } = source;
   const parsed = parseJson(source.fields);
@@ -56,7 +58,7 @@ export async function viewOf(source: Source, lens: Lens): Promise<View> {
   }
 
   const whole = body.kind === 'json' ? parseJson(body.text) : body.text;
-  if (!success) return { fields: { ...fields, body: whole } };
+  if (source.isComplaint) return { fields: { ...fields, body: whole } };
   const { body: found, ...facts } = narrows ? await searchBody(whole, lens) : { body: whole };
   const shown = adding(fields, facts);
   const paths = lens.pick ?? [];

@@ -84,3 +84,10 @@ test('a binary that does not fit is described, and is base64 only when asked', a
   const { body, encoding } = await fetch(undefined, { cursor: described.file, format: 'base64' });
   expect([encoding, binary.toString('base64').startsWith(body)]).toEqual(['base64', true]);
 });
+
+test('an entry says when it is not UTF-8, and a saved image is shown as one', async () => {
+  const latin = await fetch(serve(zip({ log: Buffer.from('a line with caf\xe9', 'latin1') })), { entry: 'log' });
+  expect(latin).toMatchObject({ body: 'a line with caf\ufffd', note: expect.stringContaining('not valid UTF-8') });
+  const { file } = await fetch(service.serve(Buffer.from('\x89PNG\0', 'latin1'), 'image/png'), { save: true });
+  expect((await service.raw(undefined, { cursor: file })).content[1]).toMatchObject({ mimeType: 'image/png' });
+});

@@ -1,15 +1,17 @@
+import { isUtf8 } from 'node:buffer';
 import { MAX_WHOLE_BYTES } from '../../../core/budget.js';
 import { messageOf, ReacherError } from '../../../core/errors.js';
 import { stringifyJson } from '../../../core/formats/json.js';
 import { looksInside, searches } from '../../../core/payload.js';
-import { MAX_FILE_BYTES, type SavedFile } from '../../../core/ports/files.js';
+import type { SavedFile } from '../../../core/ports/files.js';
 import { searchPieces } from '../find/lines.js';
-import { type Bytes, collect, type Open, packingOf, peek } from './bytes.js';
+import { type Bytes, collect, packingOf, peek } from './bytes.js';
 import { kindOf } from './kind.js';
 import { scrubText, scrubWholeJson } from './scrub.js';
 import { asBase64, NOT_CONVERTED, type Read, type Reading, readText, streamText } from './text.js';
-import { type Content, contentOf, entriesOf, inflated } from './unpack.js';
+import { type Content, contentOf, entriesOf, inflated, limited, whole } from './unpack.js';
 
+const LOSSY = 'This is not valid UTF-8, so some bytes are shown as U+FFFD.';
 const SEND_IT = 'Pass it as file to send it on.';
 /** About what a reply's headers and other fields take of a page. */
 const FRAME_CHARS = 400;
@@ -76,11 +78,15 @@ async function readOne(packed: Content, opening: Opening): Promise<Opened> {
   if (kind === 'bytes' && !lens.pick?.length) return readBinary(packed, opening);
   const isTooLong = (content.size ?? 0) > MAX_WHOLE_BYTES;
   const bytes = isTooLong ? undefined : await collect(content.open(), MAX_WHOLE_BYTES);
-  if (bytes) return (await readText({ kind, charset, parts: [bytes] }, opening)) ?? readBinary(packed, opening);
+  if (bytes) {
+    const read = await readText({ kind, charset, parts: [bytes] }, opening);
+    const isLossy = charset === 'utf-8' && !isUtf8(bytes);
+    return read ? { ...read, ...(isLossy && { fields: { note: LOSSY } }) } : readBinary(packed, opening);
+  }
   if (!searches(lens)) {
     return described(packed, opening, `It is too long to page: pass file as cursor, with find or tail. ${SEND_IT}`);
   }
-  const { text, ...fields } = await searchPieces(streamText(limited(content.open), charset, outside), lens);
+  const { text, ...fields } = await searchPieces(streamText(limited(content), charset, outside), lens);
   return { body: { kind: 'text', text }, fields, isSearched: true };
 }
 
@@ -122,21 +128,4 @@ async function withFile(error: ReacherError, archive: Content, opening: Opening)
   const { fields } = await described(archive, opening);
   const hint = await scrubText(`${error.hint ?? ''} Pass file as cursor to read it again.`.trim(), opening.outside);
   return new ReacherError(error.code, error.message, { hint, fields: { file: fields.file } });
-}
-
-async function whole({ size = 0, open }: Content): Promise<Buffer> {
-  const bytes = size > MAX_WHOLE_BYTES ? undefined : await collect(open(), MAX_WHOLE_BYTES);
-  if (bytes) return bytes;
-  throw new ReacherError('too_large', 'This is larger than the 25 MB that can be read whole', {
-    hint: 'Text of up to 200 MB can still be searched with find or tail.',
-  });
-}
-
-async function* limited(open: Open): AsyncGenerator<Buffer> {
-  let size = 0;
-  for await (const piece of open()) {
-    size += piece.length;
-    if (size > MAX_FILE_BYTES) throw new ReacherError('too_large', 'This inflates to more than 200 MB');
-    yield piece;
-  }
 }

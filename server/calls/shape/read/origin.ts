@@ -1,5 +1,5 @@
 import iconv from 'iconv-lite';
-import type { Lens, Payload } from '../../../core/payload.js';
+import type { Payload } from '../../../core/payload.js';
 import type { FileLabel, SavedFile } from '../../../core/ports/files.js';
 import { asBuffer } from '../outside.js';
 import { type Bytes, bytesInChunks, bytesInMemory, packingOf } from './bytes.js';
@@ -14,23 +14,17 @@ export function isPlainText({ kind, charset, parts: [first] }: Payload): boolean
   return kind !== 'bytes' && iconv.encodingExists(charset) && !(first && packingOf(asBuffer(first)));
 }
 
-export async function readOrigin(
-  origin: Origin,
-  success: boolean,
-  reading: Omit<Opening, 'saved' | 'guessesText'>,
-): Promise<Opened> {
+export async function readOrigin(origin: Origin, reading: Omit<Opening, 'saved' | 'guessesText'>): Promise<Opened> {
   const open = (bytes: Bytes, label: FileLabel, saved?: SavedFile): Promise<Opened> => {
     const content = { ...label, size: bytes.size, open: () => bytes.range(0, bytes.size) };
-    // A failure's body says why it failed, and is no archive.
-    const lens = success ? reading.lens : {};
-    return readContent(bytes, content, { ...reading, lens, saved, guessesText: Boolean(saved) });
+    return readContent(bytes, content, { ...reading, saved, guessesText: Boolean(saved) });
   };
   if ('saved' in origin)
     return open(bytesInChunks(origin.saved.size, reading.outside.chunk), origin.label, origin.saved);
 
   const { label = { name: 'file', source: 'a reply' }, parts: received } = origin.payload;
   const parts = received.map(asBuffer);
-  const { entry, format, save }: Lens = success ? reading.lens : {};
+  const { entry, format, save } = reading.lens;
   if (format === 'base64' && !entry && !save) return asBase64(parts, reading.outside);
   const text =
     !entry && !save && isPlainText(origin.payload) && (await readText({ ...origin.payload, parts }, reading));

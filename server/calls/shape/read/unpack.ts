@@ -1,7 +1,8 @@
+import { MAX_WHOLE_BYTES } from '../../../core/budget.js';
 import { ReacherError } from '../../../core/errors.js';
-import type { FileLabel } from '../../../core/ports/files.js';
+import { type FileLabel, MAX_FILE_BYTES } from '../../../core/ports/files.js';
 import type { Entry } from './archive.js';
-import { type Bytes, gunzipped, type Open, packingOf, peek } from './bytes.js';
+import { type Bytes, collect, gunzipped, type Open, packingOf, peek } from './bytes.js';
 
 /** A reply, a file, or something inside one. */
 export interface Content extends FileLabel {
@@ -35,4 +36,22 @@ export async function contentOf(entries: Entry[], asked: string, archive: Conten
 export async function inflated(content: Content): Promise<Content> {
   if (packingOf(await peek(content.open)) !== 'gzip') return content;
   return { name: content.name.replace(/\.gz$/i, ''), source: content.source, open: gunzipped(content.open) };
+}
+
+export async function whole({ size = 0, open }: Content): Promise<Buffer> {
+  const bytes = size > MAX_WHOLE_BYTES ? undefined : await collect(open(), MAX_WHOLE_BYTES);
+  if (bytes) return bytes;
+  throw new ReacherError('too_large', 'This is larger than the 25 MB that can be read whole', {
+    hint: 'Text of up to 200 MB can still be searched with find or tail.',
+  });
+}
+
+/** The bytes, up to the most that is ever searched. */
+export async function* limited({ size = 0, open }: Content): AsyncGenerator<Buffer> {
+  let read = 0;
+  for await (const piece of open()) {
+    read += piece.length;
+    if (Math.max(read, size) > MAX_FILE_BYTES) throw new ReacherError('too_large', 'This inflates to more than 200 MB');
+    yield piece;
+  }
 }
