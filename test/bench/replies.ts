@@ -10,7 +10,7 @@ const RUNS = 3;
 const repeated = (piece, megabytes) => Array(Math.ceil((megabytes * 1e6) / piece.length)).fill(piece);
 const list = (item) => (megabytes) => `[${repeated(item, megabytes)}]`;
 const pulls = list(JSON.stringify(pullRequest(1)));
-const paragraph = `<p>${'Some words to read. '.repeat(8)}<a href="/a">A link</a> and <b>emphasis</b>.</p>`;
+const paragraph = `<p>${'Some words to read. '.repeat(40)}<a href="/a">A link</a> and <b>emphasis</b>.</p>`;
 
 const CASES = [
   ['JSON', 'application/json', pulls, {}],

@@ -7,7 +7,13 @@ import { openConnection } from './support.ts';
 const SECRET = 'the-stored-secret';
 const bytes = randomBytes(3_000_000);
 const sha256 = hash('sha256', bytes);
+const held = [];
 const replies = {
+  // More than sockets buffer, so it is written only once Reacher has room to read it.
+  '/held': (response) =>
+    response
+      .writeHead(200, { 'content-type': 'text/plain' })
+      .write('a\n'.repeat(10_000_000), () => held.push(response)),
   '/a%20b.bin': (response) => response.end(bytes),
   '/closing': (response) => response.writeHead(200, { connection: 'close', 'content-length': bytes.length }).end(bytes),
   '/unframed': ({ socket }) => socket.end(Buffer.concat([Buffer.from('HTTP/1.1 200 OK\r\n\r\n'), bytes])),
@@ -54,6 +60,18 @@ test.each(['/a%20b.bin', '/moved', '/closing', '/unframed', '/digest'])(
 
 test.each(['/closing', '/unframed'])('%s is read whole after waiting for room', async (path) => {
   expect(await call(path)).toMatchObject({ success: true, sha256 });
+});
+
+test("a member's fourth large reply waits for one of the first three, and another member's does not", async () => {
+  const other = await team.reacher.member('other@example.com');
+  const first = [1, 2, 3].map(() => call('/held', { tail: 1 }));
+  await expect.poll(() => held.length).toBe(3);
+  const order = [];
+  const fourth = call('/closing').then(({ sha256 }) => order.push(['fourth', sha256]));
+  for (const _ of [1, 2]) order.push((await other.call('fetch_external', { url: `${store.origin}/closing` })).success);
+  for (const response of held) response.end();
+  await Promise.all([...first, fourth]);
+  expect(order).toEqual([true, true, ['fourth', sha256]]);
 });
 
 test('a small reply is saved byte for byte, under the name that its server gives, and a failure is not', async () => {
