@@ -76,6 +76,7 @@ export function createConnect({ guard, relayAt, pins, proxy }: ConnectDependenci
         await pins.noteOffered(machine.id, shown);
         throw keyChanged(machine, pin, shown);
       }
+      if (earlier && proved) await pins.noteOffered(machine.id, null);
       if (failure || !pin) throw failure ?? new Error('The login succeeded without a host key');
       if (machine.osAssumed && saysWindows) throw unknownWindows(machine);
       const close = (): void => {

@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { hasPostgres, OWNER, startReacher } from '../../support/reacher.ts';
@@ -45,6 +46,20 @@ describe.skipIf(!hasSshd)('hosts and their keys', () => {
     expect(await reacher.api('GET', '/hosts')).toMatchObject([{ fingerprint: pinned, offered }]);
     expect(await reacher.cli(/reacher (host accept .*)/.exec(refused.hint)[1])).toMatchObject({ code: 0 });
     expect(await run('web')).toMatchObject({ success: true });
+  });
+
+  test('another key that was shown once is forgotten, and cannot be accepted, when the host proves its own', async () => {
+    const own = sshd.hostKey;
+    await sshd.restart({ newHostKey: true });
+    const { offered } = await run('web');
+    expect(await reacher.api('GET', '/hosts')).toMatchObject([{ offered: sshd.hostKey.fingerprint }]);
+    writeFileSync(own.path, own.privateKey);
+    writeFileSync(`${own.path}.pub`, own.publicKey);
+    sshd.hostKey = own;
+    await sshd.restart();
+    expect(await run('web')).toMatchObject({ success: true });
+    await expect(reacher.api('PUT', '/host-keys/web', { key: offered, offered: true })).rejects.toThrow('no longer');
+    expect(await reacher.api('GET', '/hosts')).toMatchObject([{ fingerprint: own.fingerprint, offered: null }]);
   });
 
   test('a new pin holds at once, also against a connection that is already open', async () => {
