@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { parseInput } from '../../server/core/input.ts';
 import { misspelling, namedBy } from '../../server/policy/spelling.ts';
+import { meantRules } from '../../server/team/apply/meant-rules.ts';
 import { ruleInputSchema } from '../../server/team/rules/rule-input.ts';
 
 const connection = (name, pathPrefix) => ({ name, origin: 'https://git.example.com', pathPrefix, memberId: null });
@@ -66,4 +67,40 @@ test.each([
   ...['/api/v3/admin/**', '/**/admin', '/api/*/admin', '/API/V3'].map((path) => onPath(path, 'v3')),
 ])('%j means what it says', (fields) => {
   expect(problemWith(fields)).toBeUndefined();
+});
+
+const draft = (fields) => parseInput(ruleInputSchema, { effect: 'deny', everyone: true, ...fields });
+
+test.each([
+  [{ host: 'web-1, web-2' }, [{ host: 'web-1' }, { host: 'web-2' }]],
+  [{ host: 'tag: prod' }, [{ host: 'tag:prod' }]],
+  [{ host: 'tag: prod, tag: lab' }, [{ host: 'tag:prod' }, { host: 'tag:lab' }]],
+  [{ host: 'root@web-1:22' }, [{ host: 'web-1', login: 'root' }]],
+  [{ host: '*', login: 'root, admin' }, ['root', 'admin'].map((login) => ({ host: '*', login }))],
+  [{ host: '*', command: 'reboot,halt' }, ['reboot', 'halt'].map((command) => ({ host: '*', command }))],
+  [onPath('/a/**, /b/{id}'), [onPath('/a/**'), onPath('/b/*')]],
+  [onPath('GET /pay/**'), [{ ...onPath('/pay/**'), methods: ['GET'] }]],
+  [onPath('/admin/**', 'v3'), [onPath('/api/v3/admin/**', 'v3')]],
+  [onPath('/api/v3/admin/**'), [onPath('/api/v3/admin/**', 'v3')]],
+])('in a team file, %j is taken as it is meant', (fields, meant) => {
+  expect(meantRules(draft(fields), NAMED)).toEqual(meant.map(draft));
+});
+
+test.each([
+  { host: 'web-1 web-2' },
+  { host: 'tag: prod, lab' },
+  { host: 'root@web-1, web-2' },
+  { host: 'root@web-1', login: 'app' },
+  { host: 'web-1, 10.0.0.0/8' },
+  { host: 'prod' },
+  { host: '*', login: 'root:wheel' },
+  { host: '*', command: 'rm -rf /, reboot' },
+  { ...onPath('GET /pay/**'), methods: ['POST'] },
+  { ...onPath('POST /pay/**'), effect: 'allow', reads: true },
+  { ...onPath('/api/v3/admin/**'), effect: 'ask' },
+  onPath('/api/v2/**', 'v3'),
+  onPath('"/a", /b'),
+])('in a team file, %j is left to be refused', (fields) => {
+  expect(meantRules(draft(fields), NAMED)).toEqual([draft(fields)]);
+  expect(problemWith(fields)).toBeDefined();
 });

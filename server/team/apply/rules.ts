@@ -1,10 +1,12 @@
 import { ReacherError } from '../../core/errors.js';
 import { describeRule, type Rule } from '../../core/rule.js';
+import { misspelling } from '../../policy/spelling.js';
 import type { Db } from '../../store/engine/db.js';
 import { allRules } from '../../store/rules.js';
 import { type RuleDraft, writeRule } from '../rules/rule-input.js';
 import { namedIn, noteOn, removeRule, storeRule } from '../rules/rules.js';
 import type { TeamFile } from './file.js';
+import { meantRules } from './meant-rules.js';
 import type { Pass } from './pass.js';
 
 const keyOf = (rule: RuleDraft): string => JSON.stringify(writeRule(rule));
@@ -17,7 +19,8 @@ export async function teamRules(db: Db): Promise<Rule[]> {
 }
 
 export async function pruneRules(pass: Pass, { rules }: TeamFile): Promise<void> {
-  const wanted = new Set(rules?.map(keyOf));
+  const named = await namedIn(pass.context);
+  const wanted = new Set(rules?.flatMap((entry) => meantRules(entry, named)).map(keyOf));
   for (const rule of await teamRules(pass.context.db)) {
     if (wanted.has(keyOf(rule))) continue;
     // A file that is behind must not undo what was done in an emergency.
@@ -29,11 +32,18 @@ export async function pruneRules(pass: Pass, { rules }: TeamFile): Promise<void>
 export async function applyRules(pass: Pass, { rules }: TeamFile): Promise<void> {
   const present = new Set((await allRules(pass.context.db)).filter(({ answersOnly }) => !answersOnly).map(keyOf));
   const named = await namedIn(pass.context);
-  await pass.each('rules', rules, async (rule) => {
-    if (present.has(keyOf(rule)) || (rule.until && rule.until <= new Date())) return;
-    present.add(keyOf(rule));
-    pass.steps.push(noteOn(await storeRule(pass.context, rule, { named, isNew: true }), 'rule.add'));
-    pass.report('add', 'rule', describeRule(rule));
+  await pass.each('rules', rules, async (entry) => {
+    for (const rule of meantRules(entry, named)) {
+      if (present.has(keyOf(rule)) || (rule.until && rule.until <= new Date())) continue;
+      present.add(keyOf(rule));
+      pass.steps.push(noteOn(await storeRule(pass.context, rule, { named, isNew: true }), 'rule.add'));
+      pass.report(
+        'add',
+        'rule',
+        describeRule(rule),
+        rule === entry ? [] : [`in the file, ${misspelling(entry, named)}`],
+      );
+    }
   });
 }
 
@@ -49,7 +59,8 @@ export async function sparingRules(
   const left = new Set((await teamRules(pass.context.db)).map(({ id }) => id));
   const lost = before.find(({ id, until }) => !until && !left.has(id));
   if (!lost) return;
-  const index = file.rules?.findIndex((rule) => keyOf(rule) === keyOf(lost));
+  const named = await namedIn(pass.context);
+  const index = file.rules?.findIndex((entry) => meantRules(entry, named).map(keyOf).includes(keyOf(lost)));
   await pass.at(index === undefined ? [section] : ['rules', index], async () => {
     throw new ReacherError('conflict', `Pruning ${section} would also remove the rule "${describeRule(lost)}"`, {
       hint: 'List what the rule names, or have a rules section without that rule.',
