@@ -4,10 +4,16 @@ import { pathReadings } from '../core/formats/path-readings.js';
 import { type Rule, type RuleOn, rulesOn } from '../core/rule.js';
 import { matchesSegments } from './glob.js';
 import { answers, settle, stricter } from './precedence.js';
-import { namedPaths } from './request/ids.js';
+import { namedPaths, numberedPaths } from './request/ids.js';
 import { isSafeMethod } from './request/request.js';
 
 type ConnectionRule = RuleOn<'connection'>;
+
+/** The other paths that a request's path may stand for, and what to do when a rule on one of them stops it. */
+const ALIASES = [
+  { pathsOf: namedPaths, advice: 'ask for it by its name, not its id' },
+  { pathsOf: numberedPaths, advice: 'ask for it by its id, or have an admin write that rule by name' },
+];
 
 /** The rules on the action's connection, whatever their method or path. */
 export function rulesOnConnection(action: HttpAction, rules: readonly Rule[]): ConnectionRule[] {
@@ -30,7 +36,7 @@ export function decideHttp(action: HttpAction, allRules: readonly Rule[]): Decis
         (rule.effect !== 'allow' && isDisguised(action) && matchesMethod(rule, action.method));
       return readings.flatMap(({ path, onPath }) => [
         settle(onPath.filter(applies), `No rule allows ${method} ${path} on ${action.connection ?? action.hostname}`),
-        ...byName(action, path, rules.filter(applies), onPath),
+        ...ALIASES.flatMap((alias) => byAlias(alias, action, path, rules.filter(applies), onPath)),
       ]);
     })
     .reduce(stricter);
@@ -50,20 +56,26 @@ function isDisguised({ writes, method, overrides }: HttpAction): boolean {
   return writes && [method, ...overrides].every(isSafeMethod);
 }
 
-/** A deny or an ask on a name also holds for an id that may have that name. */
-function byName({ service }: HttpAction, path: string, rules: ConnectionRule[], onPath: ConnectionRule[]): Decision[] {
+/** A deny or an ask on a name also holds for an id that may have that name, and one on an id for such a name. */
+function byAlias(
+  { pathsOf, advice }: (typeof ALIASES)[number],
+  { service }: HttpAction,
+  path: string,
+  rules: ConnectionRule[],
+  onPath: ConnectionRule[],
+): Decision[] {
   const matches = rules.filter(
     (rule) =>
       rule.effect !== 'allow' &&
       rule.target.path !== undefined &&
       !onPath.includes(rule) &&
-      namedPaths(service, path, rule.target.path).some((named) => rulesOnPath([rule], named, false).length > 0),
+      pathsOf(service, path, rule.target.path).some((alias) => rulesOnPath([rule], alias, false).length > 0),
   );
   if (matches.length === 0) return [];
   const timed = rules.filter((rule) => onPath.includes(rule) && matches.some((ask) => answers(rule, ask)));
   const decision = settle([...matches, ...timed], '');
   if (decision.verdict === 'allow') return [];
-  return [{ ...decision, reason: `${decision.reason}, which ${path} may be: ask for it by its name, not its id` }];
+  return [{ ...decision, reason: `${decision.reason}, which ${path} may be: ${advice}` }];
 }
 
 function matchesMethod({ effect, target: { methods } }: ConnectionRule, method: string): boolean {

@@ -250,6 +250,12 @@ test.each([
   ['gitlab', '/api/v4/projects/acme%2Fsecret/**', '/api/v4/projects/7/issues', 'deny'],
   ['gitlab', '/api/v4/projects/acme%2Fsecret/**', '/api/v4/projects/3m%2Fweb/issues', 'allow'],
   ['gitlab', '/api/v4/projects/8/**', '/api/v4/projects/7/issues', 'allow'],
+  ['github', '/repositories/7/**', '/repos/acme/secret/issues', 'deny'],
+  ['github', '/repositories/7/hooks', '/repos/acme/secret/issues', 'allow'],
+  ['github', '/repositories/7/**', '/repositories/8/issues', 'allow'],
+  ['github', '/repositories/7/**', '/user/repos', 'allow'],
+  ['github', '/repositories/**', '/repos/acme/web', 'allow'],
+  ['gitlab', '/api/v4/projects/8/**', '/api/v4/projects/acme%2Fsecret/issues', 'deny'],
   [undefined, '/repos/acme/secret/**', '/repositories/7', 'allow'],
 ])('on %s, beside a deny on %s, the verdict on %s is %s', (service, denied, path, expected) => {
   const action = { kind: 'http', connection: 'api', via: 'fetch', method: 'GET', path, overrides: [], service };

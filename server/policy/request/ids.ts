@@ -22,3 +22,15 @@ export function namedPaths(service: string | undefined, path: string, glob: stri
       .map((name) => segments.toSpliced(at, 2, byName, ...name).join('/'));
   });
 }
+
+/** The other way round: the paths by id that a path by name may stand for, with the numbers that `glob` spells out. */
+export function numberedPaths(service: string | undefined, path: string, glob: string): string[] {
+  const [segments, wanted] = [path.toLowerCase().split('/'), glob.toLowerCase().split('/')];
+  return (conventionsOf(service).ids ?? []).flatMap(({ byId, byName, segments: length }) => {
+    const at = segments.indexOf(byName);
+    const name = segments.slice(at + 1, at + 1 + length).filter(Boolean);
+    const id = wanted.find((it, index) => wanted[index - 1] === byId && /^\d+$/.test(it));
+    if (!id || at < 0 || name.length < length || (byId === byName && /^\d+$/.test(name.join('')))) return [];
+    return segments.toSpliced(at, 1 + length, byId, id).join('/');
+  });
+}
