@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startTeam } from '../calls/approvals/team.ts';
+import { hasChromium } from '../support/chromium.ts';
 import { hasPostgres, OWNER, startReacher } from '../support/reacher.ts';
 
 let team;
@@ -96,7 +97,7 @@ test("an admin's buttons pause and resume, on record", async () => {
 
 test('a rule that would guard nothing is refused, by every way in', async () => {
   await expect(reacher.rule('deny', { everyone: true, host: 'root@web-1' })).rejects.toThrow('the login root');
-  const yaml = 'rules:\n  - effect: deny\n    everyone: true\n    host: web-1, web-2';
+  const yaml = 'rules:\n  - effect: deny\n    everyone: true\n    host: web-1 web-2';
   await expect(reacher.api('POST', '/apply', { yaml })).rejects.toThrow(/line 2: .*each of web-1 and web-2/);
   const joined = 'hosts:\n  - name: a\n    address: a\n    tags:\n      - x\n       - y';
   await expect(reacher.api('POST', '/apply', { yaml: joined })).rejects.toThrow('line 6: this would be joined');
@@ -112,7 +113,7 @@ test('a rule that would guard nothing is refused, by every way in', async () => 
 });
 
 test.skipIf(!hasPostgres)(
-  'a stored one is flagged by the doctor and the console, and its export still applies',
+  'a stored one is flagged by the doctor and the console, and applying its export corrects it',
   async () => {
     const target = { kind: 'host', host: 'tag: lab' };
     await reacher.sql(`insert into rules (effect, target, admin_approval) values ('deny', $1, false)`, [target]);
@@ -124,10 +125,41 @@ test.skipIf(!hasPostgres)(
       }),
     );
     expect((await admin.visitor.go('/rules')).html).toMatch(/This rule does not work: .*is written tag:lab/);
-    const { differences } = await reacher.api('POST', '/apply', await reacher.api('GET', '/export'));
-    expect(differences.filter(({ action }) => action !== 'keep')).toEqual([]);
+    const { differences } = await reacher.api('POST', '/apply', {
+      ...(await reacher.api('GET', '/export')),
+      prune: true,
+      dryRun: true,
+    });
+    expect(differences.filter(({ action }) => action !== 'keep')).toMatchObject([
+      { action: 'remove', name: 'Nobody may run commands on tag: lab' },
+      { action: 'add', name: 'Nobody may run commands on tag:lab' },
+    ]);
   },
 );
+
+test('apply takes a plainly misspelled rule as it is meant, and then has nothing more to do', async () => {
+  const yaml = 'rules:\n  - {effect: deny, everyone: true, host: "root@db-1, root@db-2"}';
+  const changes = async () =>
+    (await reacher.api('POST', '/apply', { yaml })).differences.filter(({ action }) => action !== 'keep');
+  expect(await changes()).toMatchObject(
+    ['db-1', 'db-2'].map((host) => ({
+      name: `Nobody may run commands on ${host} as root`,
+      details: [expect.stringContaining('is a list')],
+    })),
+  );
+  expect(await changes()).toEqual([]);
+});
+
+test("a tool's description leaves out what a deny has closed", async () => {
+  const { email, token } = await reacher.member('closed@example.com');
+  await reacher.api('POST', '/connections', { name: 'shut', origin: 'https://shut.example' });
+  const targets = [{ connection: 'shut' }, { site: 'https://closed.example' }];
+  const listed = async () => (await reacher.rpc(token, 'tools/list')).text();
+  for (const target of targets) await reacher.rule('allow', { member: email, ...target });
+  expect(await listed()).toMatch(hasChromium ? /^(?=.*shut\.example)(?=.*closed\.example)/s : /shut\.example/);
+  for (const target of targets) await reacher.rule('deny', { member: email, ...target });
+  expect(await listed()).not.toMatch(/shut\.example|closed\.example/);
+});
 
 test("a refusal's hint lists only what is really open", async () => {
   const hint = async () => (await ana.call('ssh_exec', { hostname: 'web-1', user: 'root', command: 'true' })).hint;

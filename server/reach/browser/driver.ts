@@ -8,6 +8,7 @@ import { listNames } from '../../core/ports/driver.js';
 import type { SentFile } from '../../core/ports/files.js';
 import { rulesOn } from '../../core/rule.js';
 import { decide } from '../../policy/decide.js';
+import { openTargets } from '../../policy/open.js';
 import { HOW_TO_INSTALL } from './chromium/programs.js';
 import { createDispatcher, type Dispatcher, type DispatchServices } from './dispatch.js';
 import type { Source } from './launch.js';
@@ -77,9 +78,9 @@ export function createBrowserDriver({ findExecutable, attach, dryRun, ...service
     open: (call) => ({ run: (plan) => run(plan, call) }),
     describe(access) {
       if (!findSource(access)) return `Not set up. ${HOW_TO_INSTALL}`;
-      const sites = rulesOn('site', access.rules)
-        .filter(({ effect }) => effect !== 'deny')
-        .map(({ target }) => (target.site === '*' ? 'any public site' : target.site));
+      const sites = openTargets(rulesOn('site', access.rules), access)
+        .flatMap((target) => (target.kind === 'site' ? target.site : []))
+        .map((site) => (site === '*' ? 'any public site' : site));
       if (sites.length === 0) return 'No site is open to you yet; an admin can add a rule.';
       const withCodes = siteLogins(access, 'site-totp').map(({ name }) => name);
       const logins = siteLogins(access).map(

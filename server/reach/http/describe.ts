@@ -2,16 +2,17 @@ import type { Access } from '../../core/access.js';
 import type { Connection } from '../../core/connection.js';
 import { listNames } from '../../core/ports/driver.js';
 import { presetNamed } from '../../core/presets.js';
-import { opens, rulesOn } from '../../core/rule.js';
+import { rulesOn } from '../../core/rule.js';
+import { openTargets } from '../../policy/open.js';
 
 /** Every conversation pays for this, and the whole list of tools has 9 KB. */
 const MAX_BYTES = 520;
 
 /** The APIs that a member can reach. Addresses come first: what is left of the room goes to each one's details in turn. */
-export function describeConnections({ rules, connections }: Access): string {
-  const opening = rulesOn('connection', rules).filter((rule) => opens(rule) && !rule.target.via);
-  const names = new Set(opening.map(({ target }) => target.connection));
-  const open = connections.filter(({ name }) => names.has(name));
+export function describeConnections(access: Access): string {
+  const rules = rulesOn('connection', access.rules).filter(({ target }) => !target.via);
+  const names = new Set(openTargets(rules, access).flatMap((it) => (it.kind === 'connection' ? it.connection : [])));
+  const open = access.connections.filter(({ name }) => names.has(name));
   if (open.length === 0) return 'No API is open to you yet: an admin adds a connection and a rule.';
 
   const addresses = open.map(({ origin, pathPrefix }) => origin.replace('https://', '') + pathPrefix);
