@@ -38,6 +38,7 @@ describe.runIf(hasPostgres)('DATABASE_URL', () => {
     ['sslmode=require&sslrootcert=OTHER', /add sslrootcert=FILE/],
     ['sslmode=verify-full&sslrootcert=OWN&application_name=a', /^verified/],
     ['sslmode=verify-full', /add sslrootcert=FILE/],
+    ['sslmode=require&channel_binding=require', /add sslrootcert=FILE/],
     ['ssl=true', /add sslrootcert=FILE/],
     ['sslrootcert=system', /add sslrootcert=FILE/],
     ['sslrootcert=/missing.pem', /the file in sslrootcert cannot be read/],

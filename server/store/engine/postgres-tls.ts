@@ -46,7 +46,8 @@ function waysOf(given: URLSearchParams, defaults: TlsDefaults): Tls[] {
 
   // Anyone can have a certificate from a public authority, so against those the name is always checked.
   const verified = { ...own, ca: defaults.authorities };
-  if (root || mode.startsWith('verify')) return [verified];
+  // Channel binding is what keeps an impostor out under `require`, and pg cannot insist on it.
+  if (root || mode.startsWith('verify') || given.get('channel_binding') === 'require') return [verified];
   const unverified = { ...own, rejectUnauthorized: false };
   return mode === 'require' ? [verified, unverified] : [verified, unverified, false];
 }
