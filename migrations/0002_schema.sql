@@ -31,6 +31,12 @@ CREATE TABLE "kept_chunks" (
 	CONSTRAINT "kept_chunks_kept_id_position_pk" PRIMARY KEY("kept_id","position")
 );
 --> statement-breakpoint
+CREATE TABLE "ssh_authority" (
+	"generation" integer PRIMARY KEY NOT NULL,
+	"sealed" "bytea" NOT NULL,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "note_revisions" (
 	"note_id" uuid NOT NULL,
 	"revision" integer NOT NULL,

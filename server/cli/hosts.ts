@@ -9,6 +9,7 @@ import { hostImportCommand } from './host-import.js';
 import { hostTestCommand } from './host-test.js';
 import { addList, addRemove, listed } from './nouns.js';
 import { printFirstRules } from './rules.js';
+import { sshAuthorityCommand } from './ssh-ca.js';
 import { print, printTable, readSecret, tell, warn } from './terminal.js';
 
 const FLAGS: Flags<Omit<Host, 'name'>> = {
@@ -31,6 +32,7 @@ export function hostCommands(program: Command, api: Api): void {
   registerCommands(host, api);
   hostKeyCommands(host, api);
   memberKeyCommand(program, api);
+  sshAuthorityCommand(program, api);
 
   const job = program.command('job').description('commands that outlasted their call');
   addList(job, api, '/jobs', ['id', 'member', 'host', 'login', 'status', 'exitCode', 'startedAt']).option(
@@ -61,9 +63,10 @@ function registerCommands(host: Command, api: Api): void {
     .description('register a host; it grants nothing until a rule names it')
     .action(async (name: string, _, command: Command) => {
       const added = await api.call('POST', '/hosts', { name, ...fieldsOf(command, FLAGS) }, savedSchema);
-      print(`Added ${added.name}. Nobody can use it until a rule says so, and their key is installed there:`);
+      print(`Added ${added.name}. Nobody can use it until a rule says so, and it trusts the team or their key:`);
       printFirstRules(`--member EMAIL --host ${added.name}`);
-      print('  reacher ssh-key EMAIL');
+      print('  reacher ssh-ca          # for every member');
+      print('  reacher ssh-key EMAIL   # or for one');
       warn(added.warning);
     });
   addFlags(host.command('edit <name>'), FLAGS)

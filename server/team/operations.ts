@@ -16,6 +16,7 @@ import * as hostTests from './machines/host-tests.js';
 import * as hosts from './machines/hosts.js';
 import * as hostImport from './machines/import/import.js';
 import * as jobs from './machines/jobs.js';
+import * as sshAuthority from './machines/ssh-authority.js';
 import * as sshKeys from './machines/ssh-keys.js';
 import * as noteExport from './notes/export.js';
 import * as noteReads from './notes/reads.js';
@@ -52,6 +53,7 @@ const modules = [
   hostTests,
   hostImport,
   sshKeys,
+  sshAuthority,
   jobs,
   presets,
   connect,

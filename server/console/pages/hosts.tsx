@@ -19,6 +19,7 @@ import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 import { hostImportPages, hostTestPages } from './host-batches.js';
 import { audienceOptions, FirstRule, firstRule } from './rule-form.js';
+import { sshAuthorityPages, trustCard } from './ssh-authority.js';
 
 const SYSTEMS = [
   ['posix', 'Linux, macOS or BSD'],
@@ -116,7 +117,8 @@ async function list(c: Visit): Promise<Response> {
           actions={({ name }) => <Action to={href`/hosts/${name}/test`}>Test</Action>}
         />
         <div class="row">
-          <a href="/hosts/_import">Import from a file</a>·<a href="/hosts/_test">Test several</a>
+          <a href="/hosts/_import">Import from a file</a>·<a href="/hosts/_test">Test several</a>·
+          <a href="/hosts/_authority">SSH authority</a>
         </div>
       </Card>
       {devices.length > 0 && (
@@ -133,11 +135,7 @@ async function list(c: Visit): Promise<Response> {
           />
         </Card>
       )}
-      <Card
-        id="add"
-        title="Add a host"
-        help="Each member installs their own public key on it; theirs is under Credentials."
-      >
+      <Card id="add" title="Add a host" help="Its page then shows the sshd lines that let every member in.">
         <Form action="/hosts">
           <HostFields isNew />
           <FirstRule audiences={await audienceOptions(c)} />
@@ -179,6 +177,7 @@ async function one(c: Visit): Promise<Response> {
           </button>
         </Form>
       </Card>
+      {await trustCard(c, host)}
       <Card title="Settings">
         <Form action={path} values={valuesOf(host)}>
           <HostFields />
@@ -204,6 +203,7 @@ export const hostsPages = new Hono<MemberEnv>()
   // No host's name begins with an underscore.
   .route('/_import', hostImportPages)
   .route('/_test', hostTestPages)
+  .route('/_authority', sshAuthorityPages)
   .get('/:name', (c) => one(c))
   .post(
     '/:name',
@@ -217,7 +217,7 @@ export const hostsPages = new Hono<MemberEnv>()
     submits(list, async (c) => {
       const { ok, login, error = '', hint } = await c.var.run(testHost, c.req.param());
       if (!ok) throw new ReacherError('invalid_input', error, { hint });
-      return done(c, '/hosts', `It works: your key logs in as ${login}.`);
+      return done(c, '/hosts', `It works: you log in as ${login}.`);
     }),
   )
   .post(

@@ -67,7 +67,14 @@ export interface MemberKey {
   source: 'generated' | 'imported' | 'environment';
 }
 
+/** The keys of the team's certificate authority, which are sealed everywhere outside the driver. */
+export interface AuthorityKeys {
+  generate(): Uint8Array;
+  describe(sealed: Uint8Array): Omit<MemberKey, 'source'>;
+}
+
 export interface SshDriver extends Driver<SshPlan | JobPlan, SshPort> {
+  authority: AuthorityKeys;
   /** The key offered first. A member who has none gets one. */
   keyOf(member: Member): Promise<MemberKey>;
   /** Checks a private key, and gives it in the form to be stored. */
@@ -90,8 +97,10 @@ export interface PinStore {
   noteOffered(machine: MachineId, key: HostKey | null): Promise<void>;
 }
 
-/** Members' sealed SSH keys. */
+/** Sealed SSH keys: members' own, and the authority's. */
 export interface KeyStore {
+  /** The newest comes first. */
+  authority(): Promise<{ sealed: Uint8Array }[]>;
   stored(memberId: string): Promise<SealedCredential | undefined>;
   /** Stores a key unless the member has one, and gives the one that stands. */
   ensure(key: SealedCredential): Promise<SealedCredential>;

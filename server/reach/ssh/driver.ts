@@ -15,6 +15,7 @@ import { createBastions } from './hops/bastions.js';
 import { startAdoption } from './job-adoption.js';
 import { createJobKeeper } from './job-keeper.js';
 import { followJob, noteJob, watchJob } from './job-reader.js';
+import { createAuthority, type SigningKey } from './login/authority.js';
 import type { Machine } from './machines.js';
 import { createMachines } from './machines.js';
 import type { Keys } from './member-keys.js';
@@ -53,7 +54,10 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
   const keysOf = createMemberKeys({ vault, ownerKey, ...dependencies.keys });
   const machines = createMachines(dependencies);
   const accounts = createAccounts(machines);
-  const bastions = createBastions({ guard, pins, proxy });
+  const authority = createAuthority(vault);
+  const authorities = async (): Promise<SigningKey[]> =>
+    (await dependencies.keys.authority()).map(({ sealed }) => authority.open(sealed));
+  const bastions = createBastions({ guard, pins, proxy, authorities });
   const { connect } = bastions;
   const pool = createPool(connect, pins);
   const transcriber = createTranscriber(dependencies);
@@ -117,6 +121,7 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
 
   return {
     open,
+    authority,
     describe: (access) => accounts.describe(access) + (access.keepOutputDays ? ' Admins can read the output.' : ''),
     watch: (job, access) => watchJob({ store, accounts, redact }, job, access),
     resolve: (plan, call) => ('job' in plan ? noteJob(store, call, plan).then(() => []) : resolve(plan, call)),

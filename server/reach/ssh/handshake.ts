@@ -1,11 +1,12 @@
-import type { AnyAuthMethod, Client } from 'ssh2';
+import type { Client } from 'ssh2';
 import type { ReacherError } from '../../core/errors.js';
 import { describeKey, type HostKey } from '../../core/host.js';
 import type { Link } from '../../net/relay.js';
 import type { Account } from './accounts.js';
 import { algorithmsFor } from './login/algorithms.js';
+import type { Offer, Offers } from './login/offers.js';
 import { protocolOf } from './login/packets.js';
-import { type Heard, loginFailure, loginPending } from './login-failures.js';
+import { type Heard, loginFailure, loginPending, TOO_MANY } from './login-failures.js';
 import type { Keys } from './member-keys.js';
 
 const LOGIN_TIMEOUT_MS = 20_000;
@@ -23,6 +24,8 @@ export interface Handshake {
   /** Whether it is a server for POSIX shells, and has not said that this key's command is forced. */
   mayRunShell(): Promise<boolean>;
   saysWindows: boolean;
+  /** Whether the server hung up over an offer, so that another may still work on a new connection. */
+  cutShort: boolean;
   /** Set unless the login succeeded. */
   failure: ReacherError | undefined;
 }
@@ -30,18 +33,15 @@ export interface Handshake {
 /** Logs in over a socket. With a `pin`, nothing is sent to a server that shows another key. */
 export async function handshake(
   sock: Link,
-  account: Account,
-  keys: Keys,
+  account: Account & { keys: Keys },
+  offers: Offers,
   pin: HostKey | undefined,
 ): Promise<Handshake> {
   const { default: ssh2 } = await import('ssh2');
-  const { login: username } = account;
+  const { login: username, keys } = account;
   const client = new ssh2.Client();
-  // Tailscale SSH takes `none`.
-  const methods: AnyAuthMethod[] = [
-    { type: 'none', username },
-    ...keys.map(({ parsed }): AnyAuthMethod => ({ type: 'publickey', username, key: parsed })),
-  ];
+  let offer: Offer | undefined;
+  let cutShort = false;
   let shown: HostKey | undefined;
   const heard: Heard = { opening: '', proved: false, banner: '', methods: [], partly: false };
   let isForced = false;
@@ -52,7 +52,13 @@ export async function handshake(
   };
 
   const failure = await new Promise<ReacherError | undefined>((settle) => {
-    const fail = (why?: string): void => settle(loginFailure(account, keys, heard, why));
+    const fail = (why?: string): void => {
+      // A server that does not know certificates may hang up on one.
+      const hungUp = offer?.isCertificate ? !/timed out/i.test(why ?? '') : TOO_MANY.test(why ?? '');
+      cutShort ||= offer !== undefined && hungUp;
+      offer = undefined;
+      settle(loginFailure(account, keys, heard, why));
+    };
     client
       .on('handshake', () => {
         heard.proved = true;
@@ -87,8 +93,10 @@ export async function handshake(
           heard.partly ||= Boolean(partly);
           // It has answered, so the URL was part of an ordinary notice.
           clearTimeout(silence);
-          const method = methods.shift();
-          if (method) next(method);
+          // This is the first round. Tailscale SSH takes `none`, which other servers do not count as a try.
+          if (!left) return next({ type: 'none', username });
+          offer = offers.take();
+          if (offer) offer.make(client, next);
           else fail();
         },
       });
@@ -114,6 +122,7 @@ export async function handshake(
     proved: heard.proved,
     mayRunShell,
     saysWindows: /^SSH-.*Windows/m.test(heard.opening),
+    cutShort,
     failure,
   };
 }

@@ -24,6 +24,8 @@ const ALGORITHMS = [
   { named: 'MAC', what: 'MAC', list: 4, current: 'hmac-sha2-256' },
 ];
 const KEXINIT_HEADER_BYTES = 22;
+/** What OpenSSH hangs up with at MaxAuthTries. */
+export const TOO_MANY = /too many authentication failures/i;
 
 /** Names the cause of a login that ended with `why`, which is ssh2's message, or undefined when every key was refused. */
 export function loginFailure(account: Account, keys: Keys, heard: Heard, why: string | undefined): ReacherError {
@@ -31,7 +33,7 @@ export function loginFailure(account: Account, keys: Keys, heard: Heard, why: st
   if (heard.proved && (/^SSH-2.0-Tailscale/.test(version ?? '') || /^tailscale: /m.test(heard.banner))) {
     return tailscaleRefused(account, heard);
   }
-  if (why === undefined || /too many authentication failures/i.test(why)) return refused(account, keys, heard);
+  if (why === undefined || TOO_MANY.test(why)) return refused(account, keys, heard);
   const { host, address, port, id, legacyAlgorithms } = account.machine;
   const failed = (cause: string, hint: string): ReacherError =>
     new ReacherError('handshake_failed', `No SSH login to ${host} came about: ${cause}`, {
@@ -89,7 +91,9 @@ function refused({ machine: { host, os }, login }: Account, [{ publicKey }]: Key
       ? `.ssh\\authorized_keys in ${login}'s profile (for an administrator, C:\\ProgramData\\ssh\\administrators_authorized_keys)`
       : `~${login}/.ssh/authorized_keys`;
   return new ReacherError('login_failed', message, {
-    hint: `Check that the account exists, and add this line to ${file} on ${host}: ${publicKey}`,
+    hint:
+      `Check that the account exists. An admin can have ${host} trust the team's certificates for ${login}, which lets ` +
+      `every member in: see reacher ssh-ca. For you alone, add this line to ${file} on ${host}: ${publicKey}`,
     fields: { public_key: publicKey },
   });
 }

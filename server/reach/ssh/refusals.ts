@@ -12,6 +12,9 @@ const ROOM_MS = 7_000;
 const POLL_MS = 50;
 const REMEMBERED = 10_000;
 
+/** A refusal after which other keys remain to be offered. It costs as much as any, but is nobody's last answer. */
+export class CutShort extends Error {}
+
 /** Makes an attempt to log in, unless one more refusal could lock everyone out of that server. */
 export type Sparing = <T>(server: string, login: string, attempt: () => Promise<T>) => Promise<T>;
 
@@ -46,7 +49,7 @@ export function createSparing(): Sparing {
       // A bastion's refusal has been charged to the bastion.
       const isRefusal = error instanceof ReacherError && error.code === 'login_failed' && !error.fields?.hop;
       if (isRefusal) lastAnswers.set(key, error);
-      charge(server, (isRefusal ? PENALTY_MS : 0) - ahead);
+      charge(server, (isRefusal || error instanceof CutShort ? PENALTY_MS : 0) - ahead);
       throw isRefusal && penaltyOn(server) > ROOM_MS ? withPenalty(error) : error;
     }
   };

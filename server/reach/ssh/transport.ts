@@ -8,10 +8,12 @@ import type { Link, Relay } from '../../net/relay.js';
 import { connectThrough, type Endpoint, isOnTailnet } from '../../net/socks.js';
 import type { Account } from './accounts.js';
 import { handshake } from './handshake.js';
+import type { SigningKey } from './login/authority.js';
+import { createOffers, type Offers } from './login/offers.js';
 import { dialFailure } from './login-failures.js';
 import { type Machine, wayTo } from './machines.js';
 import type { Keys } from './member-keys.js';
-import { createSparing } from './refusals.js';
+import { CutShort, createSparing } from './refusals.js';
 
 /** Who logs in where. */
 export interface Login extends Account {
@@ -45,11 +47,13 @@ export interface ConnectDependencies {
   guard: Guard;
   relayAt: RelayAt;
   pins: PinStore;
+  /** The keys that sign certificates now. */
+  authorities(): Promise<SigningKey[]>;
   /** The SOCKS5 port of a userspace tailscaled. */
   proxy: Endpoint | undefined;
 }
 
-export function createConnect({ guard, relayAt, pins, proxy }: ConnectDependencies): Connect {
+export function createConnect({ guard, relayAt, pins, authorities, proxy }: ConnectDependencies): Connect {
   async function dial(login: Login): Promise<Link> {
     const { via, address: host, port, bastion } = login.machine;
     if (bastion) return guard.connectFrom(relayAt(bastion, login), { host, port, allowPrivate: true });
@@ -59,16 +63,16 @@ export function createConnect({ guard, relayAt, pins, proxy }: ConnectDependenci
 
   const pinOf = async ({ id }: Machine): Promise<Pinned> => ({ id, fingerprint: (await pins.pinned(id))?.fingerprint });
 
-  async function logIn(login: Login): Promise<Transport> {
-    const { machine, member, keys } = login;
+  async function logIn(login: Login, offers: Offers): Promise<Transport> {
+    const { machine, member } = login;
     const earlier = await pins.pinned(machine.id);
     const socket = await dial(login).catch((error: unknown) => Promise.reject(dialFailure(login, error)));
     socket.on('error', () => socket.destroy());
     try {
-      const { client, shown, proved, mayRunShell, saysWindows, failure } = await handshake(
+      const { client, shown, proved, mayRunShell, saysWindows, cutShort, failure } = await handshake(
         socket,
         login,
-        keys,
+        offers,
         earlier,
       );
       const pin = earlier ?? (shown && proved ? await pins.pinFirst(machine.id, shown, member) : undefined);
@@ -77,6 +81,7 @@ export function createConnect({ guard, relayAt, pins, proxy }: ConnectDependenci
         throw keyChanged(machine, pin, shown);
       }
       if (earlier && proved) await pins.noteOffered(machine.id, null);
+      if (cutShort && offers.left > 0) throw new CutShort();
       if (failure || !pin) throw failure ?? new Error('The login succeeded without a host key');
       if (machine.osAssumed && saysWindows) throw unknownWindows(machine);
       const close = (): void => {
@@ -93,10 +98,21 @@ export function createConnect({ guard, relayAt, pins, proxy }: ConnectDependenci
   }
 
   const sparing = createSparing();
-  return (login) => {
-    const { machine, keys } = login;
+  const offersTo = createOffers();
+  return async (login) => {
+    const { machine, member, keys } = login;
     const who = JSON.stringify([machine.id, login.login, keys.map(({ fingerprint }) => fingerprint)]);
-    return sparing(machine.endpoint, who, () => logIn(login));
+    const subject = { email: member.email, login: login.login, forwardsOnly: login.forwardsOnly };
+    const offers = offersTo(machine.endpoint, subject, await authorities(), keys);
+    for (let isFirst = true; ; isFirst = false) {
+      try {
+        const transport = await sparing(machine.endpoint, who, () => logIn(login, offers));
+        if (!isFirst) offers.favourLatest();
+        return transport;
+      } catch (error) {
+        if (!(error instanceof CutShort)) throw error;
+      }
+    }
   };
 }
 

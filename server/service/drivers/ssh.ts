@@ -13,6 +13,7 @@ import { createPinStore } from '../../store/host-keys.js';
 import { allHosts } from '../../store/hosts.js';
 import { createJobStore } from '../../store/jobs.js';
 import { memberById } from '../../store/members.js';
+import { authorityKeys } from '../../store/ssh-authority.js';
 import { ensureSshKey, storedSshKey } from '../../store/ssh-keys.js';
 import type { Services } from '../services.js';
 
@@ -38,7 +39,11 @@ export function setUpSsh(
     },
     transcripts: createTranscriptStore(db, vault),
     redact: (text, access) => redactText(text, secretsOf(access).scrub, Number.POSITIVE_INFINITY),
-    keys: { stored: (memberId) => storedSshKey(db, memberId), ensure: (key) => ensureSshKey(db, key) },
+    keys: {
+      authority: () => authorityKeys(db),
+      stored: (memberId) => storedSshKey(db, memberId),
+      ensure: (key) => ensureSshKey(db, key),
+    },
     proxy: config.TS_SOCKS5_SERVER,
     defaultLogin: config.SSH_DEFAULT_USER,
     devicePort: config.SSH_TAILNET_PORT,

@@ -19,6 +19,13 @@ export const hostKeys = pgTable(
   (t) => [primaryKey({ columns: [t.via, t.name] })],
 );
 
+/** The keys that sign members' SSH certificates: one, or two during a rotation. */
+export const sshAuthority = pgTable('ssh_authority', {
+  generation: integer('generation').primaryKey(),
+  sealed: bytes('sealed').notNull(),
+  createdAt: instant('created_at').notNull().defaultNow(),
+});
+
 export const jobs = pgTable(
   'jobs',
   {
