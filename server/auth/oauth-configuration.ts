@@ -16,13 +16,16 @@ import { LOOPBACK_HOSTS, resourceMeant, resourcesOf, SCOPE } from './resource.js
 const HOUR = 3600;
 const GRANT_SECONDS = 365 * 24 * HOUR;
 
+const ANSWERED =
+  'This request has already been answered, or has expired. If the app is not connected, connect it again';
+
 export interface OauthSettings {
   db: Db;
   keyring: Keyring;
   publicUrl: string;
   /** Fetches clients' metadata documents and keys. */
   fetch: GuardedFetch;
-  errorPage(message: string): Promise<string>;
+  errorPage(title: string, message: string): Promise<string>;
 }
 
 export function oauthConfiguration(settings: OauthSettings, adapter: AdapterFactory): Configuration {
@@ -89,11 +92,15 @@ export function oauthConfiguration(settings: OauthSettings, adapter: AdapterFact
       Interaction: HOUR,
       Session: 60,
     },
-    async renderError(context, { error, error_description }, { cause }) {
+    async renderError(context, { error, error_description }, thrown) {
       // An error that the provider meant to redirect comes with a 303.
       context.status = Math.max(context.status, 400);
       context.type = 'html';
-      context.body = await errorPage(cause instanceof ReacherError ? unreadable(cause) : (error_description ?? error));
+      const why = thrown.cause instanceof ReacherError ? unreadable(thrown.cause) : (error_description ?? error);
+      // A second click on Allow ends here once the first has reached the app, which must not get its code twice.
+      context.body = await (thrown instanceof errors.SessionNotFound
+        ? errorPage('Go back to the app', ANSWERED)
+        : errorPage('This app cannot connect', why));
     },
   };
 }

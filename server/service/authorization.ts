@@ -39,7 +39,7 @@ async function builtIn(services: Services): Promise<Authorization> {
     log,
     companyDays: companyDaysOf(config),
     fetch: agents.fetch(config.REACHER_CIMD_PRIVATE_ORIGINS),
-    errorPage: (message) => problemPage('This app cannot connect', message),
+    errorPage: problemPage,
   });
   const oauthRoutes = new Hono<EdgeEnv>().on('ALL', PATHS, async (c) => {
     await handle(c.env.incoming, c.env.outgoing, c.var.address);

@@ -53,8 +53,10 @@ export function sendOnce(forms: SentForms): MiddlewareHandler<PageEnv> {
 
     await next();
     const answer = await answerOf(c);
-    // A form that failed may be tried again, and a stranger who is only sent to sign in stores nothing here.
-    const worked = c.res.status === 200 || (c.res.status === 303 && Boolean(visitor || answer.newSession));
+    // A form that failed, or that only led to a question or another tab, has done nothing and may be sent again.
+    const ran = !c.error && !c.var.mistakes && c.res.status < 400;
+    // A stranger who is only sent to sign in stores nothing here.
+    const worked = ran && (answer.location === null || Boolean(visitor || answer.newSession));
     const seconds = answer.location === null ? PAGE_SECONDS : WAIT_SECONDS;
     // The answer may hold the only copy of a link, so it goes out even if the store has just failed.
     await (worked ? first.keep(JSON.stringify(answer), seconds) : first.forget()).catch(() => undefined);

@@ -79,9 +79,9 @@ export const hostImportPages = new Hono<MemberEnv>()
     submits(importPage, async (c, sent) => {
       const { format, text, confirmed } = sent;
       const imported = await c.var.run(importHosts, { format, text, dryRun: !confirmed });
+      if (confirmed) return done(c, '/hosts', `Imported. Hosts added or changed: ${imported.differences.length}.`);
       keepTyped(c);
-      if (!confirmed) return importPage(c, imported);
-      return done(c, '/hosts', `Imported. Hosts added or changed: ${imported.differences.length}.`);
+      return importPage(c, imported);
     }),
   );
 
