@@ -82,7 +82,13 @@ export function createShaper({ db, vault, files, budget, log }: Dependencies): S
     const picture = found && !looksInside(lens) && !lens.save && (await pictureIn(found, makeRoom));
     if (picture) return shape({ ...result, saved: savedFileOf(found.head), image: picture }, asked, call);
     const origin = found ? { saved: savedFileOf(found.head), label: found.head } : payload && { payload };
-    const fresh = { success, streams: tool?.streams ?? [], searched: tool?.searched, firstBudget: maxChars };
+    const fresh = {
+      success,
+      streams: tool?.streams ?? [],
+      searched: tool?.searched,
+      alike: tool?.alike,
+      firstBudget: maxChars,
+    };
     const input = { fresh, fields: adding(rest, { ...saved }), origin };
     const job = { input, lens, maxChars, id: newResultId(), from: [] };
     return { ...(await run(job, tool?.name ?? '', call, found)), image };

@@ -44,6 +44,7 @@ export interface SshAction extends Common, HostIdentity {
   command: string;
   cwd?: string;
   hasStdin: boolean;
+  tty?: boolean;
   /** SSH_ALLOWED_DIRS; empty for no limit. */
   allowedDirs: string[];
 }

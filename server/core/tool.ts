@@ -38,6 +38,8 @@ export interface Tool {
   lens?(args: Arguments): Lens;
   /** Text fields, at any depth, whose end matters as much as their start: over the budget they keep both. */
   streams?: readonly string[];
+  /** Over the budget, the items of this list that differ in nothing but this field are shown once. */
+  alike?: { list: string; but: string };
   /** Gives the tool `find`, `context` and `tail`, which narrow down its payload, or else these text fields. */
   searched?: readonly string[];
   /** The arguments as the audit log may see them. They are raw: invalid calls are recorded too. */

@@ -13,7 +13,7 @@ const MAX_WAIT = 45;
 export const name = 'ssh_exec';
 
 export const description =
-  'Run a command over SSH, with no terminal or prompts. Returns stdout, stderr and exitCode. One still running ' +
+  'Run a command over SSH, with no prompts. Returns stdout, stderr and exitCode. One still running ' +
   'after wait returns a job: call again with job to read on, or with job and stop to end it. Plain reads (cat, grep, ps, ' +
   'journalctl, git log, kubectl get, pipes) usually need no approval; writes, curl, $VARS and secret files may.';
 
@@ -31,6 +31,7 @@ export const schema = z.object({
   shell: choice(['cmd', 'powershell']).default('cmd').describe('cmd sends it as it is, on any system'),
   cwd: omissible(line(1_000).pipe(z.string())),
   stdin: z.string().max(2_000_000).optional().describe('To write a file: cat > path'),
+  tty: z.boolean().optional().describe('Give it a terminal'),
   wait: z.number().min(0).default(30).describe(`Seconds, up to ${MAX_WAIT}`),
   timeout: z.number().positive().max(86_400).default(600).describe('Seconds until it is killed'),
   job: omissible(line(100).pipe(z.string())),
@@ -49,14 +50,16 @@ export const annotations: Annotations = {
 export const needs = ['ssh'] as const;
 
 export const streams = ['stdout', 'stderr'];
+export const alike = { list: 'results', but: 'hostname' };
 export const searched = streams;
 
 export function plan(args: Args): Plan {
   if (args.job === undefined) return { ssh: commandOf(args) };
-  if (args.command === undefined && !args.stdin) return { ssh: { job: args.job, stop: args.stop === true } };
+  if (args.command === undefined && !args.stdin && !args.tty)
+    return { ssh: { job: args.job, stop: args.stop === true } };
   throw new ReacherError(
     'invalid_input',
-    'job goes without command and stdin: it reads on in a command that has started',
+    'job goes without command, stdin and tty: it reads on in a command that has started',
   );
 }
 
@@ -88,10 +91,10 @@ export async function handler(args: Args, { ssh }: Pick<Ports, 'ssh'>): Promise<
   return { success: !failure, ...failure, warning, results };
 }
 
-function commandOf({ hostname, command, user, shell, cwd, stdin, stop }: Args): SshPlan {
+function commandOf({ hostname, command, user, shell, cwd, stdin, tty, stop }: Args): SshPlan {
   if (stop) throw new ReacherError('invalid_input', 'stop needs the job to end');
   if (command === undefined) throw new ReacherError('invalid_input', 'command: required, unless job is given');
-  return { hostname, command, user, shell, cwd, stdin: stdin || undefined };
+  return { hostname, command, user, shell, cwd, stdin: stdin || undefined, tty: tty || undefined };
 }
 
 function failureOf({ error: { message, code, fields, hint }, ...invocation }: FailedRun): Result {

@@ -1,5 +1,7 @@
-import { isObject, type JsonObject, parseJson } from '../../core/formats/json.js';
+import { isObject, type JsonObject, parseJson, stringifyJson } from '../../core/formats/json.js';
 import { type Lens, searches } from '../../core/payload.js';
+import type { Tool } from '../../core/tool.js';
+import { groupAlike } from './alike.js';
 import { compress, expand } from './compression.js';
 import { isOpenApi } from './find/openapi.js';
 import { adding, searchBody, searchFields } from './find/search.js';
@@ -22,6 +24,7 @@ export interface Source {
   streams: readonly string[];
   /** The fields that `find` and `tail` look in when there is no body. Absent for a tool without those parameters. */
   searched?: readonly string[];
+  alike?: Tool['alike'];
   /** The first page's `max_chars`, which settled where the middle of each stream lies. */
   firstBudget: number;
   /** The archive's entry that this is, as it was asked for. */
@@ -52,9 +55,9 @@ export async function viewOf(source: Source, lens: Lens): Promise<View> {
   const fields = isObject(parsed) ? parsed : {};
   const narrows = searches(lens) && !source.onlyFor;
   if (!body) {
-    if (!narrows) return { fields, advice: searched?.length ? TEXT_ADVICE : undefined };
+    if (!narrows) return { fields: fitted(fields, source), advice: searched?.length ? TEXT_ADVICE : undefined };
     const note = success ? 'find and tail were not applied: this result has no text' : undefined;
-    return { fields: searchFields(fields, searched ?? [], lens) ?? adding(fields, { note }) };
+    return { fields: fitted(searchFields(fields, searched ?? [], lens) ?? adding(fields, { note }), source) };
   }
 
   const whole = body.kind === 'json' ? parseJson(body.text) : body.text;
@@ -77,6 +80,11 @@ export async function viewOf(source: Source, lens: Lens): Promise<View> {
     missed,
     advice: isOpenApi(value) ? OPENAPI_ADVICE : paths.length > 0 ? undefined : JSON_ADVICE,
   };
+}
+
+/** Grouping loses nothing, so it comes before any cut. */
+function fitted(fields: JsonObject, { success, alike, firstBudget }: Source): JsonObject {
+  return alike && stringifyJson({ success, ...fields }).length > firstBudget ? groupAlike(fields, alike) : fields;
 }
 
 /** JSON, which has no line end, and then the body as it is, since escaping a large one is slow. */

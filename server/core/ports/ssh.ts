@@ -15,6 +15,7 @@ export interface SshPlan {
   shell: SshAction['shell'];
   cwd?: string;
   stdin?: string;
+  tty?: boolean;
 }
 
 /** Reading or stopping a job. The rules judged its command when it started. */

@@ -2,6 +2,7 @@ import { ReacherError } from '../../core/errors.js';
 import type { Host } from '../../core/host.js';
 import type { SshPlan } from '../../core/ports/ssh.js';
 import { powershellLine } from './powershell.js';
+import { typed } from './terminal.js';
 
 /** cmd.exe takes 8,191 characters, and sshd puts its own path and `/c` before ours. */
 const MAX_CMD_CHARS = 8_100;
@@ -12,10 +13,16 @@ export interface CommandLine {
   command: string;
   stdin: string | undefined;
   powershell: boolean;
+  tty?: boolean;
 }
 
 /** Without `cwd`, a `cmd` command goes exactly as it was written. */
 export function commandLine(plan: SshPlan, os: Host['os']): CommandLine {
+  if (plan.tty) {
+    // A long script travels on stdin, which a terminal would change.
+    if (plan.shell === 'powershell') throw new ReacherError('invalid_input', 'tty goes with shell: "cmd" only');
+    return { ...commandLine({ ...plan, tty: false }, os), stdin: typed(plan.stdin ?? '', os), tty: true };
+  }
   if (plan.shell === 'powershell') return { os, powershell: true, ...powershellLine(plan, os, MAX_CMD_CHARS) };
   const command = os === 'windows' ? forCmd(plan) : forLoginShell(plan);
   return { os, powershell: false, command, stdin: plan.stdin };

@@ -73,8 +73,17 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
   /** A tag runs on the hosts that were judged, even if the tailnet has changed since. */
   const selections = new WeakMap<Call, Selection>();
 
-  function actionAt(place: Place, { shell, command, cwd, stdin }: SshPlan, call: Call): SshAction {
-    const action = { ...place, kind: 'ssh' as const, shell, command, cwd, hasStdin: stdin !== undefined, allowedDirs };
+  function actionAt(place: Place, { shell, command, cwd, stdin, tty }: SshPlan, call: Call): SshAction {
+    const action = {
+      ...place,
+      kind: 'ssh' as const,
+      shell,
+      command,
+      cwd,
+      hasStdin: stdin !== undefined,
+      tty,
+      allowedDirs,
+    };
     return { ...action, writes: sshWrites(action, call.access.rules) };
   }
 

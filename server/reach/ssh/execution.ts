@@ -6,6 +6,7 @@ import type { CommandLine } from './command-line.js';
 import { killCommand } from './kill.js';
 import { pace } from './pace.js';
 import type { Lease } from './pool.js';
+import { createStripper } from './terminal.js';
 import { waitFor } from './waiting.js';
 
 /** How long output may follow the shell's exit while a child holds the pipes open. */
@@ -55,6 +56,7 @@ export function watch(
   const stdout = createCapture('stdout', limits.keptBytes);
   const stderr = createCapture('stderr', limits.keptBytes);
   const clixml = line.powershell ? createClixmlDecoder() : undefined;
+  const stripper = line.tty ? createStripper() : undefined;
   const timeout = setTimeout(() => void kill('timed_out'), limits.timeoutMs);
   const closed = new Promise<void>((resolve) => channel.once('close', () => setImmediate(resolve)));
   let announce = (): void => {};
@@ -71,6 +73,7 @@ export function watch(
   function finish(how: Ending): void {
     if (ending) return;
     if (clixml) stderr.write(clixml.end());
+    if (stripper) stdout.write(stripper.end());
     ending = how;
     clearTimeout(timeout);
     clearTimeout(linger);
@@ -109,7 +112,7 @@ export function watch(
     finish({ status, exitCode: null, ...(!confirmed && { unconfirmed: true }) });
   }
 
-  channel.on('data', (bytes: Buffer) => receive(bytes, stdout.write));
+  channel.on('data', (bytes: Buffer) => receive(bytes, (it) => stdout.write(stripper?.write(it) ?? it)));
   channel.stderr.on('data', (bytes: Buffer) => receive(bytes, (it) => stderr.write(clixml?.write(it) ?? it)));
   pace(channel);
   pace(channel.stderr);

@@ -5,6 +5,7 @@ import { type Execution, type Limits, watch } from './execution.js';
 import type { Lease, Pool } from './pool.js';
 import { followSpool } from './spool/execution.js';
 import { createSpoolers, DEAD_AFTER_MS, type SpoolerOn } from './spool/spooler.js';
+import { TERMINAL } from './terminal.js';
 import type { Connect, Login } from './transport.js';
 import { waitFor } from './waiting.js';
 
@@ -20,6 +21,7 @@ export function createStart(pool: Pool, logInAgain: Connect): Start {
   const spoolerOn = createSpoolers();
 
   async function spoolerFor({ transport }: Lease, { login, line }: Order, signal: AbortSignal): ReturnType<SpoolerOn> {
+    if (line.tty) return { because: 'it runs with a terminal' };
     if (line.os === 'windows') return { because: 'the host runs Windows' };
     const giveUp = (): void => void transport.socket.destroy();
     signal.addEventListener('abort', giveUp);
@@ -50,7 +52,7 @@ export function createStart(pool: Pool, logInAgain: Connect): Start {
 
 function takesNoCommands({ machine }: Login, how: string): ReacherError {
   return new ReacherError('unreachable', `${machine.host} accepted the login but ${how}`, {
-    hint: 'Nothing was run. Its SSH server may forbid commands for this login, or offer only a terminal or SFTP.',
+    hint: 'Nothing was run. Its SSH server may forbid commands or terminals for this login, or offer only a terminal or SFTP.',
   });
 }
 
@@ -93,14 +95,17 @@ function send(
   signal.addEventListener('abort', giveUp);
 
   return new Promise((resolve, reject) => {
-    client.exec(line.command, (error, channel) => {
+    client.exec(line.command, { pty: line.tty && TERMINAL }, (error, channel) => {
       clearTimeout(silence);
       signal.removeEventListener('abort', giveUp);
       if (!error) return resolve(watch(channel, lease, line, limits, fragile));
       const isConnected = socket.writable && !socket.readableEnded;
       lease.release({ reusable: false });
       if (failedToOpen(error)) return resolve(undefined);
-      if (isConnected) return reject(takesNoCommands(login, 'refused the command'));
+      if (isConnected)
+        return reject(
+          takesNoCommands(login, `refused ${/pseudo-term/.test(error.message) ? 'a terminal' : 'the command'}`),
+        );
       const message = `${login.machine.host} did not confirm the start of the command, so its outcome is unknown`;
       reject(new ReacherError('connection_lost', message, { hint: 'Check whether it ran before you run it again.' }));
     });
