@@ -1,5 +1,5 @@
 import { ReacherError } from '../core/errors.js';
-import { plainDomain } from '../core/mailbox.js';
+import { plainDomain } from '../core/formats/mailbox.js';
 import type { Member } from '../core/member.js';
 import type { CreateLimiter } from '../core/services.js';
 import type { AuditWriter } from '../store/audit/writer.js';

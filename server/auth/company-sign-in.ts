@@ -22,7 +22,7 @@ export interface CompanySignIn {
   name: string;
   /** Where to send the browser, and the cookie that it must come back with. */
   begin(next: string, address: string): Promise<{ url: string; cookie: string }>;
-  finish(query: string, cookie: string | undefined, address: string): Promise<{ proof: Proof; next: string }>;
+  finish(query: string, cookie: string | undefined, address: string): Promise<Proof>;
   /** Where the person who holds this cookie was going, whether or not the sign-in works. */
   nextOf(cookie: string | undefined): string;
 }
@@ -113,8 +113,7 @@ export function createCompanySignIn(dependencies: Dependencies): CompanySignIn {
       }
       const claims = await withProvider(address, (provider) => claimsFrom(provider, query, attempt));
       const member = await admit(claims, address);
-      const proof: Proof = { member, how: 'sso', holds: (tx) => hasIdentityAt(tx, String(claims.iss), member.id) };
-      return { proof, next: attempt.next };
+      return { member, how: 'sso', holds: (tx) => hasIdentityAt(tx, String(claims.iss), member.id) };
     },
   };
 }

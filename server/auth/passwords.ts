@@ -1,5 +1,5 @@
 import { ReacherError } from '../core/errors.js';
-import { mailboxOf } from '../core/mailbox.js';
+import { mailboxOf } from '../core/formats/mailbox.js';
 import { emailSchema, type Member } from '../core/member.js';
 import type { CreateLimiter } from '../core/services.js';
 import type { AuditWriter } from '../store/audit/writer.js';

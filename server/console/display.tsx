@@ -2,7 +2,7 @@ import type { Child, FC } from 'hono/jsx';
 import type { JSX } from 'hono/jsx/jsx-runtime';
 import { visible } from '../core/formats/text.js';
 
-interface TableProps<Row> {
+export interface TableProps<Row> {
   rows: readonly Row[];
   /** Cells by heading. */
   columns: Record<string, (row: Row) => Child>;
@@ -62,9 +62,22 @@ export const Facts: FC<{ of: Record<string, Child> }> = ({ of }) => (
 );
 
 const TONES = {
-  good: ['allow', 'ok', 'active', 'approved', 'used', 'done', 'stored', 'yours', 'shared', 'environment', 'running'],
+  good: [
+    'allow',
+    'ok',
+    'active',
+    'approved',
+    'used',
+    'done',
+    'stored',
+    'yours',
+    'shared',
+    'environment',
+    'running',
+    'pinned',
+  ],
   warn: ['ask', 'pending', 'invited', 'unknown', 'to do', 'missing', 'failed'],
-  bad: ['deny', 'denied', 'refused', 'crashed', 'disabled'],
+  bad: ['deny', 'denied', 'refused', 'crashed', 'disabled', 'changed'],
 };
 
 /** A status, coloured by what the word means. */
@@ -74,14 +87,18 @@ export const Badge: FC<{ word: string }> = ({ word }) => {
 };
 
 /** Without a script the reader's time zone is unknown, so times are in UTC, and say so. */
-export const When: FC<{ at: Date | null | undefined; seconds?: boolean }> = ({ at, seconds }) =>
+export const When: FC<{ at: Date | null | undefined; seconds?: boolean; never?: string }> = ({
+  at,
+  seconds,
+  never = 'never',
+}) =>
   at ? (
     <time datetime={at.toISOString()}>{`${at
       .toISOString()
       .slice(0, seconds ? 19 : 16)
       .replace('T', ' ')} UTC`}</time>
   ) : (
-    <span class="muted">never</span>
+    <span class="muted">{never}</span>
   );
 
 /** Someone else's text, with its control and direction characters spelt out and marked. */

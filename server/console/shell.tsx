@@ -6,17 +6,15 @@ import { Document, Logo } from './document.js';
 import { Action, Form, WithProblems } from './forms/form.js';
 import { takeNotice } from './notice.js';
 
-const YOURS = {
+const WORK = {
   '/': 'Home',
   '/approvals': 'Approvals',
-  '/credentials': 'Credentials',
-  '/access': 'What you can reach',
-  '/clients': 'Clients and tokens',
+  '/jobs': 'Jobs',
   '/notes': 'Notes',
   '/files': 'Files',
-  '/jobs': 'Jobs',
   '/audit': 'Audit log',
 };
+const ACCESS = { '/access': 'What you can reach', '/credentials': 'Credentials', '/clients': 'Clients and tokens' };
 const TEAM = { '/members': 'Members', '/connections': 'Connections', '/hosts': 'Hosts', '/rules': 'Rules' };
 
 const Links: FC<{ title: string; links: Record<string, string>; path: string }> = ({ title, links, path }) => (
@@ -37,7 +35,8 @@ const Navigation: FC = () => {
   } = useRequestContext<MemberEnv>();
   return (
     <nav aria-label="Console">
-      <Links title="You" links={YOURS} path={req.path} />
+      <Links title="Work" links={WORK} path={req.path} />
+      <Links title="Your access" links={ACCESS} path={req.path} />
       {member.role === 'admin' && <Links title="Team" links={TEAM} path={req.path} />}
       <div class="links who">
         <span>{member.email}</span>
@@ -73,7 +72,8 @@ interface PageProps {
 
 /** A page of the console, with its navigation. */
 export const Page: FC<PageProps> = ({ title, lead, children }) => {
-  const notice = takeNotice(useRequestContext());
+  const c = useRequestContext();
+  const [notice, warning] = [takeNotice(c, 'notice'), takeNotice(c, 'warning')];
   return (
     <Document title={title}>
       <a class="skip" href="#main">
@@ -99,6 +99,11 @@ export const Page: FC<PageProps> = ({ title, lead, children }) => {
           {notice && (
             <p class="notice good" role="status">
               <Sentence text={notice} />
+            </p>
+          )}
+          {warning && (
+            <p class="notice" role="alert">
+              <Sentence text={warning} />
             </p>
           )}
           <WithProblems>{children}</WithProblems>

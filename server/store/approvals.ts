@@ -1,9 +1,8 @@
 import { and, desc, eq, getTableColumns, gt, ne, type SQL, sql } from 'drizzle-orm';
+import { MAX_LISTED } from '../core/listing.js';
 import { type Db, only } from './engine/db.js';
 import { approvals } from './schema/approvals.js';
 import { members } from './schema/team.js';
-
-const MAX_LISTED = 500;
 
 type Row = typeof approvals.$inferSelect;
 /** Without the request, which may be megabytes. */

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { and, desc, eq, gt, inArray, isNotNull, isNull, type SQL, sql } from 'drizzle-orm';
 import type { AuditLog } from '../core/audit.js';
 import { type Job, type JobState, type JobStore, reachedBy, SILENT_MS } from '../core/job.js';
+import { MAX_LISTED } from '../core/listing.js';
 import type { Vault } from '../core/services.js';
 import { abandonOpenCall, saveOpenCall, settleOpenCalls } from './audit/open-calls.js';
 import type { Db } from './engine/db.js';
@@ -10,7 +11,6 @@ import { pauseStopsJobs } from './pause.js';
 import { jobs } from './schema/machines.js';
 import { members } from './schema/team.js';
 
-const MAX_LISTED = 500;
 const MAX_ENDED_PER_MEMBER = 500;
 
 /** All of these times are the database's, so clocks need not agree. */

@@ -1,5 +1,5 @@
 import { eq, inArray, type SQL, sql } from 'drizzle-orm';
-import { spellingsOf } from '../core/mailbox.js';
+import { spellingsOf } from '../core/formats/mailbox.js';
 import type { Member } from '../core/member.js';
 import { type Db, only } from './engine/db.js';
 import { groups, members, memberships } from './schema/team.js';

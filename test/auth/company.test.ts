@@ -49,6 +49,21 @@ describe('beside passwords', () => {
     expect(await memberOf('new@example.com')).toMatchObject({ role: 'member', status: 'active' });
   });
 
+  test('a sign-in that fails once still leads on to the consent page', async () => {
+    const visitor = createVisitor(reacher.url);
+    idp.as('twice', { email: 'twice@example.com' });
+    const callback = new URL(await callbackFor(visitor, (await registerClient(reacher.url)).authorizeUrl()));
+    callback.searchParams.delete('code');
+    callback.searchParams.set('error', 'temporarily_unavailable');
+    expect((await visitor.go(await callbackFor(visitor, callback))).url.pathname).toMatch(/^\/consent\//);
+  });
+
+  test("an invited address is found in the provider's spelling of it", async () => {
+    await reacher.member('max@bücher.example');
+    expect((await signIn('max', { email: 'max@xn--bcher-kva.example' })).signedIn).toBe(true);
+    expect(await memberOf('max@bücher.example')).toMatchObject({ status: 'active' });
+  });
+
   test.each(['a@other.example', 'a@sub.example.com', 'a@notexample.com'])('%s needs an invite', async (email) => {
     expect(await signIn(email, { email })).toMatchObject({ status: 403, ...refusal('not a member') });
     expect(await memberOf(email)).toBeUndefined();

@@ -105,7 +105,7 @@ describe('a mistake', () => {
     [
       '/hosts',
       'Add host',
-      { name: 'm', address: 'a', port: 'ssh', audience: 'everyone:true', level: 'ask' },
+      { name: 'm', address: 'a', port: 'ssh', audience: 'everyone', level: 'ask' },
       { port: 'Enter a whole number.' },
     ],
     [
@@ -123,7 +123,7 @@ describe('a mistake', () => {
     [
       '/members',
       'Invite',
-      { emails: 'a@example.com', role: 'admin', groups: 'dev, no/good' },
+      { emails: 'a@example.com', role: 'admin', groups: 'dev, no&good' },
       { groups: /^Item 2: use up to 63/ },
     ],
     [

@@ -77,7 +77,7 @@ describe('a double click and a reload give the result of one click', () => {
   test('on Add, Approve and Remove', async () => {
     const owner = await reacher.member(OWNER);
     const origin = 'http://127.0.0.1:9';
-    const typed = { name: 'api', origin, auth: 'none', audience: 'everyone:true', level: 'ask' };
+    const typed = { name: 'api', origin, auth: 'none', audience: 'everyone', level: 'ask' };
     await thrice(admin, await admin.go('/connections?preset='), 'Add connection', typed);
     const { approval_url } = await owner.call('fetch_external', { url: `${origin}/x`, method: 'POST' });
     expect(textOf((await thrice(admin, await admin.go(approval_url), 'Approve once'))[2].html)).toContain('Approved.');

@@ -86,7 +86,7 @@ describe.skipIf(!hasChromium)('without JavaScript or a terminal', { timeout: 300
 
     await follow(admin, 'Audit log');
     await admin.getByLabel('Where').fill('prod');
-    await admin.getByLabel('When', { exact: true }).fill('2h');
+    await admin.getByLabel('Or when').fill('2h');
     await press(admin, 'Search');
     await admin.getByRole('row').filter({ hasText: 'fetch_external' }).getByRole('link').click();
     await follow(admin, 'Make a rule that allows this');
@@ -122,11 +122,11 @@ describe.skipIf(!hasChromium)('without JavaScript or a terminal', { timeout: 300
       await reacher.rule('allow', { member: OWNER, host: 'web' });
       await follow(admin, 'Hosts');
       await press(admin, 'Test');
-      expect(await said(admin)).toBe(`It works: your key logs in as ${sshd.login}.`);
-      expect(await admin.getByRole('table').innerText()).toContain(sshd.hostKey.fingerprint);
+      expect(await said(admin)).toBe(`It works: you log in as ${sshd.login}.`);
+      expect(await admin.getByRole('main').innerText()).toContain(sshd.hostKey.fingerprint);
 
       await sshd.restart({ newHostKey: true });
-      await press(admin, 'Test');
+      await press(admin, 'Test the login');
       await press(admin, 'Accept the new key');
       expect(await said(admin)).toBe(`Pinned ${sshd.hostKey.fingerprint}.`);
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { mailboxOf, spellingsOf } from '../../server/core/mailbox.ts';
+import { mailboxOf, spellingsOf } from '../../server/core/formats/mailbox.ts';
 import { groupSchema } from '../../server/core/member.ts';
 import { addressWarning } from '../../server/reach/http/addresses.ts';
 

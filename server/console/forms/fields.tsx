@@ -43,8 +43,20 @@ export const Field: FC<Labelled & JSX.IntrinsicElements['input']> = ({ label, he
 /** Pairs of value and label. */
 export type Options = readonly (readonly [string, string])[];
 
-export const Select: FC<Labelled & { name: string; options: Options; value?: string }> = (props) => {
-  const { label, help, name, options } = props;
+const MAX_OPTIONS = 100;
+
+interface SelectProps extends Labelled {
+  name: string;
+  options: Options;
+  value?: string;
+  /** What to type, once there are too many options to choose from. */
+  typed?: string;
+}
+
+/** With more options than anyone would scroll through, it is a text field for an option's value. */
+export const Select: FC<SelectProps> = (props) => {
+  const { label, help, name, options, typed = 'Type its name.' } = props;
+  if (options.length > MAX_OPTIONS) return <Field label={label} name={name} value={props.value} help={typed} />;
   const { value = props.value, mistakes } = useField(name);
   return (
     <Label label={label} help={help} mistakes={mistakes}>

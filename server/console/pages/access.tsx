@@ -3,8 +3,8 @@ import { endOwnRule, listRules } from '../../team/rules/rules.js';
 import type { MemberEnv } from '../context.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
-import { ruleCheck } from './rule-check.js';
-import { RuleTable } from './rule-table.js';
+import { ruleCheck } from './rules/check.js';
+import { RuleTable } from './rules/table.js';
 
 export const accessPages = new Hono<MemberEnv>()
   .get('/', async (c) =>
@@ -17,6 +17,7 @@ export const accessPages = new Hono<MemberEnv>()
           <RuleTable
             rules={await c.var.run(listRules, { member: c.var.member.email })}
             empty="No rule names you yet. An admin adds them."
+            at="/access"
             own
           />
         </Card>

@@ -2,11 +2,13 @@ import { Hono } from 'hono';
 import type { Child, FC } from 'hono/jsx';
 import type { z } from 'zod';
 import { timeLeft } from '../../core/formats/durations.js';
+import { MAX_LISTED } from '../../core/listing.js';
 import { decideApproval, listApprovals, showApproval } from '../../team/rules/approvals.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
-import { Badge, Exact, Line, Sentence, Table, When } from '../display.js';
+import { Badge, Exact, Line, Sentence, When } from '../display.js';
 import { Form } from '../forms/form.js';
 import { submits } from '../forms/submit.js';
+import { List } from '../list.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 import { CallCard, type ShownApproval } from './approval-call.js';
@@ -14,8 +16,12 @@ import { CallCard, type ShownApproval } from './approval-call.js';
 type Listed = z.infer<typeof listApprovals.output>;
 
 export const ApprovalTable: FC<{ approvals: Listed }> = ({ approvals }) => (
-  <Table
+  <List
+    noun="approvals"
+    most={MAX_LISTED}
+    at="/approvals"
     rows={approvals}
+    words={({ summary, target, member, status }) => [summary, target, member, status]}
     empty="Nothing is waiting. When a rule asks, Claude gives you a link to this page."
     columns={{
       Call: ({ id, summary, target }) => (

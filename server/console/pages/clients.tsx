@@ -1,19 +1,19 @@
 import { Hono } from 'hono';
-import { createToken, listGrants, listTokens, removeGrant, removeToken } from '../../team/people/tokens.js';
-import { href, type MemberEnv, type Visit } from '../context.js';
-import { Copy, Exact, Table, When } from '../display.js';
+import { createToken, removeGrant, removeToken } from '../../team/people/tokens.js';
+import type { MemberEnv, Visit } from '../context.js';
+import { Copy } from '../display.js';
 import { Check, Field, Select } from '../forms/fields.js';
-import { Action, Form } from '../forms/form.js';
+import { Form } from '../forms/form.js';
 import { submits } from '../forms/submit.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
+import { grantTable, tokenTable } from './client-tables.js';
 
 const LIFETIMES = ['7', '30', '90', '365'].map((days) => [days, `${days} days`] as const);
 
 async function page(c: Visit, newToken?: string): Promise<Response> {
-  const { run, member } = c.var;
-  const own = { member: member.email };
-  const [grants, tokens] = await Promise.all([run(listGrants, own), run(listTokens, own)]);
+  const { member } = c.var;
+  const own = { member: member.email, at: '/clients' };
   return c.render(
     <Page
       title="Clients and tokens"
@@ -25,41 +25,10 @@ async function page(c: Visit, newToken?: string): Promise<Response> {
         </Card>
       )}
       <Card title="Connected clients">
-        <Table
-          rows={grants}
-          empty="No client is connected. The home page says how to connect Claude."
-          columns={{
-            Client: ({ client }) => <Exact text={client ?? ''} />,
-            Connected: ({ createdAt }) => <When at={createdAt} />,
-            Expires: ({ expiresAt }) => <When at={expiresAt} />,
-          }}
-          actions={({ id }) => (
-            <Action to={href`/clients/grants/${id}/revoke`} danger>
-              Revoke
-            </Action>
-          )}
-        />
+        {await grantTable(c, { ...own, empty: 'No client is connected. The home page says how to connect Claude.' })}
       </Card>
       <Card title="Personal tokens" help="For curl and scripts.">
-        <Table
-          rows={tokens}
-          empty="You have no tokens."
-          columns={{
-            Name: ({ name, admin, createdBy }) => (
-              <>
-                <Exact text={name} /> {admin && <span class="badge warn">admin API</span>}
-                {createdBy !== member.email && <small>Made by the {createdBy}</small>}
-              </>
-            ),
-            'Last used': ({ lastUsedAt }) => <When at={lastUsedAt} />,
-            Expires: ({ expiresAt }) => <When at={expiresAt} />,
-          }}
-          actions={({ id }) => (
-            <Action to={href`/clients/tokens/${id}/revoke`} danger>
-              Revoke
-            </Action>
-          )}
-        />
+        {await tokenTable(c, { ...own, empty: 'You have no tokens.' })}
         <Form action="/clients">
           <div class="fields">
             <Field label="What is it for?" name="name" placeholder="nightly report" required />

@@ -1,22 +1,23 @@
 import { Hono } from 'hono';
-import type { Connection } from '../../core/connection.js';
+import type { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
-import { rulesOn } from '../../core/rule.js';
 import { addConnection, editConnection, listConnections, removeConnection } from '../../team/apis/connections.js';
 import { listCredentials } from '../../team/apis/credentials.js';
 import { listRules } from '../../team/rules/rules.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
-import { Facts, Table } from '../display.js';
+import { Badge, When } from '../display.js';
 import { Check, Field } from '../forms/fields.js';
 import { Action, Form } from '../forms/form.js';
 import { runAsking } from '../forms/question.js';
 import { submits } from '../forms/submit.js';
+import { List } from '../list.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 import { NewConnectionForm, PurposeFields, SigningFields } from './connection-form.js';
 import { editedConnectionIn, newConnectionIn, valuesOf } from './connection-values.js';
-import { audienceOptions, FirstRule, firstRule } from './rule-form.js';
-import { RuleTable } from './rule-table.js';
+import { audienceOptions } from './rules/audience.js';
+import { FirstRule, firstRule } from './rules/first.js';
+import { RuleTable } from './rules/table.js';
 
 const PRIVATE = 'Let it reach private addresses. An exact origin without a preset may anyway.';
 
@@ -24,12 +25,25 @@ async function list(c: Visit): Promise<Response> {
   return c.render(
     <Page title="Connections" lead="The APIs that fetch_external can call, and how each signs its requests.">
       <Card>
-        <Table
+        <List
+          noun="connections"
+          at="/connections"
           rows={await c.var.run(listConnections)}
+          words={({ name, origin, pathPrefix, preset, member, description }) => [
+            name,
+            origin + pathPrefix,
+            preset,
+            member,
+            description,
+          ]}
           empty="No connections yet."
           columns={{
             Name: ({ name }) => <a href={href`/connections/${name}`}>{name}</a>,
-            Origin: ({ origin, pathPrefix }) => origin + pathPrefix,
+            Origin: ({ origin, pathPrefix, warning }) => (
+              <>
+                {origin + pathPrefix} {warning && <Badge word="refused" />}
+              </>
+            ),
             'Signs with': ({ authStyle }) => <code>{authStyle}</code>,
             From: ({ source, member, preset }) =>
               source === 'environment' ? 'the environment' : (member ?? (preset && `preset ${preset}`)),
@@ -46,7 +60,7 @@ async function list(c: Visit): Promise<Response> {
   );
 }
 
-async function connectionIn(c: Visit): Promise<Connection> {
+async function connectionIn(c: Visit): Promise<z.infer<typeof listConnections.output>[number]> {
   const connection = (await c.var.run(listConnections)).find(({ name }) => name === c.req.param('name'));
   if (!connection) throw new ReacherError('not_found', 'There is no such connection');
   return connection;
@@ -56,18 +70,27 @@ async function one(c: Visit): Promise<Response> {
   const { run } = c.var;
   const connection = await connectionIn(c);
   const { name, origin, pathPrefix, source } = connection;
-  const rules = rulesOn('connection', await run(listRules)).filter(({ target }) => target.connection === name);
-  const holders = (await run(listCredentials))
-    .filter((it) => it.connection === name)
-    .map(({ member }) => member ?? 'shared');
+  const rules = await run(listRules, { connection: name });
+  const holders = (await run(listCredentials)).filter((it) => it.connection === name);
   return c.render(
     <Page title={name} lead={origin + pathPrefix}>
+      {connection.warning && <p class="notice">{connection.warning}</p>}
       <Card title="Rules">
-        <RuleTable rules={rules} empty="None, so nobody can use it." removable />
-        <a href={href`/rules?connection=${name}#add`}>Add a rule</a>
+        <RuleTable rules={rules} empty="None, so nobody can use it." at={href`/connections/${name}`} />
+        <p class="row">
+          <a href={href`/rules?connection=${name}#add`}>Add a rule</a>·
+          <a href={href`/audit?target=${name}`}>Its audit trail</a>
+        </p>
       </Card>
       <Card title="Credentials">
-        <Facts of={{ Stored: holders.join(', ') || 'None yet. Each member adds their own.' }} />
+        <List
+          noun="credentials"
+          at={href`/connections/${name}`}
+          rows={holders}
+          words={({ member }) => [member ?? 'shared']}
+          empty="None is stored yet. Each member adds their own."
+          columns={{ Whose: ({ member }) => member ?? 'Shared', Stored: ({ updatedAt }) => <When at={updatedAt} /> }}
+        />
         <a href={href`/credentials/${name}`}>Set yours or the shared one, and test it</a>
       </Card>
       {source === 'environment' ? (
@@ -99,13 +122,13 @@ export const connectionsPages = new Hono<MemberEnv>()
     '/',
     submits(list, async (c, sent) => {
       const input = { ...newConnectionIn(c), private: sent.private };
-      const { name, auth } = await c.var.run(addConnection, input);
-      const notice = await firstRule(c, sent, { connection: name });
-      return done(
-        c,
-        auth.type === 'none' ? href`/connections/${name}` : href`/credentials/${name}`,
-        `Added ${name}. ${notice}`,
-      );
+      const addRules = await firstRule(c, sent);
+      const { name, auth, warning } = await c.var.run(addConnection, input);
+      const rules = await addRules({ connection: name });
+      const notice = `Added ${name}. ${rules.notice}`;
+      // The connection's own page shows the warnings.
+      const needsCredential = auth.type !== 'none' && !warning && !rules.warning;
+      return done(c, needsCredential ? href`/credentials/${name}` : href`/connections/${name}`, notice);
     }),
   )
   .get('/:name', (c) => one(c))

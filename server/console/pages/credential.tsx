@@ -1,6 +1,7 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
 import type { z } from 'zod';
+import { ReacherError } from '../../core/errors.js';
 import { TESTED_WITH } from '../../core/ports/http.js';
 import { beginConnect, finishConnect } from '../../team/apis/connect.js';
 import { testConnection } from '../../team/apis/connection-test.js';
@@ -123,10 +124,24 @@ async function page(c: Visit, tested?: Tested): Promise<Response> {
   );
 }
 
+/** Whatever the provider answered, the member lands where they can press Connect again. */
+async function returnFromProvider(c: Visit): Promise<Response> {
+  try {
+    return done(c, pathOf((await c.var.run(finishConnect, c.req.query())).connection), 'Connected.');
+  } catch (error) {
+    if (!(error instanceof ReacherError)) throw error;
+    const { connection } = error.fields;
+    return done(
+      c,
+      typeof connection === 'string' ? pathOf(connection) : '/credentials',
+      '',
+      plainly(error.message, error.hint),
+    );
+  }
+}
+
 export const credentialPages = new Hono<MemberEnv>()
-  .get('/connect/callback', async (c) =>
-    done(c, pathOf((await c.var.run(finishConnect, c.req.query())).connection), 'Connected.'),
-  )
+  .get('/connect/callback', returnFromProvider)
   .get('/credentials/:connection', (c) => page(c))
   .post(
     '/credentials/:connection',

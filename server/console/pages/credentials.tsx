@@ -1,45 +1,24 @@
 import { Hono } from 'hono';
 import type { Child } from 'hono/jsx';
-import type { z } from 'zod';
-import { addOwnConnection, listConnections, removeConnection } from '../../team/apis/connections.js';
-import { describeCredential } from '../../team/apis/credentials.js';
+import { addOwnConnection, removeConnection } from '../../team/apis/connections.js';
+import { removeCredential } from '../../team/apis/credentials.js';
+import { listOwnCredentials } from '../../team/apis/own-credentials.js';
 import { importSshKey, removeSshKey, showSshKey } from '../../team/machines/ssh-keys.js';
 import { removeSavedSignIn } from '../../team/saved-sign-ins.js';
 import { removeSiteLogin } from '../../team/site-logins.js';
 import { showSwitches } from '../../team/switches.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
-import { Badge, Copy, Table } from '../display.js';
+import { Badge, Copy } from '../display.js';
 import { Fold, TextArea } from '../forms/fields.js';
 import { Action, Form } from '../forms/form.js';
 import { runAsking } from '../forms/question.js';
 import { submits } from '../forms/submit.js';
+import { List } from '../list.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 import { NewConnectionForm } from './connection-form.js';
 import { newConnectionIn } from './connection-values.js';
 import { savedSignInsCard, saveSiteLogin, siteLoginsCard } from './site-logins.js';
-
-type ListedConnection = z.infer<typeof listConnections.output>[number];
-
-/** The connections that the member may use, each with the credential that would sign their request. */
-export async function ownCredentials({
-  var: { run, member },
-}: Visit): Promise<(ListedConnection & { status: string })[]> {
-  const connections = (await run(listConnections)).filter(
-    ({ memberId }) => memberId === null || memberId === member.id,
-  );
-  const statusOf = async ({ name, auth, source, usable }: ListedConnection): Promise<string> => {
-    if (!usable) return 'switched off';
-    const { stored, connect } = await run(describeCredential, { connection: name });
-    if (stored.own) return 'yours';
-    if (stored.environment) return 'environment';
-    if (stored.shared && !connect) return 'shared';
-    return auth.type === 'none' || source === 'environment' ? 'optional' : 'missing';
-  };
-  const withStatus = [];
-  for (const connection of connections) withStatus.push({ ...connection, status: await statusOf(connection) });
-  return withStatus;
-}
 
 const NEW_KEY = 'Your present key goes. No machine will let you in until the new one is installed on it.';
 
@@ -74,26 +53,35 @@ async function page(c: Visit): Promise<Response> {
       lead="What Reacher signs your calls with. Claude never sees them, and nobody can read them back."
     >
       <Card title="APIs">
-        <Table
-          rows={await ownCredentials(c)}
+        <List
+          noun="connections"
+          at="/credentials"
+          rows={await c.var.run(listOwnCredentials)}
+          words={({ name, base, status }) => [name, base, status]}
           empty="No API is open to you yet."
           columns={{
-            Connection: ({ name }) => <a href={href`/credentials/${name}`}>{name}</a>,
-            Origin: ({ origin, pathPrefix }) => origin + pathPrefix,
+            Connection: ({ name, base }) => (base ? <a href={href`/credentials/${name}`}>{name}</a> : name),
+            Origin: ({ base }) => base,
             Credential: ({ status }) => <Badge word={status} />,
           }}
-          actions={({ name, memberId, status }) => (
-            <>
-              <a class={status === 'missing' ? 'button' : 'button quiet'} href={href`/credentials/${name}`}>
-                {status === 'missing' ? 'Add' : 'Manage'}
-              </a>
-              {memberId && (
-                <Action to={href`/own-connections/${name}/remove`} danger>
-                  Remove…
-                </Action>
-              )}
-            </>
-          )}
+          actions={({ name, base, isOwn, status }) =>
+            !base ? (
+              <Action to={href`/closed-credentials/${name}/remove`} danger>
+                Delete…
+              </Action>
+            ) : (
+              <>
+                <a class={status === 'missing' ? 'button' : 'button quiet'} href={href`/credentials/${name}`}>
+                  {status === 'missing' ? 'Add' : 'Manage'}
+                </a>
+                {isOwn && (
+                  <Action to={href`/own-connections/${name}/remove`} danger>
+                    Remove…
+                  </Action>
+                )}
+              </>
+            )
+          }
         />
       </Card>
       {await sshKeyCard(c)}
@@ -114,6 +102,13 @@ async function page(c: Visit): Promise<Response> {
 
 export const credentialsPages = new Hono<MemberEnv>()
   .get('/credentials', (c) => page(c))
+  .post(
+    '/closed-credentials/:connection/remove',
+    submits(page, async (c) => {
+      await runAsking(c, removeCredential, c.req.param(), { title: 'Delete this credential?', yes: 'Delete' });
+      return done(c, '/credentials', 'Deleted.');
+    }),
+  )
   .post(
     '/ssh-key',
     submits(page, async (c, { privateKey }) => {

@@ -1,7 +1,8 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
-import { rulesOn } from '../../core/rule.js';
+import { opens, rulesOn } from '../../core/rule.js';
 import { listConnections } from '../../team/apis/connections.js';
+import { listOwnCredentials } from '../../team/apis/own-credentials.js';
 import { countCalls } from '../../team/audit/audit.js';
 import { listMembers } from '../../team/people/members.js';
 import { listGrants, listTokens } from '../../team/people/tokens.js';
@@ -13,9 +14,11 @@ import { Badge, Copy } from '../display.js';
 import { Card, Page } from '../shell.js';
 import { ApprovalTable } from './approvals.js';
 import { Chart } from './chart.js';
-import { ownCredentials } from './credentials.js';
 import { PauseCard } from './pause.js';
 import { KeptNotice } from './transcript.js';
+
+/** The Credentials page lists the rest. */
+const MAX_MISSING = 5;
 
 interface Step {
   text: string;
@@ -30,9 +33,9 @@ async function stepsOf(c: Visit): Promise<Step[]> {
     run(listRules, own),
     run(listGrants, own),
     run(listTokens, own),
-    ownCredentials(c),
+    run(listOwnCredentials),
   ]);
-  const open = rulesOn('connection', rules).filter(({ effect }) => effect !== 'deny');
+  const open = new Set(rulesOn('connection', rules.filter(opens)).map(({ target }) => target.connection));
   const opened = rules.some(({ effect }) => effect !== 'deny');
   const forAdmins = async (): Promise<Step[]> => [
     { text: 'Add an API or a host', link: '/connections#add', done: opened || (await run(listConnections)).length > 0 },
@@ -44,7 +47,8 @@ async function stepsOf(c: Visit): Promise<Step[]> {
       ? await forAdmins()
       : [{ text: 'Have an admin open something to you', link: '/access', done: opened }]),
     ...credentials
-      .filter(({ name, status }) => status === 'missing' && open.some(({ target }) => target.connection === name))
+      .filter(({ name, status }) => status === 'missing' && open.has(name))
+      .slice(0, MAX_MISSING)
       .map(({ name }) => ({ text: `Add your credential for ${name}`, link: href`/credentials/${name}`, done: false })),
     { text: 'Connect Claude', link: '#connect', done: grants.length + tokens.length > 0 },
   ];

@@ -10,7 +10,8 @@ import { credentialPages } from './credential.js';
 import { credentialsPages } from './credentials.js';
 import { filesPages } from './files.js';
 import { homePages } from './home.js';
-import { hostsPages } from './hosts.js';
+import { hostPages } from './hosts/host.js';
+import { hostsPages } from './hosts/list.js';
 import { jobsPages } from './jobs.js';
 import { memberPages } from './member.js';
 import { membersPages } from './members.js';
@@ -18,7 +19,8 @@ import { noteEditPages } from './notes/edit.js';
 import { noteListPages } from './notes/list.js';
 import { notePages } from './notes/note.js';
 import { pausePages } from './pause.js';
-import { rulesPages } from './rules.js';
+import { ruleEditPages } from './rules/edit.js';
+import { rulesPages } from './rules/list.js';
 import { transcriptPages } from './transcript.js';
 
 /** Everything behind a session. */
@@ -44,4 +46,6 @@ export const pages = new Hono<MemberEnv>()
   .route('/members', memberPages)
   .route('/connections', connectionsPages)
   .route('/hosts', hostsPages)
-  .route('/rules', rulesPages);
+  .route('/hosts', hostPages)
+  .route('/rules', rulesPages)
+  .route('/rules', ruleEditPages);

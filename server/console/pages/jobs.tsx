@@ -1,11 +1,13 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
+import { MAX_LISTED } from '../../core/listing.js';
 import { listJobs, stopJob, watchJob } from '../../team/machines/jobs.js';
 import { showSwitches } from '../../team/switches.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
-import { Badge, Exact, Line, Table, When } from '../display.js';
+import { Badge, Exact, Line, When } from '../display.js';
 import { Action } from '../forms/form.js';
 import { submits } from '../forms/submit.js';
+import { List } from '../list.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 import { KeptNotice, Stream } from './transcript.js';
@@ -29,8 +31,18 @@ async function page(c: Visit): Promise<Response> {
     <Page title="Jobs" lead="Commands that outlasted their call.">
       <KeptNotice days={(await c.var.run(showSwitches)).keepOutputDays} />
       <Card>
-        <Table
+        <List
+          noun="jobs"
+          most={MAX_LISTED}
+          at="/jobs"
           rows={await c.var.run(listJobs)}
+          words={({ command, member, login, host, status, id }) => [
+            command,
+            member,
+            `${login}@${host}`,
+            status === 'lost' ? 'unknown' : status,
+            id,
+          ]}
           empty="No jobs. A command becomes one by itself when it runs longer than its call waits."
           columns={{
             Command: ({ id, command, member, callId, login, host }) => (

@@ -2,6 +2,7 @@ import { Hono } from 'hono';
 import { ReacherError } from '../../core/errors.js';
 import type { Member } from '../../core/member.js';
 import { editMember, listMembers, removeMember, resetMember } from '../../team/people/members.js';
+import { removeGrant, removeToken } from '../../team/people/tokens.js';
 import { listRules } from '../../team/rules/rules.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Copy } from '../display.js';
@@ -9,12 +10,14 @@ import { editsIn, onlyEdited } from '../forms/edits.js';
 import { Field, Select } from '../forms/fields.js';
 import { Action, Form } from '../forms/form.js';
 import { runAsking, type Wording } from '../forms/question.js';
-import { itemsOf, type Values } from '../forms/sent.js';
+import type { Values } from '../forms/sent.js';
 import { submits } from '../forms/submit.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
-import { ROLE_OPTIONS } from './members.js';
-import { RuleTable } from './rule-table.js';
+import { grantTable, tokenTable } from './client-tables.js';
+import { signInCard } from './member-sign-in.js';
+import { groupsIn, ROLE_OPTIONS } from './members.js';
+import { RuleTable } from './rules/table.js';
 
 async function memberOf(c: Visit): Promise<Member> {
   const member = (await c.var.run(listMembers)).find(({ email }) => email === c.req.param('email'));
@@ -36,22 +39,31 @@ async function page(c: Visit, link?: string): Promise<Response> {
           <Copy text={link} />
         </Card>
       )}
-      <Card title="Role and groups">
-        <Form action={path} values={valuesOf(member)}>
-          <div class="fields">
-            <Select label="Role" name="role" options={ROLE_OPTIONS} />
-            <Field label="Groups" name="groups" />
-          </div>
-          <button type="submit">Save</button>
-        </Form>
-      </Card>
+      <div class="columns">
+        <Card title="Role and groups">
+          <Form action={path} values={valuesOf(member)}>
+            <div class="fields">
+              <Select label="Role" name="role" options={ROLE_OPTIONS} />
+              <Field label="Groups" name="groups" help="With commas." />
+            </div>
+            <button type="submit">Save</button>
+          </Form>
+        </Card>
+        {await signInCard(c, email)}
+      </div>
       <Card title="Rules that name them">
-        <RuleTable rules={await c.var.run(listRules, { member: email })} empty="None, so they can reach nothing." />
+        <RuleTable
+          rules={await c.var.run(listRules, { member: email })}
+          at={path}
+          empty="None, so they can reach nothing."
+        />
         <p class="row">
           <a href={href`/rules?audience=${`member:${email}`}#add`}>Add a rule</a>·
           <a href={href`/audit?member=${email}`}>Their audit trail</a>
         </p>
       </Card>
+      <Card title="Connected clients">{await grantTable(c, { member: email, at: path, empty: 'None.' })}</Card>
+      <Card title="Personal tokens">{await tokenTable(c, { member: email, at: path, empty: 'None.' })}</Card>
       <Card title="Access" help="You are shown what would go, and asked first.">
         <div class="row">
           <Action to={`${path}/${disabled ? 'enable' : 'disable'}`} danger={!disabled}>
@@ -78,15 +90,24 @@ async function edit(c: Visit, changes: object, wording: Wording): Promise<Respon
   return done(c, email === c.var.member.email ? '/' : href`/members/${email}`, 'Saved.');
 }
 
+function revokes(operation: typeof removeGrant): (c: Visit) => Promise<Response> {
+  return submits(page, async (c) => {
+    await c.var.run(operation, c.req.param());
+    return done(c, href`/members/${c.req.param('email') ?? ''}`, 'Revoked.');
+  });
+}
+
 export const memberPages = new Hono<MemberEnv>()
   .get('/:email', (c) => page(c))
   .post(
     '/:email',
     submits(page, async (c, { role, groups }) => {
-      const changes = onlyEdited({ role, groups: itemsOf(groups) }, editsIn(c, valuesOf(await memberOf(c))));
+      const changes = onlyEdited({ role, groups: groupsIn(groups) }, editsIn(c, valuesOf(await memberOf(c))));
       return edit(c, changes, { title: `Change ${c.req.param('email')}?`, yes: 'Save' });
     }),
   )
+  .post('/:email/grants/:id/revoke', revokes(removeGrant))
+  .post('/:email/tokens/:id/revoke', revokes(removeToken))
   .post(
     '/:email/disable',
     submits(page, (c) =>

@@ -5,7 +5,7 @@ import { listGroups, removeGroup } from '../../team/people/groups.js';
 import { addMember, listMembers } from '../../team/people/members.js';
 import { setSwitches, showSwitches } from '../../team/switches.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
-import { Badge, Copy, Table } from '../display.js';
+import { Badge, Copy } from '../display.js';
 import { editsIn, onlyEdited } from '../forms/edits.js';
 import { Check, Field, Select, TextArea } from '../forms/fields.js';
 import { Action, Form } from '../forms/form.js';
@@ -13,6 +13,7 @@ import { mistakesAt, mistakesIn } from '../forms/mistakes.js';
 import { runAsking } from '../forms/question.js';
 import { itemsOf, type Values } from '../forms/sent.js';
 import { submits } from '../forms/submit.js';
+import { List } from '../list.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
 
@@ -22,6 +23,9 @@ export const ROLE_OPTIONS = [
   ['member', 'Member'],
   ['admin', 'Admin'],
 ] as const;
+
+/** A space is part of a group's name, as in Platform Team. */
+export const groupsIn = (text?: string): string[] => itemsOf(text, /[,;]/);
 
 type Invite = { email: string; link: string } | { email: string; problem: string };
 
@@ -46,8 +50,11 @@ async function page(c: Visit, invites?: Invite[]): Promise<Response> {
     <Page title="Members" lead="Who is on the team. What each may reach is up to the rules.">
       {invites && <Invites invites={invites} />}
       <Card>
-        <Table
+        <List
+          noun="members"
+          at="/members"
           rows={members}
+          words={({ email, role, status, groups }) => [email, role, status, ...groups]}
           empty=""
           columns={{
             Member: ({ email }) => <a href={href`/members/${email}`}>{email}</a>,
@@ -62,15 +69,23 @@ async function page(c: Visit, invites?: Invite[]): Promise<Response> {
           <TextArea label="Email addresses" name="emails" help="One or many, on lines or with commas." required />
           <div class="fields">
             <Select label="Role" name="role" options={ROLE_OPTIONS} />
-            <Field label="Groups" name="groups" placeholder="dev, on-call" help="Optional. A new name makes a group." />
+            <Field
+              label="Groups"
+              name="groups"
+              placeholder="dev, on-call"
+              help="Optional, with commas. A new name makes a group."
+            />
           </div>
           <button type="submit">Invite</button>
         </Form>
       </Card>
       <div class="columns">
         <Card title="Groups">
-          <Table
+          <List
+            noun="groups"
+            at="/members"
             rows={groups}
+            words={({ name }) => [name]}
             empty="No groups yet. Name one on a member."
             columns={{ Group: ({ name }) => name, Members: (group) => String(group.members.length) }}
             actions={({ name }) => (
@@ -111,7 +126,7 @@ async function invite(c: Visit, { emails, role, groups }: Record<string, string>
   const invites: Invite[] = [];
   for (const email of addresses) {
     try {
-      invites.push(await c.var.run(addMember, { email, role, groups: itemsOf(groups) }));
+      invites.push(await c.var.run(addMember, { email, role, groups: groupsIn(groups) }));
     } catch (error) {
       if (!(error instanceof ReacherError)) throw error;
       const mistakes = mistakesIn(error, { email, role, groups });

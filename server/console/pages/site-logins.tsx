@@ -3,9 +3,10 @@ import { ReacherError } from '../../core/errors.js';
 import { listSavedSignIns } from '../../team/saved-sign-ins.js';
 import { listSiteLogins, setSiteLogin } from '../../team/site-logins.js';
 import { href, type Visit } from '../context.js';
-import { Table, When } from '../display.js';
+import { When } from '../display.js';
 import { Check, Field } from '../forms/fields.js';
 import { Action, Form } from '../forms/form.js';
+import { List } from '../list.js';
 import { Card } from '../shell.js';
 
 export async function siteLoginsCard(c: Visit): Promise<Child> {
@@ -15,8 +16,11 @@ export async function siteLoginsCard(c: Visit): Promise<Child> {
       title="Site logins"
       help="Passwords and one-time codes that the browser types for you, only on their own site."
     >
-      <Table
+      <List
+        noun="site logins"
+        at="/credentials"
         rows={logins}
+        words={({ name, site }) => [name, site]}
         empty="You have no site logins."
         columns={{
           'Claude writes': ({ name, totp }) => (
@@ -89,8 +93,11 @@ export async function savedSignInsCard(c: Visit): Promise<Child> {
       title="Saved sign-ins"
       help="Cookies and storage that your browser sessions keep for 30 days after their last use. Forgetting one closes its browser."
     >
-      <Table
+      <List
+        noun="saved sign-ins"
+        at="/credentials"
         rows={await c.var.run(listSavedSignIns, { member: c.var.member.email })}
+        words={({ site, session }) => [site, session]}
         empty="No site has anything saved."
         columns={{
           Site: ({ site }) => site,

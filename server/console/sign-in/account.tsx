@@ -19,7 +19,7 @@ import { STEP_PATHS, withNext } from './steps.js';
 const PasswordCard: FC<{ email: string }> = ({ email }) => (
   <Card title="Password" help="Changing it signs out your other browsers. Connected clients and tokens stay.">
     <Form name="password">
-      <input type="email" value={email} autocomplete="username" hidden />
+      <input type="text" value={email} autocomplete="username" hidden />
       <CurrentPassword />
       <NewPasswordFields label="New password" />
       <button type="submit" name="change" value="password">

@@ -12,22 +12,24 @@ import { enter, nextOf } from './steps.js';
 export const CALLBACK_PATH = '/signin/sso/callback';
 
 export function companyPages(signIn: SignIn, company: CompanySignIn): Hono<PageEnv> {
-  const orSignInPage = (c: Context, handle: () => Promise<Response>): Promise<Response> =>
-    orAgain(c, handle, () => c.render(<SignInPage signIn={signIn} next={nextOf(c)} />));
+  const orSignInPage = (c: Context, next: string, handle: () => Promise<Response>): Promise<Response> =>
+    orAgain(c, handle, () => c.render(<SignInPage signIn={signIn} next={next} />));
 
   return new Hono<PageEnv>()
     .post('/signin/sso', (c) =>
-      orSignInPage(c, async () => {
+      orSignInPage(c, nextOf(c), async () => {
         const { url, cookie } = await company.begin(nextOf(c), c.var.address);
         writeCookie(c, 'sso', cookie, STEP_SECONDS);
         return c.redirect(url, 303);
       }),
     )
-    .get(CALLBACK_PATH, (c) =>
-      orSignInPage(c, async () => {
-        const { proof, next } = await company.finish(new URL(c.req.url).search, readCookie(c, 'sso'), c.var.address);
+    .get(CALLBACK_PATH, (c) => {
+      const cookie = readCookie(c, 'sso');
+      const next = company.nextOf(cookie);
+      return orSignInPage(c, next, async () => {
+        const proof = await company.finish(new URL(c.req.url).search, cookie, c.var.address);
         writeCookie(c, 'sso', '', 0);
         return enter(c, signIn.sessions, proof, next);
-      }),
-    );
+      });
+    });
 }

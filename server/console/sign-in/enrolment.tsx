@@ -10,10 +10,13 @@ import { readCookie, writeCookie } from '../cookies.js';
 import { Dialog } from '../document.js';
 import { Field } from '../forms/fields.js';
 import { Form } from '../forms/form.js';
+import { mistakesAt } from '../forms/mistakes.js';
 import { formOf } from '../forms/sent.js';
 import { orAgain } from '../forms/submit.js';
 import { QrCode } from './qr-code.js';
 import { nextOf, STEP_PATHS, StartOver, withNext } from './steps.js';
+
+const ASK_AGAIN = 'You signed in a while ago, so give your password too, with a new code. The key is the same.';
 
 export const CurrentPassword: FC = () => (
   <Field label="Current password" name="current" type="password" autocomplete="current-password" required />
@@ -66,6 +69,8 @@ export function enrolmentPages({ sessions, secondFactors }: SignIn, passwords: P
 
     const { code = '', current = '' } = formOf(c);
     const enrol = async (): Promise<Response> => {
+      // The form had no field for it if the session was still fresh when it was drawn.
+      if (!session.fresh && !current) throw mistakesAt({ current: ASK_AGAIN }, 'invalid_input');
       if (!session.fresh) await passwords.confirm(session.member, current, c.var.address);
       const codes = await secondFactors.enrol(session, cookie, code, c.var.address);
       writeCookie(c, 'totp', '', 0);

@@ -27,7 +27,8 @@ export const SignInPage: FC<SignInProps> = ({ signIn: { company, passwords }, ne
     {company && passwords && <p class="muted">Or with a password:</p>}
     {passwords && (
       <Form action={withNext('/signin', next)}>
-        <Field label="Email" name="email" type="email" autocomplete="username" required autofocus={!company} />
+        {/* With type="email" a browser refuses jörg@example.com. */}
+        <Field label="Email" name="email" inputmode="email" autocomplete="username" required autofocus={!company} />
         <Field label="Password" name="password" type="password" autocomplete="current-password" required />
         <button type="submit" class={company && 'quiet'}>
           Sign in

@@ -38,7 +38,7 @@ const SetPasswordPage: FC<{ member: Member; company?: string }> = ({ member, com
     {company && <CompanyButton name={company} next="/" />}
     {company && <p class="muted">Or, if you have no account there:</p>}
     <Form>
-      <Field label="Email" type="email" value={member.email} autocomplete="username" readonly />
+      <Field label="Email" value={member.email} autocomplete="username" readonly />
       <NewPasswordFields label="Choose a password" autofocus={!company} />
       <button type="submit" class={company && 'quiet'}>
         Set password

@@ -138,5 +138,3 @@ export const endOwnRule = change({
     return { result: { removed: id }, ...noteOn(rule, 'rule.remove') };
   },
 });
-
-export type { ShownRule } from './shown.js';

@@ -1,14 +1,14 @@
 import type { Child } from 'hono/jsx';
-import type { Decision } from '../../core/action.js';
-import { ReacherError } from '../../core/errors.js';
-import { METHODS } from '../../core/ports/http.js';
-import { explainCall } from '../../team/rules/explain.js';
-import type { Visit } from '../context.js';
-import { Sentence, Tabs } from '../display.js';
-import { Field, Select } from '../forms/fields.js';
-import { Problems } from '../forms/form.js';
-import { mistakesIn } from '../forms/mistakes.js';
-import { Card } from '../shell.js';
+import type { z } from 'zod';
+import { ReacherError } from '../../../core/errors.js';
+import { METHODS } from '../../../core/ports/http.js';
+import { explainCall } from '../../../team/rules/explain.js';
+import type { Visit } from '../../context.js';
+import { Sentence, Tabs } from '../../display.js';
+import { Field, Select } from '../../forms/fields.js';
+import { Problems } from '../../forms/form.js';
+import { mistakesIn, plainly } from '../../forms/mistakes.js';
+import { Card } from '../../shell.js';
 
 const TOOLS = { fetch_external: 'An API call', ssh_exec: 'A command', browser: 'A site' };
 const VERDICTS = {
@@ -17,7 +17,10 @@ const VERDICTS = {
   deny: ['bad', 'Refused.'],
 };
 
-async function answer(c: Visit, tool: keyof typeof TOOLS): Promise<Decision | ReacherError | undefined> {
+async function answer(
+  c: Visit,
+  tool: keyof typeof TOOLS,
+): Promise<z.infer<typeof explainCall.output> | ReacherError | undefined> {
   const { for: member, verb, at, as, run } = c.req.query();
   if (!at) return undefined;
   const input = {
@@ -25,7 +28,7 @@ async function answer(c: Visit, tool: keyof typeof TOOLS): Promise<Decision | Re
     ssh_exec: { hostname: at, user: as || undefined, command: run },
     browser: { command: `open ${at}` },
   }[tool];
-  return c.var.run(explainCall, { member, tool, arguments: input }).catch((error: unknown) => {
+  return c.var.run(explainCall, { member: member || undefined, tool, arguments: input }).catch((error: unknown) => {
     if (error instanceof ReacherError) return error;
     throw error;
   });
@@ -43,7 +46,15 @@ export async function ruleCheck(c: Visit, path: string, members?: string[]): Pro
       <form action={`${path}#check`}>
         <input type="hidden" name="tool" value={tool} />
         <div class="fields">
-          {members && <Select label="Member" name="for" options={members.map((it) => [it, it])} value={asked.for} />}
+          {members && (
+            <Select
+              label="Member"
+              name="for"
+              options={members.map((it) => [it, it])}
+              value={asked.for}
+              typed="An email address. Empty for yourself."
+            />
+          )}
           {tool === 'fetch_external' && (
             <Select label="Method" name="verb" options={METHODS.map((it) => [it, it])} value={asked.verb} />
           )}
@@ -64,7 +75,8 @@ export async function ruleCheck(c: Visit, path: string, members?: string[]): Pro
       ) : (
         result && (
           <p class={`notice ${VERDICTS[result.verdict][0]}`} role="status">
-            <strong>{VERDICTS[result.verdict][1]}</strong> <Sentence text={result.reason} />
+            <strong>{VERDICTS[result.verdict][1]}</strong>{' '}
+            <Sentence text={result.hint ? plainly(result.reason, result.hint) : result.reason} />
           </p>
         )
       )}
