@@ -45,7 +45,8 @@ export function personOf(claims: Claims, groupsClaim: string | undefined): Perso
   return {
     issuer: identity.iss,
     subject: uid ?? identity.sub,
-    login: uid && identity.sub,
+    // People can choose their login, and one that is spelled as an id would find the member who has that id.
+    login: uid && !identity.sub.startsWith('00u') ? identity.sub : undefined,
     issuedAt: new Date(Math.min(identity.iat * 1000, Date.now())),
     email,
     // Some providers send a string, or a 1. Microsoft Entra ID has a claim of its own.

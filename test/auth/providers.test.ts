@@ -47,6 +47,7 @@ test("Okta's ID token and access token are one member", async () => {
   expect(await signsIn('00u1', 'okta@example.com')).toBe(true);
   expect(await statusWith(reacher, { sub: 'okta@example.com', uid: '00u1' })).toBe(200);
   expect(await statusWith(reacher, { sub: 'okta@example.com', uid: '00u2' })).toBe(401);
+  expect(await statusWith(reacher, { sub: '00u1', uid: '00u2' })).toBe(401);
 });
 
 test('a member who was linked by their Okta login moves to their id', async () => {
