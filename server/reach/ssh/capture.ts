@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { endOf, type Piece, STREAMS, type Stream } from '../../core/job.js';
+import type { Piece, Stream } from '../../core/job.js';
 import type { Printed } from '../../core/ports/ssh.js';
 
 const PIECE_BYTES = 128 * 1024;
@@ -83,17 +83,12 @@ export function createCapture(stream: Stream, keptBytes: number, from = 0): Capt
 export function printed(pieces: readonly Piece[]): Printed {
   const stdout = join(pieces.filter(({ stream }) => stream === 'stdout'));
   const stderr = join(pieces.filter(({ stream }) => stream === 'stderr'));
-  const lossy = !isUtf8(stdout) || !isUtf8(stderr);
-  const omitted = STREAMS.reduce((sum, stream) => sum + gapsIn(pieces.filter((it) => it.stream === stream)), 0);
-  return { stdout: stdout.toString(), stderr: stderr.toString(), lossy, omitted };
+  const lossy = !isUtf8(stdout.bytes) || !isUtf8(stderr.bytes);
+  const omitted = stdout.omitted + stderr.omitted;
+  return { stdout: stdout.bytes.toString(), stderr: stderr.bytes.toString(), lossy, omitted };
 }
 
-function gapsIn(pieces: readonly Piece[]): number {
-  const span = endOf(pieces.at(-1)) - (pieces[0]?.at ?? 0);
-  return pieces.reduce((left, { bytes }) => left - bytes.length, span);
-}
-
-function join(pieces: readonly Piece[]): Buffer {
+function join(pieces: readonly Piece[]): { bytes: Buffer; omitted: number } {
   const stretches: { at: number; end: number; parts: Uint8Array[] }[] = [];
   for (const { at, bytes } of pieces) {
     const previous = stretches.at(-1);
@@ -102,17 +97,32 @@ function join(pieces: readonly Piece[]): Buffer {
     stretch.parts.push(bytes);
     stretch.end += bytes.length;
   }
-  let shownTo = 0;
-  return Buffer.concat(
-    stretches.flatMap(({ at, parts }, index) => {
-      const bytes = Buffer.concat(parts);
-      const from = index === 0 ? 0 : Math.max(0, bytes.subarray(0, 4).findIndex(startsCharacter));
-      const to = index === stretches.length - 1 ? bytes.length : wholeLength(bytes);
-      const mark = index === 0 ? '' : `\n[… ${at + from - shownTo} bytes omitted …]\n`;
-      shownTo = at + to;
-      return [Buffer.from(mark), bytes.subarray(from, to)];
-    }),
+  let [shownTo, omitted] = [0, 0];
+  const shown = stretches.flatMap(({ at, parts }, index) => {
+    const bytes = Buffer.concat(parts);
+    const from = index === 0 ? 0 : startAfterGap(bytes);
+    const to = index === stretches.length - 1 ? bytes.length : Math.max(from, endBeforeGap(bytes));
+    const missing = index === 0 ? 0 : at + from - shownTo;
+    [shownTo, omitted] = [at + to, omitted + missing];
+    return [Buffer.from(index === 0 ? '' : `\n[… ${missing} bytes omitted …]\n`), bytes.subarray(from, to)];
+  });
+  return { bytes: Buffer.concat(shown), omitted };
+}
+
+/** A gap may begin or end inside a secret, whose other part no scrubber would know. So the word that it cuts goes too. */
+function startAfterGap(bytes: Buffer): number {
+  return (
+    cutWordLength(bytes.subarray(0, MAX_WORD_BYTES)) || Math.max(0, bytes.subarray(0, 4).findIndex(startsCharacter))
   );
+}
+
+function endBeforeGap(bytes: Buffer): number {
+  return Math.min(bytes.length - cutWordLength(bytes.subarray(-MAX_WORD_BYTES).toReversed()), wholeLength(bytes));
+}
+
+/** Of the word that the bytes start with. Up to three characters give nothing away. */
+function cutWordLength(bytes: Uint8Array): number {
+  return /^[!#-&(-;=?-~]{4,}/.exec(Buffer.from(bytes).toString('latin1'))?.[0].length ?? 0;
 }
 
 /**

@@ -39,9 +39,15 @@ test('output over the cap is its head and tail in whole characters, and the mark
       expect([whole.startsWith(head), whole.endsWith(tail), lossy]).toEqual([true, true, false]);
       expect(kept + Number(omitted)).toBe(Buffer.byteLength(whole));
       expect(kept).toBeLessThanOrEqual(64);
-      expect(kept).toBeGreaterThanOrEqual(Math.min(58, Buffer.byteLength(whole)));
+      if (!/[!-~]{4}/.test(whole)) expect(kept).toBeGreaterThanOrEqual(Math.min(58, Buffer.byteLength(whole)));
     }),
   );
+});
+
+test('a gap leaves no part of a word that it cuts, since that may be a secret', () => {
+  const capture = createCapture('stdout', 32);
+  capture.write(Buffer.from(`key sk_live_0123456789 ${'. '.repeat(50)}sk_live_0123456789 end`));
+  expect(printed(capture.take(true))).toMatchObject({ stdout: 'key \n[… 137 bytes omitted …]\n end', omitted: 137 });
 });
 
 test('reports that overlap or leave a gap give each byte once, and count the rest', () => {

@@ -1,0 +1,21 @@
+import { expect, test } from 'vitest';
+import { SECRET_REACH, scrubHead, scrubPieces, WINDOW_CHARS } from '../../../server/calls/kept/scrub-pieces.ts';
+import { createScrubber } from '../../../server/vault/scrubber.ts';
+
+const [SHORT, LONG] = ['pw1234', 'tok_live_0123456789abcdef'];
+const call = { scrub: createScrubber([SHORT, LONG]), redacted: 0 };
+
+test.each([
+  [`a${SHORT}b`, `a${SHORT}b`],
+  [`a${SHORT}`, `a${SHORT}`],
+  [`${SHORT}b`, `${SHORT}b`],
+  [SHORT, '[REDACTED]'],
+  [`a${LONG}b`, 'a[REDACTED]b'],
+])('%s comes out as %s wherever a window ends in it', async (word, expected) => {
+  for (let offset = 0; offset <= word.length; offset++) {
+    const text = (' '.repeat(WINDOW_CHARS - SECRET_REACH - offset) + word).padEnd(WINDOW_CHARS + 1);
+    let scrubbed = '';
+    for await (const piece of scrubPieces([text], (...window) => scrubHead(call, ...window))) scrubbed += piece;
+    expect(scrubbed.trim()).toBe(expected);
+  }
+});
