@@ -20,6 +20,11 @@ export function redactText(text: string, scrub: Scrubber, maxChars = MAX_STRING_
   return scrubbed.length > maxChars ? `${kept}… (${text.length} characters)` : kept;
 }
 
+/** Hides the same in one field of a record, and cuts nothing. */
+export function redactField(text: string, scrub: Scrubber, name: string): string {
+  return redactText(text, scrub, Number.POSITIVE_INFINITY, isIdName(name));
+}
+
 /** A caller's input as the audit log keeps it: without secrets, known or likely, and of bounded size. */
 export function redact(input: unknown, scrub: Scrubber, maxChars = MAX_STRING_CHARS): unknown {
   let room = maxChars * MAX_STRINGS;

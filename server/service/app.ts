@@ -4,6 +4,7 @@ import { createAdminAuthenticator } from '../auth/admin-bearer.js';
 import { createSentForms } from '../auth/sent-forms.js';
 import { createExplainer } from '../calls/explain.js';
 import { createPipeline } from '../calls/pipeline.js';
+import { redactField } from '../calls/redact.js';
 import { createShaper } from '../calls/shape.js';
 import { consoleRoutes } from '../console/routes.js';
 import type { Reach } from '../core/ports/index.js';
@@ -87,6 +88,7 @@ export async function createApp(services: Services, localToken: string, version:
     masterKey,
     keyring,
     audit,
+    hide: redactField,
     environment,
     reach,
     explain,

@@ -1,16 +1,28 @@
 import { type DestinationStream, pino } from 'pino';
+import { redactField } from '../calls/redact.js';
 import { loggable } from '../core/errors.js';
 import { visible } from '../core/formats/text.js';
+import { isWordLike } from '../core/secrets.js';
 import type { Log } from '../core/services.js';
 import type { Config } from '../settings/config.js';
+import { createScrubber } from '../vault/scrubber.js';
+import { secretSettings } from './secrets.js';
 
 /** JSON lines on stderr, or readable ones when that is a terminal. */
-export function createLog({ LOG_LEVEL }: Config, to?: DestinationStream): Log {
+export function createLog(config: Config, to?: DestinationStream): Log {
+  const scrub = createScrubber(secretSettings(config).filter((secret) => !isWordLike(secret)));
+  /** An outside error may quote what was sent, and most lines belong to no call that would scrub them. */
+  function hidden([name, value]: [string, unknown]): [string, unknown] {
+    if (name === 'err') return [name, redactField(loggable(value), scrub, name)];
+    return [name, typeof value === 'string' && name !== 'call' ? redactField(value, scrub, name) : value];
+  }
   const options = {
-    level: LOG_LEVEL,
+    level: config.LOG_LEVEL,
     base: null,
-    serializers: { err: loggable },
-    formatters: { level: (level: string) => ({ level }) },
+    formatters: {
+      level: (level: string) => ({ level }),
+      log: (fields: object) => Object.fromEntries(Object.entries(fields).map(hidden)),
+    },
   };
   return pino(options, to ?? (process.stderr.isTTY ? terminal : process.stderr));
 }

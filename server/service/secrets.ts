@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { SecretsOf } from '../core/call.js';
 import { createSecretsOf } from '../reach/known-secrets.js';
 import { type PrivateKey, secretLines } from '../reach/ssh/private-key.js';
-import { SETTING_NAMES } from '../settings/config.js';
+import { type Config, SETTING_NAMES } from '../settings/config.js';
 import { issuedTokens } from '../vault/tokens.js';
 import type { Services } from './services.js';
 
@@ -11,14 +11,21 @@ import type { Services } from './services.js';
 const SECRET_SETTING = /(?:TOKEN|SECRET|PASSWORD|API_KEY|WEBHOOK_URL)$/;
 const MAY_HOLD_PASSWORD = /(?:URL|PROXY)$/;
 
-export function setUpSecrets(services: Services, ownerKey: PrivateKey | undefined): SecretsOf {
-  const { config, vault, keyring, masterKey, ownerSecrets } = services;
+export function secretSettings(config: Config): string[] {
   const settings = (names: RegExp): string[] =>
     SETTING_NAMES.flatMap((name) => (names.test(name) && config.variable(name)) || []);
-  const fixed = [
+  return [
     ...settings(SECRET_SETTING),
     ...settings(MAY_HOLD_PASSWORD).flatMap(passwordIn),
-    ...[config.variable('PGPASSWORD'), config.variable('TS_AUTHKEY'), config.MCP_SECRET],
+    ...['PGPASSWORD', 'TS_AUTHKEY', 'REACHER_MASTER_KEY'].map(config.variable),
+    config.MCP_SECRET,
+  ].filter((secret) => secret !== undefined);
+}
+
+export function setUpSecrets(services: Services, ownerKey: PrivateKey | undefined): SecretsOf {
+  const { config, vault, keyring, masterKey, ownerSecrets } = services;
+  const fixed = [
+    ...secretSettings(config),
     ...[...ownerSecrets.values()].flatMap((secrets) => Object.values(secrets)),
     ...secretLines(ownerKey?.text ?? ''),
   ].filter((secret) => secret !== undefined);

@@ -1,4 +1,3 @@
-import type { AuditEntry } from '../core/audit.js';
 import { ReacherError } from '../core/errors.js';
 import { parseInput } from '../core/input.js';
 import { type Actor, isAdmin } from '../core/member.js';
@@ -6,6 +5,7 @@ import type { AuditWriter } from '../store/audit/writer.js';
 import type { Db } from '../store/engine/db.js';
 import { inChange } from '../store/engine/revision.js';
 import { memberById } from '../store/members.js';
+import { entryMaker, type Hide } from './audit/entries.js';
 import { watchLosses } from './losses.js';
 import type { AuditNote, Context, Operation } from './operation.js';
 import { refusalOf } from './refusals.js';
@@ -24,7 +24,16 @@ export interface Team {
   ): Promise<Output>;
 }
 
-export function createTeam({ audit, ...services }: Omit<Context, 'actor'> & { audit: AuditWriter }): Team {
+export function createTeam({
+  audit,
+  hide,
+  ...services
+}: Omit<Context, 'actor'> & { audit: AuditWriter; hide: Hide }): Team {
+  async function record(actor: Actor, operation: Operation, note: AuditNote): Promise<void> {
+    const entryOf = await entryMaker({ ...services, actor }, operation, hide);
+    await audit.append(entryOf(note));
+  }
+
   async function run<Input, Output>(
     actor: Actor,
     operation: Operation<Input, Output>,
@@ -36,10 +45,7 @@ export function createTeam({ audit, ...services }: Omit<Context, 'actor'> & { au
 
     if ('read' in operation) {
       await audit.flush();
-      return operation.read(
-        { ...services, actor, record: (note) => audit.append(entryOf(actor, operation, note)) },
-        input,
-      );
+      return operation.read({ ...services, actor, record: (note) => record(actor, operation, note) }, input);
     }
     return inChange(services.db, async (tx) => {
       await confirm(tx, actor);
@@ -47,7 +53,8 @@ export function createTeam({ audit, ...services }: Omit<Context, 'actor'> & { au
       const { result, steps = [], ...note } = await operation.change({ ...services, actor, db: tx }, input);
       await forgetLostSites({ ...services, db: tx });
       if (losses) review(await losses());
-      for (const done of [...steps, note]) await audit.appendIn(tx, entryOf(actor, operation, done));
+      const entryOf = await entryMaker({ ...services, actor, db: tx }, operation, hide);
+      for (const done of [...steps, note]) await audit.appendIn(tx, entryOf(done));
       return result;
     });
   }
@@ -56,15 +63,10 @@ export function createTeam({ audit, ...services }: Omit<Context, 'actor'> & { au
     run: (actor, operation, input = {}, review = undefined) =>
       run(actor, operation, input, review).catch(async (error: unknown) => {
         const refusal = refusalOf(actor, operation, input, error);
-        if (refusal) await audit.append(entryOf(actor, operation, refusal));
+        if (refusal) await record(actor, operation, refusal);
         throw error;
       }),
   };
-}
-
-function entryOf({ via, member }: Actor, { name }: Operation, note: AuditNote): AuditEntry {
-  const client = via === 'local' ? 'local CLI' : via;
-  return { kind: 'admin', action: name, member: member?.email, client, outcome: 'ok', ...note };
 }
 
 /** A change waits its turn, and the one before it may have taken its actor's rights. */

@@ -2,6 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { createLog } from '../../server/service/log.ts';
+import { readConfig } from '../../server/settings/config.ts';
 import { sendJson, startUpstream } from '../support/loopback.ts';
 import { registerClient } from '../support/oauth.ts';
 import { hasPostgres, OWNER, startReacher } from '../support/reacher.ts';
@@ -115,6 +117,27 @@ test('the audit rows of a call, run or refused, hold no stored secret', async ()
   expect(rows).toContain(`/open/audited/${MARK}`);
   expect(rows).toContain(`/closed/audited/${MARK}`);
   for (const secret of [OWN, SHARED, SITE]) expect(rows + reacher.output()).not.toContain(secret);
+});
+
+test('the audit rows of admin operations hold no secret, and keep what was changed', async () => {
+  const command = `deploy ${SHARED} --password hunter2hunter2`;
+  const { id } = await reacher.rule('allow', { everyone: true, host: 'typed', command });
+  await reacher.api('POST', '/hosts', { name: 'typed', address: '127.0.0.1', description: `log in with ${SETTING}` });
+  const rows = await reacher.api('GET', '/audit?limit=2');
+  expect(rows).toMatchObject([
+    { target: 'typed', detail: { address: '127.0.0.1', description: `log in with ${MARK}` } },
+    { target: `Everyone may run \`deploy ${MARK} --password ${MARK}\` on typed`, detail: { id } },
+  ]);
+});
+
+test('a log line outside a call holds no secret of the settings, and no likely one', () => {
+  const lines = [];
+  const config = readConfig({ env: { REACHER_METRICS_TOKEN: SETTING }, dir: reacher.dir });
+  const log = createLog(config, { write: (line) => lines.push(JSON.parse(line)) });
+  log.error({ err: new Error(`refused ${SETTING}`), url: 'https://a.example/?token=hunter2', ms: 5 }, 'failed');
+  expect(lines).toMatchObject([
+    { err: expect.stringContaining(`Error: refused ${MARK}\n    at `), url: `https://a.example/?token=${MARK}`, ms: 5 },
+  ]);
 });
 
 test("storing a tool's or a target's name as a secret does not hide them in the audit log", async () => {
