@@ -17,6 +17,8 @@ export interface LineNotes {
   variables: Set<string>;
   /** A string in it of which csh would read a part as code. */
   misquoted?: string;
+  /** The script that csh was last found to refuse, so that a script with many strings is read once. */
+  refusedByCsh?: string;
 }
 
 /** One thing that a command line does, which the rules judge by itself. */

@@ -1,7 +1,7 @@
 import type { Decision, SshAction } from '../../core/action.js';
 import { describeRule, type Rule, type RuleOn } from '../../core/rule.js';
 import { answers, isNarrow, settle, stricter } from '../precedence.js';
-import { type Effect, effectsOf, writeBeyond } from '../reads/effect.js';
+import { type Effect, effectsOf, objectToQuoting, writeBeyond } from '../reads/effect.js';
 import type { Command } from './command.js';
 import { findTrespass, startsWithin, type Trespass } from './directories.js';
 import { spelledOut } from './match-allow.js';
@@ -55,7 +55,7 @@ function matchReads(rule: RuleOn<'host'>, effect: Effect): Matched {
 function matchAllow(rule: RuleOn<'host'>, pattern: readonly string[], command: Command, effect: Effect): Matched {
   const own = spelledOut(pattern, command);
   if (own.length === 0) return { rule, match: 'no' };
-  const write = writeBeyond(own, command, effect);
+  const write = objectToQuoting(command.line) ?? writeBeyond(own, command, effect);
   return { rule, match: write ? 'no' : 'yes', write };
 }
 

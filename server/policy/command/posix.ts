@@ -45,7 +45,7 @@ function visit(reading: Reading, node: SyntaxNode, outer: Position): void {
   const acts = actsByItself(node);
   if (acts) record(reading, construct(text() || at.source, before, { opaque: acts === 'opaque', wrapper: at.wrapper }));
   if (node.type === 'Script') reading.spend('characters of nested scripts', node.end - node.pos);
-  takeNotes(node, reading.line);
+  takeNotes(node, at.source, reading.line);
 
   switch (node.type) {
     case 'Command':

@@ -45,12 +45,19 @@ export function actsByItself(node: SyntaxNode): boolean | 'opaque' {
 }
 
 /** Notes what keeps a line from being a read, whichever of its commands it stands in. */
-export function takeNotes(node: SyntaxNode, line: LineNotes): void {
+export function takeNotes(node: SyntaxNode, source: string, line: LineNotes): void {
   if (node.type === 'SimpleExpansion' || node.type === 'ParameterExpansion') {
     line.variables.add(node.text.replace(/^\$\{?|\}$/g, ''));
   }
-  // To csh, a backslash in double quotes escapes nothing. That does no harm around a plain word.
-  if (node.type === 'DoubleQuoted' && /\\["`]/.test(node.text.slice(0, -1).replace(/\\"[\w.:/-]*\\"/g, ''))) {
-    line.misquoted = node.text;
-  }
+  // To csh, a backslash in double quotes escapes nothing.
+  const escaped = node.type === 'DoubleQuoted' && /\\["`]/.test(node.text.slice(0, -1));
+  if (escaped && !line.misquoted && !isRefusedByCsh(source, line)) line.misquoted = node.text;
+}
+
+/** csh runs nothing of a line in which a quote is left open, which is what `"a \"b\""` comes to. */
+function isRefusedByCsh(source: string, line: LineNotes): boolean {
+  if (line.refusedByCsh === source) return true;
+  if (/[\n#]/.test(source) || !/["'`]/.test(source.replace(/\\.|"[^"]*"|'[^']*'|`[^`]*`/gs, ''))) return false;
+  line.refusedByCsh = source;
+  return true;
 }

@@ -3,7 +3,7 @@ import { isFlag } from '../command/flags.js';
 import { quoted } from '../command/quoted.js';
 import { type Entry, firstObjection, type Given, notKnown, notSpelledOut, type Objection } from './entry.js';
 import { marksOf, takeOptions } from './options.js';
-import { opensSecret } from './secrets.js';
+import { actsWhenOpened, opensSecret } from './secrets.js';
 
 /** Why these arguments do not make a read of the program that `entry` describes. */
 export function objectToArguments(
@@ -40,7 +40,19 @@ function readOn(name: string, entry: Entry, inherited: string, rest: IterableIte
     }
   }
   if (commands && !entry.alone) return notKnown(name);
-  return lacksOption(name, entry, given) ?? objectToOperands(name, entry, given) ?? entry.check?.(given);
+  return (
+    lacksOption(name, entry, given) ??
+    objectToOperands(name, entry, given) ??
+    entry.check?.(given) ??
+    objectToOpening(entry, given)
+  );
+}
+
+/** The tame programs and the wrappers open nothing but what has been judged by now. */
+function objectToOpening({ tame, operands: kind }: Entry, { options, operands, places }: Given): Objection {
+  if (tame || kind === 'command' || kind === 'files') return undefined;
+  const words = [...options.flatMap(({ value }) => value ?? []), ...operands];
+  return firstObjection(words, (word) => actsWhenOpened(word, places));
 }
 
 function lacksOption(name: string, { needs }: Entry, { options }: Given): Objection {

@@ -77,9 +77,13 @@ function wrappersOf({ wrapper }: Command): Command[] {
 }
 
 function objectToLine(line: Command['line']): Objection {
-  if (line?.misquoted) return `shells disagree on where ${quoted(line.misquoted)} ends: use single quotes`;
   const variable = [...(line?.variables ?? [])].find((name) => !isPlainVariable(name));
-  return variable && `${quoted(`$${variable}`)} may hold a secret`;
+  return objectToQuoting(line) ?? (variable && `${quoted(`$${variable}`)} may hold a secret`);
+}
+
+/** Why no narrow allow covers any command of a line: under csh, the line would have other commands. */
+export function objectToQuoting(line: Command['line']): Objection {
+  return line?.misquoted && `shells disagree on where ${quoted(line.misquoted)} ends: use single quotes`;
 }
 
 function objectToCommand(command: Command): Objection {

@@ -73,6 +73,12 @@ export function valuesMatch(given: Given, list: string, pattern: RegExp): Object
   return stray && notKnown(stray.text);
 }
 
+/** Looking a host up by its name sends that name to a name server. */
+export function namesHost(words: readonly Word[]): Objection {
+  const name = words.find(({ shape }) => !isKnown(shape) || /\.[\d-]*[^\d\s.:/)\]-]/.test(shape));
+  return name && `${quoted(name.text)} may be a name to look up: give an address`;
+}
+
 export function firstObjection<T>(items: Iterable<T>, object: (item: T) => Objection): Objection {
   for (const item of items) {
     const objection = object(item);

@@ -5,8 +5,12 @@ import { firstObjection, notKnown, notSpelledOut, type Objection } from './entry
 import { opensSecret } from './secrets.js';
 
 const COMMON = 'erroraction ea warningaction verbose';
-/** A share on another machine, or a drive that is neither a disk, the certificates nor the registry, such as `env:`. */
-const ELSEWHERE = /^\/\/|::|^(?!(cert|hklm|hkcu):)[a-z]{2,}:(?! )/i;
+/** A share on another machine, or a drive that is neither a disk nor the certificates. The registry holds environments too. */
+const ELSEWHERE = /^\/\/|::|^(?!cert:)[a-z]{2,}:(?! )/i;
+/** The cmdlets that put text of the caller's choosing into the pipeline. */
+const MAKES_TEXT = /^(echo|write-output|convertfrom-json|get-date|get-content|gc|type|cat|select-string|sls)$/;
+/** The cmdlets that take a path or a computer's name from the pipeline. */
+const TAKES_TARGET = /^(get-(?!member)|g(ci|i|ps|sv|cim|wmi)$|(test|resolve)-path|set-location|(sl|cd|dir|ls|ps)$)/;
 
 function cmdletOf({ windows }: Command, program: Word | undefined): Cmdlet | undefined {
   const name = program?.text.toLowerCase() ?? '';
@@ -32,7 +36,7 @@ export function objectToCmdlet(command: Command, program: Word, args: readonly W
   if (remote) return notKnown(remote.text);
   if (!cmdlet.opens) return undefined;
   // Windows drops a name's trailing dots and spaces, and has short names such as `ENV~1` and streams after a colon.
-  const disguised = values.find(({ shape }) => /~\d|[^./][. ]+(\/|$)|\/.*:|^\.\w+:|\[/.test(shape));
+  const disguised = values.find(({ shape }) => /~\d|[^./][. ]+(\/|$)|\/.*:|^\.\w+:|^[a-z]:[^/]|\[/i.test(shape));
   if (disguised) return notSpelledOut(disguised);
   return firstObjection(values, (file) => opensSecret(file, command.places, 'file', command.windows));
 }
@@ -46,5 +50,23 @@ export function objectToPipeline(commands: readonly Command[]): Objection {
   const cmdlets = commands.filter(({ mentions }) => mentions).map((it) => ({ ...cmdletOf(it, it.words[0]), ...it }));
   const listed = cmdlets.some(({ lists }) => lists);
   const opener = cmdlets.find(({ opens, piped }) => piped && opens && (listed || opens === 'always'));
-  return opener && `only running would tell which files ${quoted(opener.text)} opens`;
+  if (opener) return `only running would tell which files ${quoted(opener.text)} opens`;
+  const first = cmdlets.findIndex((it) => MAKES_TEXT.test(nameOf(it)));
+  const led = cmdlets.find((it, at) => first >= 0 && at > first && it.piped && TAKES_TARGET.test(nameOf(it)));
+  return led ? `only running would tell what ${quoted(led.text)} is given` : objectToProcesses(cmdlets);
+}
+
+/** A process's `StartInfo` holds the environment. */
+function objectToProcesses(commands: readonly Command[]): Objection {
+  if (!commands.some((it) => /^(get-process|gps|ps)$/.test(nameOf(it)))) return undefined;
+  const text = commands.map(({ words }) => words.map((word) => word.text).join(' ')).join('\n');
+  const picksFields = /^select(-object)? (?!.*[*?])(-property |\w)/im.test(text);
+  const shows = /startinfo|-expandproperty \S*[*?[]/i.test(text) || (/^convertto-json/im.test(text) && !picksFields);
+  return shows
+    ? "a process's `StartInfo` holds the environment: pick other properties with `Select-Object`"
+    : undefined;
+}
+
+function nameOf({ words }: Command): string {
+  return words[0]?.text.toLowerCase() ?? '';
 }

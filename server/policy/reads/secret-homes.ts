@@ -10,6 +10,7 @@ export const SECRET_NAMES = list(`
   kubeconfig credentials credentials.json credentials.toml credentials.xml credentials.yml credentials.yaml
   application_default_credentials.json service-account.json secrets secrets.json secrets.yml secrets.yaml
   wp-config.php acme.json tailscaled.state kcore psreadline ntds.dit unattend.xml
+  .terraformrc .cloudflared .passwd-s3fs
 `);
 
 /** Files that look like those above, or lie among them, and are made to be shown. */
@@ -21,7 +22,7 @@ export const PUBLIC_NAMES = list(`
 /** Homes of secrets by their paths, which also count below another root such as `/mnt/backup`. */
 export const SECRET_PATHS = list(`
   etc/shadow etc/shadow- etc/shadow.* etc/gshadow etc/gshadow- etc/master.passwd etc/security/opasswd
-  var/backups/*shadow.bak etc/ssh/ssh_host_*_key etc/credstore etc/credstore.encrypted
+  var/backups/*shadow.bak var/backups/*shadow etc/ssh/ssh_host_*_key etc/credstore etc/credstore.encrypted
   etc/ssl/private etc/pki/*/private etc/letsencrypt/archive etc/letsencrypt/live etc/letsencrypt/keys
   etc/letsencrypt/accounts etc/wireguard etc/openvpn etc/ipsec.secrets etc/ipsec.d/private etc/ppp/*-secrets
   etc/krb5.keytab etc/dropbear etc/networkmanager/system-connections etc/wpa_supplicant
@@ -29,10 +30,22 @@ export const SECRET_PATHS = list(`
   etc/apt/auth.conf* etc/kubernetes/pki etc/kubernetes/*.conf etc/rancher etc/reacher
   var/lib/kubelet/pki var/lib/kubelet/pods var/lib/rancher var/lib/etcd var/lib/cloud
   var/lib/docker/containers/*/config.v2.json var/lib/docker/swarm var/lib/tailscale
+  etc/gitlab/initial_root_password etc/gitlab-runner/config.toml etc/ceph/*keyring etc/sssd/sssd.conf var/lib/sss
+  etc/passwd-s3fs etc/cloudflared/cert.pem etc/cloudflared/*.json tmp/krb5cc*
+  var/lib/systemd/credential.secret
   .config/gcloud .config/gh .config/doctl .config/hcloud .config/rclone .config/sops .config/containers/auth.json
   .m2/settings.xml .gradle/gradle.properties .composer/auth.json windows/system32/config
   proc/*/environ proc/*/mem proc/*/root proc/*/cwd proc/*/fd proc/*/map_files proc/*/task/*/environ proc/*/task/*/mem
   proc/*/task/*/root proc/*/task/*/cwd proc/*/task/*/fd
+`);
+
+/** What editors, people and log rotation add to the name of a copy. */
+export const COPY_SUFFIX = /(?:[~-]|[._-](?:bak|backup|old|orig|save|swp|tmp|new|gz|bz2|xz|zst|\d{1,14})){1,5}$/;
+
+/** Opening these acts: it takes messages from their reader, makes a device, or starts the countdown to a reboot. */
+export const ACTING_FILES = list(`
+  proc/kmsg dev/watchdog* sys/class/zram-control/hot_add sys/kernel/tracing/trace_pipe sys/kernel/debug/tracing/trace_pipe
+  sys/kernel/tracing/per_cpu/*/trace_pipe* sys/kernel/debug/tracing/per_cpu/*/trace_pipe*
 `);
 
 /** Trees of system settings and shipped files. Any other may hold an application's `.env` or key at any depth. */

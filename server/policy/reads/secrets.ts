@@ -3,7 +3,16 @@ import { HOME, isRooted, mayBe, resolvePath } from '../command/paths.js';
 import { quoted } from '../command/quoted.js';
 import { matchesGlob } from '../glob.js';
 import { firstObjection, notKnown, notSpelledOut, type Objection } from './entry.js';
-import { KEY_DIRECTORY, LOGS, OPEN_TREES, PUBLIC_NAMES, SECRET_NAMES, SECRET_PATHS } from './secret-homes.js';
+import {
+  ACTING_FILES,
+  COPY_SUFFIX,
+  KEY_DIRECTORY,
+  LOGS,
+  OPEN_TREES,
+  PUBLIC_NAMES,
+  SECRET_NAMES,
+  SECRET_PATHS,
+} from './secret-homes.js';
 
 /** PATH_MAX on Linux. */
 const MAX_PATH = 4_096;
@@ -12,8 +21,9 @@ const OPEN = OPEN_TREES.map((tree) => `${tree}/*`);
 const STREAMS = /^\/dev\/(null|zero|u?random|stdin|fd\/63)$/;
 /** Opening a device may act, as it does for a watchdog, and a disk holds every secret. gawk dials `/inet`. */
 const DEVICES = ['dev', 'inet', 'inet4', 'inet6'];
-/** Reading these takes the messages away from the logger. */
-const QUEUES = /^\/proc\/kmsg$|\/trace_pipe$/;
+const ACTING = ACTING_FILES.map((path) => path.split('/'));
+/** These programs keep a key in the same file as its certificate. */
+const HOLDS_KEY = /(cloudflared|haproxy)\/(.*\/)?cert\.pem$/;
 const HOME_DIRECTORY = /^(\/root|\/home(\/[^/]+)?)$/;
 
 /** How much is opened: a file, all that is below a directory, or only such files below it as have been checked by name. */
@@ -34,12 +44,29 @@ export function opensSecret(
     const path = resolvePath(place, shape, windows).toLowerCase();
     if (path.includes(ANY)) return notSpelledOut(word);
     const [root, top = ''] = path.split('/');
-    if ((root === '' && DEVICES.some((name) => mayBe(top, name))) || QUEUES.test(path)) return notKnown(text);
-    if (isSecret(path)) return `${quoted(text)} may hold secrets`;
+    if (root === '' && DEVICES.some((name) => mayBe(top, name))) return notKnown(text);
+    const original = path.replace(COPY_SUFFIX, '');
+    const isCopy = original !== path && /[^/]$/.test(original) && isKnown(path) && isSecret(original, false);
+    if (isCopy || isSecret(path)) return `${quoted(text)} may hold secrets`;
     // Two wildcards are what find hands to `-exec`, and zsh's way to go down a tree.
     const deep = extent === 'tree' || path.includes(WILD + WILD);
+    if (acts(path, deep || extent === 'some')) return notKnown(text);
     return deep && !isOpen(path) ? `there may be secrets, such as a \`.env\`, below ${quoted(text)}` : undefined;
   });
+}
+
+/** Why a word is not a read even for a program that shows nothing of what it opens, as `blkid /dev/watchdog` is not. */
+export function actsWhenOpened({ shape, text }: Word, places: readonly string[]): Objection {
+  const paths = places.map((place) => resolvePath(place, shape));
+  return paths.some((path) => acts(path, false)) ? notKnown(text) : undefined;
+}
+
+function acts(path: string, deep: boolean): boolean {
+  const [root, ...segments] = path.split('/');
+  const reaches = (file: string[]): boolean =>
+    (deep ? segments.length <= file.length : segments.length === file.length) &&
+    segments.every((segment, index) => overlaps(segment, file[index] ?? ''));
+  return root === '' && ACTING.some(reaches);
 }
 
 /** Whether a file name, in which there may be wildcards, can be that of a secret. */
@@ -52,11 +79,13 @@ function isOpen(path: string): boolean {
   return (inTree || LOGS.test(path)) && !KEY_DIRECTORY.test(path);
 }
 
-function isSecret(path: string): boolean {
+function isSecret(path: string, orAbove = true): boolean {
   const segments = path.split('/').slice(1).filter(Boolean);
   const name = segments.at(-1) ?? '';
-  if (PUBLIC_NAMES.some((glob) => matchesGlob(glob, name)) || path.endsWith('/.ssh/config')) return false;
-  if (HOME_DIRECTORY.test(path) || HOMES.some((home) => meets(segments, home, path.startsWith('/')))) return true;
+  const isPublic = PUBLIC_NAMES.some((glob) => matchesGlob(glob, name)) && !HOLDS_KEY.test(path);
+  if (isPublic || path.endsWith('/.ssh/config')) return false;
+  if (orAbove && HOME_DIRECTORY.test(path)) return true;
+  if (HOMES.some((home) => meets(segments, home, orAbove && path.startsWith('/')))) return true;
   const open = path.includes(WILD) && isOpen(path);
   return segments.some((segment, index) => {
     // A wildcard for a directory, or in an open tree, counts only for what it spells out, as `*.key` does.

@@ -237,7 +237,8 @@ describe('a read and the write that looks like it', () => {
         ls | xargs sort
         f() { ls; }; f
         ls 'unclosed
-        echo "\"; touch x; \""
+        echo "\"; touch x; "\"
+        echo "\"a\"; touch x; echo "\"
         echo "\´touch x\´"
         for o in -n -i; do sed $o p f; done
         for o in 'p -i'; do sed $o f; done
@@ -418,4 +419,89 @@ test('a line too large to judge is a write, and long hostile words are judged', 
       expect(why(`${start}${unit.repeat(8_000)}' > x`)).toBeDefined();
     }
   }
+});
+
+describe('what a read must not reach by a side door', () => {
+  test('copies of secrets, and directories given to diff', () =>
+    expectEffects(
+      lines`
+        cat /etc/nginx/nginx.conf.bak /etc/passwd- /var/log/syslog.1 /etc/ssh/sshd_config.old
+        cat /etc/letsencrypt/live/x/cert.pem .env.example
+        diff app.yml app.yml.bak
+        diff /etc/hosts /tmp/new
+        diff /etc/nginx/sites-enabled/a /etc/nginx/sites-available/a
+        diff -rq /srv/a /srv/b
+      `,
+      lines`
+        cat .env~
+        cat site.key.bak
+        cat privkey.pem.2026-01-02
+        cat /etc/shadow~
+        cat /etc/ssh/ssh_host_rsa_key.old
+        zcat /var/backups/shadow.bak.gz
+        cat /etc/haproxy/certs/cert.pem
+        cat ~/.cloudflared/cert.pem
+        cat /etc/gitlab-runner/config.toml
+        cat /etc/ceph/ceph.client.admin.keyring
+        diff /srv/a /srv/b
+        diff /var/www/example.com /var/www/example.com.old
+        diff -N /srv/a missing.conf
+      `,
+    ));
+
+  test('files that act when opened, lookups, downloads and other programs', () =>
+    expectEffects(
+      lines`
+        grep -r . /sys/class/net/eth0/statistics
+        cat /proc/*/status
+        systemctl status watchdog
+        blkid /dev/sd*
+        ss -tn dst 10.0.0.0/8 or dst '[::ffff:10.0.0.1]:443'
+        lsof -i @10.0.0.1:443
+        docker compose -f compose.prod.yaml logs -f
+        journalctl -u app -o json
+        pip list --disable-pip-version-check
+        rpm -qi nginx
+      `,
+      lines`
+        cat /sys/class/zram-control/hot_add
+        grep -r x /sys
+        cat /proc/km*
+        cat /sys/kernel/tracing/per_cpu/cpu0/trace_pipe_raw
+        file -s /dev/watchdog
+        cd /dev && blkid watchdog0
+        openssl x509 -in /dev/watchdog
+        ss dst data.example.com
+        lsof -i @data.example.com
+        lsof -iTCP@data.example.com
+        arp data.example.com
+        docker compose -f github.com/a/b/c.yml ps
+        docker compose -f - ps
+        docker history app
+        crictl info
+        journalctl -F COREDUMP_ENVIRON
+        journalctl -o verbose -t systemd-coredump
+        git log --format=%G?
+        pip list
+        rpm -a -i -q x
+      `,
+    ));
+
+  test('PowerShell', () =>
+    expectEffects(
+      lines`
+        Get-Process | Select-Object Name,CPU | ConvertTo-Json
+        Get-ScheduledTask | Get-ScheduledTaskInfo
+        Get-WmiObject -Class Win32_Service
+      `,
+      lines`
+        Get-Process | Select-Object -ExpandProperty StartInfo
+        Get-Process | ConvertTo-Json
+        Get-WmiObject win32_service -Class Win32_Product
+        Get-Item HKCU:/Environment
+        Get-Content C:.env
+        Get-Content hosts.json | ConvertFrom-Json | Get-HotFix
+      `,
+      { os: 'windows', shell: 'powershell' },
+    ));
 });

@@ -97,3 +97,12 @@ test('a rule for reads is an allow, with no command or method', () => {
   expect(said({ connection: 'api', sudo: true })).toMatch(/takes no sudo/);
   expect(said({ site: '*' })).toMatch(/takes no reads/);
 });
+
+test('an allow on a command covers no line in which csh would find another', () => {
+  const rules = [ask, ...each('allow', 'curl')];
+  const escaping = String.raw`curl "\"; touch x; \"" \"`;
+  const afterWord = String.raw`curl "\"a\"; touch x; echo "\"`;
+  const json = String.raw`curl -d "{\"text\": \"a; b\"}" x`;
+  expect(verdicts(rules, escaping, afterWord, `${json} #"`, json)).toBe('ask ask ask allow');
+  expect(judge(rules, afterWord).reason).toContain('use single quotes');
+});

@@ -1,5 +1,5 @@
 import { isKnown } from '../../command/command.js';
-import { type Catalogue, type Entry, type Given, NAMES, type Objection, valuesOf } from '../entry.js';
+import { type Catalogue, type Entry, type Given, NAMES, type Objection, valuesMatch, valuesOf } from '../entry.js';
 
 const list: Entry = {
   options: '-alqs -fn= --all --latest --last= --quiet --size --filter= --format= --no-trunc --digests',
@@ -15,11 +15,10 @@ const inspect: Entry = { options: '-s -f= --format= --type= --size', operands: '
 const events: Entry = { options: '-f= --filter= --format= --since~ --until~' };
 // Further operands are options for ps.
 const top: Entry = { operands: /^\S*$/ };
-const history: Entry = { options: '-Hq --human --quiet', operands: 'names' };
 
 const compose: Entry = {
   before: '-p= -f< --project-name= --file< --profile= --project-directory= --ansi=',
-  commands: {
+  commands: withLocalFiles({
     ps: { options: '-aq --all --quiet --services --status= --filter= --format= --no-trunc', operands: 'names' },
     'ls images version': { options: '-aq --all --quiet --short --format=', operands: 'names' },
     'top port': NAMES,
@@ -30,10 +29,16 @@ const compose: Entry = {
       options: '-q --quiet --services --volumes --images --profiles --networks',
       needs: '--quiet --services -q --volumes --images --profiles --networks',
     },
-  },
+  }),
 };
 
-/** No option that names another daemon is listed. */
+/** Compose clones a file that is named like a repository, and one that comes from a pipe may include such a file. */
+function withLocalFiles(commands: Catalogue): Catalogue {
+  const check = (given: Given): Objection => valuesMatch(given, '-f --file', /^(?!=?github\.com\/).*\.ya?ml$/);
+  return Object.fromEntries(Object.entries(commands).map(([names, entry]) => [names, { ...entry, check }]));
+}
+
+/** No option that names another daemon is listed, nor `history`, which shows an image's environment and build arguments. */
 export const CONTAINERS: Catalogue = {
   'docker podman': {
     commands: {
@@ -45,10 +50,9 @@ export const CONTAINERS: Catalogue = {
       top,
       inspect,
       events,
-      history,
       compose,
       container: { commands: { 'ls list ps': list, 'port diff': NAMES, logs, stats, top, inspect } },
-      image: { commands: { 'ls list': list, inspect, history } },
+      image: { commands: { 'ls list': list, inspect } },
       'network volume': { commands: { 'ls list': list, inspect: described } },
       system: { commands: { df: { options: '-v --verbose --format=' }, info: described, events } },
       'service stack node': { commands: { 'ls ps services': list, logs } },
@@ -59,7 +63,8 @@ export const CONTAINERS: Catalogue = {
   crictl: {
     commands: {
       'ps pods images stats': { options: '-aq -o= --all --quiet --name= --state= --namespace=', operands: 'names' },
-      'info version': {},
+      // `info` prints the passwords of the runtime's registries.
+      version: {},
       logs: { options: '-fpt --follow --previous --timestamps --tail= --since=', operands: 'names' },
     },
   },

@@ -1,3 +1,4 @@
+import { quoted } from '../../command/quoted.js';
 import { type Catalogue, firstObjection, type Given, HARMLESS, has, notKnown, type Objection } from '../entry.js';
 import { findGrammar } from '../find.js';
 import { opensSecret } from '../secrets.js';
@@ -57,9 +58,23 @@ export const FILES: Catalogue = {
       --recursive --new-file --exclude= --ignore-case --ignore-all-space --ignore-space-change --ignore-blank-lines
       --strip-trailing-cr --color --label=`,
     operands: 'names',
-    check: (given) => opensOperands(given, has(given, '-r --recursive') && !has(given, '-q --brief')),
+    check: checkDiff,
   },
 };
+
+/** What is surely no directory: a stream, a name with the extension of a text file, or a well-known file. */
+const PLAIN_FILE =
+  /^(-|\/dev\/(null|stdin|fd\/63))$|(^|\/)(\w*file|hosts|fstab|crontab|passwd|group|sudoers|\w+_config)([.~-][^/]*)?$|\.(conf|cfg|cnf|ini|toml|ya?ml|json|xml|txt|md|log|csv|tsv|list|lock|properties|service|timer|rules|sh|py|rb|php|[jt]s|html|css|sql|crt|pub|example)(?!\.d$)([.~_-][^/]*)?$/;
+
+/** Given two directories, diff shows the files in them, even without `-r`. With `-N`, one of them need not exist. */
+function checkDiff(given: Given): Objection {
+  const objection = opensOperands(given);
+  if (objection || has(given, '-q --brief')) return objection;
+  const files = given.operands.filter(({ shape }) => PLAIN_FILE.test(shape)).length;
+  if (files >= (has(given, '-r --recursive -N --new-file') ? 2 : 1)) return undefined;
+  const below = opensOperands(given, true);
+  return below && `${below}, if that is a directory; ${quoted('diff -q')} shows only names`;
+}
 
 export function opensOperands({ operands, places }: Given, trees = false): Objection {
   return firstObjection(operands, (path) => opensSecret(path, places, trees ? 'tree' : 'file'));

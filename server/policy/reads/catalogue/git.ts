@@ -8,6 +8,7 @@ import {
   NAMES,
   notKnown,
   type Objection,
+  valuesMatch,
 } from '../entry.js';
 import { opensSecret } from '../secrets.js';
 
@@ -19,7 +20,7 @@ const LOG = `${DIFF} -#gi -n= --oneline --graph --decorate --no-decorate --all -
   --no-merges --first-parent --reverse --follow --left-right --count --relative-date`;
 const REFS = '--list --contains --no-contains --merged --no-merged --points-at= --sort= --format= --color --no-color';
 
-const history: Entry = { options: LOG, operands: 'names', check: checkPaths };
+const history: Entry = { options: LOG, operands: 'names', check: (given) => checkFormat(given) ?? checkPaths(given) };
 
 export const GIT: Catalogue = {
   git: {
@@ -59,7 +60,11 @@ export const GIT: Catalogue = {
         operands: 'names',
       },
       'ls-tree': { options: '-dlrt --name-only', operands: 'names' },
-      'show-ref for-each-ref': { options: '--heads --tags --count= --sort= --format=', operands: 'names' },
+      'show-ref for-each-ref': {
+        options: '--heads --tags --count= --sort= --format=',
+        operands: 'names',
+        check: checkFormat,
+      },
       'merge-base': { options: '--is-ancestor', operands: 'names' },
       'check-ignore count-objects': { options: '-vH', operands: 'names' },
       reflog: { options: '-# -n= --date= --all', alone: true, commands: { 'show HEAD': NAMES } },
@@ -77,6 +82,11 @@ export const GIT: Catalogue = {
   },
 };
 
+/** To show a signature, git starts gpg. */
+function checkFormat(given: Given): Objection {
+  return valuesMatch(given, '--format --pretty --sort', /^(?!.*(%[-+ ]?G|signature))/s);
+}
+
 /** An operand may be `revision:path`. Outside a repository, `git diff` compares whole directories. */
 function checkPaths({ operands, places }: Given): Objection {
   return firstObjection(operands, (word) => {
@@ -90,5 +100,5 @@ function checkPaths({ operands, places }: Given): Objection {
 function checkListing(given: Given): Objection {
   const [name] = given.operands;
   const lists = has(given, '-l --list --contains --no-contains --merged --no-merged --points-at');
-  return name && !lists ? `${notKnown(name.text)} without \`--list\`` : undefined;
+  return name && !lists ? `${notKnown(name.text)} without \`--list\`` : checkFormat(given);
 }

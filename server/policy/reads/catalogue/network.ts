@@ -1,4 +1,4 @@
-import { type Catalogue, NAMES } from '../entry.js';
+import { type Catalogue, NAMES, namesHost } from '../entry.js';
 
 const ONE_NAME = /^[\w.:@-]*$/;
 
@@ -8,6 +8,7 @@ export const NETWORK: Catalogue = {
     options: `-046adeHilmMnoOpsStTuwxZ -Af= --all --listening --numeric --processes --tcp --udp --unix --summary --info
       --extended --memory --options --no-header --ipv4 --ipv6`,
     operands: 'names',
+    check: ({ operands }) => namesHost(operands),
   },
   netstat: {
     options: '-46aegilnoprstuvwWx --all --listening --numeric --programs --tcp --udp --route --statistics --interfaces',
@@ -25,7 +26,7 @@ export const NETWORK: Catalogue = {
   tc: { options: '-s -d -j -p', words: true, stops: true, operands: /^(qdisc|class|filter)( (show|ls)( .*)?)?$/ },
   ifconfig: { options: '-as', operands: ONE_NAME },
   route: { options: '-46en' },
-  arp: { options: '-aenv -i=', operands: ONE_NAME },
+  arp: { options: '-aenv -i=', operands: /^[\d.]*$/ },
   ethtool: { options: '-acgiklS', operands: ONE_NAME },
   nstat: { options: '-asz', needs: '-s', operands: 'names' },
   'iptables ip6tables': {

@@ -40,7 +40,7 @@ export const PACKAGES: Catalogue = {
     operands: PACKAGE_NAMES,
     // Before `-q`, `-i` is `--install`. A format may expand macros.
     check: (given) =>
-      given.options[0]?.name === '-i'
+      given.options.find(({ name }) => ['-i', '-q', '--query'].includes(name))?.name === '-i'
         ? notKnown('-i')
         : valuesMatch(given, '--qf --queryformat', /^([^%]|%-?\d*\{\w+(:date)?\})*$/),
   },
@@ -54,7 +54,11 @@ export const PACKAGES: Catalogue = {
   apk: { commands: { 'info list version policy': { options: '-aeILvW --installed', operands: PACKAGE_NAMES } } },
   pacman: { options: '-Qeiklmoqstu', needs: '-Q', operands: PACKAGE_NAMES },
   snap: { commands: { 'list services changes version connections': { options: '--all', operands: 'names' } } },
-  'pip pip3': { commands: { list: { options: '--format=' }, 'freeze check': {}, show: NAMES } },
+  'pip pip3': {
+    options: '--disable-pip-version-check',
+    // Before version 24.1, `list` asks the index for a newer pip.
+    commands: { list: { options: '--format=', needs: '--disable-pip-version-check' }, 'freeze check': {}, show: NAMES },
+  },
   'python python3 psql pg_dump mysql mariadb ssh curl wget': VERSION,
   'node npm ruby perl redis-server redis-cli': { options: '-v', needs: '--version -v' },
   php: { options: '-mv --ini', needs: '-v -m --ini' },

@@ -19,6 +19,7 @@ export const SERVICES: Catalogue = {
       --dmesg --output= --output-fields= --lines --reverse --show-cursor --utc --catalog --no-hostname --no-full --full --all
       --follow --no-tail --quiet --no-pager --pager-end --fields --field= --list-boots --disk-usage --verify --header`,
     operands: 'names',
+    check: checkJournal,
   },
   'systemd-analyze': {
     options: '--no-pager --system --user --iterations=',
@@ -67,6 +68,15 @@ export const SERVICES: Catalogue = {
   mailq: {},
   pg_lsclusters: { options: '-h' },
 };
+
+/** The record of a crash holds the environment of the process, and may hold its memory. */
+function checkJournal(given: Given): Objection {
+  const fields = valuesOf(given, '-F --field --output-fields');
+  const isWhole = valuesMatch(given, '-o --output', /^(?!=?(verbose|json|export))/) !== undefined;
+  const picked = isWhole ? [...given.operands, ...valuesOf(given, '-t -u --identifier --unit')] : [];
+  const crash = [...fields, ...picked].find(({ shape }) => /coredump/i.test(shape));
+  return crash && 'the record of a crash holds the environment of the process: use `coredumpctl info`';
+}
 
 function checkProperties(given: Given): Objection {
   const properties = valuesOf(given, '-p -P --property');

@@ -1,4 +1,4 @@
-import { type Catalogue, HARMLESS, NAMES, notKnown } from '../entry.js';
+import { type Catalogue, HARMLESS, NAMES, namesHost, notKnown, valuesOf } from '../entry.js';
 import { psGrammar } from '../ps.js';
 
 const NUMBERS = /^[\d ]*$/;
@@ -20,6 +20,8 @@ export const SYSTEM: Catalogue = {
     options: '-alnNPRtUVwX -cdpu= -Fgis?',
     operands: /^(?!.*\+(?![DdLc]\d*( |$)))/s,
     pids: true,
+    check: (given) =>
+      namesHost([...valuesOf(given, '-i'), ...given.operands].filter(({ shape }) => shape.includes('@'))),
   },
   fuser: { options: '-46amMsuv -n= --verbose --mount', operands: 'names' },
   iostat: { options: '-cdhkmNstxyz -p?', operands: 'names' },

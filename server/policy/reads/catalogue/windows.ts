@@ -27,7 +27,7 @@ const setLocation: Cmdlet = { parameters: 'path literalpath' };
 const writeOutput: Cmdlet = { parameters: '' };
 /** Listing some classes acts: Win32_Product repairs packages, and Win32_PingStatus sends packets. */
 const WMI_CLASS =
-  /^(-class(name)? )?win32_(operatingsystem|computersystem|processor|bios|logicaldisk|diskdrive|volume|physicalmemory|pagefileusage|service|process|networkadapter(configuration)?|quickfixengineering)( |$)/i;
+  /^(?!.+-class)(-class(name)? )?win32_(operatingsystem|computersystem|processor|bios|logicaldisk|diskdrive|volume|physicalmemory|pagefileusage|service|process|networkadapter(configuration)?|quickfixengineering)( |$)/i;
 
 export const CMDLETS = byName<Cmdlet>({
   'get-childitem gci': getChildItem,
