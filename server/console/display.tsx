@@ -133,10 +133,13 @@ export const Copy: FC<{ text: string; large?: boolean }> = ({ text, large }) => 
   <pre class={large ? 'copy large' : 'copy'}>{text}</pre>
 );
 
+/** A command may have backticks of its own, which as a rule come in pairs. */
+const QUOTED = /(?<=^|[\s("])`((?:[^`]|`[^`]*`)+?|.+?)`(?=$|[\s.,:;)"…])/s;
+
 /** A sentence, such as a rule or a reason, whose commands stand in backticks. */
 export const Sentence: FC<{ text: string }> = ({ text }) => (
   <>
-    {text.split(/(?<=^|[\s("])`(.+?)`(?=$|[\s.,:;)"…])/s).map((part, index) =>
+    {text.split(QUOTED).map((part, index) =>
       index % 2 ? (
         <code>
           <Line text={part} />

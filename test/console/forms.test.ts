@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { Sentence } from '../../server/console/display.tsx';
 import { formWith, textOf } from '../support/html-form.ts';
 import { startReacher } from '../support/reacher.ts';
 import { createVisitor } from '../support/visitor.ts';
@@ -164,7 +165,7 @@ describe('a mistake', () => {
   test('never brings a secret back', async () => {
     const secret = 'do-not-show-this';
     for (const [path, label, typed] of [
-      ['/credentials', 'Save login', { login: 'no good', site: 'https://a.example', secret, totp: secret }],
+      ['/credentials', 'Save login', { name: 'no good', site: 'https://a.example', secret, totp: secret }],
       ['/credentials', 'Import…', { privateKey: secret }],
       ['/account', 'Change password', { current: secret, password: secret, confirm: `${secret}!` }],
     ]) {
@@ -208,6 +209,17 @@ test('a long or two-line command is marked in a list, and a reason shows its com
   const { html } = await admin.go(`/audit/${id}`);
   expect(html).toContain('<code>git push</code>');
   expect(textOf(html)).not.toContain('`');
+});
+
+test.each([
+  ['Nobody may run `git push`, which covers `git push -f`', ['git push', 'git push -f']],
+  ['`cat`, `ls` or `tail` (`-f`)', ['cat', 'ls', 'tail', '-f']],
+  ['No rule allows `echo `date` x` on web', ['echo `date` x']],
+  ["No rule allows `echo '`x'` on web", ["echo '`x'"]],
+  ['No rule allows `echo "a\nb"` on web', ['echo "a↵b"']],
+])('%j shows each command whole', (text, commands) => {
+  const codes = [...String(Sentence({ text })).matchAll(/<code>(.*?)<\/code>/gs)];
+  expect(codes.map(([, code]) => textOf(code))).toEqual(commands);
 });
 
 describe('what takes something with it', () => {
@@ -265,6 +277,19 @@ describe('what takes something with it', () => {
       expect(lossesOn(await press(path, label, typed)), `${path} ${label}`).toContainEqual(loss);
     }
     expect(await reacher.sql('select value from revision')).toEqual(revision);
+  });
+
+  test('is asked about for a site login whose name is taken, and the question holds no password in the clear', async () => {
+    await press('/credentials', 'Save login', { name: 'work', site: 'https://a.example', secret: 'the-first-one' });
+    const typed = { name: 'Work', site: 'https://b.example', secret: 'the-second-one' };
+    const question = await press('/credentials', 'Save login', typed);
+    expect(lossesOn(question)).toEqual(['Your password of the site login work']);
+    expect(question.html + atob(formWith(question, 'Change it').fields._asked.replace(/[-_]/g, 'A'))).not.toContain(
+      typed.secret,
+    );
+    expect(await named('/site-logins', 'work')).toMatchObject({ site: 'https://a.example' });
+    await admin.press(question, 'Change it');
+    expect(await named('/site-logins', 'work')).toMatchObject({ site: typed.site });
   });
 
   test('gives back what was typed when it is cancelled', async () => {

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { authenticator, recoveryCodesIn } from '../support/authenticator.ts';
-import { textOf } from '../support/html-form.ts';
+import { formWith, textOf } from '../support/html-form.ts';
 import { registerClient } from '../support/oauth.ts';
 import { hasPostgres, OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
 import { createVisitor, PASSWORD } from '../support/visitor.ts';
@@ -83,6 +83,15 @@ describe('a double click and a reload give the result of one click', () => {
     expect(textOf((await thrice(admin, await admin.go(approval_url), 'Approve once'))[2].html)).toContain('Approved.');
     await thrice(admin, await admin.press(await admin.go('/connections/api'), 'Remove this connection…'), 'Remove');
     expect([await count('rule.add'), await count('connection.remove')]).toEqual([1, 1]);
+  });
+
+  test('on Upload', async () => {
+    const { action, fields } = formWith(await admin.go('/files'), 'Upload');
+    const body = new FormData();
+    for (const name of ['csrf', '_once']) body.set(name, fields[name]);
+    body.set('file', new Blob(['x'.repeat(20_000)]), 'a.txt');
+    await thrice({ press: () => admin.go(action, { method: 'POST', body }) }, undefined, 'Upload');
+    expect((await admin.go('/files')).html.match(/>a\.txt</g)).toHaveLength(1);
   });
 
   test('on Allow, which makes one grant', async () => {

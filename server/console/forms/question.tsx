@@ -29,7 +29,9 @@ export class Question extends Error {
     super(wording.title);
     this.wording = wording;
     this.losses = losses;
-    this.digest = createHash('sha256').update(JSON.stringify(losses.toSorted())).digest('base64url');
+    this.digest = createHash('sha256')
+      .update(JSON.stringify([wording.warning, losses.toSorted()]))
+      .digest('base64url');
   }
 }
 
@@ -69,7 +71,7 @@ export function questionPage(c: Visit, question: Question, forms: SentForms): Re
         )}
         <Form class="row">
           <Hidden fields={{ _asked: forms.seal(JSON.stringify({ ...sent, _agreed: digest }), formToken) }} />
-          <button type="submit" class="danger">
+          <button type="submit" class="grave">
             {wording.yes}
           </button>
           <button type="submit" name="_cancel" value="true" class="quiet">

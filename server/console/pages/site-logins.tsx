@@ -1,11 +1,11 @@
 import type { Child } from 'hono/jsx';
-import { ReacherError } from '../../core/errors.js';
 import { listSavedSignIns } from '../../team/saved-sign-ins.js';
 import { listSiteLogins, setSiteLogin } from '../../team/site-logins.js';
 import { href, type Visit } from '../context.js';
 import { When } from '../display.js';
-import { Check, Field } from '../forms/fields.js';
+import { Field } from '../forms/fields.js';
 import { Action, Form } from '../forms/form.js';
+import { runAsking } from '../forms/question.js';
 import { List } from '../list.js';
 import { Card } from '../shell.js';
 
@@ -39,7 +39,7 @@ export async function siteLoginsCard(c: Visit): Promise<Child> {
       />
       <Form action="/site-logins">
         <div class="fields">
-          <Field label="A name for it" name="login" placeholder="wiki" required />
+          <Field label="A name for it" name="name" placeholder="wiki" required />
           <Field label="Site" name="site" placeholder="https://wiki.example.com" required />
           <Field label="Password" name="secret" type="password" autocomplete="off" />
         </div>
@@ -58,11 +58,6 @@ export async function siteLoginsCard(c: Visit): Promise<Child> {
             help="Only for a site that asks in the browser's own dialog (HTTP Basic)."
           />
         </div>
-        {logins.length > 0 && (
-          <Check name="replace">
-            Change the login that has this name. What I leave empty stays, unless the site changes.
-          </Check>
-        )}
         <button type="submit">Save login</button>
       </Form>
     </Card>
@@ -70,20 +65,27 @@ export async function siteLoginsCard(c: Visit): Promise<Child> {
 }
 
 /** Resolves to what the member is told. */
-export async function saveSiteLogin({ var: { run, member } }: Visit, sent: Record<string, string>): Promise<string> {
-  const { login: name = '', site, replace } = sent;
+export async function saveSiteLogin(c: Visit, sent: Record<string, string>): Promise<string> {
+  const { run, member } = c.var;
+  const { name = '', site } = sent;
   const earlier = (await run(listSiteLogins, { member: member.email })).find(
     (it) => it.name === name.trim().toLowerCase(),
   );
-  if (earlier && !replace) {
-    throw new ReacherError('conflict', `You already have the login ${earlier.name}, for ${earlier.site}`, {
-      hint: 'Choose another name, or tick the box to change it.',
-    });
-  }
   const [secret, username, totp] = [sent.secret, sent.username?.trim(), sent.totp?.trim()].map(
     (text) => text || undefined,
   );
-  const stored = await run(setSiteLogin, { name, site, secret, username, totp });
+  const stored = await runAsking(
+    c,
+    setSiteLogin,
+    { name, site, secret, username, totp },
+    {
+      title: 'Change this site login?',
+      yes: 'Change it',
+      warning:
+        earlier &&
+        `You already have the login ${earlier.name}, for ${earlier.site}. What you filled in replaces what it has.`,
+    },
+  );
   return `Stored the login for ${stored.site}. ${stored.warning ?? ''}`.trim();
 }
 
