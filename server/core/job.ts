@@ -88,8 +88,8 @@ export interface JobState extends Job {
 export interface JobStore {
   /** `given` is the output that its member has had already. Safe to repeat. */
   create(job: Job, given: readonly Piece[]): Promise<void>;
-  /** Forgets a job that ended within its call after all. */
-  discard(id: string): Promise<void>;
+  /** Forgets a job that ended within its call after all. False if another process has taken it over. */
+  discard(id: string): Promise<boolean>;
   /** Says that this process still holds the job, and learns whether it may go on. */
   beat(id: string, state: { away: boolean }): Promise<'run' | 'stop' | 'removed' | 'taken'>;
   handOver(id: string): Promise<void>;
@@ -99,7 +99,8 @@ export interface JobStore {
   claim(id: string): Promise<Offsets | undefined>;
   /** Safe to repeat. It does nothing once another process holds the job. */
   append(job: Job, pieces: readonly Piece[]): Promise<void>;
-  end(job: Job, ending: Ending): Promise<void>;
+  /** False, with nothing stored, if another process holds the job: that one has yet to collect its last output. */
+  end(job: Job, ending: Ending): Promise<boolean>;
   /** Stores how the hosts of a call that has jobs stand, so that any replica can record its outcome. */
   noteHosts(callId: string, hosts: readonly HostEnd[], answered: boolean): Promise<void>;
   /** Records the outcome of each call whose last job has ended. */

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { and, desc, eq, gt, inArray, isNotNull, isNull, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, gt, inArray, isNotNull, isNull, or, type SQL, sql } from 'drizzle-orm';
 import type { AuditLog } from '../core/audit.js';
 import { type Job, type JobState, type JobStore, reachedBy, SILENT_MS } from '../core/job.js';
 import { MAX_LISTED } from '../core/listing.js';
@@ -62,6 +62,7 @@ export async function requestStop(db: Db, id: string): Promise<void> {
 export function createJobStore(db: Db, vault: Vault, audit: AuditLog): JobStore {
   const holder = randomUUID();
   const heldHere = (id: string): SQL | undefined => and(eq(jobs.id, id), eq(jobs.holder, holder));
+  const exists = async (id: string): Promise<boolean> => (await db.$count(jobs, eq(jobs.id, id))) > 0;
 
   return {
     async create(job, given) {
@@ -96,7 +97,8 @@ export function createJobStore(db: Db, vault: Vault, audit: AuditLog): JobStore 
       await insertOutput(db, vault, job, given, true);
     },
     async discard(id) {
-      await db.delete(jobs).where(eq(jobs.id, id));
+      await db.delete(jobs).where(heldHere(id));
+      return !(await exists(id));
     },
     async beat(id, { away }) {
       const [row] = await db
@@ -105,7 +107,7 @@ export function createJobStore(db: Db, vault: Vault, audit: AuditLog): JobStore 
         .from(members)
         .where(and(heldHere(id), eq(members.id, jobs.memberId)))
         .returning({ stopRequested: jobs.stopRequested, disabledAt: members.disabledAt });
-      if (!row) return (await db.$count(jobs, eq(jobs.id, id))) > 0 ? 'taken' : 'removed';
+      if (!row) return (await exists(id)) ? 'taken' : 'removed';
       return row.stopRequested || row.disabledAt ? 'stop' : 'run';
     },
     async handOver(id) {
@@ -136,11 +138,13 @@ export function createJobStore(db: Db, vault: Vault, audit: AuditLog): JobStore 
       await trimOutput(db, job, [...new Set(pieces.map(({ stream }) => stream))]);
     },
     async end({ id }, ending) {
-      await db
+      const ended = await db
         .update(jobs)
         .set({ ending, ...seenNow })
-        .where(eq(jobs.id, id));
+        .where(or(heldHere(id), and(eq(jobs.id, id), isOrphan)))
+        .returning({ id: jobs.id });
       await settleOpenCalls(db, audit);
+      return ended.length > 0 || !(await exists(id));
     },
     noteHosts: (callId, hosts, answered) => saveOpenCall(db, callId, hosts, answered),
     settle: () => settleOpenCalls(db, audit),

@@ -57,9 +57,9 @@ export function createJobKeeper(store: JobStore, log: Log): JobKeeper {
         if (ending && unwritten.length > 0) await writeOutput();
         if (ending || Date.now() >= nextWriteAt) await writeOutput();
       }
-      if (ending) await store.end(job, ending);
-      else if (closing) await store.handOver(job.id);
-      return ending && 'remove';
+      if (ending) return (await store.end(job, ending)) ? 'remove' : 'leave';
+      if (closing) await store.handOver(job.id);
+      return undefined;
     }
 
     let failing = false;

@@ -93,13 +93,11 @@ export function createRunner({ start, store, keeper, log }: Dependencies): Runne
         await listAsOpen().catch(() => {});
         return { ...invocation, ...(await toJob(call, job, execution)) };
       }
-      insuring
-        .then((isStored) => (isStored ? store.discard(id) : undefined))
-        .then(
-          () => execution.close('reuse'),
-          // The job that stays in the store is picked up, and finds its spool.
-          () => execution.close('leave'),
-        );
+      // Whoever picks up a job that stays in the store must find its spool, and no later command in it.
+      void insuring
+        .then((isStored) => !isStored || store.discard(id))
+        .catch(() => false)
+        .then((isForgotten) => execution.close(isForgotten ? 'reuse' : 'leave'));
       return { ...invocation, ending, ...printed(execution.take()) };
     }
 

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { chownSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { OWNER, startReacher } from '../../support/reacher.ts';
@@ -35,6 +35,39 @@ describe.skipIf(!hasSshd)('what a command has on its host', () => {
     expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(8 * 2 ** 20);
     expect((await run(undefined, { job, stop: true })).omitted_bytes).toBeGreaterThan(57_000_000);
     await expect.poll(() => existsSync(spool)).toBe(false);
+  });
+
+  /** Puts a link to a directory of the same account in a spool's place. */
+  function replace(spool, name) {
+    expect(spool).toMatch(/\/reacher-job-\w+$/);
+    const target = join(sshd.home, name);
+    mkdirSync(target);
+    chownSync(target, statSync(spool).uid, statSync(spool).gid);
+    writeFileSync(join(target, 'precious'), 'kept');
+    renameSync(spool, `${spool}-old`);
+    symlinkSync(target, spool);
+    onTestFinished(() => [spool, `${spool}-old`].forEach((path) => rmSync(path, { recursive: true, force: true })));
+    return target;
+  }
+
+  test('a link in the place of an idle spool gets no stdin, and the command runs elsewhere', async () => {
+    const spool = (await run(PRINT_SPOOL)).stdout.trim();
+    await expect.poll(() => readdirSync(spool).sort()).toEqual(['.stderr', '.stdout', 'stderr.0', 'stdout.0']);
+    const target = replace(spool, 'idle');
+    expect(await run('cat', { stdin: 'private' })).toMatchObject({ stdout: 'private', exitCode: 0 });
+    expect(readdirSync(target)).toEqual(['precious']);
+  });
+
+  test('a job whose spool is replaced writes nothing there, and still ends on time', async () => {
+    const file = join(sshd.home, 'replaced');
+    const command = `echo $$ $(${PRINT_SPOOL}) > ${file}; while :; do echo private; sleep 0.1; done`;
+    const { job } = await run(command, { wait: 0, timeout: 4 });
+    await expect.poll(() => textOf(file)).toMatch(/\n/);
+    const [pid, spool] = textOf(file).trim().split(' ');
+    const target = replace(spool, 'busy');
+    expect(await run(undefined, { job })).toMatchObject({ code: 'connection_lost' });
+    await expect.poll(() => isRunning(Number(pid)), { timeout: 20_000 }).toBe(false);
+    expect(readdirSync(target)).toEqual(['precious']);
   });
 
   test('a child under nohup prints on to its end', async () => {

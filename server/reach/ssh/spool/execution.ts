@@ -12,7 +12,7 @@ import type { Listener, Shell } from './shell.js';
 
 const HURRIED_MS = 200;
 const UNHURRIED_MS = 1_000;
-/** A host that stays out of reach is given up on this long after the command's timeout. */
+/** A host that is out of reach, or never reports an end, is given up on this long after the command's timeout. */
 const PATIENCE_MS = 3_600_000;
 
 interface Spooled {
@@ -47,6 +47,12 @@ export function followSpool({ directory, deadline, keptBytes, logIn }: Spooled, 
   let [isNearEnd, isHurried, isAway, isClosed] = [false, false, false, false];
   // The host holds the timeout, in whole seconds. This is for the fractions, and for a host whose clock stood still.
   const timeout = setTimeout(() => kill('USR2'), Math.max(0, deadline - Date.now()));
+  const patience = setTimeout(giveUp, Math.max(0, deadline - Date.now()) + PATIENCE_MS).unref();
+
+  function giveUp(): void {
+    isAway = true;
+    finish(LOST);
+  }
 
   function finish(how: Ending | undefined): void {
     ending ??= how;
@@ -132,12 +138,13 @@ export function followSpool({ directory, deadline, keptBytes, logIn }: Spooled, 
     async close(how) {
       isClosed = true;
       clearTimeout(timeout);
+      clearTimeout(patience);
       const reusable = how === 'reuse' && ending?.status === 'exited' && reader.isOnFirst && !looking && !!idle;
       if (reusable) idle?.write('r_clear\n');
       else if (how !== 'leave' && !isAway) {
         await looking;
         const shell = await reader.shell();
-        if (typeof shell !== 'string') await shell.ask('[ -O "$r_dir" ] && rm -rf "$r_dir"');
+        if (typeof shell !== 'string') await shell.ask('r_remove');
       }
       reader.close({ reusable });
     },

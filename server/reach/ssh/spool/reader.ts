@@ -31,7 +31,7 @@ export function createReader(directory: string, first: Lease | undefined, logIn:
   async function openOn(transport: Transport): Promise<Shell | undefined> {
     const opened = await openShell(transport);
     if (typeof opened === 'string') return void close({ reusable: false });
-    opened.write(`r_dir=${quoted(directory)}\n[ -O "$r_dir" ] && true >"$r_dir/read"\n`);
+    opened.write(`r_dir=${quoted(directory)}\nr_mark read\n`);
     return opened;
   }
 

@@ -22,6 +22,15 @@ const SEGMENT_BYTES = 1024 * 1024;
 const UNCOLLECTED_SECONDS = 24 * 3600;
 
 /**
+ * A cleaner may remove a spool, and any account can then put a directory or a link in its place, since the name shows
+ * in the list of processes. So nothing is written there, or believed, without a fresh look at whose it is.
+ */
+const OWNERSHIP = `
+r_owned() { [ ! -h "$r_dir" ] && [ -O "$r_dir" ]; }
+r_mark() { r_owned && true >"$r_dir/$1"; }
+r_remove() { r_owned && rm -rf "$r_dir"; }`;
+
+/**
  * The command gets a session of its own, as from sshd, and the login shell gets the name that sshd gives it. A shell
  * that was killed could not clear up, so each new one removes what is older than any command can be.
  */
@@ -51,23 +60,25 @@ r_prepare() {
 r_leave() {
   exec </dev/null >/dev/null 5>&- 6>&- 7>&-
   r_waited=0
-  while [ -e "$r_dir/pid" ] && [ $r_waited -lt ${UNCOLLECTED_SECONDS} ]; do sleep 5; r_waited=$((r_waited + 5)); done
-  rm -rf "$r_dir"
+  while r_owned && [ -e "$r_dir/pid" ] && [ $r_waited -lt ${UNCOLLECTED_SECONDS} ]; do sleep 5; r_waited=$((r_waited + 5)); done
+  r_remove
 }`;
 
 /**
- * With `bs`, dd passes on each read at once. One that somebody kills is started again. Of a stream's segments the first and the last three stay. Whatever goes
- * wrong, the pipe is read to its end, or the command would die of writing to it. The relays are started ahead of the
- * command, which then need not wait for them. Descriptors 6 and 7 lead to them, and 5 to Reacher.
+ * With `bs`, dd passes on each read at once. One that somebody kills is started again. Of a stream's segments the first
+ * and the last three stay. Whatever goes wrong, the pipe is read to its end, or the command would die of writing to it.
+ * The relays are started ahead of the command, which then need not wait for them. Descriptors 6 and 7 lead to them,
+ * and 5 to Reacher.
  */
 const RELAY = `
 r_relay() {
   r_at=0 r_size=0 r_last=0 r_before=0
-  while [ -d "$r_dir" ]; do
+  while r_owned; do
     r_file=$r_dir/$1.$r_at
     dd bs=32768 count=32 >>"$r_file"
-    case $? in 0) ;; 129|137|143) continue ;; *) true >"$r_dir/full"; break ;; esac
+    case $? in 0) ;; 129|137|143) continue ;; *) r_mark full; break ;; esac
     r_grown=0
+    r_owned || break
     [ ! -s "$r_file" ] || r_grown=$(($(wc -c <"$r_file") + 0))
     [ -e "$r_file" ] || break
     [ $r_grown != $r_size ] || return
@@ -86,6 +97,7 @@ r_open() {
   exec 6>"$r_dir/.stdout" 7>"$r_dir/.stderr"
 }
 r_clear() {
+  r_owned || exit
   rm -f "$r_dir"/*
   r_open
 }`;
@@ -97,11 +109,12 @@ r_clear() {
  */
 const RUN = `
 r_ready() {
+  r_owned || exit
   if [ $1 != 0 ]; then
     r_say send
     head -c $1 >"$r_dir/stdin" && [ $(wc -c <"$r_dir/stdin") = $1 ] || exit
   fi
-  [ -O "$r_dir" ] && echo >"$r_dir/said" || exit
+  r_owned && echo >"$r_dir/said" || exit
 }
 r_watch() {
   r_why=
@@ -113,10 +126,12 @@ r_watch() {
   r_how=$r_why
   [ $r_how != over ] || return
   trap '' USR1 USR2 TERM
-  true >"$r_dir/killing"
+  r_mark killing
   [ -s "$r_dir/pid" ] || sleep 1
-  read -r r_leader <"$r_dir/pid" && r_kill $r_leader REACHER_JOB=$2
-  true >"$r_dir/end.$r_how.$?"
+  r_leader=
+  r_owned && read -r r_leader <"$r_dir/pid"
+  r_kill "$r_leader" REACHER_JOB=$2 && [ -n "$r_leader" ]
+  r_mark end.$r_how.$?
   echo >&5
 }
 r_become() {
@@ -140,7 +155,7 @@ r_supervise() {
   exec 2>/dev/null 6>&- 7>&-
   r_end=exited.$r_code
   [ $r_code -gt 128 ] && [ -s "$r_dir/said" ] && r_end=signal.$(kill -l $r_code)
-  [ -e "$r_dir/killing" ] || true >"$r_dir/end.$r_end"
+  [ -e "$r_dir/killing" ] || r_mark "end.$r_end"
   kill $r_watchdog
   echo >&5
 }
@@ -150,7 +165,7 @@ NOTHING
   fi
   exec 6>&- 7>&-
   wait $r_relays
-  true >"$r_dir/drained"
+  r_mark drained
   [ -e "$r_dir/read" ] || r_report 0 0
 }`;
 
@@ -170,7 +185,7 @@ r_pieces() {
 }
 r_report() {
   r_state=missing
-  if [ -O "$r_dir" ]; then
+  if r_owned; then
     r_state=idle
     [ ! -e "$r_dir/drained" ] || [ -e "$r_dir/killing" ] && read -r r_watchdog <"$r_dir/watch" &&
       r_named $r_watchdog "\${r_dir##*/}" && r_state=running
@@ -186,7 +201,7 @@ r_report() {
 
 export const FUNCTIONS = `exec 5>&2 2>/dev/null
 r_name=$1 r_login=$2
-${[KILL_FUNCTIONS, PREPARE, RELAY, RUN, REPORT].join('')}
+${[KILL_FUNCTIONS, OWNERSHIP, PREPARE, RELAY, RUN, REPORT].join('')}
 `;
 
 export const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
