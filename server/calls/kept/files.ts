@@ -1,5 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import type { Lane } from '../../core/budget.js';
+import { CALL_DEADLINE_MS } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import { MAX_PICTURE_BYTES, pictureOf } from '../../core/formats/media-type.js';
 import type { Picture } from '../../core/payload.js';
@@ -15,6 +17,7 @@ import {
 import type { Vault } from '../../core/services.js';
 import type { Db } from '../../store/engine/db.js';
 import { redactText } from '../redact.js';
+import { packsSecret } from './packed.js';
 import { type Head as Scrubbed, scrubBytePieces, scrubHead } from './scrub-pieces.js';
 import { CHUNK_BYTES, createShelf, inChunks, type Pieces, type Shelved } from './shelf.js';
 
@@ -22,6 +25,7 @@ const PREFIX = 'file_';
 const MAX_NAME_CHARS = 200;
 const MAX_SOURCE_CHARS = 500;
 const HOLDS_SECRET = 'A stored secret was found in this file and replaced, so it can be read but not sent on';
+const PACKS_SECRET = 'A stored secret is packed inside this file, so it can be read but not sent on';
 
 /** A secret that was found is not kept, because a later reader might not have it to scrub with. */
 type Head = Omit<ListedFile, 'expiresAt'>;
@@ -37,6 +41,8 @@ export function isFileId(text: string): boolean {
 
 export function createFiles(db: Db, vault: Vault, lane: Lane): KeptFiles {
   const shelf = createShelf<Head>(db, vault);
+  /** A send asks about its file several times, and unpacking is slow. */
+  const cleared = new LRUCache<string, true>({ max: 1_000, ttl: 2 * CALL_DEADLINE_MS });
 
   async function save(call: FileCall, label: FileLabel, pieces: Pieces): Promise<SavedFile> {
     const member = call.access.member.id;
@@ -88,9 +94,15 @@ export function createFiles(db: Db, vault: Vault, lane: Lane): KeptFiles {
     });
   }
 
-  async function sendable({ access }: FileCall, file: string): Promise<Shelved<Head>> {
-    const kept = await find(access.member.id, file);
+  async function sendable(call: FileCall, file: string): Promise<Shelved<Head>> {
+    const kept = await find(call.access.member.id, file);
     if (kept.head.holdsSecret) throw new ReacherError('holds_secret', HOLDS_SECRET);
+    if (cleared.has(file)) return kept;
+    const leave = await lane.enter(call.access.member.id, call.signal);
+    if (await packsSecret(call, kept.head.size, kept.chunk).finally(leave)) {
+      throw new ReacherError('holds_secret', PACKS_SECRET);
+    }
+    cleared.set(file, true);
     return kept;
   }
 

@@ -1,4 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
+import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { createBudget } from '../../../server/calls/budget.ts';
 import { createFiles } from '../../../server/calls/kept/files.ts';
@@ -9,6 +10,7 @@ import { openPostgres } from '../../../server/store/engine/postgres.ts';
 import { createVault } from '../../../server/vault/seal.ts';
 import { createDatabase, sql } from '../../support/postgres.ts';
 import { hasPostgres } from '../../support/reacher.ts';
+import { tar, zip } from '../shape/formats.ts';
 
 const SECRET = 'tok_live_0123456789abcdef';
 const LABEL = { name: 'a.bin', source: 'GET https://files.example/a.bin' };
@@ -60,6 +62,29 @@ describe.runIf(hasPostgres)('files', () => {
       await expect(read(ann, file)).rejects.toMatchObject({ code: 'holds_secret' });
     },
   );
+
+  const PACKINGS = {
+    gzip: (text) => gzipSync(text),
+    'gzip that is cut short': (text) => gzipSync(text + randomBytes(90_000).toString('hex')).subarray(0, -100),
+    zip: (text) => zip({ 'a.txt': 'plain', '.env': text }),
+    'tar.gz': async (text) => gzipSync(await tar({ 'a.txt': 'plain', '.env': text })),
+    'tar.gz that is cut short': async (text) =>
+      gzipSync(await tar({ '.env': text, rest: randomBytes(900_000) })).subarray(0, -100_000),
+    'name in a tar.gz': async (text) => gzipSync(await tar({ [text.trim().slice(-40)]: 'plain' })),
+    'gzip in a tar': (text) => tar({ 'bad.gz': gzipSync('cut short').subarray(0, 14), 'log.1.gz': gzipSync(text) }),
+    'zip in a zip': (text) => zip({ 'app.jar': zip({ 'app.properties': text }) }),
+  };
+
+  test.each(Object.keys(PACKINGS))('a %s is sent on, unless a secret is packed in it', async (packing) => {
+    async function packed(word) {
+      const bytes = await PACKINGS[packing](`${'x '.repeat(CHUNK_BYTES - 5)}${word}\n`);
+      return files.save(ann, LABEL, [bytes]);
+    }
+    const [clean, dirty] = [await packed('nothing'), await packed(SECRET)];
+    expect(sha256(await read(ann, clean.file))).toBe(clean.sha256);
+    await expect(files.describe(ann, dirty.file)).rejects.toMatchObject({ code: 'holds_secret' });
+    await expect(read(ann, dirty.file)).rejects.toMatchObject({ code: 'holds_secret' });
+  });
 
   test('a stream that breaks says how far it got, and leaves nothing', async () => {
     async function* broken() {

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { pipeline, Readable } from 'node:stream';
-import { extract } from 'tar-stream';
+import { type Extract, extract } from 'tar-stream';
 import yauzl from 'yauzl';
 import { ReacherError } from '../../../core/errors.js';
 import type { Bytes, Open } from './bytes.js';
@@ -21,6 +21,12 @@ export interface Entry {
 }
 
 export async function zipEntries(bytes: Bytes): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  for await (const entry of eachZipEntry(bytes)) entries.push(entry);
+  return entries;
+}
+
+export async function* eachZipEntry(bytes: Bytes): AsyncGenerator<Entry> {
   class Reader extends yauzl.RandomAccessReader {
     override _readStreamForRange(start: number, end: number): Readable {
       return Readable.from(bytes.range(start, end), { objectMode: false });
@@ -30,7 +36,6 @@ export async function zipEntries(bytes: Bytes): Promise<Entry[]> {
   const options = { autoClose: false, decodeStrings: false };
   const zip = await yauzl.fromRandomAccessReaderPromise(new Reader(), bytes.size, options);
   if (zip.entryCount > MAX_ENTRIES) throw tooManyEntries();
-  const entries: Entry[] = [];
   for await (const entry of zip.eachEntry()) {
     const { fileNameRaw: raw, generalPurposeBitFlag: flags, extraFields } = entry;
     // macOS and Linux write UTF-8 without setting the flag that says so.
@@ -39,16 +44,19 @@ export async function zipEntries(bytes: Bytes): Promise<Entry[]> {
       if (entry.isEncrypted()) throw new ReacherError('bad_reply', 'This entry is encrypted, so it cannot be read');
       yield* await zip.openReadStreamPromise(entry);
     }
-    if (!name.endsWith('/')) entries.push({ name: tidy(name), size: entry.uncompressedSize, open });
+    if (!name.endsWith('/')) yield { name: tidy(name), size: entry.uncompressedSize, open };
   }
-  return entries;
+}
+
+/** Each member must be read to its end, or resumed, before the next one comes. */
+export function tarMembers(tar: AsyncIterable<Buffer>): Extract {
+  return pipeline(Readable.from(tar), extract(), () => {});
 }
 
 export async function tarEntries(tar: Open): Promise<Entry[]> {
-  const members = () => pipeline(Readable.from(tar()), extract(), () => {});
   async function* contentOf(wanted: number): AsyncGenerator<Buffer> {
     let position = 0;
-    for await (const member of members()) {
+    for await (const member of tarMembers(tar())) {
       if (position++ === wanted) return yield* Readable.from(member);
       member.resume();
     }
@@ -56,7 +64,7 @@ export async function tarEntries(tar: Open): Promise<Entry[]> {
 
   const entries: Entry[] = [];
   let [count, total] = [0, 0];
-  for await (const member of members()) {
+  for await (const member of tarMembers(tar())) {
     const { name, type, size = 0, linkname } = member.header;
     const position = count++;
     total += size;
