@@ -1,4 +1,15 @@
-import { chownSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chownSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { OWNER, startReacher } from '../../support/reacher.ts';
@@ -46,7 +57,7 @@ describe.skipIf(!hasSshd)('what a command has on its host', () => {
     writeFileSync(join(target, 'precious'), 'kept');
     renameSync(spool, `${spool}-old`);
     symlinkSync(target, spool);
-    onTestFinished(() => [spool, `${spool}-old`].forEach((path) => rmSync(path, { recursive: true, force: true })));
+    for (const path of [spool, `${spool}-old`]) onTestFinished(() => rmSync(path, { recursive: true, force: true }));
     return target;
   }
 
