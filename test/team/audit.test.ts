@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { redactField } from '../../server/calls/redact.ts';
 import { countCalls, exportAudit, listAudit, showAudit } from '../../server/team/audit/audit.ts';
 import { verifyAudit } from '../../server/team/audit/chain.ts';
 import { createTeam } from '../../server/team/team.ts';
@@ -51,7 +52,11 @@ describe.skipIf(!hasPostgres)('on Postgres', () => {
     const [store, audit] = [await openStore(reacher.env.DATABASE_URL), await writerBeside(reacher)];
     onTestFinished(() => Promise.all([store.close(), audit.close()]));
     const run = (operation, input) =>
-      createTeam({ db: store.db, audit }).run({ via: 'console', member }, operation, input);
+      createTeam({ db: store.db, audit, secretsOf: () => ({ scrub: String }), hide: redactField }).run(
+        { via: 'console', member },
+        operation,
+        input,
+      );
 
     expect(await run(listAudit, { text: 'fetch_external' })).toMatchObject([{ member: member.email }]);
     expect((await run(countCalls)).reduce((sum, { total }) => sum + total, 0)).toBe(1);

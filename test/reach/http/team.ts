@@ -1,6 +1,8 @@
 import { vi } from 'vitest';
+import { redactField } from '../../../server/calls/redact.ts';
 import { setUpHttp } from '../../../server/service/drivers/http.ts';
 import { openFoundation } from '../../../server/service/foundation.ts';
+import { setUpSecrets } from '../../../server/service/secrets.ts';
 import { createServices } from '../../../server/service/services.ts';
 import { readConfig } from '../../../server/settings/config.ts';
 import { createTeam } from '../../../server/team/team.ts';
@@ -11,7 +13,13 @@ export async function openTeam(reacher) {
     vi.stubEnv(name, value);
   const services = createServices(await openFoundation(readConfig(), console), reacher.url);
   vi.unstubAllEnvs();
-  const team = createTeam({ ...services, reach: { http: setUpHttp(services) } });
+  const secretsOf = setUpSecrets(services);
+  const team = createTeam({
+    ...services,
+    secretsOf,
+    hide: redactField,
+    reach: { http: setUpHttp(services, secretsOf) },
+  });
   return {
     async run({ email }, operation, input) {
       const member = (await reacher.api('GET', '/members')).find((it) => it.email === email);
