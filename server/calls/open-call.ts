@@ -5,6 +5,7 @@ import { CALL_DEADLINE_MS, type Call, type Scrubber, type SecretsOf } from '../c
 import { ReacherError } from '../core/errors.js';
 import { marksAdded } from '../core/secrets.js';
 import { decide } from '../policy/decide.js';
+import { hidePrivateKeys } from './redact/private-keys.js';
 import { refusal } from './refusal.js';
 
 /** The transport's side of one call. */
@@ -40,7 +41,9 @@ export function openCall(access: Access, channel: Channel, dryRun: boolean, secr
     if (secretsOf && call.access !== access) scrubbers.add(secretsOf(call.access).scrub);
     let scrubbed = text;
     for (const scrubber of scrubbers) scrubbed = scrubber(scrubbed);
-    return scrubbed;
+    // A read opens no well-known home of keys, but may come across one that is kept elsewhere.
+    const readsHost = call.cleared.some((action) => action.kind === 'ssh' && !action.writes);
+    return readsHost ? hidePrivateKeys(scrubbed) : scrubbed;
   }
 
   const controller = new AbortController();

@@ -72,8 +72,15 @@ test('a pause refuses every call on every replica, even an approved one, until i
   expect(await get('/warm', replica)).toMatchObject({ success: true });
 
   await reacher.cli('pause');
-  const refused = [await get('/paused', replica), await ana.post('/approved'), await ana.call('tailscale_status', {})];
-  expect(refused).toMatchObject(Array(3).fill({ success: false, code: 'paused' }));
+  const refused = [
+    await get('/paused', replica),
+    await ana.post('/approved'),
+    await ana.call('tailscale_status', {}),
+    await ana.call('fetch_external', { cursor: 'any' }),
+    await ana.call('ssh_exec', { job: 'any' }),
+    await ana.call('gist_kb', { action: 'list', scope: 'me' }),
+  ];
+  expect(refused).toMatchObject(Array(6).fill({ success: false, code: 'paused' }));
   expect(team.runsOf('/paused') + team.runsOf('/approved')).toBe(0);
   for (const path of ['/', '/audit', '/account'])
     expect((await ana.visitor.go(path)).html, path).toContain('Reacher is paused.');

@@ -8,6 +8,8 @@ export interface Conventions {
   postReads?: string[];
   /** What writes although it may be sent by GET. */
   getWrites?: string[];
+  /** What is among `getWrites`, and reads all the same. */
+  getReads?: string[];
   /** What would pass for one of `postReads`, and is not. */
   postWrites?: string[];
   /** What returns or mints a secret when it is sent by GET. */
@@ -15,8 +17,10 @@ export interface Conventions {
   graphql?: string[];
   /** The GraphQL fields that return a secret. */
   secretFields?: RegExp;
-  /** The JSON keys, in capitals, under which a read by POST carries statements that may write. */
-  statementKeys?: RegExp;
+  /** The JSON keys under which the reply to an ordinary read holds a secret, which is scrubbed. */
+  secretKeys?: string[];
+  /** The `postReads` that carry queries for Grafana's data sources, some of which can write. */
+  dataSourceQueries?: string[];
   /** Where `/byId/NUMBER` is the same thing as `/byName/` and so many segments of its name. */
   ids?: { byId: string; byName: string; segments: number }[];
   /** The origins that it redirects downloads to. `{host}` is the connection's own. */
@@ -79,6 +83,7 @@ const CONVENTIONS: Record<string, Conventions> = {
   github: {
     graphql: ['/graphql', '/api/graphql'],
     secretFields: /^tempCloneToken$/,
+    secretKeys: ['temp_clone_token'],
     postReads: paths('/markdown{,/raw}'),
     ids: [
       { byId: 'repositories', byName: 'repos', segments: 2 },
@@ -96,9 +101,10 @@ const CONVENTIONS: Record<string, Conventions> = {
   gitlab: {
     graphql: ['/api/graphql'],
     secretFields: /^(?:ciVariables|variables|manualVariables|pipelineTriggers|\w*[tT]oken)$/,
+    secretKeys: ['runners_token'],
     postReads: paths('/api/v4/{markdown,projects/*/ci/lint}'),
     secrets: paths(
-      '/api/v4/{projects/*,projects/*/pipelines/*,groups/*,admin/ci}/variables*/**',
+      '/api/v4/{projects/*,projects/*/pipelines/*,projects/*/pipeline_schedules/*,groups/*,admin/ci}/variables*/**',
       '/api/v4/projects/*/{triggers*/**,pipeline_schedules/*,secure_files/*/download*,terraform/state/**}',
       '/api/v4/application/settings*',
     ),
@@ -120,8 +126,18 @@ const CONVENTIONS: Record<string, Conventions> = {
       '/api/ds/query',
       '/api/datasources/{proxy/uid/*,uid/*/resources}/api/v1/{query,query_range,series,labels}',
     ),
-    statementKeys: /"RAW(?:SQL|QUERY)\w*"\s*:/,
-    secrets: paths('/api/v1/provisioning/**/export', '/api/admin/settings*'),
+    dataSourceQueries: ['/api/ds/query'],
+    // These lead on to the data source itself, and InfluxDB runs `DROP` even by GET.
+    getWrites: paths('/api/datasources/{proxy,*/resources,uid/*/resources}/**'),
+    getReads: paths(
+      '/api/datasources/{proxy/*,proxy/uid/*,*/resources,uid/*/resources}{,/loki}/api/v1/{query,query_range,series,labels,label/*/values,metadata,rules,alerts,targets}',
+      '/api/datasources/{*,uid/*}/resources/{labels,label/*/values,series}',
+    ),
+    secrets: paths(
+      '/api/v1/provisioning/**/export',
+      '/api/admin/settings*',
+      '/api/alertmanager/*/config/api/v1/alerts',
+    ),
   },
   jira: {
     postReads: paths(
@@ -145,6 +161,7 @@ const CONVENTIONS: Record<string, Conventions> = {
     postReads: paths('/analytics/{metrics/**,raw/incidents}'),
     // These hold the keys with which anyone can raise an incident.
     secrets: paths('/{services,event_orchestrations}/*/integrations/**'),
+    secretKeys: ['integration_key', 'routing_key'],
   },
   prometheus: {
     postReads: paths('/api/v1/{query,query_range,query_exemplars,series,labels,format_query,parse_query}'),

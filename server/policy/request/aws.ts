@@ -37,6 +37,8 @@ const SECRET_PATHS: Record<string, string[]> = {
   deadline: ['/**/*-roles'],
   'emr-serverless': ['/**/endpoint', '/**/dashboard'],
   'finspace-api': ['/credentials/**'],
+  // A function comes with its environment.
+  lambda: ['/*/functions', '/*/functions/*', '/*/functions/*/configuration', '/*/functions/*/versions'],
   mediapackage: ['/channels/**'],
   'pca-connector-scep': ['/challengePasswords/*'],
   s3: ['/v20180820/accessgrantsinstance/dataaccess'],

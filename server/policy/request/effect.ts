@@ -3,9 +3,10 @@ import { type Conventions, conventionsOf, serviceOf } from '../../core/apis/conv
 import type { Connection } from '../../core/connection.js';
 import type { TypedUrl } from '../../core/formats/url.js';
 import { awsEffect } from './aws.js';
+import { grafanaQueryEffect } from './grafana.js';
 import { graphqlEffect } from './graphql.js';
 import { matchesAnyReading, matchesEveryReading, pathsListedFor, spellingsOf } from './listed.js';
-import { isSafeMethod, type Outgoing, parametersIn, READ, type RequestEffect, textOf, write } from './request.js';
+import { isSafeMethod, type Outgoing, parametersIn, READ, type RequestEffect, write } from './request.js';
 import { slackEffect } from './slack.js';
 
 /** Whether a request reads or writes, and why it writes. What is not known to be a read is a write. */
@@ -65,19 +66,22 @@ function graphqlPaths(url: TypedUrl, connection: Connection): string[] {
 }
 
 function byPath(method: string, request: Outgoing, spellings: string[], known: Conventions): RequestEffect {
-  const { postReads = [], postWrites = [], getWrites = [], secrets = [], statementKeys } = known;
+  const {
+    postReads = [],
+    postWrites = [],
+    getWrites = [],
+    getReads = [],
+    secrets = [],
+    dataSourceQueries = [],
+  } = known;
   const { path } = request.url;
   if (method !== 'POST') {
     if (matchesAnyReading(secrets, spellings)) return write(`${path} returns a secret`);
-    return matchesAnyReading(getWrites, spellings) ? write(`${path} is not a read, even by ${method}`) : READ;
+    const isWrite = matchesAnyReading(getWrites, spellings) && !matchesEveryReading(getReads, spellings);
+    return isWrite ? write(`${path} is not a read, even by ${method}`) : READ;
   }
   if (!matchesEveryReading(postReads, spellings) || matchesAnyReading(postWrites, spellings)) return byMethod(method);
-  if (!statementKeys) return READ;
-  // The body is searched as text, so that a repeated key counts too. Go reads a key in any case, and `ſ` as `s`.
-  const text = textOf(request).replace(/\\u([\da-f]{4})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
-  return statementKeys.test(text.toUpperCase())
-    ? write('it carries a raw statement, which may write', 'a raw statement')
-    : READ;
+  return matchesAnyReading(dataSourceQueries, spellings) ? grafanaQueryEffect(request) : READ;
 }
 
 function byMethod(method: string): RequestEffect {

@@ -24,9 +24,10 @@ export function textOf({ body = '' }: Outgoing): string {
   return typeof body === 'string' ? body : Buffer.from(body).toString();
 }
 
-/** The fields of a query or a form. Some servers also split at a semicolon, so this does too. */
+/** The fields of a query or a form. Some servers also split at a semicolon and others do not, so this has both readings. */
 export function parametersIn(encoded: string): [name: string, value: string][] {
-  return [...new URLSearchParams(encoded.replaceAll(';', '&'))];
+  const readings = new Set([encoded, encoded.replaceAll(';', '&')]);
+  return [...readings].flatMap((reading) => [...new URLSearchParams(reading)]);
 }
 
 /** Undefined for what is not JSON, and for JSON that repeats a key, since parsers differ on which one counts. */

@@ -15,6 +15,7 @@ import { outcomeOf } from './outcome.js';
 import { overridesOf } from './overrides.js';
 import { checkRange } from './ranges.js';
 import { afterRedirect, redirected } from './redirects.js';
+import { concealSecretKeys } from './secret-keys.js';
 import type { FindSigner } from './signer.js';
 import type { Sendable } from './upload.js';
 
@@ -77,6 +78,7 @@ export function createHttpClient(dependencies: {
   async function send(request: Sendable, call: Call, via: Via): Promise<HttpReply> {
     const first = permitted(request, call, via);
     if (!first.signer) checkUnsigned(first.connection, publicUrl);
+    const concealIn = concealSecretKeys(first.action.service, call);
     let hop = first;
     let answer = await deliver(hop, call, first);
     let hasLeft = false;
@@ -87,6 +89,7 @@ export function createHttpClient(dependencies: {
       if (headers.link) headers.link = withNamedLinks(call.scrub(headers.link), hop);
       const next = headers.location && redirected(hop, status, call.scrub(headers.location));
       if (!next) {
+        concealIn(answer.body);
         await checkRange(answer, hop, call, deliver);
         // The query of a download is a short-lived credential for it.
         const url = hop.isDownload ? hop.url.origin + hop.url.path : hop.url.href;

@@ -50,6 +50,8 @@ function rulesFor(
     if (judgement.verdict === 'deny' || literalsOf(action).includes('*')) return [];
     // A rule on the method and path of such a request would cover every other operation too.
     if (action.kind === 'http' && action.operation) return [];
+    // A write that is sent as GET is judged as POST, and a rule for that would open the real POST too.
+    if (action.kind === 'http' && !judgedMethods(action).includes(action.method)) return [];
     const suffice = (drafts: RuleDraft[]): boolean => {
       const added = drafts.map((draft): Rule => ({ ...draft, id: 'offered', source: 'store', ...standing }));
       return decide(action, [...rules, ...added]).verdict === 'allow';

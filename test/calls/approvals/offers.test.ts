@@ -69,3 +69,12 @@ test('numbers and ids in a path become *, and a request whose body names its ope
   expect(timed({ ...post, path: '/v2/issue/OPS-12/comment/7' }, rules)).toEqual(['/v2/issue/*/comment/*']);
   expect(timed({ ...post, path: '/', operation: 'TerminateInstances' }, rules)).toEqual([]);
 });
+
+test('asking to see secrets by GET is no offer to create them by POST', () => {
+  const get = { kind: 'http', connection: 'api', via: 'fetch', method: 'GET', overrides: [], writes: true };
+  const [action, rules] = [
+    { ...get, path: '/api/v1/namespaces/a/secrets' },
+    [ask({ kind: 'connection', connection: 'api' })],
+  ];
+  expect([timed(action, rules), offered([action], rules)]).toEqual([[], []]);
+});

@@ -1,5 +1,6 @@
 // An on-call job on a real sshd and nginx, under the two rules that we recommend.
 import { spawn } from 'node:child_process';
+import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -98,6 +99,14 @@ describe.skipIf(!hasSshd || !program('nginx'))('reads run, the rest asks', () =>
     await vi.waitUntil(async () => (await status()) === 200, { timeout: 20_000, interval: 200 });
     await vi.waitFor(async () => expect(await run('cat logs/access.log')).toMatch(/\/cart HTTP\S+ 200/), 20_000);
     expect(approved).toEqual([mend, 'nginx -s reload']);
+  });
+
+  test('a private key that a read comes across is hidden', async () => {
+    const key = generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'pkcs8', format: 'pem' });
+    writeFileSync(join(dir, 'logs/stray'), `before\n${key}after\n`);
+    const { stdout } = await owner.call('ssh_exec', { hostname: 'web', cwd: dir, command: "grep -rn '' logs" });
+    expect(stdout).toMatch(/logs\/stray:3:\[REDACTED\]\n.*logs\/stray:7:after/s);
+    for (const line of key.split('\n').slice(1, -2)) expect(stdout).not.toContain(line);
   });
 
   test('a request that writes asks, and the rules survive the team file', async () => {

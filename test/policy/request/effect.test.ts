@@ -140,7 +140,7 @@ describe('AWS', () => {
     [`POST ${at('monitoring', '/service/GraniteServiceVersion20100801/operation/GetMetricData')}`],
     [`POST ${at('sqs', '/123456789012/jobs')}`, 'Action=GetQueueAttributes', FORM],
     [`GET ${at('bucket.s3', '/key')}`],
-    [`GET ${at('lambda', '/2015-03-31/functions')}`],
+    [`GET ${at('lambda', '/2015-03-31/functions/a/aliases')}`],
   ])('%s %j reads', (...request) => expect(writes(aws, ...request)).toBe(false));
 
   test.each([
@@ -166,6 +166,8 @@ describe('AWS', () => {
     ['GET sts.amazonaws.com/?Action=GetSessionToken'],
     [`GET ${at('apigateway', '/apikeys?includeValues=true')}`],
     [`GET ${at('bucket.s3', '/?session')}`],
+    [`GET ${at('lambda', '/2015-03-31/functions/')}`],
+    [`GET ${at('lambda', '/2015-03-31/functions/a/configuration')}`],
   ])('%s %j writes', (...request) => expect(writes(aws, ...request)).toBe(true));
 
   test('a body that is too long to read is a write', () => {
@@ -197,6 +199,8 @@ test.each([
   ['gitlab', 'GET /api/v4/projects/1/repository/files/variables.tf/raw', 'GET /api/v4/groups/1/variables/KEY'],
   ['google', 'POST /calendar/v3/freeBusy', 'GET /v1/projects/a/secrets/b/versions/latest:access'],
   ['grafana', 'POST /api/ds/query', 'POST /api/dashboards/db'],
+  ['grafana', 'GET /api/datasources/proxy/uid/a/api/v1/query?query=up', 'GET /api/datasources/proxy/1/query?q=DROP'],
+  ['grafana', 'GET /api/datasources/uid/a', 'GET /api/datasources/proxy/uid/a/api/v1/../../query'],
   ['jira', 'POST /rest/api/3/search/jql', 'POST /rest/api/3/issue'],
   ['kubernetes', 'GET /api/v1/namespaces/a/pods/b/log', 'GET /api/v1/namespaces/a/pods/b/exec?command=ls'],
   ['kubernetes', 'GET /api/v1/namespaces/secrets/pods', 'GET /api/v1/watch/namespaces/a/secrets'],
@@ -222,4 +226,20 @@ test('a preset holds under a base path, and for a connection to its origin that 
   expect(writes(scoped, 'POST /ex/jira/1/rest/api/3/search/jql')).toBe(false);
   expect(writes({ origin: 'slack.com' }, 'GET slack.com/api/chat.delete')).toBe(true);
   expect(writes({ origin: 'api.linear.app' }, 'POST api.linear.app/graphql', { query: '{ a }' })).toBe(false);
+});
+
+test.each([
+  [{ refId: 'A', datasource: { uid: 'a' }, expr: 'up', instant: true }, false],
+  [{ datasource: { uid: 'a', type: 'prometheus' }, query: 'from(bucket: "a") |> to(bucket: "b")' }, true],
+  [{ measurement: 'a; DROP DATABASE b' }, true],
+  [{ url: '/restart', url_options: { method: 'POST' } }, true],
+  [{ command: 'flushall' }, true],
+])("Grafana's query %j writes: %s", (query, expected) => {
+  expect(writes({ preset: 'grafana' }, 'POST /api/ds/query', { from: 'now-1h', queries: [query] })).toBe(expected);
+});
+
+test('a mutation cannot hide behind a semicolon that the server does not split at', () => {
+  const form = 'operationName=M&query=query A{a} %23;query={b(x:"""%0Amutation M{drop} %23""")}';
+  expect(effect({ graphql: '/gql' }, 'POST /gql', form, FORM).why).toBe('the GraphQL mutation drop is not a query');
+  expect(writes({ graphql: '/gql' }, `GET /gql?${form}`)).toBe(true);
 });

@@ -37,7 +37,7 @@ beforeAll(async () => {
   reacher = await startReacher();
   owner = await reacher.member(OWNER);
   await connect('api', { graphql: '/gql', reads: ['POST /search'], writes: ['GET /reset'] });
-  for (const preset of ['slack', 'cloudflare', 'elasticsearch']) await connect(preset, { preset });
+  for (const preset of ['slack', 'cloudflare', 'elasticsearch', 'gitlab']) await connect(preset, { preset });
   await connect('s3', { preset: 's3', auth: 'aws' });
   await reacher.api('PUT', '/credentials/s3', { shared: true, secret: 'AKIDEXAMPLE\nthe-secret-access-key' });
 });
@@ -252,4 +252,13 @@ describe('testing a credential', () => {
     handle = answering({ ok: true });
     expect(await testOf('team')).toMatchObject({ ok: true });
   });
+});
+
+test('a secret that comes with an ordinary read is hidden, also in a saved file', async () => {
+  const project = answering({ id: 1, runners_token: 'GR1348941abcdefghijklmnop' });
+  const read = await call('GET /gitlab/api/v4/projects/1', {}, project);
+  expect(read).toMatchObject({ body: { id: 1, runners_token: '[REDACTED]' }, redacted: 1 });
+  const saved = await call('GET /gitlab/api/v4/projects/1', { save: true }, project);
+  const page = await owner.call('fetch_external', { cursor: saved.file });
+  expect(JSON.stringify(page)).toMatch(/runners_token\W+REDACTED/);
 });

@@ -105,6 +105,21 @@ describe.skipIf(!hasSshd)('jobs', () => {
     }
   });
 
+  test('a pause that stops jobs also stops a command that becomes a job after it', async () => {
+    const [file, leave] = [scratch(), new AbortController()];
+    const params = { name: 'ssh_exec', arguments: { hostname: 'web', command: `echo $$ > ${file}; exec sleep 100` } };
+    const request = reacher.rpc(owner.token, 'tools/call', params, { signal: leave.signal });
+    await expect.poll(() => existsSync(file) && readFileSync(file, 'utf8')).toMatch(/\n/);
+    try {
+      expect(await reacher.api('POST', '/pause', { stopJobs: true })).toMatchObject({ paused: true });
+      leave.abort();
+      await expect(request).rejects.toThrow();
+      await expect.poll(() => isRunning(Number(readFileSync(file, 'utf8')))).toBe(false);
+    } finally {
+      await reacher.cli('resume');
+    }
+  });
+
   test('a command whose client left goes on as a job, with its output', async () => {
     const member = await memberWithKey('left@example.com');
     const [started, gate, leave] = [scratch(), scratch(), new AbortController()];
