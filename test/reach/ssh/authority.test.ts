@@ -5,6 +5,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { sshdLines } from '../../../server/core/formats/sshd-config.ts';
 import { newSigningKey } from '../../../server/reach/ssh/login/authority.ts';
 import { certify } from '../../../server/reach/ssh/login/certificate.ts';
+import { hasDropbear, startDropbear } from '../../support/dropbear.ts';
 import { scratchDir } from '../../support/loopback.ts';
 import { OWNER, startReacher } from '../../support/reacher.ts';
 import { hasAccounts, hasSshd, startSshd } from '../../support/sshd.ts';
@@ -76,6 +77,18 @@ describe.skipIf(!hasSshd)("the team's SSH authority", () => {
     expect([await works('web-strict'), await works('web-strict')]).toEqual([true, true]);
     expect(sshd.log().match(/maximum authentication attempts/g)).toHaveLength(1);
   });
+
+  test.skipIf(!hasDropbear)(
+    'Dropbear, which knows no certificates, takes the key as a bastion and as a host',
+    async () => {
+      const { port, login, authorize, stop } = await startDropbear();
+      onTestFinished(stop);
+      authorize((await reacher.api('GET', `/ssh-keys/${ana.email}`)).publicKey);
+      await reacher.api('POST', '/hosts', { name: 'bear', address: '127.0.0.1', port, login });
+      await reacher.api('POST', '/hosts', { name: 'web-bear', address: '127.0.0.1', port, login, via: 'bear' });
+      expect(await run('web-bear', { command: 'echo hi' })).toMatchObject({ stdout: 'hi\n' });
+    },
+  );
 
   test('during a rotation either key opens a host, and afterwards only the new one', async () => {
     const sshd = await host('web-rotated');
