@@ -26,7 +26,7 @@ export function createExplainer(tools: readonly Tool[], drivers: Drivers): Expla
       };
       const vet = <Name extends PortName>(port: Name): Promise<void> | undefined => {
         const planned = plan[port];
-        return planned === undefined ? undefined : drivers[port].vet?.(planned, call);
+        return planned === undefined ? undefined : drivers[port].vet?.(planned, call).catch(onlyRefusal);
       };
       if (verdict !== 'deny') await call.within(Promise.all(tool.needs.map(vet)));
       return { verdict, reason, rule, adminApproval };
@@ -41,4 +41,9 @@ export function createExplainer(tools: readonly Tool[], drivers: Drivers): Expla
       call.close();
     }
   };
+}
+
+/** A name that does not resolve just now says nothing of what is allowed. */
+function onlyRefusal(error: unknown): void {
+  if (error instanceof ReacherError && error.code === 'address_refused') throw error;
 }

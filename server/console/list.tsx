@@ -60,8 +60,14 @@ export function List<Row>({ noun, at, most, words, rows, empty, ...table }: List
             Search
           </button>
           <small>
-            {wanted.length > 0 ? `${counted(found.length)} of ` : ''}
-            {`${counted(rows.length)} in all`} {wanted.length > 0 && <a href={linkTo({})}>Show all</a>}
+            {wanted.length > 0 ? (
+              <>
+                {`${counted(found.length)} of ${counted(rows.length)} · `}
+                <a href={linkTo({})}>Show all</a>
+              </>
+            ) : (
+              `${counted(rows.length)} in all`
+            )}
           </small>
         </form>
       )}

@@ -67,11 +67,13 @@ interface PageProps {
   title: string;
   /** One sentence under the title. */
   lead?: Child;
+  /** What can be done here, by label, since a long list would hide it. */
+  links?: Record<string, string>;
   children: Child;
 }
 
 /** A page of the console, with its navigation. */
-export const Page: FC<PageProps> = ({ title, lead, children }) => {
+export const Page: FC<PageProps> = ({ title, lead, links, children }) => {
   const c = useRequestContext();
   const [notice, warning] = [takeNotice(c, 'notice'), takeNotice(c, 'warning')];
   return (
@@ -96,6 +98,15 @@ export const Page: FC<PageProps> = ({ title, lead, children }) => {
             <h1>{title}</h1>
             {lead && <p class="muted">{lead}</p>}
           </div>
+          {links && (
+            <div class="row">
+              {Object.entries(links).map(([label, href]) => (
+                <a class="button quiet" href={href}>
+                  {label}
+                </a>
+              ))}
+            </div>
+          )}
           {notice && (
             <p class="notice good" role="status">
               <Sentence text={notice} />

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { hasChromium } from '../support/chromium.ts';
 import { sendJson, startUpstream } from '../support/loopback.ts';
 import { OWNER, startReacher } from '../support/reacher.ts';
 
@@ -87,5 +88,14 @@ test('a preset at a private address is said when it is added, and by the check',
   const check = async () => (await reacher.cli(`rule check ${OWNER} fetch_external url=${url}/user`)).stdout;
   expect(await check()).toMatch(/^deny: .*private address.*\n.*connection edit lab --private/);
   expect((await reacher.cli('connection edit lab --private')).stderr).toBe('');
+  expect(await check()).toMatch(/^allow/);
+});
+
+test.skipIf(!hasChromium)('the check refuses a site at a private address, until a rule names it exactly', async () => {
+  const check = async () =>
+    (await reacher.cli(['rule', 'check', OWNER, 'browser', `command=open ${api.origin}`])).stdout;
+  await reacher.rule('allow', { everyone: true, site: '*' });
+  expect(await check()).toMatch(/^deny: .*private address/);
+  await reacher.rule('allow', { everyone: true, site: api.origin });
   expect(await check()).toMatch(/^allow/);
 });

@@ -23,7 +23,11 @@ const PRIVATE = 'Let it reach private addresses. An exact origin without a prese
 
 async function list(c: Visit): Promise<Response> {
   return c.render(
-    <Page title="Connections" lead="The APIs that fetch_external can call, and how each signs its requests.">
+    <Page
+      title="Connections"
+      links={{ 'Add a connection': '/connections#add' }}
+      lead="The APIs that fetch_external can call, and how each signs its requests."
+    >
       <Card>
         <List
           noun="connections"

@@ -47,7 +47,11 @@ async function page(c: Visit, invites?: Invite[]): Promise<Response> {
   const { run } = c.var;
   const [members, groups, switches] = await Promise.all([run(listMembers), run(listGroups), run(showSwitches)]);
   return c.render(
-    <Page title="Members" lead="Who is on the team. What each may reach is up to the rules.">
+    <Page
+      title="Members"
+      links={{ 'Invite people': '/members#invite', Groups: '/members#groups', 'Team settings': '/members#settings' }}
+      lead="Who is on the team. What each may reach is up to the rules."
+    >
       {invites && <Invites invites={invites} />}
       <Card>
         <List
@@ -64,7 +68,7 @@ async function page(c: Visit, invites?: Invite[]): Promise<Response> {
           }}
         />
       </Card>
-      <Card title="Invite people">
+      <Card id="invite" title="Invite people">
         <Form action="/members">
           <TextArea label="Email addresses" name="emails" help="One or many, on lines or with commas." required />
           <div class="fields">
@@ -95,7 +99,7 @@ async function page(c: Visit, invites?: Invite[]): Promise<Response> {
             )}
           />
         </Card>
-        <Card title="For the whole team">
+        <Card id="settings" title="Team settings">
           <Form action="/members/switches" values={valuesOf(switches)}>
             <Check name="requireTotp">Require a second factor of everyone who signs in with a password</Check>
             <Check name="askSharedNotes">Ask members before their Claude changes a team or group note</Check>

@@ -11,6 +11,7 @@ import { decide } from '../../policy/decide.js';
 import { openTargets } from '../../policy/open.js';
 import { HOW_TO_INSTALL } from './chromium/programs.js';
 import { createDispatcher, type Dispatcher, type DispatchServices } from './dispatch.js';
+import { siteDestination } from './gate.js';
 import type { Source } from './launch.js';
 import { webOrigin } from './origin.js';
 import { siteLogins } from './secrets.js';
@@ -74,6 +75,9 @@ export function createBrowserDriver({ findExecutable, attach, dryRun, ...service
       const actions = actionsOf(commands, files, actsHere ? await dispatch().originOf(key) : undefined);
       planned.set(call, actions);
       return actions;
+    },
+    async vet(_, call) {
+      for (const { origin } of planned.get(call) ?? []) await services.guard.vet(siteDestination(origin, call.access));
     },
     open: (call) => ({ run: (plan) => run(plan, call) }),
     describe(access) {

@@ -32,6 +32,19 @@ export interface Gate {
   takeRefused(): string[];
 }
 
+/** A site may be at a private address only if a rule names its exact origin. */
+export function siteDestination(origin: string, access: Access): Destination {
+  const { protocol, hostname, port } = new URL(origin);
+  const allowPrivate = rulesOn('site', access.rules).some((rule) => opens(rule) && rule.target.site === origin);
+  const secure = protocol === 'https:';
+  return {
+    host: hostname,
+    port: Number(port || (secure ? 443 : 80)),
+    allowPrivate,
+    scheme: secure ? 'https' : 'http',
+  };
+}
+
 export function createGate(guard: Guard, accessNow: () => Promise<Access | undefined>): Gate {
   const approved = new Map<string, string>();
   const problems = new Map<string, ReacherError>();
@@ -56,15 +69,7 @@ export function createGate(guard: Guard, accessNow: () => Promise<Access | undef
     if (!access) throw new ReacherError('denied', 'This member has been disabled');
     const objected = objection(origin, access);
     if (objected) throw objected;
-    const { protocol, hostname, port } = new URL(origin);
-    const allowPrivate = rulesOn('site', access.rules).some((rule) => opens(rule) && rule.target.site === origin);
-    const secure = protocol === 'https:';
-    return {
-      host: hostname,
-      port: Number(port || (secure ? 443 : 80)),
-      allowPrivate,
-      scheme: secure ? 'https' : 'http',
-    };
+    return siteDestination(origin, access);
   }
 
   function remember(origin: string, error: ReacherError): void {

@@ -38,7 +38,7 @@ export async function readRulebook({ db, environment, actor }: Context): Promise
     const winner = winnerOver(rule);
     if (winner) {
       const way = winner.effect === 'ask' ? ' An allow beats an ask when it is narrower or timed.' : '';
-      return `It has no effect, because this rule outranks it: ${describeRule(winner)}.${way}`;
+      return `It has no effect, because another rule outranks it: ${describeRule(winner)}.${way}`;
     }
     if (effect === 'deny' || target.kind !== 'host' || target.login || environment.defaultLogin) return undefined;
     // An ask without a login still tightens the logins that other rules open.

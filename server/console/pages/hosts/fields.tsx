@@ -52,12 +52,7 @@ export const HostFields: FC<{ isNew?: boolean }> = ({ isNew }) => (
     {isNew && <Field label="Name" name="name" placeholder="web-1" required />}
     <Field label="Address" name="address" placeholder="web-1.example.com" required />
     <Field label="Port" name="port" placeholder="22" inputmode="numeric" />
-    <Field
-      label="Default login"
-      name="login"
-      placeholder="deploy"
-      help="The account that a call uses unless it names one."
-    />
+    <Field label="Default login" name="login" placeholder="such as deploy" />
     <Select label="System" name="os" options={SYSTEMS} />
     <Field label="Tags" name="tags" placeholder="prod, web" />
     <Field label="Reached through" name="via" placeholder="a bastion's name" />

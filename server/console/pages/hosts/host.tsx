@@ -8,7 +8,7 @@ import { listRules } from '../../../team/rules/rules.js';
 import { href, type MemberEnv, type Visit } from '../../context.js';
 import { Facts } from '../../display.js';
 import { editsIn, onlyEdited } from '../../forms/edits.js';
-import { Field } from '../../forms/fields.js';
+import { Field, Fold } from '../../forms/fields.js';
 import { Action, Form } from '../../forms/form.js';
 import { runAsking } from '../../forms/question.js';
 import { submits } from '../../forms/submit.js';
@@ -42,16 +42,18 @@ async function one(c: Visit): Promise<Response> {
         <Facts of={{ Fingerprint: <HostKey {...host} /> }} />
         <Action to={`${path}/test`}>Test the login</Action>
         <Form action={`${path}/pin`} name="typed">
-          <Field
-            label="Pin a key yourself"
-            name="key"
-            placeholder="SHA256:…"
-            help="A fingerprint, or a line of ssh-keyscan."
-            required
-          />
-          <button type="submit" class="quiet">
-            Pin
-          </button>
+          <Fold summary="Pin a key yourself">
+            <Field
+              label="Its key"
+              name="key"
+              placeholder="SHA256:…"
+              help="A fingerprint, or a line of ssh-keyscan."
+              required
+            />
+            <button type="submit" class="quiet">
+              Pin
+            </button>
+          </Fold>
         </Form>
       </Card>
       {await trustCard(c, host)}

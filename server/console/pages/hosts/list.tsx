@@ -22,7 +22,16 @@ export async function hostsPage(c: Visit): Promise<Response> {
   const hosts = await c.var.run(listHosts);
   const devices = (await c.var.run(listHostKeys)).filter(({ via }) => via === 'tailnet');
   return c.render(
-    <Page title="Hosts" lead="Machines that ssh_exec can reach. A tailnet's devices need no entry here, only a rule.">
+    <Page
+      title="Hosts"
+      links={{
+        'Add a host': '/hosts#add',
+        'Import from a file': '/hosts/_import',
+        'Test several': '/hosts/_test',
+        'SSH authority': '/hosts/_authority',
+      }}
+      lead="Machines that ssh_exec can reach. A tailnet's devices need no entry here, only a rule."
+    >
       <Card>
         <List
           noun="hosts"
@@ -54,10 +63,6 @@ export async function hostsPage(c: Visit): Promise<Response> {
           }}
           actions={({ name }) => <Action to={href`/hosts/${name}/test`}>Test</Action>}
         />
-        <div class="row">
-          <a href="/hosts/_import">Import from a file</a>·<a href="/hosts/_test">Test several</a>·
-          <a href="/hosts/_authority">SSH authority</a>
-        </div>
       </Card>
       {devices.length > 0 && (
         <Card title="Pinned tailnet devices">

@@ -75,7 +75,7 @@ export const RuleFields: FC<{ kind: Target['kind']; choices: Choices; isTimed?: 
     {kind === 'host' && (
       <div class="fields">
         <Field label="Hosts" name="host" placeholder="web-* or tag:prod" required />
-        <Field label="Login" name="login" help="Empty opens the default login only." />
+        <Field label="Login" name="login" help="Empty opens the default login only, but denies all." />
         <Field label="Command" name="command" placeholder="systemctl status" help="Empty for any." />
         <Field label="Directories" name="dirs" placeholder="/srv/app, /var/log" help="Empty for any." />
       </div>

@@ -16,6 +16,7 @@ async function page(c: Visit): Promise<Response> {
   return c.render(
     <Page
       title="Rules"
+      links={{ 'Add a rule': '/rules#add', 'Check a call': '/rules#check' }}
       lead="A deny wins; then a timed allow; then a rule for reads or with a method, path or command; then an ask. Without a rule, nothing is allowed."
     >
       <Card>
