@@ -1,6 +1,7 @@
-import type { Budget, Lane, Leave } from '../core/budget.js';
+import type { Allowance, Budget, Lane, Leave } from '../core/budget.js';
 import { ReacherError } from '../core/errors.js';
 
+const MB = 1024 * 1024;
 const MAX_WAITING = 192;
 const MAX_WAITING_PER_MEMBER = 64;
 
@@ -11,6 +12,30 @@ export function createBudget(): Budget {
     streams: createLane(16, 6, 'files and pages are being moved'),
     light: createLane(1, 1, 'replies are being converted'),
     heavy: createLane(1, 1, 'large replies are being converted'),
+    calls: createAllowance({ total: 256, perMember: 128, assured: 4 }),
+    requests: createAllowance({ total: 24 * MB, perMember: 12 * MB, assured: MB / 4 }),
+    output: createAllowance({ total: 96 * MB, perMember: 48 * MB, assured: MB }),
+  };
+}
+
+/** Each member gets what is `assured` even when the total is spent, so that a few cannot shut the others out. */
+export function createAllowance(limits: { total: number; perMember: number; assured: number }): Allowance {
+  const held = new Map<string, number>();
+  let total = 0;
+  return (member) => {
+    let size = 0;
+    return {
+      resize(amount) {
+        const growth = amount - size;
+        const own = (held.get(member) ?? 0) + growth;
+        const fits = own <= limits.assured || (own <= limits.perMember && total + growth <= limits.total);
+        if (growth > 0 && !fits) return false;
+        [size, total] = [amount, total + growth];
+        if (own > 0) held.set(member, own);
+        else held.delete(member);
+        return true;
+      },
+    };
   };
 }
 

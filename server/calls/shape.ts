@@ -1,4 +1,4 @@
-import type { Budget } from '../core/budget.js';
+import { type Budget, placeForReplies } from '../core/budget.js';
 import type { Call } from '../core/call.js';
 import { stringifyJson } from '../core/formats/json.js';
 import { type Lens, looksInside, type Picture } from '../core/payload.js';
@@ -78,7 +78,7 @@ export function createShaper({ db, vault, files, budget, log }: Dependencies): S
     const { success, image, payload, saved, ...rest } = result;
     const { tool, lens = {}, maxChars = DEFAULT_CHARS } = asked;
     const found = file ? await files.find(call.access.member.id, file) : undefined;
-    const makeRoom = (): Promise<void> => budget.replies.enter(call.access.member.id, call.signal).then(call.atEnd);
+    const makeRoom = (): Promise<void> => placeForReplies(budget.replies, call);
     const picture = found && !looksInside(lens) && !lens.save && (await pictureIn(found, makeRoom));
     if (picture) return shape({ ...result, saved: savedFileOf(found.head), image: picture }, asked, call);
     const origin = found ? { saved: savedFileOf(found.head), label: found.head } : payload && { payload };

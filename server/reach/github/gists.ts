@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import type { Lane } from '../../core/budget.js';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import { GISTS } from '../../core/notes/note.js';
@@ -18,14 +19,16 @@ import { exclusivelyFor } from './lease.js';
 
 interface Dependencies extends GithubDependencies {
   agents: Agents;
+  replies: Lane;
   leases: Leases;
   log: Log;
 }
 
 export function createGists(dependencies: Dependencies): Gists {
-  const { apiUrl, agents, client } = dependencies;
+  const { apiUrl, agents, replies, client } = dependencies;
   const sources: GistSources = {
     agents,
+    replies,
     pages: new LRUCache({ maxSize: 4_000_000 }),
     contents: new LRUCache({ maxSize: 12_000_000 }),
   };

@@ -1,3 +1,4 @@
+import { type Lane, placeForReplies } from '../../core/budget.js';
 import { reachesPrivate } from '../../core/connection.js';
 import { ReacherError } from '../../core/errors.js';
 import type { Agents } from '../../net/agents.js';
@@ -14,7 +15,12 @@ export function isRawUrl(url: URL, api: URL): boolean {
 }
 
 /** The whole of a file that the API cut short or encoded. The read is unsigned, and is judged as the read of its gist. */
-export async function readRawFile(agents: Agents, api: Api, gist: Endpoint, file: GistFile): Promise<string> {
+export async function readRawFile(
+  { agents, replies }: { agents: Agents; replies: Lane },
+  api: Api,
+  gist: Endpoint,
+  file: GistFile,
+): Promise<string> {
   const { size = 0, raw_url = '' } = file;
   const [url, base] = [URL.parse(raw_url), new URL(api.base)];
   if (!url || !isRawUrl(url, base)) throw unread('it is kept on a host that is not part of this GitHub');
@@ -27,6 +33,7 @@ export async function readRawFile(agents: Agents, api: Api, gist: Endpoint, file
     method: 'GET',
     headers: { 'user-agent': 'reacher', 'accept-encoding': ACCEPTED_CODINGS },
     signal: api.call.signal,
+    room: { inMemory: () => placeForReplies(replies, api.call) },
   });
   if (status !== 200) throw unread(`${url.host} answered ${status}`);
   if (body.length < size) throw unread(`${body.length} bytes came, not ${size}`);

@@ -1,9 +1,12 @@
 import { isUtf8 } from 'node:buffer';
+import type { Share } from '../../core/budget.js';
 import type { Piece, Stream } from '../../core/job.js';
 import type { Printed } from '../../core/ports/ssh.js';
 
 const PIECE_BYTES = 128 * 1024;
 const MAX_WORD_BYTES = 4_096;
+/** Of each end of a stream, this much is kept however short memory is. */
+const MIN_HALF_BYTES = 32 * 1024;
 
 /** Holds the head and the tail of what a stream has printed since it was last taken. */
 export interface Capture {
@@ -14,10 +17,21 @@ export interface Capture {
   end(): number;
   /** Unless `last`, a character or a word that has only partly arrived stays for the next time. */
   take(last: boolean): Piece[];
+  /** Gives its memory back to the budget. */
+  close(): void;
 }
 
-export function createCapture(stream: Stream, keptBytes: number, from = 0): Capture {
-  const half = Math.floor(keptBytes / 2);
+export interface Keeping {
+  /** Of each stream. */
+  keptBytes: number;
+  /** While a share cannot grow, more of the middle is omitted. */
+  share(): Share;
+}
+
+export function createCapture(stream: Stream, keeping: Keeping, from = 0): Capture {
+  const fullHalf = Math.floor(keeping.keptBytes / 2);
+  let share: Share | undefined = keeping.share();
+  let half = fullHalf;
   let buffer = Buffer.alloc(0);
   let length = 0;
   let start = from;
@@ -42,13 +56,20 @@ export function createCapture(stream: Stream, keptBytes: number, from = 0): Capt
     write(bytes.subarray(end() - at));
   }
 
-  function write(bytes: Buffer): void {
-    if (length + bytes.length > buffer.length) {
-      const size = Math.max(length + bytes.length, Math.min(2 * buffer.length, 3 * half));
-      buffer = Buffer.concat([buffer.subarray(0, length)], size);
+  function makeRoom(more: number): void {
+    const wanted = (): number => Math.max(length + more, Math.min(2 * buffer.length, head + 2 * half));
+    if (!share?.resize(wanted())) {
+      half = Math.min(half, Math.max(MIN_HALF_BYTES, buffer.length >> 2));
+      if (omitted === 0) head = Math.min(head, half);
+      dropMiddle();
     }
+    if (length + more > buffer.length) buffer = Buffer.concat([buffer.subarray(0, length)], wanted());
+  }
+
+  function write(bytes: Buffer): void {
+    if (length + bytes.length > buffer.length) makeRoom(bytes.length);
     length += bytes.copy(buffer, length);
-    if (length >= 3 * half) dropMiddle();
+    if (length >= head + 2 * half) dropMiddle();
   }
 
   function take(last: boolean): Piece[] {
@@ -62,7 +83,8 @@ export function createCapture(stream: Stream, keptBytes: number, from = 0): Capt
     const before = omitted > 0 ? split(held.subarray(0, gapAt), start, 1) : [];
     const pieces = [...before, ...split(held.subarray(gapAt, to), start + gapAt + omitted, 0)];
     start += to + omitted;
-    [omitted, head] = [0, half];
+    [omitted, head, half] = [0, fullHalf, fullHalf];
+    share?.resize(0);
     buffer = Buffer.from(held.subarray(to));
     length = buffer.length;
     return pieces;
@@ -76,7 +98,12 @@ export function createCapture(stream: Stream, keptBytes: number, from = 0): Capt
     }));
   }
 
-  return { write, writeAt, end, take };
+  function close(): void {
+    share?.resize(0);
+    share = undefined;
+  }
+
+  return { write, writeAt, end, take, close };
 }
 
 /** The text of pieces that are in order, with a mark wherever some are missing. */

@@ -1,4 +1,5 @@
 import type { SshAction } from '../../core/action.js';
+import type { Allowance } from '../../core/budget.js';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import type { Host, HostIdentity } from '../../core/host.js';
@@ -37,6 +38,7 @@ type Place = HostIdentity & Pick<SshAction, 'endpoint' | 'os' | 'login' | 'isDef
 
 interface Dependencies extends TranscriberDependencies {
   guard: Guard;
+  output: Allowance;
   vault: Vault;
   directory: DeviceDirectory;
   pins: PinStore;
@@ -50,7 +52,7 @@ interface Dependencies extends TranscriberDependencies {
 }
 
 export function createSshDriver(dependencies: Dependencies): SshDriver {
-  const { guard, vault, log, pins, jobs, redact, ownerKey, proxy, allowedDirs } = dependencies;
+  const { guard, vault, log, pins, jobs, redact, ownerKey, proxy, allowedDirs, ownerOf, output } = dependencies;
   const keysOf = createMemberKeys({ vault, ownerKey, ...dependencies.keys });
   const machines = createMachines(dependencies);
   const accounts = createAccounts(machines);
@@ -68,8 +70,8 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
   const keeper = createJobKeeper(store, log);
   const turns = createTurns(LOGINS_AGAIN_PER_HOST);
   const logInAgain: Connect = (login) => turns(login.machine.endpoint).then((end) => connect(login).finally(end));
-  const adoption = startAdoption({ store, keeper, machines, ownerOf: dependencies.ownerOf, keysOf, logInAgain, log });
-  const runner = createRunner({ start: createStart(pool, logInAgain), store, keeper, log });
+  const adoption = startAdoption({ store, keeper, machines, ownerOf, keysOf, logInAgain, output, log });
+  const runner = createRunner({ start: createStart(pool, logInAgain), store, keeper, output, log });
   /** A tag runs on the hosts that were judged, even if the tailnet has changed since. */
   const selections = new WeakMap<Call, Selection>();
 

@@ -1,6 +1,6 @@
 import type { ClientChannel } from 'ssh2';
 import { type Ending, LOST, type Piece, type Spool } from '../../core/job.js';
-import { createCapture } from './capture.js';
+import { createCapture, type Keeping } from './capture.js';
 import { createClixmlDecoder } from './clixml.js';
 import type { CommandLine } from './command-line.js';
 import { killCommand } from './kill.js';
@@ -17,8 +17,7 @@ const MAX_BACKLOG_BYTES = 4 * 1024 * 1024;
 
 export interface Limits {
   timeoutMs: number;
-  /** Of each stream. */
-  keptBytes: number;
+  keeping: Keeping;
 }
 
 /** A command that has started. */
@@ -53,8 +52,8 @@ export function watch(
   limits: Limits,
   fragile: string,
 ): Execution {
-  const stdout = createCapture('stdout', limits.keptBytes);
-  const stderr = createCapture('stderr', limits.keptBytes);
+  const stdout = createCapture('stdout', limits.keeping);
+  const stderr = createCapture('stderr', limits.keeping);
   const clixml = line.powershell ? createClixmlDecoder() : undefined;
   const stripper = line.tty ? createStripper() : undefined;
   const timeout = setTimeout(() => void kill('timed_out'), limits.timeoutMs);
@@ -132,7 +131,11 @@ export function watch(
     fragile,
     isAway: false,
     look: async () => {},
-    close: async () => finish(LOST),
+    async close() {
+      finish(LOST);
+      stdout.close();
+      stderr.close();
+    },
     get ending() {
       return ending;
     },

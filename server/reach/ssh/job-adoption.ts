@@ -1,4 +1,5 @@
 import type { Access } from '../../core/access.js';
+import type { Allowance } from '../../core/budget.js';
 import { ReacherError } from '../../core/errors.js';
 import { type Job, type JobStore, KEPT_BYTES, LOST, SILENT_MS } from '../../core/job.js';
 import type { Log } from '../../core/services.js';
@@ -20,11 +21,12 @@ interface Dependencies {
   ownerOf: OwnerOf;
   keysOf: KeysOf;
   logInAgain: Connect;
+  output: Allowance;
   log: Log;
 }
 
 /** Picks up the jobs that no replica holds any more, and records those that cannot be picked up as lost. */
-export function startAdoption({ store, keeper, machines, ownerOf, keysOf, logInAgain, log }: Dependencies): {
+export function startAdoption({ store, keeper, machines, ownerOf, keysOf, logInAgain, output, log }: Dependencies): {
   close(): Promise<void>;
 } {
   let round: Promise<void> | undefined;
@@ -51,7 +53,8 @@ export function startAdoption({ store, keeper, machines, ownerOf, keysOf, logInA
       if (hasFailed && answeredAt - steadySince < SILENT_MS.spooled) continue;
       const collected = await store.claim(job.id);
       if (!collected) continue;
-      keeper.keep(job, followSpool({ ...job.spool, keptBytes: KEPT_BYTES, logIn: () => logIn(job) }, { collected }));
+      const keeping = { keptBytes: KEPT_BYTES, share: () => output(job.memberId) };
+      keeper.keep(job, followSpool({ ...job.spool, keeping, logIn: () => logIn(job) }, { collected }));
     }
     await store.settle();
   }

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { type HostEnd, notesOf } from '../../core/audit.js';
+import type { Allowance } from '../../core/budget.js';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import { hostEndOf, type Invocation, type Job, type JobStore, KEPT_BYTES } from '../../core/job.js';
@@ -35,10 +36,11 @@ interface Dependencies {
   start: Start;
   store: JobStore;
   keeper: JobKeeper;
+  output: Allowance;
   log: Log;
 }
 
-export function createRunner({ start, store, keeper, log }: Dependencies): Runner {
+export function createRunner({ start, store, keeper, output, log }: Dependencies): Runner {
   async function toJob(call: Call, job: Job, execution: Execution): Promise<Omit<Run, keyof Invocation>> {
     // Output that no client is there to receive goes to the store with the rest.
     const pieces = call.signal.aborted ? [] : execution.take();
@@ -59,7 +61,8 @@ export function createRunner({ start, store, keeper, log }: Dependencies): Runne
   return async (call, { plan, logins, wait, timeout }) => {
     const answerBy = call.deadline - ANSWER_MARGIN_MS;
     const waitUntil = Math.min(Date.now() + wait * 1000, answerBy);
-    const limits = { timeoutMs: timeout * 1000, keptBytes: Math.min(KEPT_BYTES, KEPT_BYTES_PER_CALL / logins.length) };
+    const keptBytes = Math.min(KEPT_BYTES, KEPT_BYTES_PER_CALL / logins.length);
+    const limits = { timeoutMs: timeout * 1000, keeping: { keptBytes, share: () => output(call.access.member.id) } };
     const turns = createTurns(HOSTS_AT_ONCE);
     setMaxListeners(3 * HOSTS_AT_ONCE, call.signal);
     let answered = 0;

@@ -34,9 +34,9 @@ export function createStart(pool: Pool, logInAgain: Connect): Start {
     const spooler = await spoolerFor(lease, order, signal);
     if (!spooler) return void lease.release({ reusable: false });
     if ('because' in spooler) return send(lease, order, spooler.because, signal);
-    const { login, line, timeoutMs, keptBytes } = order;
+    const { login, line, timeoutMs, keeping } = order;
     return followSpool(
-      { directory: spooler.directory, deadline: Date.now() + timeoutMs, keptBytes, logIn: () => logInAgain(login) },
+      { directory: spooler.directory, deadline: Date.now() + timeoutMs, keeping, logIn: () => logInAgain(login) },
       { lease, shell: spooler.shell, command: line.command, timeoutMs },
     );
   }

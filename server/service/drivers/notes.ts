@@ -14,11 +14,26 @@ export function setUpNotes(
   notebook: Notebook,
   secretsOf: SecretsOf,
 ): Drivers['notes'] {
-  const { config, db, agents, publicUrl, log } = services;
+  const {
+    config,
+    db,
+    agents,
+    budget: { replies },
+    publicUrl,
+    log,
+  } = services;
   return createNotesDriver({
     notebook,
     secretsOf,
-    gists: createGists({ apiUrl: config.GITHUB_API_URL, client, agents, publicUrl, log, leases: createNoteLeases(db) }),
+    gists: createGists({
+      apiUrl: config.GITHUB_API_URL,
+      client,
+      agents,
+      replies,
+      publicUrl,
+      log,
+      leases: createNoteLeases(db),
+    }),
     sharedWritesAsk: async () => (await readSwitches(db)).askSharedNotes,
   });
 }

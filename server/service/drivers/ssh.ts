@@ -30,6 +30,7 @@ export function setUpSsh(
     log,
     directory,
     ownerKey,
+    output: services.budget.output,
     pins: createPinStore(db, audit),
     jobs: createJobStore(db, vault, audit),
     async ownerOf({ memberId }) {

@@ -15,8 +15,9 @@ const EXITED = { status: 'exited', exitCode: 7 };
 test('a host that never reports an end is given up on, an hour after the timeout', async () => {
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
   onTestFinished(() => vi.useRealTimers());
+  const keeping = { keptBytes: 100, share: () => ({ resize: () => true }) };
   const never = () => new Promise(() => {});
-  const execution = followSpool({ ...SPOOL, keptBytes: 100, logIn: never }, { collected: { stdout: 0, stderr: 0 } });
+  const execution = followSpool({ ...SPOOL, keeping, logIn: never }, { collected: { stdout: 0, stderr: 0 } });
   void execution.look();
   vi.advanceTimersByTime(3_599_000);
   expect(execution.ending).toBeUndefined();

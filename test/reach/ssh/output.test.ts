@@ -1,8 +1,14 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { createAllowance } from '../../../server/calls/budget.ts';
 import { createCapture, printed } from '../../../server/reach/ssh/capture.ts';
 import { createClixmlDecoder } from '../../../server/reach/ssh/clixml.ts';
 import { createSplitter } from '../../../server/reach/ssh/spool/shell.ts';
+
+function keeping(keptBytes, total = Infinity) {
+  const allowance = createAllowance({ total, perMember: total, assured: 0 });
+  return { keptBytes, share: () => allowance('member') };
+}
 
 const text = fc.string({ unit: 'grapheme', maxLength: 120, size: 'max' });
 const sizes = fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 });
@@ -17,7 +23,7 @@ function* packets(whole, lengths) {
 test('output that is read as it arrives is the whole text, wherever the packets end', () => {
   fc.assert(
     fc.property(text, sizes, (whole, lengths) => {
-      const capture = createCapture('stdout', 64);
+      const capture = createCapture('stdout', keeping(64));
       let read = '';
       for (const packet of packets(whole, lengths)) {
         capture.write(packet);
@@ -31,7 +37,7 @@ test('output that is read as it arrives is the whole text, wherever the packets 
 test('output over the cap is its head and tail in whole characters, and the mark counts the rest', () => {
   fc.assert(
     fc.property(text, sizes, (whole, lengths) => {
-      const capture = createCapture('stdout', 64);
+      const capture = createCapture('stdout', keeping(64));
       for (const packet of packets(whole, lengths)) capture.write(packet);
       const { stdout, lossy } = printed(capture.take(true));
       const [head, omitted = '0', tail = ''] = stdout.split(/\n\[… (\d+) bytes omitted …\]\n/);
@@ -45,13 +51,13 @@ test('output over the cap is its head and tail in whole characters, and the mark
 });
 
 test('a gap leaves no part of a word that it cuts, since that may be a secret', () => {
-  const capture = createCapture('stdout', 32);
+  const capture = createCapture('stdout', keeping(32));
   capture.write(Buffer.from(`key sk_live_0123456789 ${'. '.repeat(50)}sk_live_0123456789 end`));
   expect(printed(capture.take(true))).toMatchObject({ stdout: 'key \n[… 137 bytes omitted …]\n end', omitted: 137 });
 });
 
 test('reports that overlap or leave a gap give each byte once, and count the rest', () => {
-  const capture = createCapture('stdout', 64, 10);
+  const capture = createCapture('stdout', keeping(64), 10);
   capture.writeAt(5, Buffer.from('56789a b '));
   capture.writeAt(12, Buffer.from('b c '));
   expect(printed(capture.take(false))).toMatchObject({ stdout: 'a b c ', omitted: 0 });
@@ -60,7 +66,7 @@ test('reports that overlap or leave a gap give each byte once, and count the res
 });
 
 test('a word that has only partly arrived waits for its end, so that no secret is shown in halves', () => {
-  const capture = createCapture('stdout', 4_096);
+  const capture = createCapture('stdout', keeping(4_096));
   const read = (text) => {
     capture.write(Buffer.from(text));
     return printed(capture.take(false)).stdout;
@@ -103,4 +109,27 @@ test.each([
       expect(Buffer.concat([...decoded, decoder.end()]).toString()).toBe(expected);
     }),
   );
+});
+
+test('floods share an allowance: each keeps its true ends, counts the rest, and has all its room again later', () => {
+  const MB = 2 ** 20;
+  const whole = Buffer.from(Uint32Array.from({ length: MB / 2 }, (_, i) => i).buffer);
+  const shared = keeping(2 * MB, 4 * MB);
+  function flood(captures) {
+    for (let at = 0; at < whole.length; at += 30_000)
+      for (const it of captures) it.write(whole.subarray(at, at + 30_000));
+    return captures.map((it) => it.take(true));
+  }
+  const sizeOf = (pieces) => pieces.reduce((sum, { bytes }) => sum + bytes.length, 0);
+  const all = flood(Array.from({ length: 20 }, () => createCapture('stdout', shared)));
+  expect(sizeOf(all.flat())).toBeLessThan(4 * MB);
+  for (const pieces of all) {
+    expect([pieces[0].at, pieces.at(-1).at + pieces.at(-1).bytes.length]).toEqual([0, whole.length]);
+    expect(sizeOf(pieces)).toBeGreaterThanOrEqual(64 * 1024);
+    expect(pieces.every(({ at, bytes }) => whole.subarray(at, at + bytes.length).equals(bytes))).toBe(true);
+  }
+  const abandoned = createCapture('stdout', shared);
+  abandoned.write(whole);
+  abandoned.close();
+  expect(sizeOf(flood([createCapture('stdout', shared)])[0])).toBe(whole.length);
 });

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Ending, LOST, type Offsets, STREAMS } from '../../../core/job.js';
-import { createCapture } from '../capture.js';
+import { createCapture, type Keeping } from '../capture.js';
 import type { Execution } from '../execution.js';
 import type { Lease } from '../pool.js';
 import type { Transport } from '../transport.js';
@@ -19,7 +19,7 @@ interface Spooled {
   directory: string;
   /** When it times out, in `Date.now()` time. */
   deadline: number;
-  keptBytes: number;
+  keeping: Keeping;
   logIn(): Promise<Transport>;
 }
 
@@ -27,11 +27,11 @@ interface Spooled {
 type Origin = { lease: Lease; shell: Shell; command: string; timeoutMs: number } | { collected: Offsets };
 
 /** Follows a command through its spool. It asks the host only when someone wants to know, or the end is near. */
-export function followSpool({ directory, deadline, keptBytes, logIn }: Spooled, origin: Origin): Execution {
+export function followSpool({ directory, deadline, keeping, logIn }: Spooled, origin: Origin): Execution {
   const from = 'collected' in origin ? origin.collected : { stdout: 0, stderr: 0 };
   const captures = {
-    stdout: createCapture('stdout', keptBytes, from.stdout),
-    stderr: createCapture('stderr', keptBytes, from.stderr),
+    stdout: createCapture('stdout', keeping, from.stdout),
+    stderr: createCapture('stderr', keeping, from.stderr),
   };
   const reader = createReader(directory, 'lease' in origin ? origin.lease : undefined, logIn);
   const judge = createJudge();
@@ -139,6 +139,7 @@ export function followSpool({ directory, deadline, keptBytes, logIn }: Spooled, 
       isClosed = true;
       clearTimeout(timeout);
       clearTimeout(patience);
+      for (const stream of STREAMS) captures[stream].close();
       const reusable = how === 'reuse' && ending?.status === 'exited' && reader.isOnFirst && !looking && !!idle;
       if (reusable) idle?.write('r_clear\n');
       else if (how !== 'leave' && !isAway) {
