@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Sentence } from '../../server/console/display.tsx';
+import { plainly } from '../../server/console/forms/mistakes.ts';
 import { formWith, textOf } from '../support/html-form.ts';
 import { startReacher } from '../support/reacher.ts';
 import { createVisitor } from '../support/visitor.ts';
@@ -152,6 +153,12 @@ describe('a mistake', () => {
       { name: 'm', origin: 'http://127.0.0.1:9/m', auth: 'oauth-client' },
       { tokenUrl: 'Fill this in.' },
     ],
+    [
+      '/rules?kind=host',
+      'Add rule',
+      { host: 'web', command: 'ls; id' },
+      { command: /^The command pattern ls; id has/ },
+    ],
     ['/rules?kind=host', 'Add rule', { effect: 'deny', host: 'web', for: 'a while', reads: 'true' }, { for: /./ }],
   ])('on %s is shown beside its field, and what was typed stays (%#)', async (path, label, typed, expected) => {
     const page = await press(path, label, typed);
@@ -177,7 +184,7 @@ describe('a mistake', () => {
   test('is not answered with a command for the terminal', async () => {
     await addHost('twice');
     const text = textOf((await press('/hosts', 'Add host', { name: 'twice', address: 'a' })).html);
-    expect(text).toContain('There is already a host twice. Change it on its own page.');
+    expect(text).toContain('There is already a host twice. Change it under Hosts.');
     const gone = await admin.submit(await admin.go('/hosts'), {}, '/members/groups/gone/remove');
     expect(textOf(gone.html)).toMatch(/There is no group gone\.(?!.*reacher )/s);
   });
@@ -204,7 +211,9 @@ test('a long or two-line command is marked in a list, and a reason shows its com
   await reacher.rule('allow', { everyone: true, host: 'lines' });
   await reacher.rule('deny', { everyone: true, host: 'lines', command: 'git push' });
   await member.call('ssh_exec', { hostname: 'lines', command: `git push 'one\ntwo' ${'x'.repeat(140)}` });
-  expect(textOf((await admin.go('/audit')).html)).toMatch(/git push 'one↵two' x+…/);
+  const list = textOf((await admin.go('/audit')).html);
+  expect(list).toMatch(/git push 'one↵two' x+…/);
+  expect(list).not.toContain('`');
   const [{ id }] = await reacher.api('GET', '/audit?kind=call&limit=1');
   const { html } = await admin.go(`/audit/${id}`);
   expect(html).toContain('<code>git push</code>');
@@ -220,6 +229,15 @@ test.each([
 ])('%j shows each command whole', (text, commands) => {
   const codes = [...String(Sentence({ text })).matchAll(/<code>(.*?)<\/code>/gs)];
   expect(codes.map(([, code]) => textOf(code))).toEqual(commands);
+});
+
+test.each([
+  ['An admin can run: reacher connection edit a --scope S', 'An admin can change that under Connections.'],
+  ['An admin can set one with: reacher host edit a --login USER', 'An admin can set one under Hosts.'],
+  ['An admin can accept it in the console, or with: reacher host accept a b', 'An admin can accept it in the console.'],
+  ['On the server itself, run: reacher member reset a', 'On the server itself, run: reacher member reset a'],
+])('the hint %j names a page if one can do it', (hint, words) => {
+  expect(plainly('It failed', hint)).toBe(`It failed. ${words}`);
 });
 
 describe('what takes something with it', () => {

@@ -14,17 +14,21 @@ export function mistakesAt(texts: Record<string, string>, code: 'invalid_input' 
   return new ReacherError(code, Object.values(texts).join(' '), { cause: new z.ZodError(issues) });
 }
 
-/** The operations word their hints for the CLI. Each pattern finds one that the console has its own way for. */
+/** The operations word their hints for the CLI. These replacements, in their order, point to a page instead. */
 const CONSOLE_HINTS: [RegExp, string][] = [
-  [/See what there is with: reacher .*/, ''],
-  [/with: reacher host edit .*/, 'on its own page.'],
-  [/with: reacher credential set .*--shared/, "on the connection's page under Credentials."],
+  [/See what there is with: reacher .*| One apply with --prune does .*/, ''],
+  [/, or with: reacher .*/, '.'],
   [/can run: reacher connection edit \S+ --private/, 'can let it reach private addresses, under Connections.'],
-  [/can run: reacher connection edit .*/, 'can change that under Connections.'],
-  [/with: reacher connection edit .*/, 'under Connections.'],
+  [/can run: reacher host .*--legacy-algorithms/, 'can allow weak algorithms, under Hosts.'],
+  [/: reacher host add .*--os windows/, ' under Hosts, with Windows as its system.'],
   [/with `reacher host add` and a rule/, 'under Hosts, with a rule'],
-  [/register it: reacher host add .*--os windows/, 'add it under Hosts, with Windows as its system.'],
-  [/ One apply with --prune does .*/, ''],
+  [/see reacher ssh-ca/, "see the host's page"],
+  [/run: reacher ssh-ca --retire/, 'retire the earlier one.'],
+  [/A rotation begins with: reacher .*/, 'Rotate the key first.'],
+  [/can run: (?=reacher )/, 'can change that with: '],
+  [/with: reacher host .*/, 'under Hosts.'],
+  [/with: reacher connection .*/, 'under Connections.'],
+  [/with: reacher credential .*/, 'under Credentials.'],
 ];
 
 const sentence = (text: string): string => text.trim().replace(/(?<![.?!])$/, '.');
@@ -51,12 +55,20 @@ function wordsOf(issue: z.core.$ZodIssue): string {
   return 'this is not a value that fits here';
 }
 
+/** A message may name its field first: "via: there is no host x", or "the command pattern x has a quote". */
+function mistakeIn(text: string, sent: Values): Mistake {
+  const [, prefix, noun] = /^(?:(\w+): |the (\w+) )/.exec(text) ?? [];
+  const field = [prefix, noun].find((name) => name && Object.hasOwn(sent, name));
+  return field ? { field, text: capital(text.replace(/^\w+: /, '')) } : { text };
+}
+
 function mistakeAt(path: PropertyKey[], words: string, sent: Values): Mistake {
   const at = path.findLastIndex((key) => typeof key === 'string' && Object.hasOwn(sent, key));
   const within = path[at + 1];
   if (at < 0) {
     const name = path.findLast((key) => typeof key === 'string')?.replace(/[A-Z]/g, (it) => ` ${it.toLowerCase()}`);
-    return { text: capital(sentence(name ? `${name}: ${words}` : words)) };
+    const { field, text } = mistakeIn(sentence(name ? `${name}: ${words}` : words), sent);
+    return { field, text: capital(text) };
   }
   const item = typeof within === 'number' ? `Item ${within + 1}` : within?.toString();
   return { field: String(path[at]), text: sentence(item ? `${item}: ${words}` : capital(words)) };
@@ -64,12 +76,7 @@ function mistakeAt(path: PropertyKey[], words: string, sent: Values): Mistake {
 
 /** Finds the field of `sent` that each part of an error is about. */
 export function mistakesIn(error: ReacherError, sent: Values): Mistake[] {
-  if (!(error.cause instanceof z.ZodError)) {
-    const [, field = '', words = ''] = /^(\w+): (.*)/s.exec(error.message) ?? [];
-    return Object.hasOwn(sent, field)
-      ? [{ field, text: plainly(capital(words), error.hint) }]
-      : [{ text: plainly(error.message, error.hint) }];
-  }
+  if (!(error.cause instanceof z.ZodError)) return [mistakeIn(plainly(error.message, error.hint), sent)];
   return error.cause.issues
     .slice(0, 10)
     .flatMap((issue) =>

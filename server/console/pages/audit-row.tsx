@@ -67,7 +67,7 @@ export const auditRowPages = new Hono<MemberEnv>().get('/:id{\\d+}', async (c) =
             Who: exact(row.member),
             Client: exact(row.client),
             What: exact(`${row.action} ${summaryOf(row)}`),
-            Where: exact(row.target),
+            Where: row.target && <Sentence text={row.target} />,
             Verdict: row.verdict && <Badge word={row.verdict} />,
             // The rules judge each host, and this is their reason for one of them.
             [hostsOf(row).length > 0 ? 'Why it could run' : 'Why']: row.rule && <Sentence text={row.rule} />,

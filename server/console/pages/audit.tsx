@@ -6,7 +6,7 @@ import { verifyAudit } from '../../team/audit/chain.js';
 import type { AuditEvent } from '../../team/audit/event.js';
 import { showSwitches } from '../../team/switches.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
-import { Badge, Exact, Line, Table, When } from '../display.js';
+import { Badge, Exact, Line, Sentence, Table, When } from '../display.js';
 import { Field, Select } from '../forms/fields.js';
 import { Action } from '../forms/form.js';
 import { orAgain } from '../forms/submit.js';
@@ -84,7 +84,7 @@ async function page(c: Visit, rows: AuditEvent[]): Promise<Response> {
             Who: ({ member, client }) => <Exact text={member ?? client ?? ''} />,
             What: (row) => (
               <>
-                <Exact text={row.action} /> <Exact text={row.target ? `· ${row.target}` : ''} />
+                <Exact text={row.action} /> <Sentence text={row.target ? `· ${row.target}` : ''} />
                 <small>
                   <Line text={summaryOf(row)} most={140} />
                 </small>
