@@ -19,7 +19,7 @@ import { audienceOptions } from './rules/audience.js';
 import { FirstRule, firstRule } from './rules/first.js';
 import { RuleTable } from './rules/table.js';
 
-const PRIVATE = 'Let it reach private addresses. An exact origin without a preset may anyway.';
+const PRIVATE = 'Let it reach private addresses. Only a preset or a wildcard origin needs this.';
 
 async function list(c: Visit): Promise<Response> {
   return c.render(
