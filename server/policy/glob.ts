@@ -27,6 +27,33 @@ export function matchesGlob(glob: string, text: string): boolean {
   return matchSequence(glob, text, '*', (expected, char) => expected === char);
 }
 
+/**
+ * Finds the items whose glob matches any of some texts, in their order, without trying them all. Each is filed under
+ * the plain text that its glob starts or ends with, whichever is longer.
+ */
+export function indexByGlob<T>(items: readonly T[], globOf: (item: T) => string): (texts: string[]) => T[] {
+  const filed = new Map<string, { item: T; place: number }[]>();
+  const [starts, ends] = [new Set<number>(), new Set<number>()];
+  for (const [place, item] of items.entries()) {
+    const parts = globOf(item).split('*');
+    const [start = '', end = ''] = [parts[0], parts.at(-1)];
+    // Every tag starts alike, which would tell none of them apart.
+    const byStart = start.replace(/^tag:/, '').length >= end.length || parts.length === 1;
+    const key = byStart ? `^${start}` : `$${end}`;
+    (byStart ? starts : ends).add(key.length - 1);
+    if (!filed.get(key)?.push({ item, place })) filed.set(key, [{ item, place }]);
+  }
+
+  function matching(text: string): { item: T; place: number }[] {
+    const keys = [
+      ...[...starts].map((length) => `^${text.slice(0, length)}`),
+      ...[...ends].map((length) => `$${text.slice(-length)}`),
+    ];
+    return keys.flatMap((key) => filed.get(key) ?? []).filter(({ item }) => matchesGlob(globOf(item), text));
+  }
+  return (texts) => [...new Set(texts.flatMap(matching))].sort((a, b) => a.place - b.place).map(({ item }) => item);
+}
+
 /** `**` stands for any number of segments, and `*` for one that is not empty, or part of one. */
 export function matchesSegments(glob: readonly string[], segments: readonly string[]): boolean {
   return matchSequence(glob, segments, '**', (expected, segment) =>

@@ -1,17 +1,28 @@
 import type { Decision, SshAction } from '../core/action.js';
 import { ReacherError } from '../core/errors.js';
 import type { HostIdentity } from '../core/host.js';
+import { oncePer } from '../core/memo.js';
 import { opens, type Rule, type RuleOn, rulesOn } from '../core/rule.js';
 import { judgeCommands } from './command/judge.js';
-import { matchesGlob } from './glob.js';
+import { indexByGlob, matchesGlob } from './glob.js';
 import { isNarrow, settle } from './precedence.js';
 import { effectOfLine } from './reads/effect.js';
 
 type Login = Pick<SshAction, 'login' | 'isDefaultLogin'>;
 
+/** A list of hosts is judged one by one, which must not cost the number of hosts times the number of rules. */
+const indexOf = oncePer((rules: readonly Rule[]) => indexByGlob(rulesOn('host', rules), ({ target }) => target.host));
+
+/** Rules that differ only in their commands open the same hosts, so one can stand for them all. */
+const unlikeInReach = oncePer((rules: readonly Rule[]): Rule[] => {
+  const reachOf = ({ effect, answersOnly, target: { host, via, login, command } }: RuleOn<'host'>): string =>
+    JSON.stringify([effect, answersOnly, host, via, login, !command]);
+  return [...new Map(rulesOn('host', rules).map((rule) => [reachOf(rule), rule])).values()];
+});
+
 /** Whether some rule lets the member run something on a host, at least by asking: with that login, or else with any. */
 export function mayReachHost(host: HostIdentity, rules: readonly Rule[], login?: Login): boolean {
-  const onHost = rulesThere(host, login, rules);
+  const onHost = rulesThere(host, login, unlikeInReach(rules));
   const barred = onHost.some(({ effect, target }) => effect === 'deny' && !target.command && (login || !target.login));
   return !barred && onHost.some((rule) => opens(rule) && !(login && onlyTightens(rule, login)));
 }
@@ -59,7 +70,8 @@ function decideBy(action: SshAction, rules: readonly RuleOn<'host'>[]): Decision
 }
 
 function rulesThere(host: HostIdentity, login: Login | undefined, rules: readonly Rule[]): RuleOn<'host'>[] {
-  return rulesOn('host', rules).filter((rule) => matchesHost(rule, host) && (!login || matchesLogin(rule, login)));
+  const names = [host.host, ...host.aliases, ...host.tags.map((tag) => `tag:${tag}`)].map((it) => it.toLowerCase());
+  return indexOf(rules)(names).filter((rule) => matchesHost(rule, host) && (!login || matchesLogin(rule, login)));
 }
 
 export function matchesHost({ effect, target }: RuleOn<'host'>, { host, aliases, tags, via }: HostIdentity): boolean {

@@ -1,9 +1,9 @@
 import type { Access } from '../core/access.js';
 import type { SshAction } from '../core/action.js';
 import { originMatches } from '../core/formats/url.js';
-import { type Host, identityOfHost } from '../core/host.js';
-import { environmentRule, opens, type Rule, type RuleOn, rulesOn, type Target, type TargetOn } from '../core/rule.js';
-import { matchesGlob, matchesSegments } from './glob.js';
+import { type Host, type HostIdentity, identityOfHost } from '../core/host.js';
+import { environmentRule, opens, type Rule, rulesOn, type Target, type TargetOn } from '../core/rule.js';
+import { indexByGlob, matchesSegments } from './glob.js';
 import { decideSsh } from './host.js';
 
 const ANY_COMMAND = environmentRule('any', 'allow', { kind: 'everyone' }, { kind: 'host', host: '*' });
@@ -20,7 +20,12 @@ const PROBE = {
 /** The targets that `rules` open, without those that one of their denies closes again in full. */
 export function openTargets(rules: readonly Rule[], access: Pick<Access, 'hosts' | 'connections'>): Target[] {
   const denies = rules.filter(({ effect }) => effect === 'deny');
-  const hosts = new Map(access.hosts.map((host) => [host.name, host]));
+  const hostsNamedBy = hostsByGlob(
+    rulesOn('host', rules).map(({ target }) => target.host),
+    access.hosts,
+  );
+  const onCommands = [...denies, ANY_COMMAND];
+  const onWholeHosts = rulesOn('host', onCommands).filter(({ target }) => !target.command);
   const connections = new Set(access.connections.map(({ name }) => name));
 
   function isOpen(target: Target): boolean {
@@ -31,7 +36,10 @@ export function openTargets(rules: readonly Rule[], access: Pick<Access, 'hosts'
           !rulesOn('connection', denies).some((deny) => coversRequests(deny.target, target))
         );
       case 'host':
-        return denies.length === 0 || isOpenOnSomeHost(target, rulesOn('host', denies), hosts);
+        return (
+          denies.length === 0 ||
+          isOpenOnSomeHost(target, target.command ? onCommands : onWholeHosts, hostsNamedBy.get(target.host) ?? [])
+        );
       case 'site':
         return !rulesOn('site', denies).some(
           ({ target: { site } }) => site === '*' || originMatches(site, target.site),
@@ -57,22 +65,27 @@ export function coversRequests(
   );
 }
 
-/** Tries the rule's own command against the denies: on each registered host that it names, or else on its bare name. */
-function isOpenOnSomeHost(target: TargetOn<'host'>, denies: RuleOn<'host'>[], hosts: Map<string, Host>): boolean {
-  const { host: glob, command = '' } = target;
-  const tags = glob.startsWith('tag:') ? [glob.slice(4)] : [];
-  const isNamed = (host: Host): boolean =>
-    tags.length > 0 ? host.tags.some((tag) => matchesGlob(glob, `tag:${tag}`)) : matchesGlob(glob, host.name);
-  const named = /^tag:|\*/.test(glob) ? [...hosts.values()].filter(isNamed) : [hosts.get(glob) ?? []].flat();
-  const machines = (target.via ? [] : named).map((host) => ({
-    ...identityOfHost(host),
-    login: host.login,
-    os: host.os,
-  }));
-  if (machines.length === 0) machines.push({ host: glob, aliases: [], tags, via: 'tailnet', login: null, os: 'posix' });
+function hostsByGlob(globs: string[], hosts: readonly Host[]): Map<string, Host[]> {
+  const named = new Map(globs.map((glob): [string, Host[]] => [glob, []]));
+  const indexOf = (isTag: boolean) =>
+    indexByGlob(
+      [...named.keys()].filter((glob) => glob.startsWith('tag:') === isTag),
+      (glob) => glob,
+    );
+  const [byTag, byName] = [indexOf(true), indexOf(false)];
+  for (const host of hosts) {
+    for (const glob of [...byName([host.name]), ...byTag(host.tags.map((tag) => `tag:${tag}`))])
+      named.get(glob)?.push(host);
+  }
+  return named;
+}
 
-  const rules = [...denies.filter((deny) => command || !deny.target.command), ANY_COMMAND];
-  return machines.some(
-    (it) => decideSsh({ ...PROBE, ...it, login: target.login ?? it.login ?? '', command }, rules).verdict !== 'deny',
-  );
+/** Tries the rule's own command against the denies: on each registered host that it names, or else on its bare name. */
+function isOpenOnSomeHost(target: TargetOn<'host'>, rules: readonly Rule[], named: readonly Host[]): boolean {
+  const { host: glob, command = '' } = target;
+  const isOpenOn = (host: HostIdentity, { login, os }: Pick<Host, 'login' | 'os'>): boolean =>
+    decideSsh({ ...PROBE, ...host, os, login: target.login ?? login ?? '', command }, rules).verdict !== 'deny';
+  if (!target.via && named.length > 0) return named.some((host) => isOpenOn(identityOfHost(host), host));
+  const tags = glob.startsWith('tag:') ? [glob.slice(4)] : [];
+  return isOpenOn({ host: glob, aliases: [], tags, via: 'tailnet' }, { login: null, os: 'posix' });
 }

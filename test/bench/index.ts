@@ -2,7 +2,20 @@
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
-const KNOWN = ['fetch', 'ssh', 'browser', 'replies', 'memory', 'finding', 'audit', 'notes', 'secrets', 'apply'];
+const KNOWN = [
+  'fetch',
+  'full-store',
+  'hosts',
+  'ssh',
+  'browser',
+  'replies',
+  'memory',
+  'finding',
+  'audit',
+  'notes',
+  'secrets',
+  'apply',
+];
 const names = process.argv.length > 2 ? process.argv.slice(2) : ['fetch', 'ssh'];
 
 for (const name of names) {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { matchesSegments } from '../../server/policy/glob.ts';
+import { indexByGlob, matchesGlob, matchesSegments } from '../../server/policy/glob.ts';
 import { rule, verdict } from './ssh-action.ts';
 
 const list = (maxLength, ...items) => fc.array(fc.constantFrom(...items), { maxLength, size: 'max' });
@@ -38,6 +38,16 @@ test('a host glob has no wildcard but the star, and covers the whole name in any
       const pattern = new RegExp(`^${glob.map((char) => (char === '*' ? '.*' : `[${char}]`)).join('')}$`, 'i');
       const [rules, host] = [[rule('allow', { host: glob.join('') })], name.join('')];
       expect(verdict(rules, 'ls', { host })).toBe(pattern.test(host) ? 'allow' : 'deny');
+    }),
+  );
+});
+
+test('an index of globs finds what trying each one finds, in the same order', () => {
+  const text = (...items) => list(4, 'a', 'b', 'tag:', '^', '$', ...items).map((parts) => parts.join(''));
+  fc.assert(
+    fc.property(fc.array(text('*', '*')), fc.array(text(), { maxLength: 3 }), (globs, texts) => {
+      const tried = globs.filter((glob) => texts.some((it) => matchesGlob(glob, it)));
+      expect(indexByGlob(globs, (glob) => glob)(texts)).toEqual(tried);
     }),
   );
 });
