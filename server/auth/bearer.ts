@@ -2,6 +2,7 @@ import type { Caller } from '../core/access.js';
 import type { AccessReader } from '../store/access.js';
 import { hashToken, sameSecret } from '../vault/tokens.js';
 import type { VerifyAccessToken } from './access-tokens.js';
+import { rememberCallers } from './remembered-callers.js';
 import { SCOPE } from './resource.js';
 
 /** RFC 6750, section 3.1. A request without a token gets a challenge with no error code. */
@@ -19,6 +20,8 @@ export interface ResourceServer {
   issuer: string;
   scopes: readonly string[];
   authenticate(authorization: string | undefined): Promise<Caller | Rejection>;
+  /** The caller as they were last authenticated, which may be out of date. It does not ask the store. */
+  recall(authorization: string | undefined): Caller | undefined;
 }
 
 export function bearerOf(authorization: string | undefined): string | undefined {
@@ -35,7 +38,7 @@ export function ownIssuer(publicUrl: string, access: AccessReader, verify: Verif
       if (!claims.scope.split(' ').includes(SCOPE)) return 'insufficient_scope';
       // A JWT outlives its revocation, so its grant is looked up on every call.
       const caller = await access.byGrant(claims.grant);
-      return caller?.access.member.id === claims.sub ? caller : undefined;
+      return caller?.access.member.id === claims.sub ? { ...caller, expiresAt: claims.exp * 1000 } : undefined;
     },
   };
 }
@@ -48,10 +51,12 @@ interface Dependencies {
 }
 
 export function createResourceServer({ issuer, access, ownerId, mcpSecret }: Dependencies): ResourceServer {
+  const remembered = rememberCallers();
+
   async function callerOf(token: string): Promise<Caller | 'insufficient_scope' | undefined> {
     if (mcpSecret && sameSecret(token, mcpSecret)) {
       const owner = await access.byMember(ownerId);
-      return owner && { access: owner, client: 'MCP_SECRET' };
+      return owner && { access: owner, client: 'MCP_SECRET', premise: { revision: owner.revision } };
     }
     return token.startsWith('rch_') ? access.byToken(hashToken(token)) : issuer.callerOf(token);
   }
@@ -61,7 +66,14 @@ export function createResourceServer({ issuer, access, ownerId, mcpSecret }: Dep
     scopes: issuer.scopes,
     async authenticate(authorization) {
       const token = bearerOf(authorization);
-      return token ? ((await callerOf(token)) ?? 'invalid_token') : 'no_token';
+      if (!token) return 'no_token';
+      const caller = (await callerOf(token)) ?? 'invalid_token';
+      remembered.keep(token, typeof caller === 'string' ? undefined : caller);
+      return caller;
+    },
+    recall(authorization) {
+      const token = bearerOf(authorization);
+      return token ? remembered.recall(token) : undefined;
     },
   };
 }

@@ -64,7 +64,14 @@ export function outsideIssuer(dependencies: Dependencies): Issuer {
       if (!verified) return undefined;
       if (!verified.memberId) return 'insufficient_scope';
       const access = await currentAccess(verified.memberId);
-      return access && { access, client: verified.client };
+      return (
+        access && {
+          access,
+          client: verified.client,
+          expiresAt: verified.exp * 1000,
+          premise: { revision: access.revision },
+        }
+      );
     },
   };
 }

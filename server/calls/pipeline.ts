@@ -1,6 +1,6 @@
 import type { Access, Caller, CurrentAccess } from '../core/access.js';
 import { whatOf } from '../core/action.js';
-import type { AuditLog, Outcome } from '../core/audit.js';
+import type { CallLog, Outcome } from '../core/audit.js';
 import type { SecretsOf } from '../core/call.js';
 import { ReacherError } from '../core/errors.js';
 import type { Drivers } from '../core/ports/index.js';
@@ -14,18 +14,24 @@ import { failureOf } from './failure.js';
 import { createFloods } from './floods.js';
 import { refuseHiddenSyntax, refuseMarks } from './marks.js';
 import { type Channel, type OpenCall, openCall } from './open-call.js';
-import { openPorts, resolvePlan } from './ports.js';
+import { openPorts, resolvePlan, resolvesAlone } from './ports.js';
 import { refusal, refuseIfPaused } from './refusal.js';
 import { scrubResult } from './scrub.js';
 import { lensOf } from './shape/view.js';
 import type { Asked, Shaped, Shaper } from './shape.js';
-import { type Facts, type Meter, startTrail } from './trail.js';
+import { type Facts, type Meter, startTrail, type Trail } from './trail.js';
+
+/** Authenticates a caller again, with their access freshly read. Throws if they are no longer let in. */
+export type Verify = () => Promise<Caller>;
 
 export interface Pipeline {
   list(access: Access): Promise<ListedTool[]>;
   has(name: string): boolean;
-  /** Never throws: whatever goes wrong is a failed result. */
-  call(caller: Caller, name: string, input: Arguments, channel: Channel): Promise<Shaped>;
+  /**
+   * Whatever goes wrong is a failed result. A caller is freshly authenticated, or else comes with `verify`, whose error
+   * is the only one thrown.
+   */
+  call(caller: Caller, name: string, input: Arguments, channel: Channel, verify?: Verify): Promise<Shaped>;
   close(): Promise<void>;
 }
 
@@ -38,10 +44,24 @@ interface Dependencies {
   limiter: Limiter;
   approvals: Approvals;
   shaper: Shaper;
-  audit: AuditLog;
+  audit: CallLog;
   meter?: Meter;
   log: Log;
   dryRun: boolean;
+}
+
+interface Request {
+  name: string;
+  input: Arguments;
+  channel: Channel;
+}
+
+/** One go at a call, on one reading of the member's access. */
+interface Attempt {
+  call: OpenCall;
+  facts: Facts;
+  trail: Trail;
+  asked: Asked;
 }
 
 export function createPipeline(dependencies: Dependencies): Pipeline {
@@ -50,63 +70,112 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
   const catalogue = createCatalogue(tools, drivers);
   const floods = createFloods(audit, log);
 
-  /** The caller is authenticated, and their access freshly read, by the time a call gets here. */
-  async function call({ access, client }: Caller, name: string, input: Arguments, channel: Channel): Promise<Shaped> {
+  async function call(
+    caller: Caller,
+    name: string,
+    input: Arguments,
+    channel: Channel,
+    verify?: Verify,
+  ): Promise<Shaped> {
+    const request = { name, input, channel };
+    // A call counts once, however many attempts it takes, and each attempt hears of a refusal.
+    const counted = limiter.take(caller.access.member.id);
+    counted.catch(() => {});
+
+    if (verify && catalogue.has(name) && catalogue.find(name).tool.needs.every((port) => drivers[port].resolvesAlone)) {
+      const hopeful = open(caller, request);
+      const cleared = await clearInOneTrip(hopeful, caller, counted).catch(() => undefined);
+      if (cleared) return conclude(hopeful, () => run(hopeful, cleared.tool, cleared.args));
+      hopeful.call.close();
+    }
+    const attempt = open(verify ? await verify() : caller, request);
+    return conclude(attempt, () => serve(attempt, counted));
+  }
+
+  function open({ access, client }: Caller, { name, input, channel }: Request): Attempt {
     const call = openCall(access, channel, dryRun, secretsOf);
     const facts: Facts = { name, client, input };
-    const trail = startTrail(call, facts, { audit, floods, meter, log });
-    let asked: Asked = {};
+    return { call, facts, trail: startTrail(call, facts, { audit, floods, meter, log }), asked: {} };
+  }
 
-    async function answer(result: Result, outcome: Outcome): Promise<Shaped> {
-      call.startCounting();
-      try {
-        return await shaper.fit(scrubResult(result, call.scrub), asked, call);
-      } finally {
-        // What happened at the target stays on record, even if its result cannot be shaped.
-        await trail.end(outcome, result);
-      }
-    }
+  async function read(attempt: Attempt, counted: Promise<void>) {
+    await counted;
+    const { tool, parameters } = catalogue.find(attempt.facts.name);
+    attempt.facts.tool = tool;
+    refuseIfPaused(attempt.call.access);
+    const { args, view } = parameters.parse(attempt.facts.input);
+    const viewing = { tool, lens: lensOf(tool, args, view), maxChars: view.max_chars };
+    attempt.asked = viewing;
+    return { tool, args, viewing, cursor: view.cursor };
+  }
 
-    try {
-      await limiter.take(access.member.id);
-      const { tool, parameters } = catalogue.find(name);
-      facts.tool = tool;
-      refuseIfPaused(access);
-      const { args, view } = parameters.parse(input);
-      const viewing = { tool, lens: lensOf(tool, args, view), maxChars: view.max_chars };
-      asked = viewing;
+  /**
+   * Judges on an access that may be out of date, and lets the insert of the audit row check that it is not. So this
+   * touches nothing else, and all that it finds is thrown away, errors too, unless the call is allowed outright.
+   */
+  async function clearInOneTrip(attempt: Attempt, { premise }: Caller, counted: Promise<void>) {
+    const { call, facts, trail } = attempt;
+    const { tool, args, cursor } = await read(attempt, counted);
+    if (dryRun || cursor || !resolvesAlone(tool, tool.plan(args), drivers)) return undefined;
+    await judge(call, facts, tool, args);
+    return facts.judgement?.verdict === 'allow' && (await trail.beginIf(premise)) ? { tool, args } : undefined;
+  }
 
-      if (view.cursor) {
-        await trail.begin();
-        call.startCounting();
-        const page = await shaper.resume(view.cursor, viewing, call);
-        await trail.end('ok', { success: true });
-        return page;
-      }
-
-      let question = await judge(call, facts, tool, args);
-      if (question) {
-        await approvals.wait(question);
-        call.access = await accessNow(access);
-        question = await judge(call, facts, tool, args);
-      }
-
-      const writes = call.cleared.filter((action) => action.writes);
-      if (dryRun && writes.length > 0) {
-        const would_execute = [...new Set(writes.map(whatOf))].join('\n');
-        return await answer({ success: true, dry_run: true, would_execute }, 'dry_run');
-      }
-
-      if (question) facts.approval = await approvals.spend(question);
+  /** Serves any call, on an access that has just been read. */
+  async function serve(attempt: Attempt, counted: Promise<void>): Promise<Shaped> {
+    const { call, facts, trail } = attempt;
+    const { tool, args, viewing, cursor } = await read(attempt, counted);
+    if (cursor) {
       await trail.begin();
       call.startCounting();
-      const result = await call.within(tool.handler(args, openPorts(tool, drivers, call)));
-      return await answer(result, result.success ? 'ok' : 'failed');
+      const page = await shaper.resume(cursor, viewing, call);
+      await trail.end('ok', { success: true });
+      return page;
+    }
+
+    let question = await judge(call, facts, tool, args);
+    if (question) {
+      await approvals.wait(question);
+      call.access = await accessNow(call.access);
+      question = await judge(call, facts, tool, args);
+    }
+
+    const writes = call.cleared.filter((action) => action.writes);
+    if (dryRun && writes.length > 0) {
+      const would_execute = [...new Set(writes.map(whatOf))].join('\n');
+      return answer(attempt, { success: true, dry_run: true, would_execute }, 'dry_run');
+    }
+
+    if (question) facts.approval = await approvals.spend(question);
+    await trail.begin();
+    return run(attempt, tool, args);
+  }
+
+  async function run(attempt: Attempt, tool: Tool, args: Arguments): Promise<Shaped> {
+    const { call } = attempt;
+    call.startCounting();
+    const result = await call.within(tool.handler(args, openPorts(tool, drivers, call)));
+    return answer(attempt, result, result.success ? 'ok' : 'failed');
+  }
+
+  async function conclude(attempt: Attempt, work: () => Promise<Shaped>): Promise<Shaped> {
+    try {
+      return await work();
     } catch (error) {
-      const { result, outcome } = failureOf(error, call, log);
-      return await answer(result, outcome);
+      const { result, outcome } = failureOf(error, attempt.call, log);
+      return await answer(attempt, result, outcome);
     } finally {
-      call.close();
+      attempt.call.close();
+    }
+  }
+
+  async function answer({ call, trail, asked }: Attempt, result: Result, outcome: Outcome): Promise<Shaped> {
+    call.startCounting();
+    try {
+      return await shaper.fit(scrubResult(result, call.scrub), asked, call);
+    } finally {
+      // What happened at the target stays on record, even if its result cannot be shaped.
+      await trail.end(outcome, result);
     }
   }
 

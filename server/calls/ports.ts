@@ -13,6 +13,14 @@ export async function actionsOf(tool: Tool, plan: Plan, drivers: Drivers, call: 
   return (await Promise.all(tool.needs.map(resolve))).flat();
 }
 
+/** Whether every part of a plan can be resolved from the access alone. */
+export function resolvesAlone(tool: Tool, plan: Plan, drivers: Drivers): boolean {
+  return tool.needs.every(<Name extends PortName>(name: Name) => {
+    const planned = plan[name];
+    return planned !== undefined && drivers[name].resolvesAlone?.(planned);
+  });
+}
+
 /** The actions of a real call, whose plan is also screened unless the rules deny it anyway. */
 export async function resolvePlan(tool: Tool, plan: Plan, drivers: Drivers, call: Call): Promise<Action[]> {
   const actions = await actionsOf(tool, plan, drivers, call);

@@ -1,5 +1,6 @@
+import type { Premise } from '../core/access.js';
 import { type Action, whatOf, whereOf } from '../core/action.js';
-import { type AuditEntry, type AuditLog, detailOfHosts, notesOf, type Outcome, outcomeOfHosts } from '../core/audit.js';
+import { type AuditEntry, type CallLog, detailOfHosts, notesOf, type Outcome, outcomeOfHosts } from '../core/audit.js';
 import { ReacherError } from '../core/errors.js';
 import type { Log } from '../core/services.js';
 import type { Arguments, Result, Tool } from '../core/tool.js';
@@ -28,6 +29,8 @@ export interface Facts {
 export interface Trail {
   /** Throws when the row cannot be written, and then nothing may run. */
   begin(): Promise<void>;
+  /** Begins only if the premise still holds, and says whether it did. If not, nothing may run. */
+  beginIf(premise: Premise): Promise<boolean>;
   /** Only the first counts. Never throws: without this row the call reads "outcome unknown". */
   end(outcome: Outcome, result: Result): Promise<void>;
 }
@@ -39,7 +42,7 @@ export interface Meter {
 }
 
 interface Dependencies {
-  audit: AuditLog;
+  audit: CallLog;
   floods: Floods;
   meter: Meter | undefined;
   log: Log;
@@ -95,6 +98,11 @@ export function startTrail(call: OpenCall, facts: Facts, { audit, floods, meter,
         });
       });
       begunAt = at;
+    },
+    async beginIf(premise) {
+      const at = new Date();
+      if (await audit.appendIf({ ...callRow(), at }, premise)) begunAt = at;
+      return begunAt !== undefined;
     },
     async end(told, { code, status, exitCode, approval_url }) {
       if (ended) return;

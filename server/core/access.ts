@@ -11,6 +11,10 @@ export interface Pause {
 
 /** Everything that decides one member's call, as it stands at that moment. */
 export interface Access {
+  /** The team's revision at which it was read, if it was read whole. */
+  revision?: number;
+  /** When the first of its timed rules ends, in `Date.now()` time. */
+  endsAt?: number;
   member: Member;
   /** Set while an admin has paused Reacher. */
   pause?: Pause;
@@ -27,10 +31,23 @@ export interface Access {
 /** Reads a member's access afresh; undefined once they are disabled or removed. */
 export type CurrentAccess = (memberId: string) => Promise<Access | undefined>;
 
+/** What must still be so in the store for a caller to be let in as before, and with the same access. */
+export interface Premise {
+  /** Without one, the premise never holds. */
+  revision: number | undefined;
+  /** The hash of a personal token. */
+  token?: string;
+  /** The hash of an OAuth grant. */
+  grant?: string;
+}
+
 export interface Caller {
   access: Access;
   /** The OAuth client or personal token, as the audit log names it. */
   client: string;
+  premise: Premise;
+  /** When a token that the store does not hold expires, in `Date.now()` time. */
+  expiresAt?: number;
 }
 
 /** What the settings define. It is never stored, so it is gone when the variable is. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Premise } from './access.js';
 import type { Call } from './call.js';
 import type { Effect } from './rule.js';
 
@@ -76,6 +77,11 @@ export interface AuditEntry {
 export interface AuditLog {
   /** Resolves once the row is committed. */
   append(entry: AuditEntry): Promise<void>;
+}
+
+export interface CallLog extends AuditLog {
+  /** True once the row is committed, by a statement that found the premise to hold. False if it was not written. */
+  appendIf(entry: AuditEntry, premise: Premise): Promise<boolean>;
 }
 
 const notes = new WeakMap<Call, CallNotes>();

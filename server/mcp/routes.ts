@@ -17,6 +17,8 @@ import { serve2026 } from './sdk-2026.js';
 import { serveToolCall } from './tool-call.js';
 
 const MAX_BODY_BYTES = 4 * 1024 * 1024;
+/** A body up to this size is read before its token is checked in the store, if that token was good a moment ago. */
+const SMALL_BODY_BYTES = 64 * 1024;
 const CLAUDE_ORIGINS = ['https://claude.ai', 'https://claude.com'];
 const METADATA_PATH = '/.well-known/oauth-protected-resource';
 const HEADER_MISMATCH = -32020;
@@ -26,6 +28,15 @@ const REJECTIONS: Record<Rejection, string> = {
   invalid_token: 'The token has expired, was revoked, is for another server, or belongs to no active member',
   insufficient_scope: 'The token lacks a scope that the WWW-Authenticate header names',
 };
+
+class Rejected extends Error {
+  readonly rejection: Rejection;
+
+  constructor(rejection: Rejection) {
+    super(rejection);
+    this.rejection = rejection;
+  }
+}
 
 type Env = { Bindings: HttpBindings; Variables: { caller?: Caller } };
 
@@ -58,6 +69,30 @@ export function mcpRoutes(dependencies: Dependencies): Hono<Env> {
     return c.json({ error: rejection === 'no_token' ? 'unauthorized' : rejection, error_description }, status);
   }
 
+  async function verified(c: Context): Promise<Caller> {
+    const caller = await resourceServer.authenticate(c.req.header('authorization'));
+    if (typeof caller === 'string') throw new Rejected(caller);
+    return caller;
+  }
+
+  /** Hands a well-formed tool call to the pipeline without a trip to the store. All else is left, with undefined. */
+  async function servedToRemembered(c: Context<Env>): Promise<Response | undefined> {
+    const { method, headers } = c.env.incoming;
+    const authorization = c.req.header('authorization');
+    const isSmall = method === 'POST' && Number(headers['content-length']) <= SMALL_BODY_BYTES;
+    if (!isSmall || !isJsonContentType(c.req.header('content-type')) || !resourceServer.recall(authorization))
+      return undefined;
+    const body = await bodyOf(c);
+    // A token or a timed rule may have ended while the body was held back.
+    const caller = resourceServer.recall(authorization);
+    if (!caller || contradiction(headers, body)) return undefined;
+    return toolCall(
+      readMessage(body),
+      handlersFor(pipeline, caller, c.env.outgoing, () => verified(c)),
+      c.env,
+    );
+  }
+
   const app = new Hono<Env>();
 
   // RFC 9728.
@@ -85,8 +120,9 @@ export function mcpRoutes(dependencies: Dependencies): Hono<Env> {
       allowOrigin(c, origin);
       if (c.req.method === 'OPTIONS') return c.body(null, 204);
     }
-    const caller = await resourceServer.authenticate(c.req.header('authorization'));
-    if (typeof caller === 'string') return challenge(c, caller);
+    const served = await servedToRemembered(c);
+    if (served) return served;
+    const caller = await verified(c);
     if (c.env.incoming.complete) c.set('caller', caller);
     return next();
   });
@@ -105,17 +141,13 @@ export function mcpRoutes(dependencies: Dependencies): Hono<Env> {
     if (!isJsonContentType(c.req.header('content-type'))) {
       return rpcError(c, 415, -32600, 'Send the header "Content-Type: application/json"');
     }
-    const body: unknown = await c.req
-      .text()
-      .then(parseExactly)
-      .catch(() => undefined);
+    const body = await bodyOf(c);
     if (body === undefined) return rpcError(c, 400, -32700, 'The body is not valid JSON');
     const mismatch = contradiction(c.env.incoming.headers, body);
     if (mismatch) return rpcError(c, 400, HEADER_MISMATCH, mismatch, isObject(body) ? body.id : undefined);
 
     // A body can be held back for minutes, and a right lost meanwhile.
-    const caller = c.var.caller ?? (await resourceServer.authenticate(c.req.header('authorization')));
-    if (typeof caller === 'string') return challenge(c, caller);
+    const caller = c.var.caller ?? (await verified(c));
     const handlers = handlersFor(pipeline, caller, c.env.outgoing);
     const message = readMessage(body);
     const throughSdk = message.era === 2026 ? modern : legacy;
@@ -131,12 +163,21 @@ export function mcpRoutes(dependencies: Dependencies): Hono<Env> {
   app.on('POST', ['/', '/sse', '/mcp/*'], (c) => rpcError(c, 404, -32600, `The MCP URL is ${resources[0]}`));
 
   app.onError((err, c) => {
+    if (err instanceof Rejected) return challenge(c, err.rejection);
     log.error({ err }, 'an MCP request failed');
     c.header('retry-after', '1');
     const message = 'Reacher cannot check access right now, so nothing was run. Try again shortly.';
     return c.json({ jsonrpc: '2.0', error: { code: -32603, message, data: { code: 'unavailable' } } }, 503);
   });
   return app;
+}
+
+/** Undefined unless it is JSON. */
+function bodyOf(c: Context): Promise<unknown> {
+  return c.req
+    .text()
+    .then(parseExactly)
+    .catch(() => undefined);
 }
 
 /** Set on Node's own response, because a tool call is answered there. No cookie counts, so none is allowed. */

@@ -17,12 +17,11 @@ import { tokens } from './schema/tokens.js';
 import { readSwitches } from './switches.js';
 import { noteUse, unexpired } from './tokens.js';
 
-type TeamWide = Pick<Access, 'pause' | 'keepOutputDays' | 'rules' | 'connections' | 'hosts'>;
+type TeamWide = Pick<Access, 'revision' | 'pause' | 'keepOutputDays' | 'rules' | 'connections' | 'hosts'>;
 
-/** An access, and the time at which its first timed rule ends. */
+/** Its access is replaced whenever a timed rule in it ends. */
 interface Cached {
   access: Access | undefined;
-  endsAt: number;
 }
 
 export interface AccessReader {
@@ -37,8 +36,8 @@ export async function readAccess(db: Db, environment: Environment, memberId: str
 }
 
 /**
- * Every call waits for one prepared read: its token or grant, and the team's revision. Rules and credentials are read
- * again whenever that revision has moved, so a change made anywhere applies to the very next call.
+ * One prepared read gives a token or grant, and the team's revision. Rules and credentials are read again whenever
+ * that revision has moved, so a change made anywhere applies at once.
  */
 export function createAccessReader(db: Db, environment: Environment): AccessReader {
   const anyHash = sql`any(${sql.placeholder('hashes')})`;
@@ -79,15 +78,15 @@ export function createAccessReader(db: Db, environment: Environment): AccessRead
     return found;
   });
 
-  let shared: { at: number; teamWide: TeamWide } | undefined;
+  let shared: TeamWide | undefined;
   let known: { at: number; members: Map<string, Promise<Cached>> } | undefined;
 
   /** From one snapshot: an allow from before a change must not meet the denies from after it. */
   function readWhole(memberId: string): Promise<Access | undefined> {
     return db.transaction(async (tx) => {
       const at = only(await tx.select().from(revision)).value;
-      const teamWide = shared?.at === at ? shared.teamWide : await readTeamWide(tx, environment);
-      shared = { at, teamWide };
+      const teamWide = shared?.revision === at ? shared : await readTeamWide(tx, environment);
+      shared = teamWide;
       return readMember(tx, environment, teamWide, memberId);
     }, SNAPSHOT);
   }
@@ -96,14 +95,14 @@ export function createAccessReader(db: Db, environment: Environment): AccessRead
     if (known?.at !== at) known = { at, members: new Map() };
     let reading = known.members.get(memberId);
     if (!reading) {
-      reading = readWhole(memberId).then(asOfNow);
+      reading = readWhole(memberId).then((access) => ({ access: access && asOfNow(access) }));
       known.members.set(memberId, reading);
       reading.catch(() => {
         known = undefined;
       });
     }
     const cached = await reading;
-    if (Date.now() >= cached.endsAt) Object.assign(cached, asOfNow(cached.access));
+    if (cached.access?.endsAt && Date.now() >= cached.access.endsAt) cached.access = asOfNow(cached.access);
     return cached.access;
   }
 
@@ -112,30 +111,37 @@ export function createAccessReader(db: Db, environment: Environment): AccessRead
     async byToken(hash) {
       const token = (await findTokens(hash)).find((it) => it.hash === hash);
       const access = token && (await accessAt(token.at, token.memberId));
-      return access && { access, client: `token: ${token.name}` };
+      return access && { access, client: `token: ${token.name}`, premise: { revision: access.revision, token: hash } };
     },
     async byGrant(hash) {
       const grant = (await findGrants(hash)).find((it) => it.hash === hash);
       if (!grant?.memberId) return undefined;
       const access = await accessAt(grant.at, grant.memberId);
-      return access && { access, client: grant.client ?? 'OAuth client' };
+      return (
+        access && {
+          access,
+          client: grant.client ?? 'OAuth client',
+          premise: { revision: access.revision, grant: hash },
+        }
+      );
     },
   };
 }
 
 /** A timed rule ends without a change to the store, so the revision does not tell of it. */
-function asOfNow(access: Access | undefined): Cached {
+function asOfNow(access: Access): Access {
   const now = Date.now();
-  const rules = access?.rules.filter(({ until }) => !until || until.getTime() > now) ?? [];
+  const rules = access.rules.filter(({ until }) => !until || until.getTime() > now);
   const endsAt = rules.reduce(
     (first, { until }) => Math.min(first, until?.getTime() ?? first),
     Number.POSITIVE_INFINITY,
   );
-  return { access: access && { ...access, rules }, endsAt };
+  return { ...access, rules, endsAt };
 }
 
 async function readTeamWide(db: Db, environment: Environment): Promise<TeamWide> {
   return {
+    revision: only(await db.select().from(revision)).value,
     pause: await readPause(db),
     keepOutputDays: (await readSwitches(db)).keepOutputDays,
     rules: await rulesForEveryone(db),
@@ -151,6 +157,7 @@ async function readMember(db: Db, environment: Environment, team: TeamWide, id: 
   const own = team.connections.filter(({ memberId }) => memberId === id).map((it) => ownRule(it, member));
   return {
     member,
+    revision: team.revision,
     pause: team.pause,
     keepOutputDays: team.keepOutputDays,
     // Only an admin can make a rule for someone else.

@@ -6,6 +6,8 @@ import type { Call } from '../call.js';
 export interface Driver<Planned, Port> {
   /** Turns a tool's plan into the actions to be judged, without touching their targets. */
   resolve(planned: Planned, call: Call): Action[] | Promise<Action[]>;
+  /** True if `resolve` needs only the access for this plan, and changes nothing, so it may be given a stale one. */
+  resolvesAlone?(planned: Planned): boolean;
   /** Refuses a plan for what it holds. The answer depends on secrets, so only a real call that is not denied gets it. */
   screen?(planned: Planned, call: Call): void;
   /** For a call that is only explained: throws `address_refused` where the guard would. */

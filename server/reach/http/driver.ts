@@ -51,6 +51,7 @@ export function createHttpDriver(dependencies: Dependencies): HttpDriver & { cli
     client,
     ...createConnector({ agents, vault, publicUrl }),
     resolve: async (request, call) => [client.resolve(await withUpload(request, call, files), call, 'fetch')],
+    resolvesAlone: ({ pieces }) => !pieces,
     open: (call) => ({
       async send(request) {
         const sendable = await withUpload(request, call, files);

@@ -1,5 +1,6 @@
-import { randomUUID } from 'node:crypto';
-import type { AuditEntry, AuditLog } from '../../core/audit.js';
+import { randomBytes } from 'node:crypto';
+import type { Premise } from '../../core/access.js';
+import type { AuditEntry, CallLog } from '../../core/audit.js';
 import { inBatches } from '../engine/batches.js';
 import type { Db } from '../engine/db.js';
 import { inChange } from '../engine/revision.js';
@@ -9,7 +10,15 @@ import { prepareInsert } from './insert.js';
 
 const LINGER_MS = 10;
 
-export interface AuditWriter extends AuditLog {
+/** Short, because every row holds it, and again in an index. */
+const newChainName = (): string => randomBytes(7).toString('hex');
+
+interface Queued {
+  entry: AuditEntry;
+  premise?: Premise;
+}
+
+export interface AuditWriter extends CallLog {
   /** Writes the row of a change inside that change's transaction (see `inChange`). */
   appendIn(tx: Db, entry: AuditEntry): Promise<void>;
   /** Resolves once every row appended so far is settled. */
@@ -22,9 +31,9 @@ export interface AuditWriter extends AuditLog {
  */
 export function createAuditWriter(db: Db, key: Uint8Array): AuditWriter {
   const insert = prepareInsert(db);
-  let chain = randomUUID();
+  let chain = newChainName();
   let head: Head | undefined;
-  let newest: Promise<void> | undefined;
+  let newest: Promise<unknown> | undefined;
 
   const appendIn = (tx: Db, entry: AuditEntry): Promise<void> => appendToTeamChain(tx, key, entry);
 
@@ -34,7 +43,7 @@ export function createAuditWriter(db: Db, key: Uint8Array): AuditWriter {
       const stored = await headOf(tx, chain);
       if (stored.seq > 0) return stored;
       // Under a new name: the rows of the old one may all have been pruned.
-      chain = randomUUID();
+      chain = newChainName();
       const opening: AuditEntry = { kind: 'chain', action: OPENING, target: chain, outcome: 'ok' };
       const first = nextRow(key, startOf(chain), opening);
       await appendIn(tx, opening);
@@ -43,22 +52,27 @@ export function createAuditWriter(db: Db, key: Uint8Array): AuditWriter {
     });
   }
 
-  async function write(entries: AuditEntry[]): Promise<void> {
+  /** Each row's hash covers the one before it, so one premise that fails keeps out all the rows that have one. */
+  async function write(batch: Queued[]): Promise<boolean> {
     const start = head ?? (await findHead());
     const rows: AuditRow[] = [];
-    for (const entry of entries) rows.push(nextRow(key, rows.at(-1) ?? start, entry));
+    for (const { entry } of batch) rows.push(nextRow(key, rows.at(-1) ?? start, entry));
     head = undefined;
-    await insert(rows);
-    head = rows.at(-1);
+    const written = await insert(rows, [...new Set(batch.flatMap(({ premise }) => premise ?? []))]);
+    head = written ? rows.at(-1) : start;
+    const others = written ? [] : batch.filter(({ premise }) => !premise);
+    if (others.length > 0) await write(others);
+    return written;
   }
 
   const batched = inBatches(write);
   const lingering: (() => void)[] = [];
   let timer: NodeJS.Timeout | undefined;
 
-  function enqueue(entry: AuditEntry): Promise<void> {
-    newest = batched(entry);
-    return newest;
+  function enqueue(queued: Queued): Promise<boolean> {
+    const written = batched(queued);
+    newest = written;
+    return written;
   }
 
   function release(): void {
@@ -68,13 +82,18 @@ export function createAuditWriter(db: Db, key: Uint8Array): AuditWriter {
 
   return {
     appendIn,
-    append(entry) {
+    async append(entry) {
       if (!entry.lingers) {
         release();
-        return enqueue(entry);
+        await enqueue({ entry });
+        return;
       }
       if (lingering.length === 0) timer = setTimeout(release, LINGER_MS);
-      return new Promise((resolve) => lingering.push(() => resolve(enqueue(entry))));
+      await new Promise((resolve) => lingering.push(() => resolve(enqueue({ entry }))));
+    },
+    appendIf(entry, premise) {
+      release();
+      return enqueue({ entry, premise });
     },
     async flush() {
       release();
