@@ -4,7 +4,6 @@ import type { CredentialLabel } from './credential.js';
 import type { Device } from './device.js';
 import { ReacherError } from './errors.js';
 import { choice, flag, line, nameSchema } from './input.js';
-import { oncePer } from './memo.js';
 
 export const SYSTEMS = ['posix', 'windows'] as const;
 
@@ -104,14 +103,16 @@ export function identityOfHost({ name, address, tags }: Host): HostIdentity {
   return { host: name, aliases: [address], tags, via: 'registered' };
 }
 
-const namesOf = oncePer((hosts: readonly Host[]) => new Set(hosts.map(({ name }) => name)));
+const namesIn = new WeakMap<readonly Host[], Set<string>>();
 
 /** A device names itself, and must not inherit what the rules allow on a registered host of that name. */
 export function identityOfDevice(
   { name, fullName, hostname, ips, tags }: Device,
   hosts: readonly Host[],
 ): HostIdentity {
-  const host = namesOf(hosts).has(name) ? fullName : name;
+  const taken = namesIn.get(hosts) ?? new Set(hosts.map((it) => it.name));
+  namesIn.set(hosts, taken);
+  const host = taken.has(name) ? fullName : name;
   return { host, aliases: [name, fullName, hostname, ...ips], tags, via: 'tailnet' };
 }
 

@@ -1,10 +1,10 @@
 import type { Decision, SshAction } from '../core/action.js';
 import { ReacherError } from '../core/errors.js';
 import type { HostIdentity } from '../core/host.js';
-import { oncePer } from '../core/memo.js';
 import { opens, type Rule, type RuleOn, rulesOn } from '../core/rule.js';
 import { judgeCommands } from './command/judge.js';
 import { indexByGlob, matchesGlob } from './glob.js';
+import { oncePer } from './memo.js';
 import { isNarrow, settle } from './precedence.js';
 import { effectOfLine } from './reads/effect.js';
 
