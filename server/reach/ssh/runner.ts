@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { type HostEnd, notesOf } from '../../core/audit.js';
 import type { Allowance } from '../../core/budget.js';
 import type { Call } from '../../core/call.js';
-import { ReacherError } from '../../core/errors.js';
+import { loggable, ReacherError } from '../../core/errors.js';
 import { hostEndOf, type Invocation, type Job, type JobStore, KEPT_BYTES } from '../../core/job.js';
 import type { FailedRun, Run, SshPlan } from '../../core/ports/ssh.js';
 import type { Log } from '../../core/services.js';
@@ -123,7 +123,7 @@ export function createRunner({ start, store, keeper, output, log }: Dependencies
         } catch (error) {
           if (error instanceof ReacherError) return noted({ ...invocation, error }, index);
           // The other hosts' results must still arrive: their commands have run.
-          log.error({ err: error, call: call.id }, 'a command could not be run');
+          log.error({ err: call.scrub(loggable(error)), call: call.id }, 'a command could not be run');
           return noted(
             { ...invocation, error: new ReacherError('internal', `Internal error in call ${call.id}`) },
             index,

@@ -104,7 +104,8 @@ test("a member sees and changes their own connections, but not a colleague's or 
   await expect(team.run(second, describeCredential, { connection: own.name })).rejects.toThrow('There is no');
   for (const operation of [editConnection, removeConnection]) {
     await expect(team.run(second, operation, { name: own.name })).rejects.toThrow('There is no');
-    await expect(team.run(second, operation, { name: 'closed' })).rejects.toThrow('Only an admin');
+    await expect(team.run(second, operation, { name: 'closed' })).rejects.toThrow('There is no');
+    await expect(team.run(second, operation, { name: 'team.example' })).rejects.toThrow('Only an admin');
   }
 
   await reacher.rule('deny', { everyone: true, connection: name });
