@@ -80,6 +80,7 @@ ALTER TABLE "jobs" ADD COLUMN "collected" jsonb DEFAULT '{}'::jsonb NOT NULL;-->
 ALTER TABLE "jobs" ADD COLUMN "holder" uuid;--> statement-breakpoint
 ALTER TABLE "jobs" ADD COLUMN "away" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "oauth" ADD COLUMN "last_used_at" timestamp (3) with time zone;--> statement-breakpoint
+ALTER TABLE "connections" ADD COLUMN "via" text;--> statement-breakpoint
 ALTER TABLE "connections" ADD COLUMN "description" text;--> statement-breakpoint
 ALTER TABLE "connections" ADD COLUMN "openapi" text;--> statement-breakpoint
 ALTER TABLE "connections" ADD COLUMN "graphql" text;--> statement-breakpoint

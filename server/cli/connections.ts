@@ -21,6 +21,7 @@ const FLAGS: Flags<Settings> = {
     gather: repeated,
   },
   private: { usage: '--private', help: 'let it reach private addresses' },
+  via: { usage: '--via <host>', help: "the registered host from which it is dialled; '' removes it" },
   description: { usage: '--description <text>', help: "what it is for, which Claude is shown; '' removes it" },
   openapi: { usage: '--openapi <address>', help: 'the URL or path of its OpenAPI document, which Claude is shown' },
   graphql: { usage: '--graphql <path>', help: 'where it speaks GraphQL, so that queries count as reads' },
@@ -105,7 +106,16 @@ export function connectionCommands(program: Command, api: Api): void {
       print(`${request}: ${status}`);
       print(warning ? `${how} Warning: ${visible(warning)}` : how);
     });
-  addList(connection, api, '/connections', ['name', 'origin', 'pathPrefix', 'authStyle', 'preset', 'member', 'source']);
+  addList(connection, api, '/connections', [
+    'name',
+    'origin',
+    'pathPrefix',
+    'via',
+    'authStyle',
+    'preset',
+    'member',
+    'source',
+  ]);
   addRemove(connection, api, '/connections', 'name');
 
   const preset = program.command('preset').description('services that a connection can be made from');

@@ -63,7 +63,7 @@ function registerCommands(host: Command, api: Api): void {
     .description('register a host; it grants nothing until a rule names it')
     .action(async (name: string, _, command: Command) => {
       const added = await api.call('POST', '/hosts', { name, ...fieldsOf(command, FLAGS) }, savedSchema);
-      print(`Added ${added.name}. Nobody can use it until a rule says so, and it trusts the team or their key:`);
+      print(`Added ${added.name}. Nobody can use it until a rule says so, and the host lets them in:`);
       printFirstRules(`--member EMAIL --host ${added.name}`);
       print('  reacher ssh-ca          # for every member');
       print('  reacher ssh-key EMAIL   # or for one');
@@ -73,8 +73,15 @@ function registerCommands(host: Command, api: Api): void {
     .description("change a host; --tag gives all of its tags, and '' clears a field")
     .option('--no-legacy-algorithms', 'take back --legacy-algorithms')
     .action(async (name: string, _, command: Command) => {
-      const { warning } = await api.call('PATCH', path`/hosts/${name}`, fieldsOf(command, FLAGS), savedSchema);
+      const reply = savedSchema.extend({ clearedCredentials: z.number() });
+      const { warning, clearedCredentials } = await api.call(
+        'PATCH',
+        path`/hosts/${name}`,
+        fieldsOf(command, FLAGS),
+        reply,
+      );
       tell(`Changed ${name}.`);
+      if (clearedCredentials > 0) tell(`Credentials deleted with the old route: ${clearedCredentials}.`);
       warn(warning);
     });
   hostImportCommand(host, api);

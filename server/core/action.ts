@@ -24,6 +24,8 @@ export interface HttpAction extends Common {
   url: string;
   hostname: string;
   path: string;
+  /** The hosts that it goes through, so that an approval does not survive a change of route. */
+  endpoint?: string;
   /** The preset that says how this API behaves. */
   service?: string;
   /** Of a write: what makes it one, as a clause, where that is more than its method. */
@@ -34,7 +36,7 @@ export interface HttpAction extends Common {
 
 export interface SshAction extends Common, HostIdentity {
   kind: 'ssh';
-  /** `address:port`, so that an approval does not survive a change of address. */
+  /** `address:port` and the bastions before it, so that an approval does not survive a change of either. */
   endpoint: string;
   os: Host['os'];
   login: string;

@@ -6,7 +6,7 @@ import { withChanges } from './fields.js';
 import { headersSchema } from './formats/headers.js';
 import { pathReadings } from './formats/path-readings.js';
 import { isWildcard, originMatches, type TypedUrl } from './formats/url.js';
-import { flag, line } from './input.js';
+import { flag, line, nameSchema } from './input.js';
 import type { Member } from './member.js';
 import type { Rule } from './rule.js';
 
@@ -22,6 +22,8 @@ export const connectionOptionsSchema = z.object({
   headers: headersSchema.pipe(z.record(z.string(), z.string())),
   /** Marked by an admin as allowed to reach private addresses. */
   private: flag,
+  /** The registered host from which its requests are dialled. */
+  via: blankAsNull(nameSchema),
   /** What it is for. Claude is shown it. */
   description: blankAsNull(line(200)),
   /** Where its OpenAPI document is: a URL, or a path on it. Claude is shown it. */
@@ -40,6 +42,7 @@ export type ConnectionOptions = z.infer<typeof connectionOptionsSchema>;
 export const CONNECTION_DEFAULTS: ConnectionOptions = {
   headers: {},
   private: false,
+  via: null,
   description: null,
   openapi: null,
   graphql: null,
@@ -72,10 +75,11 @@ export function reachesPrivate(connection: Connection): boolean {
 }
 
 /** What a credential is sealed to, so that editing a connection cannot send it elsewhere. */
-export function destinationOf({ origin, pathPrefix, auth }: Connection): string {
-  if (auth.type === 'bearer') return origin + pathPrefix;
+export function destinationOf({ origin, pathPrefix, via, auth }: Connection): string {
+  const place = `${origin}${pathPrefix}${via ? ` via ${via}` : ''}`;
+  if (auth.type === 'bearer') return place;
   // Its place in the request counts too: moved into a parameter, a token could be posted for all to read.
-  return `${origin}${pathPrefix} ${describeAuth(auth)}${'tokenUrl' in auth ? ` ${auth.tokenUrl}` : ''}`;
+  return `${place} ${describeAuth(auth)}${'tokenUrl' in auth ? ` ${auth.tokenUrl}` : ''}`;
 }
 
 /** Everywhere that a connection sends requests. */

@@ -1,7 +1,9 @@
+import type { Socket } from 'node:net';
 import { Agent, buildConnector, type Dispatcher, request } from 'undici';
 import { ReacherError } from '../core/errors.js';
 import type { GuardedFetch } from '../core/services.js';
-import type { Guard } from './guard.js';
+import type { Destination, Guard } from './guard.js';
+import type { Relay } from './relay.js';
 import { tlsFailure } from './tls-failure.js';
 
 const MAX_FETCH_BYTES = 1024 * 1024;
@@ -11,8 +13,8 @@ export const MAX_HEADER_BYTES = 256 * 1024;
 
 /** HTTP over the guard's sockets. */
 export interface Agents {
-  /** Two pools, so that a socket opened with leave to be private never serves a request without it. */
-  dispatcher(allowPrivate: boolean): Dispatcher;
+  /** Two pools, so that a socket opened with leave to be private never serves a request without it. A relay has its own. */
+  dispatcher(allowPrivate: boolean, relay?: Relay): Dispatcher;
   /** For small documents and token endpoints. Only `privateOrigins` may be private. */
   fetch(privateOrigins: readonly string[]): GuardedFetch;
   close(): Promise<void>;
@@ -21,7 +23,16 @@ export interface Agents {
 export function createAgents(guard: Guard): Agents {
   const publicOnly = createAgent(guard, false);
   const anywhere = createAgent(guard, true);
-  const dispatcher = (allowPrivate: boolean): Dispatcher => (allowPrivate ? anywhere : publicOnly);
+  /** Their sockets end with the relay's own connection, so they need no closing. */
+  const relayed = new WeakMap<Relay, [publicOnly: Dispatcher, anywhere: Dispatcher]>();
+
+  function dispatcher(allowPrivate: boolean, relay?: Relay): Dispatcher {
+    if (!relay) return allowPrivate ? anywhere : publicOnly;
+    const pair = relayed.get(relay) ?? [createAgent(guard, false, relay), createAgent(guard, true, relay)];
+    relayed.set(relay, pair);
+    return pair[allowPrivate ? 1 : 0];
+  }
+
   return {
     dispatcher,
     fetch: (privateOrigins) => (url, init) => {
@@ -34,14 +45,16 @@ export function createAgents(guard: Guard): Agents {
   };
 }
 
-function createAgent(guard: Guard, allowPrivate: boolean): Dispatcher {
+function createAgent(guard: Guard, allowPrivate: boolean, relay?: Relay): Dispatcher {
+  // @ts-expect-error: undici and TLS take any duplex stream, although undici's types ask for a Socket.
+  const open = (to: Destination): Promise<Socket> => (relay ? guard.connectFrom(relay, to) : guard.connect(to));
   const startTls = buildConnector({ secureContext: guard.secureContext });
   const agent = new Agent({
     maxHeaderSize: MAX_HEADER_BYTES,
     connect(options, done) {
       const secure = options.protocol === 'https:';
       const port = Number(options.port) || (secure ? 443 : 80);
-      guard.connect({ host: options.hostname, port, allowPrivate, scheme: secure ? 'https' : 'http' }).then(
+      open({ host: options.hostname, port, allowPrivate, scheme: secure ? 'https' : 'http' }).then(
         (socket) => {
           if (!secure) return done(null, socket);
           startTls({ ...options, httpSocket: socket }, (...result) => {
@@ -54,6 +67,7 @@ function createAgent(guard: Guard, allowPrivate: boolean): Dispatcher {
       );
     },
   });
+  if (relay) return agent;
   return agent.compose((dispatch) => (options, handler) => {
     const origin = String(options.origin).replace(/\/$/, '');
     const forProxy = guard.forwarding(origin);

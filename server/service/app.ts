@@ -43,15 +43,16 @@ export async function createApp(services: Services, localToken: string, version:
 
   const ownerKey = config.SSH_KEY_PATH ? await readOwnerKey(config.SSH_KEY_PATH, services.owner.email) : undefined;
   const secretsOf = setUpSecrets(services, ownerKey);
-  const http = setUpHttp(services, secretsOf);
   const tailnet = setUpTailnet(services);
+  const ssh = setUpSsh(services, tailnet.directory, ownerKey, secretsOf);
+  const http = setUpHttp(services, secretsOf, ssh.relayOf);
   const notebookIn = createNotebook(db, vault, keyring.data);
   const reach: Reach = {
     http,
     github: setUpGithub(services, http.client),
     notes: setUpNotes(services, http.client, notebookIn(db), secretsOf),
     tailnet: tailnet.driver,
-    ssh: setUpSsh(services, tailnet.directory, ownerKey, secretsOf),
+    ssh,
     browser: await setUpBrowser(services, secretsOf),
   };
   const approvals = setUpApprovals(services);

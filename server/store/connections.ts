@@ -1,4 +1,4 @@
-import { eq, inArray, or, type SQL } from 'drizzle-orm';
+import { eq, inArray, isNotNull, or, type SQL } from 'drizzle-orm';
 import type { Access, Environment } from '../core/access.js';
 import { type Connection, originsOf, teamConnectionOn } from '../core/connection.js';
 import type { Db } from './engine/db.js';
@@ -47,6 +47,16 @@ export async function usableConnections(db: Db, environment: Environment): Promi
   const usurps = ({ source, name }: Connection): boolean =>
     source === 'store' && environment.connections.some((it) => it.name === name);
   return all.filter((it) => (it.memberId === null ? !usurps(it) : ownConnections && !isTaken(it)));
+}
+
+/** Those that go through this host last, or through any. */
+export function connectionsThrough(db: Db, host?: string): Promise<Pick<Connection, 'name' | 'origin' | 'via'>[]> {
+  const { name, origin, via } = connections;
+  return db
+    .select({ name, origin, via })
+    .from(connections)
+    .where(host ? eq(via, host) : isNotNull(via))
+    .orderBy(name);
 }
 
 export async function saveConnection(db: Db, { source: _, ...row }: Connection): Promise<void> {

@@ -144,8 +144,8 @@ test('an entry is whole, but leaves a disabled member disabled and a key pinned'
   const { differences } = await apply(yaml, { prune: true });
   expect(differences.filter(({ action }) => action !== 'keep').map(({ details }) => details)).toEqual([
     ['groups: ["dev"] -> ["ops"]'],
-    ['scope: read -> (unset)'],
     ['port: 2222 -> (unset)'],
+    ['scope: read -> (unset)'],
   ]);
   const team = parse(await exported());
   expect(team.members[0]).toEqual({ email: 'dev@example.com', role: 'member', groups: ['ops'], disabled: true });

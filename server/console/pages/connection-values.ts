@@ -26,6 +26,7 @@ export function valuesOf(connection: Connection): ByField<Settings, string> {
   return {
     origin: connection.origin + connection.pathPrefix,
     auth: describeAuth(connection.auth),
+    via: connection.via ?? '',
     description: connection.description ?? '',
     openapi: connection.openapi ?? '',
     graphql: connection.graphql ?? '',

@@ -1,4 +1,5 @@
 import { Hono } from 'hono';
+import type { FC } from 'hono/jsx';
 import type { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
 import { addConnection, editConnection, listConnections, removeConnection } from '../../team/apis/connections.js';
@@ -19,7 +20,16 @@ import { audienceOptions } from './rules/audience.js';
 import { FirstRule, firstRule } from './rules/first.js';
 import { RuleTable } from './rules/table.js';
 
-const PRIVATE = 'Let it reach private addresses. Only a preset or a wildcard origin needs this.';
+const Network: FC = () => (
+  <>
+    <Field
+      label="Reached through"
+      name="via"
+      help="A host's name, to dial it from there. 127.0.0.1 is then that host."
+    />
+    <Check name="private">Let it reach private addresses. Only a preset or a wildcard origin needs this.</Check>
+  </>
+);
 
 async function list(c: Visit): Promise<Response> {
   return c.render(
@@ -57,7 +67,7 @@ async function list(c: Visit): Promise<Response> {
       <Card id="add" title="Add a connection">
         <NewConnectionForm action="/connections" preset="github">
           <FirstRule audiences={await audienceOptions(c)} />
-          <Check name="private">{PRIVATE}</Check>
+          <Network />
         </NewConnectionForm>
       </Card>
     </Page>,
@@ -108,7 +118,7 @@ async function one(c: Visit): Promise<Response> {
             <Field label="Origin" name="origin" required />
             <SigningFields />
             <PurposeFields />
-            <Check name="private">{PRIVATE}</Check>
+            <Network />
             <button type="submit">Save</button>
           </Form>
           <Action to={href`/connections/${name}/remove`} danger>

@@ -91,7 +91,7 @@ export interface HttpDriver extends Driver<HttpPlan, HttpPort> {
   credentialSource(access: Access, connection: Connection): CredentialSource;
   authorizationUrl(connecting: Connecting, state: string): string;
   /** Trades the code for tokens, and seals them under `label`. */
-  redeem(connecting: Connecting, code: string, label: CredentialLabel): Promise<SealedCredential>;
+  redeem(connecting: Connecting, code: string, label: CredentialLabel, access: Access): Promise<SealedCredential>;
 }
 
 /** What renewing an OAuth token needs of the store. */

@@ -5,7 +5,7 @@ import { ReacherError } from '../../core/errors.js';
 import { foldTitle, NOTE_PREFIX, similarTitles } from '../../core/notes/note.js';
 import { listNames } from '../../core/ports/driver.js';
 import type { NoteName } from '../../core/ports/notes.js';
-import type { Agents } from '../../net/agents.js';
+import type { DispatcherFor } from '../http/dispatchers.js';
 import type { Api } from './api.js';
 import { listPage, onGist } from './endpoints.js';
 import { type Gist, gistSchema, MAX_NOTE_BYTES, type Note, titlesOf } from './gist.js';
@@ -16,7 +16,7 @@ const MAX_PAGES = 30;
 const listSchema = z.array(gistSchema);
 
 export interface GistSources {
-  agents: Agents;
+  dispatcherFor: DispatcherFor;
   replies: Lane;
   pages: LRUCache<string, { etag?: string; gists: Gist[]; more: boolean }>;
   contents: LRUCache<string, { stamp: string; files: Note['files'] }>;

@@ -6,7 +6,6 @@ import { GISTS } from '../../core/notes/note.js';
 import type { Leases } from '../../core/ports/github.js';
 import type { Gists } from '../../core/ports/notes.js';
 import type { Log } from '../../core/services.js';
-import type { Agents } from '../../net/agents.js';
 import type { Api } from './api.js';
 import { githubConnection } from './connection.js';
 import { apiFor, type GithubDependencies } from './driver.js';
@@ -18,16 +17,15 @@ import { createNote, type Desk, deleteNote, editNote } from './gist-writes.js';
 import { exclusivelyFor } from './lease.js';
 
 interface Dependencies extends GithubDependencies {
-  agents: Agents;
   replies: Lane;
   leases: Leases;
   log: Log;
 }
 
 export function createGists(dependencies: Dependencies): Gists {
-  const { apiUrl, agents, replies, client } = dependencies;
+  const { apiUrl, replies, client } = dependencies;
   const sources: GistSources = {
-    agents,
+    dispatcherFor: client.dispatcherFor,
     replies,
     pages: new LRUCache({ maxSize: 4_000_000 }),
     contents: new LRUCache({ maxSize: 12_000_000 }),

@@ -1,8 +1,8 @@
 import { type Lane, placeForReplies } from '../../core/budget.js';
 import { reachesPrivate } from '../../core/connection.js';
 import { ReacherError } from '../../core/errors.js';
-import type { Agents } from '../../net/agents.js';
 import { ACCEPTED_CODINGS } from '../http/decompress.js';
+import type { DispatcherFor } from '../http/dispatchers.js';
 import { exchange } from '../http/exchange.js';
 import type { Api, Endpoint } from './api.js';
 import type { GistFile } from './gist.js';
@@ -16,7 +16,7 @@ export function isRawUrl(url: URL, api: URL): boolean {
 
 /** The whole of a file that the API cut short or encoded. The read is unsigned, and is judged as the read of its gist. */
 export async function readRawFile(
-  { agents, replies }: { agents: Agents; replies: Lane },
+  { dispatcherFor, replies }: { dispatcherFor: DispatcherFor; replies: Lane },
   api: Api,
   gist: Endpoint,
   file: GistFile,
@@ -27,7 +27,7 @@ export async function readRawFile(
   api.permit(gist, url);
 
   const mayBePrivate = url.hostname === base.hostname ? reachesPrivate(api.connection) : api.connection.private;
-  const { status, body } = await exchange(agents.dispatcher(mayBePrivate), {
+  const { status, body } = await exchange(dispatcherFor(api.connection, api.call.access, url.origin, mayBePrivate), {
     origin: url.origin,
     target: url.pathname + url.search,
     method: 'GET',

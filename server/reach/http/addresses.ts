@@ -8,7 +8,8 @@ import { unbracketed } from '../../net/dial.js';
 import type { Guard } from '../../net/guard.js';
 
 export function withPrivateHint(error: unknown, connection: Connection): unknown {
-  const canBeMarked = !connection.memberId && connection.source === 'store' && !reachesPrivate(connection);
+  const canBeMarked =
+    !connection.memberId && !connection.via && connection.source === 'store' && !reachesPrivate(connection);
   if (!(canBeMarked && error instanceof ReacherError && error.code === 'address_refused')) return error;
   return new ReacherError(error.code, error.message, {
     hint: `If it is on your own network, an admin can run: reacher connection edit ${connection.name} --private`,
@@ -20,7 +21,7 @@ export function addressWarning(connection: Connection): string | undefined {
   const host = unbracketed(parseUrl(connection.origin).hostname);
   const kind = isIP(host) ? classify(host) : classifyName(host);
   if (kind === 'forbidden') return `Its calls will fail: Reacher never dials ${host}, a metadata or reserved address.`;
-  if (kind === 'public' || reachesPrivate(connection)) return undefined;
+  if (kind === 'public' || connection.via || reachesPrivate(connection)) return undefined;
   const way = connection.memberId
     ? 'which only a connection of the team can reach'
     : 'and the connection is not marked private';
@@ -31,7 +32,8 @@ export function addressWarning(connection: Connection): string | undefined {
 export async function vetAddress(guard: Guard, connections: readonly Connection[], typed: string): Promise<void> {
   const url = parseUrl(typed);
   const connection = connectionFor(connections, url);
-  if (!connection) return;
+  // An address behind a host is judged when it is dialled, since this machine may know it as another.
+  if (!connection || connection.via) return;
   const { hostname: host, port, protocol } = new URL(url.origin);
   const allowPrivate = reachesPrivate(connection);
   const isPresets = originMatches(presetNamed(connection.preset)?.origin ?? '', url.origin);

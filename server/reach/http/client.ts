@@ -9,6 +9,7 @@ import { parseUrl } from '../../core/formats/url.js';
 import type { HttpReply } from '../../core/ports/http.js';
 import { effectOf } from '../../policy/request/effect.js';
 import type { Deliver, Hop } from './deliver.js';
+import { type DispatcherFor, routeFrom } from './dispatchers.js';
 import { asDownload } from './downloads.js';
 import { withNamedLinks } from './named-links.js';
 import { outcomeOf } from './outcome.js';
@@ -31,12 +32,15 @@ export interface HttpClient {
   resolve(request: Sendable, call: Call, via: Via): HttpAction;
   /** The reply is not scrubbed, apart from its Link: the pipeline does that as it decodes. */
   send(request: Sendable, call: Call, via: Via): Promise<HttpReply>;
+  /** For an unsigned request that is part of one which was judged. */
+  dispatcherFor: DispatcherFor;
   /** Whether the member has a credential for the connection. */
   signs(connection: Connection, call: Pick<Call, 'access'>, via: Via): boolean;
 }
 
 export function createHttpClient(dependencies: {
   deliver: Deliver;
+  dispatcherFor: DispatcherFor;
   findSigner: FindSigner;
   publicUrl: string;
 }): HttpClient {
@@ -61,6 +65,7 @@ export function createHttpClient(dependencies: {
       url: url.href,
       hostname: url.hostname,
       path: url.path,
+      ...(connection?.via && { endpoint: routeFrom(connection.via, call.access.hosts) }),
       service: connection && serviceOf(connection, url.origin),
       ...(upload && !effect.writes ? { writes: true, why: 'it sends a file, which the rules do not read' } : effect),
       ...(upload && { files: upload.files }),
@@ -117,6 +122,7 @@ export function createHttpClient(dependencies: {
   return {
     resolve: (request, call, via) => route(request, call, via).action,
     send,
+    dispatcherFor: dependencies.dispatcherFor,
     signs: (connection, { access }, via) => findSigner(access, connection, via) !== undefined,
   };
 }

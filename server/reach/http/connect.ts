@@ -3,18 +3,18 @@ import { credentialBinding } from '../../core/credential.js';
 import { callbackUrl } from '../../core/credential-pages.js';
 import type { HttpDriver } from '../../core/ports/http.js';
 import type { Vault } from '../../core/services.js';
-import type { Agents } from '../../net/agents.js';
+import type { DispatcherFor } from './dispatchers.js';
 import { openSigner } from './signer.js';
 import { requestTokens } from './token-endpoint.js';
 
 export type Connector = Pick<HttpDriver, 'authorizationUrl' | 'redeem'>;
 
 export function createConnector({
-  agents,
+  dispatcherFor,
   vault,
   publicUrl,
 }: {
-  agents: Agents;
+  dispatcherFor: DispatcherFor;
   vault: Vault;
   publicUrl: string;
 }): Connector {
@@ -36,9 +36,15 @@ export function createConnector({
       for (const [key, value] of Object.entries(parameters)) url.searchParams.set(key, value);
       return url.href;
     },
-    async redeem({ connection, app, verifier }, code, label) {
+    async redeem({ connection, app, verifier }, code, label, access) {
       const grant = { grant_type: 'authorization_code', code, redirect_uri, code_verifier: verifier };
-      const tokens = await requestTokens(agents, connection, openSigner(vault, app, connection.auth).parts, grant);
+      const tokens = await requestTokens(
+        dispatcherFor,
+        connection,
+        access,
+        openSigner(vault, app, connection.auth).parts,
+        grant,
+      );
       return { ...label, sealed: vault.seal(JSON.stringify(tokens), credentialBinding(label)) };
     },
   };

@@ -1,11 +1,11 @@
 import type { HttpAction } from '../../core/action.js';
 import type { Call } from '../../core/call.js';
-import { type Connection, reachesPrivate } from '../../core/connection.js';
+import type { Connection } from '../../core/connection.js';
 import { ReacherError } from '../../core/errors.js';
 import type { TypedUrl } from '../../core/formats/url.js';
-import type { Agents } from '../../net/agents.js';
 import { withPrivateHint } from './addresses.js';
 import { ACCEPTED_CODINGS } from './decompress.js';
+import type { DispatcherFor } from './dispatchers.js';
 import { type Answer, type Exchange, exchange } from './exchange.js';
 import { READ_PATIENCE, WRITE_PATIENCE } from './open-replies.js';
 import { isExpired, mayRenewEarly, type Renew, type Staleness } from './renewal.js';
@@ -29,12 +29,12 @@ export interface Hop {
 export type Deliver = (hop: Hop, call: Call, first: Hop) => Promise<Answer>;
 
 /** Signs and sends one hop. Only a read is ever sent twice. */
-export function createDeliver(agents: Agents, renew: Renew, roomFor: RoomFor): Deliver {
+export function createDeliver(dispatcherFor: DispatcherFor, renew: Renew, roomFor: RoomFor): Deliver {
   return async (hop, call, asked) => {
     const { connection, action, signer: first } = hop;
     const { auth } = connection;
     const unsigned = { ...outgoing(hop, call.signal), room: roomFor(call, asked) };
-    const dispatcher = agents.dispatcher(reachesPrivate(connection));
+    const dispatcher = dispatcherFor(connection, call.access, hop.url.origin);
 
     async function send(signer: Signer | undefined): Promise<Answer> {
       const signed = signer ? await sign(unsigned, auth, signer.parts) : unsigned;

@@ -15,6 +15,7 @@ import { createHttpClient } from './client.js';
 import { createConnector } from './connect.js';
 import { createDeliver } from './deliver.js';
 import { describeConnections } from './describe.js';
+import { createDispatchers, type RelayOf } from './dispatchers.js';
 import { createRenewer } from './renewal.js';
 import { createRoomFor } from './room.js';
 import { createSigners } from './signer.js';
@@ -22,6 +23,7 @@ import { screenUpload, withUpload } from './upload.js';
 
 interface Dependencies {
   agents: Agents;
+  relayOf: RelayOf;
   guard: Guard;
   vault: Vault;
   renewals: Renewals;
@@ -37,19 +39,21 @@ interface Dependencies {
 /** It comes with its client, through which the github driver sends too. */
 export function createHttpDriver(dependencies: Dependencies): HttpDriver & { client: HttpClient } {
   const { agents, vault, renewals, ownerSecrets, publicUrl, openCall, probes, files, replies } = dependencies;
+  const dispatcherFor = createDispatchers(agents, dependencies.relayOf);
   const findSigner = createSigners(vault, ownerSecrets);
   const client = createHttpClient({
     deliver: createDeliver(
-      agents,
-      createRenewer({ agents, vault, renewals, publicUrl }),
+      dispatcherFor,
+      createRenewer({ dispatcherFor, vault, renewals, publicUrl }),
       createRoomFor(replies, files),
     ),
+    dispatcherFor,
     findSigner,
     publicUrl,
   });
   return {
     client,
-    ...createConnector({ agents, vault, publicUrl }),
+    ...createConnector({ dispatcherFor, vault, publicUrl }),
     resolve: async (request, call) => [client.resolve(await withUpload(request, call, files), call, 'fetch')],
     resolvesAlone: ({ pieces }) => !pieces,
     open: (call) => ({

@@ -7,7 +7,7 @@ import { credentialPage } from '../../core/credential-pages.js';
 import { ReacherError } from '../../core/errors.js';
 import type { Renewals } from '../../core/ports/http.js';
 import type { Vault } from '../../core/services.js';
-import type { Agents } from '../../net/agents.js';
+import type { DispatcherFor } from './dispatchers.js';
 import { openSigner, type Signer, storedCredential } from './signer.js';
 import { oauthOf, requestTokens } from './token-endpoint.js';
 
@@ -34,12 +34,12 @@ export function mayRenewEarly({ auth }: Connection, { refresh_token, rejected_at
 }
 
 export function createRenewer(dependencies: {
-  agents: Agents;
+  dispatcherFor: DispatcherFor;
   vault: Vault;
   renewals: Renewals;
   publicUrl: string;
 }): Renew {
-  const { agents, vault, renewals, publicUrl } = dependencies;
+  const { dispatcherFor, vault, renewals, publicUrl } = dependencies;
   const flights = new Map<string, Promise<Signer>>();
 
   async function takeTurn(
@@ -88,7 +88,7 @@ export function createRenewer(dependencies: {
   async function ask(access: Access, connection: Connection, parts: Parts): Promise<Parts> {
     const { type, scope, parameters } = oauthOf(connection);
     if (type === 'oauth-client') {
-      return requestTokens(agents, connection, parts, {
+      return requestTokens(dispatcherFor, connection, access, parts, {
         ...parameters,
         ...(scope && { scope }),
         grant_type: 'client_credentials',
@@ -99,7 +99,7 @@ export function createRenewer(dependencies: {
     const app = storedCredential(access, connection, null);
     if (!app) throw new ReacherError('not_configured', `The OAuth app of ${connection.name} has been removed`);
     const client = openSigner(vault, app, connection.auth).parts;
-    return requestTokens(agents, connection, client, { grant_type: 'refresh_token', refresh_token });
+    return requestTokens(dispatcherFor, connection, access, client, { grant_type: 'refresh_token', refresh_token });
   }
 
   function withNextStep(error: unknown, { name, auth }: Connection): never {

@@ -1,11 +1,12 @@
 import { z } from 'zod';
-import { type Connection, reachesPrivate } from '../../core/connection.js';
+import type { Access } from '../../core/access.js';
+import type { Connection } from '../../core/connection.js';
 import type { OAuth } from '../../core/connection-auth.js';
 import type { Parts } from '../../core/credential-fields.js';
 import { ReacherError } from '../../core/errors.js';
 import { readJsonAs } from '../../core/formats/json-reply.js';
-import type { Agents } from '../../net/agents.js';
 import { createScrubber } from '../../vault/scrubber.js';
+import type { DispatcherFor } from './dispatchers.js';
 import { exchange } from './exchange.js';
 
 const TIMEOUT_MS = 10_000;
@@ -21,8 +22,9 @@ const refusalSchema = z.object({ error: z.string(), error_description: z.string(
 
 /** Asks for tokens (RFC 6749, section 3.2), following no redirect. `renew_at` is absent if they name no lifetime. */
 export async function requestTokens(
-  agents: Agents,
+  dispatcherFor: DispatcherFor,
   connection: Connection,
+  access: Access,
   { client_id = '', client_secret = '' }: Parts,
   grant: Record<string, string>,
 ): Promise<Parts> {
@@ -31,7 +33,7 @@ export async function requestTokens(
   const pair = `${encodeURIComponent(client_id)}:${encodeURIComponent(client_secret)}`;
   const client = inHeader ? {} : { client_id, ...(client_secret && { client_secret }) };
   const { origin, pathname, search } = new URL(tokenUrl);
-  const { status, body } = await exchange(agents.dispatcher(reachesPrivate(connection)), {
+  const { status, body } = await exchange(dispatcherFor(connection, access, origin), {
     origin,
     target: pathname + search,
     method: 'POST',

@@ -10,6 +10,7 @@ import type { Vault } from '../../core/services.js';
 import type { Guard } from '../../net/guard.js';
 import type { Endpoint } from '../../net/socks.js';
 import { sshWrites } from '../../policy/host.js';
+import type { RelayOf } from '../http/dispatchers.js';
 import { type Account, createAccounts, loginOn, NotOpen, type Selection } from './accounts.js';
 import { commandLine } from './command-line.js';
 import { createBastions } from './hops/bastions.js';
@@ -51,7 +52,7 @@ interface Dependencies extends TranscriberDependencies {
   allowedDirs: string[];
 }
 
-export function createSshDriver(dependencies: Dependencies): SshDriver {
+export function createSshDriver(dependencies: Dependencies): SshDriver & { relayOf: RelayOf } {
   const { guard, vault, log, pins, jobs, redact, ownerKey, proxy, allowedDirs, ownerOf, output } = dependencies;
   const keysOf = createMemberKeys({ vault, ownerKey, ...dependencies.keys });
   const machines = createMachines(dependencies);
@@ -133,6 +134,11 @@ export function createSshDriver(dependencies: Dependencies): SshDriver {
   return {
     open,
     authority,
+    relayOf(name, { hosts, member, credentials }) {
+      const [machine] = machines.registered({ hosts, sees: ({ host }) => host === name });
+      if (!machine) throw new ReacherError('not_found', `There is no host ${name}`);
+      return bastions.relayAt(machine, member, () => keysOf(member, credentials));
+    },
     describe: (access) => accounts.describe(access) + (access.keepOutputDays ? ' Admins can read the output.' : ''),
     watch: (job, access) => watchJob({ store, accounts, redact }, job, access),
     resolve: (plan, call) => ('job' in plan ? noteJob(store, call, plan).then(() => []) : resolve(plan, call)),

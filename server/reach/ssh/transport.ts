@@ -41,7 +41,7 @@ export interface Transport {
 export type Connect = (login: Login) => Promise<Transport>;
 
 /** A bastion as one member's relay. */
-export type RelayAt = (bastion: Machine, who: Pick<Login, 'member' | 'keys'>) => Relay;
+export type RelayAt = (bastion: Machine, member: Member, keysOf: () => Promise<Keys>) => Relay;
 
 export interface ConnectDependencies {
   guard: Guard;
@@ -56,7 +56,11 @@ export interface ConnectDependencies {
 export function createConnect({ guard, relayAt, pins, authorities, proxy }: ConnectDependencies): Connect {
   async function dial(login: Login): Promise<Link> {
     const { via, address: host, port, bastion } = login.machine;
-    if (bastion) return guard.connectFrom(relayAt(bastion, login), { host, port, allowPrivate: true });
+    if (bastion)
+      return guard.connectFrom(
+        relayAt(bastion, login.member, async () => login.keys),
+        { host, port, allowPrivate: true },
+      );
     if (proxy && (via === 'tailnet' || isOnTailnet(host))) return connectThrough(guard, proxy, { host, port });
     return guard.connect({ host, port, allowPrivate: true });
   }

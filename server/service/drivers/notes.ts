@@ -17,7 +17,6 @@ export function setUpNotes(
   const {
     config,
     db,
-    agents,
     budget: { replies },
     publicUrl,
     log,
@@ -28,7 +27,6 @@ export function setUpNotes(
     gists: createGists({
       apiUrl: config.GITHUB_API_URL,
       client,
-      agents,
       replies,
       publicUrl,
       log,

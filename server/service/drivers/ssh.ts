@@ -2,7 +2,6 @@ import { readFile } from 'node:fs/promises';
 import { redactText } from '../../calls/redact.js';
 import type { SecretsOf } from '../../core/call.js';
 import { messageOf, ReacherError } from '../../core/errors.js';
-import type { SshDriver } from '../../core/ports/ssh.js';
 import type { DeviceDirectory } from '../../core/ports/tailnet.js';
 import { createSshDriver } from '../../reach/ssh/driver.js';
 import { type PrivateKey, parsePrivateKey } from '../../reach/ssh/private-key.js';
@@ -22,7 +21,7 @@ export function setUpSsh(
   directory: DeviceDirectory,
   ownerKey: PrivateKey | undefined,
   secretsOf: SecretsOf,
-): SshDriver {
+): ReturnType<typeof createSshDriver> {
   const { config, db, vault, audit, guard, log } = services;
   return createSshDriver({
     guard,

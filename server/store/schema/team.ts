@@ -71,6 +71,7 @@ export const connections = pgTable('connections', {
   auth: jsonb('auth').$type<Auth>().notNull(),
   headers: jsonb('headers').$type<Record<string, string>>().notNull(),
   private: boolean('private').notNull(),
+  via: text('via'),
   description: text('description'),
   openapi: text('openapi'),
   graphql: text('graphql'),

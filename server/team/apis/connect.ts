@@ -3,6 +3,7 @@ import { destinationOf } from '../../core/connection.js';
 import { connectionLabel } from '../../core/credential.js';
 import { ReacherError } from '../../core/errors.js';
 import type { Connecting } from '../../core/ports/http.js';
+import { readAccess } from '../../store/access.js';
 import { saveAttempt, takeAttempt } from '../../store/connect-attempts.js';
 import { readCredential, saveCredential } from '../../store/credentials.js';
 import { inChange } from '../../store/engine/revision.js';
@@ -82,7 +83,14 @@ export const finishConnect = query({
     try {
       if (!code) throw refusal(name, error, description);
       const flow = await unchanged(context.db);
-      const credential = await context.reach.http.redeem(flow, code, connectionLabel(flow.connection, memberId));
+      const access = await readAccess(context.db, context.environment, memberId);
+      if (!access) throw new ReacherError('forbidden', 'Your account changed just now');
+      const credential = await context.reach.http.redeem(
+        flow,
+        code,
+        connectionLabel(flow.connection, memberId),
+        access,
+      );
       await context.record({ target: name });
       await inChange(context.db, async (tx) => {
         await unchanged(tx);

@@ -19,6 +19,7 @@ import { allRules, deleteRulesOnConnection } from '../../store/rules.js';
 import { type Context, change, query } from '../operation.js';
 import { fromEnvironment, notFound, nothing, removed, subjectOf } from '../subject.js';
 import { newConnection, newConnectionSchema, settingsSchema, withSettings } from './connection-input.js';
+import { checkVia } from './connection-routes.js';
 import { checkOwn, ownName } from './own-connections.js';
 import { visibleAmong } from './visible.js';
 
@@ -46,6 +47,7 @@ async function store(context: Context, connection: Connection, replaced?: string
   const rivals = connection.memberId ? allConnections(db, environment) : connectionsLike(db, environment, connection);
   const others = (await rivals).filter(({ name }) => name !== replaced);
   if (connection.memberId) await checkOwn(context, connection, others);
+  await checkVia(db, connection);
   const placeOf = ({ memberId, origin, pathPrefix }: Connection): string => `${memberId} ${origin}${pathPrefix}`;
   const clash =
     others.find((it) => it.name === connection.name || placeOf(it) === placeOf(connection)) ??

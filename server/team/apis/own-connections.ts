@@ -20,6 +20,7 @@ export async function checkOwn({ db }: Context, own: Connection, others: readonl
     });
   }
   if (own.private) throw new ReacherError('forbidden', 'Your own connection cannot reach private addresses');
+  if (own.via) throw new ReacherError('forbidden', 'Your own connection cannot go through a host');
   // Such a list could pass any write off as a read, which DRY_RUN and an admin's rules then let through.
   if (own.reads.length > 0) throw new ReacherError('forbidden', "Only the team's connections can list reads");
   if (isWildcard(own.origin)) throw new ReacherError('invalid_input', 'Your own connection names one exact host');

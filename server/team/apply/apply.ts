@@ -57,9 +57,9 @@ async function reconcile(pass: Pass, file: TeamFile, secrets: ReadonlyMap<string
   await pruneRules(pass, file);
   // Before the new ones come, so that a connection can take the origin of one that goes.
   await sparingRules(pass, file, 'connections', pruneConnections);
-  await applyConnections(pass, file, secrets);
   await applyHosts(pass, file);
-  // Afterwards, so that a bastion can go once its hosts have another.
+  await applyConnections(pass, file, secrets);
+  // Afterwards, so that a bastion can go once its hosts and connections have another.
   await sparingRules(pass, file, 'hosts', pruneHosts);
   await applyRules(pass, file);
   await sparingRules(pass, file, 'members', pruneMembers);

@@ -2,6 +2,7 @@ import { bastionsOf, type Host, MAX_HOPS } from '../../core/host.js';
 import { parseInput } from '../../core/input.js';
 import { pinOf } from '../../store/host-keys.js';
 import { allHosts, saveHost } from '../../store/hosts.js';
+import { clearCredentialsIfMoved } from '../apis/connection-routes.js';
 import { pinHostKey } from '../machines/host-keys.js';
 import { addHost, editHost, newHost, removeHost } from '../machines/hosts.js';
 import { changedFields, writeHost } from './entries.js';
@@ -21,9 +22,11 @@ export async function applyHosts(pass: Pass, { hosts = [] }: TeamFile): Promise<
   const { db } = pass.context;
   const stored = new Map((await allHosts(db)).map((host) => [host.name, host]));
   const entries = hosts.map(({ key, ...given }, index) => ({ host: newHost(given), key, index }));
+  const cleared = new Map<string, number>();
   // A way that the file replaces goes first, so that half of it and half of the new one are never judged together.
   for (const { host } of entries) {
     const before = stored.get(host.name);
+    if (before) cleared.set(host.name, await clearCredentialsIfMoved(db, before, host));
     if (before?.via && before.via !== host.via) await saveHost(db, { ...before, via: null });
   }
   const hops = hopsAmong([...stored.values(), ...entries.map(({ host }) => host)]);
@@ -31,7 +34,7 @@ export async function applyHosts(pass: Pass, { hosts = [] }: TeamFile): Promise<
     await pass.at(['hosts', index], async () => {
       if (hops(host) > MAX_HOPS)
         bastionsOf(host, new Map([...stored, ...entries.map((it) => [it.host.name, it.host] as const)]));
-      await applyHost(pass, host, stored.get(host.name));
+      await applyHost(pass, host, stored.get(host.name), cleared.get(host.name));
       // A pin is never pruned: forgetting it would trust whichever key is shown next.
       if (key !== undefined) await applyKey(pass, host.name, key);
     });
@@ -46,10 +49,11 @@ function hopsAmong(hosts: readonly Host[]): (host: Host) => number {
   return ({ via }) => count(via, 0);
 }
 
-async function applyHost(pass: Pass, host: Host, before: Host | undefined): Promise<void> {
+async function applyHost(pass: Pass, host: Host, before: Host | undefined, cleared = 0): Promise<void> {
   const details = changedFields(before && writeHost(before), writeHost(host));
   if (details.length === 0) return;
   await (before ? pass.perform(editHost, host) : pass.perform(addHost, host));
+  if (cleared > 0) details.push(`credentials deleted with the old route: ${cleared}`);
   pass.report(before ? 'change' : 'add', 'host', host.name, details);
 }
 

@@ -4,8 +4,10 @@ import { withChanges } from '../../core/fields.js';
 import { bastionsOf, HOST_DEFAULTS, type Host, hostSchema, MAX_HOPS } from '../../core/host.js';
 import { nameSchema } from '../../core/input.js';
 import { listNames } from '../../core/ports/driver.js';
+import { connectionsThrough } from '../../store/connections.js';
 import { allPins, deletePin, type Pin, pinOf } from '../../store/host-keys.js';
 import { allHosts, deleteHost, hostByName, hostsBehind, saveHost } from '../../store/hosts.js';
+import { clearCredentialsIfMoved } from '../apis/connection-routes.js';
 import { type Context, change, query } from '../operation.js';
 import { notFound, nothing, removed } from '../subject.js';
 
@@ -96,19 +98,21 @@ export const addHost = change({
 
 export const editHost = change({
   name: 'host.edit',
-  summary: 'Change a host; its pinned key stays',
+  summary: 'Change a host; its pinned key stays. If it moves, credentials sent through it over plain HTTP are deleted',
   route: 'PATCH /hosts/:name',
   who: 'admin',
   input: changesSchema,
-  output: listedSchema,
+  output: listedSchema.extend({ clearedCredentials: z.number() }),
   async change(context, { name, ...changes }) {
-    const host = withChanges(await hostNamed(context, name), changes);
+    const before = await hostNamed(context, name);
+    const host = withChanges(before, changes);
     await checkRoute(context, host);
+    const clearedCredentials = await clearCredentialsIfMoved(context.db, before, host);
     await saveHost(context.db, host);
     return {
-      result: listed(context, host, await pinOf(context.db, { via: 'registered', name })),
+      result: { ...listed(context, host, await pinOf(context.db, { via: 'registered', name })), clearedCredentials },
       target: name,
-      detail: changes,
+      detail: { ...changes, ...(clearedCredentials > 0 && { clearedCredentials }) },
     };
   },
 });
@@ -125,6 +129,12 @@ export const removeHost = change({
     const behind = (await hostsBehind(context.db, [name])).map((it) => it.name);
     if (behind.length > 0) {
       throw new ReacherError('conflict', `Other hosts are reached through ${name}: ${listNames(behind)}`, {
+        hint: 'Remove them first, or give them another way.',
+      });
+    }
+    const through = (await connectionsThrough(context.db, name)).map((it) => it.name);
+    if (through.length > 0) {
+      throw new ReacherError('conflict', `Connections go through ${name}: ${listNames(through)}`, {
         hint: 'Remove them first, or give them another way.',
       });
     }

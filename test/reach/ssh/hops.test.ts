@@ -22,7 +22,11 @@ describe.skipIf(!hasSshd)('a host behind bastions', () => {
     visitor = createVisitor(reacher.url);
     await visitor.join(reacher.ownerLink);
     // A bastion that opens no session at all must do.
-    [outer, inner, web] = [await startSshd({ config: ['MaxSessions 0'] }), await startSshd(), await startSshd()];
+    [outer, inner, web] = [
+      await startSshd({ config: ['MaxSessions 0'] }),
+      await startSshd({ config: ['RekeyLimit 256K'] }),
+      await startSshd(),
+    ];
     await outer.register(reacher, 'outer', [owner]);
     await inner.register(reacher, 'inner', [owner], { via: 'outer' });
     await web.register(reacher, 'web', [owner], { via: 'inner', description: 'Serves the shop' });

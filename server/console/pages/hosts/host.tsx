@@ -83,7 +83,9 @@ export const hostPages = new Hono<MemberEnv>()
     '/:name',
     submits(one, async (c, sent) => {
       const changes = onlyEdited(hostOf(sent), editsIn(c, valuesOf(await hostIn(c))));
-      return done(c, href`/hosts/${(await c.var.run(editHost, { ...c.req.param(), ...changes })).name}`, 'Saved.');
+      const question = { title: `Change where ${c.req.param('name')} is?`, yes: 'Save' };
+      const { name } = await runAsking(c, editHost, { ...c.req.param(), ...changes }, question);
+      return done(c, href`/hosts/${name}`, 'Saved.');
     }),
   )
   .post(

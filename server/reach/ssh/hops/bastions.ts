@@ -1,7 +1,9 @@
 import { ReacherError } from '../../../core/errors.js';
+import type { Member } from '../../../core/member.js';
 import type { Link, Relay } from '../../../net/relay.js';
 import type { Endpoint } from '../../../net/socks.js';
 import { type Machine, wayTo } from '../machines.js';
+import type { Keys } from '../member-keys.js';
 import { HANDSHAKES_PER_ENDPOINT, IDLE_MS, poolKeyOf } from '../pool.js';
 import { DEAD_AFTER_MS } from '../spool/spooler.js';
 import {
@@ -88,11 +90,11 @@ export function createBastions(dependencies: Omit<ConnectDependencies, 'relayAt'
     }
   }
 
-  function relayAt(machine: Machine, { member, keys }: Pick<Login, 'member' | 'keys'>): Relay {
+  function relayAt(machine: Machine, member: Member, keysOf: () => Promise<Keys>): Relay {
     return {
       addresses: wayTo(machine).map(({ address }) => address),
       async open(host, port) {
-        const login: Login = { machine, login: loginAt(machine), member, keys, forwardsOnly: true };
+        const login: Login = { machine, login: loginAt(machine), member, keys: await keysOf(), forwardsOnly: true };
         const link = (await attempt(login, { host, port })) ?? (await attempt(login, { host, port }));
         if (link) return link;
         throw atHop(machine, new ReacherError('unreachable', 'it closed the connection after the login'));
