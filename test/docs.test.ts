@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { SETTING_NAMES } from '../server/settings/config.ts';
 import { tools } from '../server/tools/index.ts';
+import { cliPage } from './support/cli-page.ts';
 import { scratchDir } from './support/loopback.ts';
 import { startReacher } from './support/reacher.ts';
 import { withSchemas } from './support/tools-page.ts';
@@ -14,6 +15,10 @@ test('the tools page shows each schema as it is (npx vitest run test/docs -u wri
   const page = read('docs/tools.md');
   for (const { name } of tools) expect(page).toContain(`<!-- schema: ${name} -->`);
   await expect(withSchemas(page)).toMatchFileSnapshot('../docs/tools.md');
+});
+
+test('the CLI page shows each command as it is (npx vitest run test/docs -u writes it again)', async () => {
+  await expect(cliPage()).toMatchFileSnapshot('../docs/cli.md');
 });
 
 test('the tools page explains each error code that a call can have', () => {
