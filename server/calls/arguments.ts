@@ -77,8 +77,10 @@ export function parametersOf(tool: Tool): Parameters {
 
 /** A parameter's schema without what tells a model nothing. */
 function compact(property: Property): Property {
+  const isObvious = (keyword: string, value: unknown): boolean =>
+    Math.abs(Number(value)) === Number.MAX_SAFE_INTEGER || (keyword === 'minimum' && (value === 0 || value === 1));
   const listed = Object.entries(property).filter(
-    ([keyword, value]) => !UNLISTED.has(keyword) && Math.abs(Number(value)) !== Number.MAX_SAFE_INTEGER,
+    ([keyword, value]) => !UNLISTED.has(keyword) && !isObvious(keyword, value),
   );
   const nests = (keyword: string): boolean => keyword === 'items' || keyword === 'additionalProperties';
   return Object.fromEntries(

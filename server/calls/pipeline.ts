@@ -1,5 +1,5 @@
 import type { Access, Caller, CurrentAccess } from '../core/access.js';
-import { whatOf } from '../core/action.js';
+import { diffIn, whatOf } from '../core/action.js';
 import type { CallLog, Outcome } from '../core/audit.js';
 import type { SecretsOf } from '../core/call.js';
 import { ReacherError } from '../core/errors.js';
@@ -12,9 +12,10 @@ import type { Approvals } from './approvals.js';
 import { createCatalogue, type ListedTool } from './catalogue.js';
 import { failureOf } from './failure.js';
 import { createFloods } from './floods.js';
+import { lookFor } from './look.js';
 import { refuseHiddenSyntax, refuseMarks } from './marks.js';
 import { type Channel, type OpenCall, openCall } from './open-call.js';
-import { openPorts, resolvePlan, resolvesAlone } from './ports.js';
+import { openPorts, previewPlan, resolvePlan, resolvesAlone } from './ports.js';
 import { refusal, refuseIfPaused } from './refusal.js';
 import { scrubResult } from './scrub.js';
 import { lensOf } from './shape/view.js';
@@ -143,7 +144,7 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
     const writes = call.cleared.filter((action) => action.writes);
     if (dryRun && writes.length > 0) {
       const would_execute = [...new Set(writes.map(whatOf))].join('\n');
-      return answer(attempt, { success: true, dry_run: true, would_execute }, 'dry_run');
+      return answer(attempt, { success: true, dry_run: true, would_execute, diff: diffIn(writes) }, 'dry_run');
     }
 
     if (question) facts.approval = await approvals.spend(question);
@@ -181,12 +182,16 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
 
   /** Judges everything that the call plans. A deny throws, and an ask is returned as a question. */
   async function judge(call: OpenCall, facts: Facts, tool: Tool, args: Arguments): Promise<Question | undefined> {
-    const actions = await call.within(resolvePlan(tool, tool.plan(args), drivers, call));
-    const judgement = decideAll(actions, call.access.rules);
-    Object.assign(facts, { actions, judgement });
+    const plan = tool.plan(args);
+    const planned = await call.within(resolvePlan(tool, plan, drivers, call));
+    const judgement = decideAll(planned, call.access.rules);
+    Object.assign(facts, { actions: planned, judgement });
     if (judgement?.verdict === 'deny') throw refusal(judgement, call.access);
-    if (actions.some(({ writes }) => writes)) refuseMarks(args, holdsMark);
+    if (planned.some(({ writes }) => writes)) refuseMarks(args, holdsMark);
     if (judgement?.adminApproval) refuseHiddenSyntax(args, call);
+    const look = lookFor(call, facts, (...read) => startTrail(...read, { audit, floods, meter: undefined, log }));
+    const actions = (await call.within(previewPlan(tool, plan, drivers, call, look))) ?? planned;
+    facts.actions = actions;
     call.cleared = actions;
     return judgement?.verdict === 'ask' ? { call, client: facts.client, tool, args, actions, judgement } : undefined;
   }

@@ -1,5 +1,6 @@
 import type { Action } from '../core/action.js';
 import type { Call } from '../core/call.js';
+import type { Look } from '../core/ports/driver.js';
 import type { Drivers, Plan, PortName, Ports } from '../core/ports/index.js';
 import type { Tool } from '../core/tool.js';
 import { decideAll } from '../policy/decide.js';
@@ -32,6 +33,22 @@ export async function resolvePlan(tool: Tool, plan: Plan, drivers: Drivers, call
   };
   tool.needs.forEach(screen);
   return actions;
+}
+
+/** The actions with what they would change, if the plan's driver can tell. A tool with such a driver has no other. */
+export async function previewPlan(
+  tool: Tool,
+  plan: Plan,
+  drivers: Drivers,
+  call: Call,
+  look: Look,
+): Promise<Action[] | undefined> {
+  const preview = <Name extends PortName>(name: Name): Promise<Action[] | undefined> | undefined => {
+    const planned = plan[name];
+    return planned === undefined ? undefined : drivers[name].preview?.(planned, call, look);
+  };
+  const [only, ...others] = tool.needs;
+  return only && others.length === 0 ? preview(only) : undefined;
 }
 
 /** The ports that a tool declared. The others are absent, and its own signature does not name them. */

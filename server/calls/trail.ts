@@ -1,5 +1,5 @@
 import type { Premise } from '../core/access.js';
-import { type Action, whatOf, whereOf } from '../core/action.js';
+import { type Action, diffIn, whatOf, whereOf } from '../core/action.js';
 import { type AuditEntry, type CallLog, detailOfHosts, notesOf, type Outcome, outcomeOfHosts } from '../core/audit.js';
 import { ReacherError } from '../core/errors.js';
 import type { Log } from '../core/services.js';
@@ -23,6 +23,8 @@ export interface Facts {
   actions?: readonly Action[];
   judgement?: Judgement;
   approval?: { id: string; by: string | null };
+  /** Of a read that is made for a diff: the call that wants to write. */
+  diffFor?: string;
 }
 
 /** A call's audit rows: one before it runs and one after, or a single row if it never runs. Its last job writes the second. */
@@ -51,6 +53,7 @@ interface Dependencies {
 export function startTrail(call: OpenCall, facts: Facts, { audit, floods, meter, log }: Dependencies): Trail {
   const startedAt = performance.now();
   const hide = (text: string): string => redactText(text, call.scrub);
+  const hideDiff = (diff?: string): string | undefined => diff && redactText(diff, call.scrub, MAX_ACTION_CHARS);
   const listOf = (names: string[]): string | undefined => [...new Set(names)].join(', ') || undefined;
   const member = call.access.member.email;
   let begunAt: Date | undefined;
@@ -78,6 +81,8 @@ export function startTrail(call: OpenCall, facts: Facts, { audit, floods, meter,
         input: redact(tool ? (tool.recorded?.(input) ?? input) : Object.keys(input), call.scrub),
         // The path and the command are the rules' view of it, which the input alone may not show.
         action: judgement && redact(judgement.action, call.scrub, MAX_ACTION_CHARS),
+        diff: hideDiff(diffIn(actions)),
+        for_diff_of: facts.diffFor,
         summary: notesOf(call).about?.summary,
         job: notesOf(call).about?.job,
         rule_id: judgement?.rule?.id,
@@ -108,7 +113,7 @@ export function startTrail(call: OpenCall, facts: Facts, { audit, floods, meter,
       if (ended) return;
       ended = true;
       const durationMs = Math.round(performance.now() - startedAt);
-      const { hosts = [], own, askedIn } = notesOf(call);
+      const { hosts = [], own, askedIn, diff } = notesOf(call);
       const onHosts = outcomeOfHosts(hosts);
       const outcome = own?.outcome ?? (told === 'failed' && onHosts === 'unknown' ? onHosts : told);
       const row: AuditEntry = begunAt
@@ -118,6 +123,7 @@ export function startTrail(call: OpenCall, facts: Facts, { audit, floods, meter,
       const detail = {
         ...row.detail,
         ...(own?.detail ?? { code, status, exitCode, ...detailOfHosts(hosts) }),
+        ...(diff && { diff: hideDiff(diff) }),
         approval_url,
         further: further.length > 0 ? further : undefined,
         // A search relies on this being the last key.

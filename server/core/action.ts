@@ -11,6 +11,21 @@ interface Common {
   writes: boolean;
   /** The kept files that it sends. */
   files?: SentFile[];
+  change?: FileChange;
+}
+
+/** What a write does to a file. It is part of the action, so an approval holds for this change alone. */
+export interface FileChange {
+  /** Scrubbed. Absent for a kept file that is large or not text. */
+  diff?: string;
+  /** The revision that it replaces, or `nothing` for a new file. Absent if it replaces whatever is there. */
+  against?: string;
+  /** With every link followed. */
+  realPath?: string;
+  /** The file may not be read until the call is approved, so the diff is made from the arguments alone. */
+  isAsGiven?: boolean;
+  /** The diff leaves out the old content, all of which goes. */
+  replacesAll?: boolean;
 }
 
 export interface HttpAction extends Common {
@@ -84,6 +99,10 @@ export type Explain = (
   tool: string,
   input: Record<string, unknown>,
 ) => Promise<Decision & { hint?: string }>;
+
+export function diffIn(actions: readonly Action[]): string | undefined {
+  return actions.find(({ change }) => change)?.change?.diff;
+}
 
 /** What would run. */
 export function whatOf(action: Action): string {

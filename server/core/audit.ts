@@ -45,6 +45,8 @@ export interface CallNotes {
   hosts?: HostEnd[];
   /** How the call itself ended, when its result tells of another call. */
   own?: { outcome: Outcome; detail: Record<string, unknown> };
+  /** What a write did to its file, where that was not known when it was judged. */
+  diff?: string;
   /** The call that first asked for the approval that this one waits for. */
   askedIn?: string;
 }

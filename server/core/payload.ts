@@ -19,6 +19,8 @@ export interface Search {
   find?: string;
   context?: number;
   tail?: number;
+  /** The number of the first line, of a text that is part of a file. */
+  firstLine?: number;
 }
 
 /** How the caller wants to see a result. */

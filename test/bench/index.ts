@@ -7,6 +7,7 @@ const KNOWN = [
   'full-store',
   'hosts',
   'ssh',
+  'copy',
   'browser',
   'replies',
   'memory',

@@ -2,6 +2,7 @@ import type { FC } from 'hono/jsx';
 import type { z } from 'zod';
 import type { showApproval } from '../../team/rules/approvals.js';
 import { Exact, Facts, Sentence } from '../display.js';
+import { FileChange } from '../file-change.js';
 import { SentFiles } from '../sent-files.js';
 import { Card } from '../shell.js';
 
@@ -51,6 +52,7 @@ const Step: FC<{ planned: Planned; places: Planned[] }> = ({ planned, places }) 
       <Place {...place} />
     ))}
     <SentFiles files={planned.action.files} />
+    <FileChange change={planned.action.change} />
   </div>
 );
 
@@ -78,6 +80,9 @@ const SHOWN_AS: Record<string, string> = {
 /** These say only how a call is run or answered, so they are folded away. Any other argument is in plain sight. */
 const HANDLING = ['hostname', 'shell', 'wait', 'timeout', 'format'];
 
+/** A file's change says all that these do. */
+const IN_CHANGE = ['path', 'content', 'edit', 'revision', 'file'];
+
 const Arguments: FC<{ of: [string, string][] }> = ({ of }) =>
   of.length > 0 ? (
     <Facts
@@ -97,7 +102,8 @@ export const CallCard: FC<{ approval: ShownApproval }> = ({ approval: { actions,
   const others = Object.entries(given).filter(
     ([name, value]) => !actions.some(({ action }) => action[SHOWN_AS[name] ?? ''] === value),
   );
-  const handling = others.filter(([name]) => HANDLING.includes(name));
+  const folded = actions.some(({ action }) => action.change) ? [...HANDLING, ...IN_CHANGE] : HANDLING;
+  const handling = others.filter(([name]) => folded.includes(name));
   return (
     <Card title={actions.some(({ action }) => action.writes) ? 'What changes' : 'What it reads'}>
       {stepsOf(actions).map((step) => (

@@ -4,6 +4,7 @@ import { showAudit } from '../../team/audit/audit.js';
 import type { AuditEvent } from '../../team/audit/event.js';
 import { href, type MemberEnv } from '../context.js';
 import { Badge, Exact, Facts, Sentence, Table, When } from '../display.js';
+import { Diff } from '../file-change.js';
 import { Action } from '../forms/form.js';
 import { Card, Page } from '../shell.js';
 import { endOf, hostsOf, wordsFor } from './audit-ends.js';
@@ -79,6 +80,9 @@ export const auditRowPages = new Hono<MemberEnv>().get('/:id{\\d+}', async (c) =
             'Started by': typeof row.detail.started_in === 'string' && (
               <a href={href`/audit?text=${row.detail.started_in}`}>an earlier call</a>
             ),
+            'Read for the diff of': typeof row.detail.for_diff_of === 'string' && (
+              <a href={href`/audit?text=${row.detail.for_diff_of}`}>a write</a>
+            ),
             Took: row.durationMs !== null && `${row.durationMs} ms`,
             'Call id': row.callId && <code>{row.callId}</code>,
           }}
@@ -97,6 +101,11 @@ export const auditRowPages = new Hono<MemberEnv>().get('/:id{\\d+}', async (c) =
             </a>
           ))}
       </Card>
+      {typeof row.detail.diff === 'string' && row.detail.diff && (
+        <Card title="The change to the file">
+          <Diff text={row.detail.diff} />
+        </Card>
+      )}
       {hostsOf(row).length > 0 && (
         <Card title="On each host">
           <Table

@@ -2,6 +2,9 @@ import type { Access } from '../access.js';
 import type { Action } from '../action.js';
 import type { Call } from '../call.js';
 
+/** Makes a read that the rules allow outright, and records it. */
+export type Look = <T>(action: Action, read: () => Promise<T>) => Promise<T>;
+
 /** What stands behind a port. */
 export interface Driver<Planned, Port> {
   /** Turns a tool's plan into the actions to be judged, without touching their targets. */
@@ -12,6 +15,8 @@ export interface Driver<Planned, Port> {
   screen?(planned: Planned, call: Call): void;
   /** For a call that is only explained: throws `address_refused` where the guard would. */
   vet?(planned: Planned, call: Call): Promise<void>;
+  /** Gives the actions again, with what they would change. Only a real call that is not refused gets it. */
+  preview?(planned: Planned, call: Call, look: Look): Promise<Action[] | undefined>;
   open(call: Call): Port;
   /** One sentence for a tool's description: what this member can reach, or how to set it up. */
   describe(access: Access): string | Promise<string>;

@@ -3,7 +3,7 @@ import type { Driver } from './driver.js';
 import type { GithubPlan, GithubPort } from './github.js';
 import type { HttpDriver, HttpPlan, HttpPort } from './http.js';
 import type { NoteRequest, NotesPort } from './notes.js';
-import type { JobPlan, SshDriver, SshPlan, SshPort } from './ssh.js';
+import type { FilePlan, JobPlan, SshDriver, SshPlan, SshPort } from './ssh.js';
 import type { TailnetPlan, TailnetPort } from './tailnet.js';
 
 export interface Ports {
@@ -20,7 +20,7 @@ export interface Plans {
   http: HttpPlan;
   github: GithubPlan;
   notes: NoteRequest;
-  ssh: SshPlan | JobPlan;
+  ssh: SshPlan | JobPlan | FilePlan;
   tailnet: TailnetPlan;
   browser: BrowserPlan;
 }

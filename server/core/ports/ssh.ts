@@ -6,6 +6,7 @@ import type { Host, HostIdentity, HostKey, MachineId } from '../host.js';
 import type { Ending, Invocation, Job, Stream } from '../job.js';
 import type { Member } from '../member.js';
 import type { Driver } from './driver.js';
+import type { SavedFile } from './files.js';
 
 export interface SshPlan {
   /** Names and `tag:x`, separated by commas. */
@@ -15,8 +16,50 @@ export interface SshPlan {
   shell: SshAction['shell'];
   cwd?: string;
   stdin?: string;
+  /** A kept file, as stdin. */
+  file?: string;
+  /** Where that file is on the host, once it has been sent. */
+  stdinAt?: string;
+  /** Whether stdout becomes a kept file. */
+  save?: boolean;
   tty?: boolean;
 }
+
+export interface Edit {
+  old: string;
+  new: string;
+}
+
+/** Reading a file, or with `content`, `edit` or `file`, writing it. */
+export interface FilePlan extends Pick<SshPlan, 'hostname' | 'user' | 'cwd' | 'file' | 'save'> {
+  path: string;
+  lines?: { from: number; to: number };
+  content?: string;
+  edit?: Edit[];
+  revision?: string;
+}
+
+/** These two are named as a result shows them. */
+export interface FileRead {
+  revision?: string;
+  size?: number;
+  encoding?: string;
+  lines?: string;
+  total_lines?: number;
+  content?: string;
+  saved?: SavedFile;
+  note?: string;
+  hint?: string;
+}
+
+export interface FileWritten extends Pick<FileRead, 'revision' | 'size' | 'note'> {
+  created?: boolean;
+  unchanged?: boolean;
+  sha256?: string;
+  diff?: string;
+}
+
+export type FileOutcome = Pick<Invocation, 'hostname' | 'user'> & { path: string } & (FileRead | FileWritten);
 
 /** Reading or stopping a job. The rules judged its command when it started. */
 export interface JobPlan {
@@ -35,6 +78,7 @@ export interface Printed {
 
 export interface Run extends Invocation, Printed {
   job?: string;
+  saved?: SavedFile;
   /** Absent while it runs. */
   ending?: Ending;
   /** Why this new job would not outlive Reacher or its connection, if so. */
@@ -57,6 +101,7 @@ export interface Runs {
 export interface SshPort {
   /** Both times are in seconds. What still runs after `wait` becomes a job. */
   run(plan: SshPlan, times: { wait: number; timeout: number }): Promise<Runs>;
+  file(plan: FilePlan): Promise<FileOutcome>;
   /** Waits for the end of one of the member's jobs, and takes the output not yet read. */
   follow(job: string, options: { wait: number; stop: boolean }): Promise<Run>;
 }
@@ -74,7 +119,7 @@ export interface AuthorityKeys {
   describe(sealed: Uint8Array): Omit<MemberKey, 'source'>;
 }
 
-export interface SshDriver extends Driver<SshPlan | JobPlan, SshPort> {
+export interface SshDriver extends Driver<SshPlan | JobPlan | FilePlan, SshPort> {
   authority: AuthorityKeys;
   /** The key offered first. A member who has none gets one. */
   keyOf(member: Member): Promise<MemberKey>;

@@ -7,6 +7,9 @@ import { typed } from './terminal.js';
 /** cmd.exe takes 8,191 characters, and sshd puts its own path and `/c` before ours. */
 const MAX_CMD_CHARS = 8_100;
 
+/** Gives the login shell the command that comes on stdin, with a file as its input. Every login shell reads this alike. */
+const FROM_FILE = `exec /bin/sh -c 'r_line=$(cat) && exec <"$0" && rm -f "$0" && exec "$SHELL" -c "$r_line"'`;
+
 /** What is sent to a host. */
 export interface CommandLine {
   os: Host['os'];
@@ -25,16 +28,17 @@ export function commandLine(plan: SshPlan, os: Host['os']): CommandLine {
   }
   if (plan.shell === 'powershell') return { os, powershell: true, ...powershellLine(plan, os, MAX_CMD_CHARS) };
   const command = os === 'windows' ? forCmd(plan) : forLoginShell(plan);
+  if (plan.stdinAt) return { os, powershell: false, command: `${FROM_FILE} ${pathWord(plan.stdinAt)}`, stdin: command };
   return { os, powershell: false, command, stdin: plan.stdin };
 }
 
 /** tcsh goes on after `exit` in a `-c` string, and a restricted shell after `exec`. */
 function forLoginShell({ command, cwd }: SshPlan): string {
-  return cwd === undefined ? command : `cd ${directoryWord(cwd)} || exec false || exit 1; ${command}`;
+  return cwd === undefined ? command : `cd ${pathWord(cwd)} || exec false || exit 1; ${command}`;
 }
 
 /** One word that sh, zsh, fish and csh all read alike. `./` keeps a relative path from CDPATH and from being a flag. */
-function directoryWord(path: string): string {
+export function pathWord(path: string): string {
   const quote = (text: string): string => `'${text.replace(/['\\!]/g, "'\\$&'")}'`;
   const home = /^~[\w.-]*(?:\/|$)/.exec(path)?.[0];
   if (home && /^~(?:[a-z_]|\/|$)/i.test(home)) return home === path ? home : home + quote(path.slice(home.length));

@@ -13,6 +13,8 @@ import { sshWrites } from '../../policy/host.js';
 import type { RelayOf } from '../http/dispatchers.js';
 import { type Account, createAccounts, loginOn, NotOpen, type Selection } from './accounts.js';
 import { commandLine } from './command-line.js';
+import { createFileAccess } from './files/access.js';
+import type { Supplies } from './files/supplies.js';
 import { createBastions } from './hops/bastions.js';
 import { startAdoption } from './job-adoption.js';
 import { createJobKeeper } from './job-keeper.js';
@@ -42,6 +44,7 @@ interface Dependencies extends TranscriberDependencies {
   output: Allowance;
   vault: Vault;
   directory: DeviceDirectory;
+  supplies: Supplies;
   pins: PinStore;
   keys: KeyStore;
   ownerKey: PrivateKey | undefined;
@@ -111,16 +114,29 @@ export function createSshDriver(dependencies: Dependencies): SshDriver & { relay
     return keys;
   }
 
+  const files = createFileAccess(dependencies.supplies, {
+    resolve,
+    transcriber,
+    async placeOf(call) {
+      const [account] = selections.get(call)?.accounts ?? [];
+      if (!account) throw new Error('The call was resolved to no host');
+      return { pool, call, login: { ...account, member: call.access.member, keys: await concealedKeys(call) } };
+    },
+  });
+
   function open(call: Call): SshPort {
     return {
       async run(plan, times) {
         const { accounts: chosen, ...rest } = selections.get(call) ?? (await accounts.select(plan, call.access));
-        for (const account of chosen) call.permit(actionAt(placeOf(account), plan, call));
+        for (const account of chosen) call.permit(files.withSent(actionAt(placeOf(account), plan, call), call));
         const keys = await concealedKeys(call);
         const logins = chosen.map((account) => ({ ...account, member: call.access.member, keys }));
-        const runs = transcriber.around(call, plan, () => runner(call, { plan, logins, ...times }));
+        const runs = transcriber.around(call, plan, () =>
+          files.runCommand(plan, call, times.timeout, (ready) => runner(call, { plan: ready, logins, ...times })),
+        );
         return { ...rest, runs: await withProgress(call, runs) };
       },
+      file: (plan) => withProgress(call, files.runFile(plan, call)),
       async follow(id, options) {
         await concealedKeys(call);
         return withProgress(call, followJob({ store, accounts }, call, { id, ...options }));
@@ -141,7 +157,8 @@ export function createSshDriver(dependencies: Dependencies): SshDriver & { relay
     },
     describe: (access) => accounts.describe(access) + (access.keepOutputDays ? ' Admins can read the output.' : ''),
     watch: (job, access) => watchJob({ store, accounts, redact }, job, access),
-    resolve: (plan, call) => ('job' in plan ? noteJob(store, call, plan).then(() => []) : resolve(plan, call)),
+    resolve: (plan, call) => ('job' in plan ? noteJob(store, call, plan).then(() => []) : files.resolve(plan, call)),
+    preview: async (plan, call, look) => ('path' in plan ? files.preview(plan, call, look) : undefined),
     close: () => adoption.close().then(keeper.close).finally(pool.close).finally(bastions.close),
     async keyOf(member) {
       const [{ publicKey, fingerprint, source }] = await keysOf(member);

@@ -1,3 +1,4 @@
+import type { ClientChannel } from 'ssh2';
 import { CALL_DEADLINE_MS, type Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import type { CommandLine } from './command-line.js';
@@ -33,21 +34,31 @@ export function createStart(pool: Pool, logInAgain: Connect): Start {
   async function startOn(lease: Lease, order: Order, signal: AbortSignal): Promise<Execution | undefined> {
     const spooler = await spoolerFor(lease, order, signal);
     if (!spooler) return void lease.release({ reusable: false });
-    if ('because' in spooler) return send(lease, order, spooler.because, signal);
     const { login, line, timeoutMs, keeping } = order;
+    if ('because' in spooler) {
+      return send(lease, { login, ...line }, signal, (channel) => watch(channel, lease, line, order, spooler.because));
+    }
     return followSpool(
       { directory: spooler.directory, deadline: Date.now() + timeoutMs, keeping, logIn: () => logInAgain(login) },
       { lease, shell: spooler.shell, command: line.command, timeoutMs },
     );
   }
 
-  return async (order, call) => {
-    for (const fresh of [false, true]) {
-      const execution = await startOn(await leaseInTime(pool, order.login, call, fresh), order, call.signal);
-      if (execution) return execution;
-    }
-    throw takesNoCommands(order.login, 'opened no session');
-  };
+  return (order, call) => onConnection(pool, order.login, call, (lease) => startOn(lease, order, call.signal));
+}
+
+/** `attempt` resolves to undefined if it sent nothing, and is then made once more, on a new connection. */
+export async function onConnection<T>(
+  pool: Pool,
+  login: Login,
+  call: Call,
+  attempt: (lease: Lease) => Promise<T | undefined>,
+): Promise<T> {
+  for (const fresh of [false, true]) {
+    const started = await attempt(await leaseInTime(pool, login, call, fresh));
+    if (started) return started;
+  }
+  throw takesNoCommands(login, 'opened no session');
 }
 
 function takesNoCommands({ machine }: Login, how: string): ReacherError {
@@ -77,12 +88,12 @@ async function leaseInTime(pool: Pool, login: Login, call: Call, fresh: boolean)
 }
 
 /** Sends the command as it is. Resolves to undefined when no channel opened, so that the command was never sent. */
-function send(
+export function send<T>(
   lease: Lease,
-  { login, line, ...limits }: Order,
-  fragile: string,
+  { login, command, tty }: { login: Login; command: string; tty?: boolean },
   signal: AbortSignal,
-): Promise<Execution | undefined> {
+  follow: (channel: ClientChannel) => T,
+): Promise<T | undefined> {
   const { client, socket } = lease.transport;
   if (!socket.writable || socket.readableEnded) {
     lease.release({ reusable: false });
@@ -95,10 +106,10 @@ function send(
   signal.addEventListener('abort', giveUp);
 
   return new Promise((resolve, reject) => {
-    client.exec(line.command, { pty: line.tty && TERMINAL }, (error, channel) => {
+    client.exec(command, { pty: tty && TERMINAL }, (error, channel) => {
       clearTimeout(silence);
       signal.removeEventListener('abort', giveUp);
-      if (!error) return resolve(watch(channel, lease, line, limits, fragile));
+      if (!error) return resolve(follow(channel));
       const isConnected = socket.writable && !socket.readableEnded;
       lease.release({ reusable: false });
       if (failedToOpen(error)) return resolve(undefined);

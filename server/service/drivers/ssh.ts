@@ -1,3 +1,4 @@
+import { hkdfSync } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { redactText } from '../../calls/redact.js';
 import type { SecretsOf } from '../../core/call.js';
@@ -30,6 +31,11 @@ export function setUpSsh(
     directory,
     ownerKey,
     output: services.budget.output,
+    supplies: {
+      files: services.files,
+      room: services.budget.replies,
+      revisionKey: Buffer.from(hkdfSync('sha256', services.keyring.data, '', 'file revisions', 32)),
+    },
     pins: createPinStore(db, audit),
     jobs: createJobStore(db, vault, audit),
     async ownerOf({ memberId }) {

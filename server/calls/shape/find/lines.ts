@@ -34,8 +34,10 @@ interface Searcher {
   end(): Found;
 }
 
-function createSearcher({ find, context = 0, tail }: Search): Searcher {
-  return find === undefined ? createTail(tail ?? 1) : createGrep(needleOf(alternativesOf(find)), context, tail);
+function createSearcher({ find, context = 0, tail, firstLine = 1 }: Search): Searcher {
+  return find === undefined
+    ? createTail(tail ?? 1)
+    : createGrep(needleOf(alternativesOf(find)), context, firstLine, tail);
 }
 
 function createTail(count: number): Searcher {
@@ -60,10 +62,10 @@ function lastLines(text: string, count: number): string {
 }
 
 /** Writes lines as `grep -n` does: `12:` before a match, `11-` before its context, and `--` between groups. */
-function createGrep(needle: Needle, context: number, tail = Infinity): Searcher {
+function createGrep(needle: Needle, context: number, firstLine: number, tail = Infinity): Searcher {
   let shown: string[] = [];
   let before: [number: number, line: string][] = [];
-  let [pending, number, chars, matches, lastMatch, lastShown] = ['', 1, 0, 0, -Infinity, 0];
+  let [pending, number, chars, matches, lastMatch, lastShown] = ['', firstLine, 0, 0, -Infinity, 0];
 
   function show(at: number, mark: string, text: string): void {
     if (chars > MAX_SHOWN_CHARS && tail === Infinity) return;

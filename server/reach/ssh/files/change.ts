@@ -1,0 +1,93 @@
+import { buffer } from 'node:stream/consumers';
+import type { FileChange } from '../../../core/action.js';
+import { ReacherError } from '../../../core/errors.js';
+import type { SentFile } from '../../../core/ports/files.js';
+import type { FilePlan } from '../../../core/ports/ssh.js';
+import { nameOf, type Target } from './dialogue.js';
+import { diffOf, diffOfEdits } from './diff.js';
+import { applyEdits, inStyleOf } from './edit.js';
+import { fileFailure } from './failures.js';
+import { type Expected, MAX_WHOLE_BYTES } from './scripts.js';
+import { revisionOf, type Supplies } from './supplies.js';
+import { decode, scrubQuietly } from './text.js';
+import { download, sha256Of, type Upload } from './transfer.js';
+
+/** A write that is worked out, and not yet made. */
+export interface Prepared {
+  upload: Upload;
+  expected: Expected;
+  change: FileChange;
+  /** Whether the diff has marks for secrets. */
+  hides?: boolean;
+}
+
+/** A file as it is now. One that is missing has no hash, and one that is too large to hold no bytes. */
+export interface Current {
+  realPath: string;
+  sha256?: string;
+  bytes?: Buffer;
+}
+
+export function readCurrent({ room }: Supplies, target: Target): Promise<Current> {
+  return download(target, 'sum', async ({ state, realPath, sum, collect }) => {
+    if (state === 'missing') return { realPath };
+    if (state === 'large') return { realPath, sha256: await sum() };
+    const bytes = await collect(room);
+    return { realPath, sha256: sha256Of(bytes), bytes };
+  });
+}
+
+/** Works a write out against the file as it is, and holds it to that revision. */
+export async function prepare(
+  supplies: Supplies,
+  target: Target,
+  plan: FilePlan & { sent?: SentFile },
+  { realPath, sha256, bytes }: Current,
+): Promise<Prepared> {
+  const { call, path } = target;
+  const revision = sha256 && revisionOf(supplies, target, realPath, sha256);
+  if (plan.revision && plan.revision !== revision) throw fileFailure('changed', nameOf(target));
+  const scrub = (text: string): string => scrubQuietly(call, text);
+  const before = bytes && decode(bytes);
+
+  async function newBytes({ edit, content = '', sent } = plan): Promise<Buffer | undefined> {
+    if (sent) return sent.size > MAX_WHOLE_BYTES ? undefined : buffer(supplies.files.open(call, sent.file));
+    if (!edit) return inStyleOf(before, content);
+    if (before) return applyEdits(before, edit, scrub);
+    if (!sha256) throw new ReacherError('not_found', `There is no file ${nameOf(target)}`, { hint: 'Pass content.' });
+    throw new ReacherError('too_large', `${nameOf(target)} is larger than the 2 MB that can be edited`, {
+      hint: 'Nothing was changed. Use a command, such as sed.',
+    });
+  }
+
+  const written = await newBytes();
+  const after = written && decode(written);
+  const upload = written ? uploadOf(written) : unread(supplies, target, plan).upload;
+  const expected = sha256 ? { sha256 } : 'missing';
+  const change = { against: revision ?? 'nothing', realPath };
+  const isText = after && !(plan.sent && after.isBinary);
+  if (!isText) return { upload, expected, change: { ...change, replacesAll: Boolean(sha256) } };
+  // What the member typed is always shown, so it counts as all new where the old content cannot be compared.
+  const isComparable = before && (plan.edit || !before.isBinary);
+  const old = isComparable ? before.text : sha256 && '';
+  const [shownOld, shownNew] = [old && scrub(old), scrub(after.text)];
+  const diff = diffOf(path, shownOld, shownNew);
+  return {
+    upload,
+    expected,
+    change: { ...change, diff, replacesAll: Boolean(sha256) && !isComparable },
+    hides: shownOld !== old || shownNew !== after.text,
+  };
+}
+
+/** A write whose file is not read, shown as it was given. Of an edit, only `change` is of use. */
+export function unread({ files }: Supplies, { call, path }: Target, plan: FilePlan & { sent?: SentFile }): Prepared {
+  const { sent, edit, content = '' } = plan;
+  if (sent) return { upload: { ...sent, bytes: files.open(call, sent.file) }, expected: 'anything', change: {} };
+  const diff = edit ? diffOfEdits(edit) : diffOf(path, '', content);
+  return { upload: uploadOf(Buffer.from(content)), expected: 'anything', change: { diff: scrubQuietly(call, diff) } };
+}
+
+function uploadOf(bytes: Buffer): Upload {
+  return { size: bytes.length, sha256: sha256Of(bytes), bytes: [bytes] };
+}
