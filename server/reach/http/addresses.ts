@@ -39,10 +39,7 @@ export async function vetAddress(guard: Guard, connections: readonly Connection[
   const isPresets = originMatches(presetNamed(connection.preset)?.origin ?? '', url.origin);
   if ((allowPrivate || isPresets) && !isIP(unbracketed(host))) return;
   const scheme = protocol === 'https:' ? 'https' : 'http';
-  try {
-    await guard.vet({ host, port: Number(port || (scheme === 'https' ? 443 : 80)), allowPrivate, scheme });
-  } catch (error) {
-    // A name that does not resolve just now says nothing of what is allowed.
-    if (error instanceof ReacherError && error.code === 'address_refused') throw withPrivateHint(error, connection);
-  }
+  await guard
+    .vet({ host, port: Number(port || (scheme === 'https' ? 443 : 80)), allowPrivate, scheme })
+    .catch((error: unknown) => Promise.reject(withPrivateHint(error, connection)));
 }
