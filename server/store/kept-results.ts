@@ -35,12 +35,12 @@ export async function startKept(db: Db, { member, id }: KeptKey, sealed: Uint8Ar
   return rows.length > 0;
 }
 
-/** False if what it belongs to has been dropped meanwhile. */
+/** False if what it belongs to has been dropped meanwhile. It does not wait for the disk: `finishKept` does, for all. */
 export async function addChunk(db: Db, id: string, position: number, sealed: Uint8Array): Promise<boolean> {
   const { rows } = await db.execute(sql`
     with kept as (
       update kept_results set chunk_bytes = chunk_bytes + ${sealed.length}
-      where id = ${id} and expires_at > now() returning id, expires_at
+      where id = ${id} and expires_at > now() returning id, expires_at, set_config('synchronous_commit', 'off', true)
     )
     insert into kept_chunks (kept_id, position, sealed, expires_at)
     select id, ${position}, ${sealed}, expires_at from kept returning 1`);

@@ -65,7 +65,7 @@ export function createFiles(db: Db, vault: Vault, lane: Lane): KeptFiles {
       return scrubbed;
     }
     async function* chunks(): AsyncGenerator<Buffer> {
-      for await (const chunk of inChunks(scrubBytePieces(inChunks(limited()), scrubWindow))) {
+      for await (const chunk of inChunks(scrubBytePieces(limited(), scrubWindow))) {
         hash.update(chunk);
         head.size += chunk.length;
         yield chunk;

@@ -1,5 +1,6 @@
 import { ReacherError } from '../../core/errors.js';
 import type { FileCall } from '../../core/ports/files.js';
+import type { Pieces } from './shelf.js';
 
 /** One scrub of this much takes a few milliseconds. */
 export const WINDOW_CHARS = 512 * 1024;
@@ -47,11 +48,14 @@ export async function* scrubPieces(
 
 /** Latin-1 maps each byte to one character and back, so bytes that hold no secret stay exact. */
 export async function* scrubBytePieces(
-  pieces: AsyncIterable<Buffer> | Iterable<Buffer>,
+  pieces: Pieces,
   scrubWindow: Parameters<typeof scrubPieces>[1],
 ): AsyncGenerator<Buffer> {
   async function* texts(): AsyncGenerator<string> {
-    for await (const piece of pieces) yield piece.toString('latin1');
+    for await (const { buffer, byteOffset, length } of pieces) {
+      const bytes = Buffer.from(buffer, byteOffset, length);
+      for (let at = 0; at < length; at += WINDOW_CHARS) yield bytes.toString('latin1', at, at + WINDOW_CHARS);
+    }
   }
   for await (const text of scrubPieces(texts(), scrubWindow)) yield Buffer.from(text, 'latin1');
 }

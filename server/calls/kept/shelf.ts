@@ -108,10 +108,11 @@ export async function* inChunks(pieces: Pieces): AsyncGenerator<Buffer> {
   let room = CHUNK_BYTES;
   for await (let piece of pieces) {
     while (piece.length >= room) {
-      yield Buffer.concat([...held, piece.subarray(0, room)]);
+      const last = Buffer.from(piece.buffer, piece.byteOffset, room);
+      yield held.length > 0 ? Buffer.concat([...held, last]) : last;
       [piece, held, room] = [piece.subarray(room), [], CHUNK_BYTES];
     }
-    held.push(piece);
+    if (piece.length > 0) held.push(piece);
     room -= piece.length;
   }
   if (room < CHUNK_BYTES) yield Buffer.concat(held);

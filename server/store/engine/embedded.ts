@@ -1,5 +1,8 @@
+import { once } from 'node:events';
 import { existsSync, renameSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
 import { PGlite, type PGliteOptions, types } from '@electric-sql/pglite';
 import { drizzle } from 'drizzle-orm/pglite';
 import type { Log } from '../../core/services.js';
@@ -48,10 +51,16 @@ async function start(path: string, log: Log): Promise<PGlite> {
   return client;
 }
 
+/** Making a database takes some 500 MB more than running one, and the end of a thread gives that back. */
+const CREATE = `const { parentPort, workerData: { library, path } } = require('node:worker_threads');
+require(library).PGlite.create(path).then((db) => db.close()).then(() => parentPort.postMessage('made'));`;
+
 /** Made aside and then moved, so that a first start cut short leaves nothing half made. */
 async function create(path: string): Promise<void> {
   const draft = `${path}.new`;
   rmSync(draft, { recursive: true, force: true });
-  await (await PGlite.create(draft)).close();
+  const workerData = { library: createRequire(import.meta.url).resolve('@electric-sql/pglite'), path: draft };
+  const worker = new Worker(CREATE, { eval: true, execArgv: [], workerData });
+  await once(worker, 'message').finally(() => worker.terminate());
   renameSync(draft, path);
 }

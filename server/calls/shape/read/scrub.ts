@@ -1,5 +1,5 @@
 import { SECRET_REACH, scrubBytePieces, scrubPieces, WINDOW_CHARS } from '../../kept/scrub-pieces.js';
-import { inChunks, type Pieces } from '../../kept/shelf.js';
+import type { Pieces } from '../../kept/shelf.js';
 import type { Outside } from '../outside.js';
 
 /** JSON that holds a secret is scrubbed a value at a time, which is slower. */
@@ -12,7 +12,7 @@ export async function scrubText(text: string, { scrubHead }: Outside): Promise<s
 }
 
 export function scrubbedBytes(pieces: Pieces, { scrubHead }: Outside): AsyncGenerator<Buffer> {
-  return scrubBytePieces(inChunks(pieces), scrubHead);
+  return scrubBytePieces(pieces, scrubHead);
 }
 
 /** Scrubs compact JSON of any length so that it stays JSON, unless a secret lies across several of its values. */
