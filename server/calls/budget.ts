@@ -1,7 +1,9 @@
 import type { Allowance, Budget, Lane, Leave } from '../core/budget.js';
+import type { Call } from '../core/call.js';
 import { ReacherError } from '../core/errors.js';
 
 const MB = 1024 * 1024;
+const FEWER = 'Try again shortly, with fewer at a time.';
 const MAX_WAITING = 192;
 const MAX_WAITING_PER_MEMBER = 64;
 
@@ -16,6 +18,15 @@ export function createBudget(): Budget {
     requests: createAllowance({ total: 24 * MB, perMember: 12 * MB, assured: MB / 4 }),
     output: createAllowance({ total: 96 * MB, perMember: 48 * MB, assured: MB }),
   };
+}
+
+/** A call does not wait for this, since the rules that it was to be judged by could change meanwhile. */
+export function countAsUnderWay(calls: Allowance, { access, atEnd }: Call): void {
+  const share = calls(access.member.id);
+  if (!share.resize(1)) {
+    throw new ReacherError('busy', 'Too many calls are under way, so this one was not run', { hint: FEWER });
+  }
+  atEnd(() => share.resize(0));
 }
 
 /** Each member gets what is `assured` even when the total is spent, so that a few cannot shut the others out. */
@@ -75,7 +86,7 @@ export function createLane(places: number, perMember: number, what: string): Lan
   }
 
   const busy = (): ReacherError =>
-    new ReacherError('busy', `Too many ${what} at once`, { hint: 'Try again shortly, with fewer at a time.' });
+    new ReacherError('busy', `Too many ${what} at once`, { hint: FEWER });
 
   return {
     enter: (id, signal) =>

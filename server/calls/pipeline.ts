@@ -1,6 +1,7 @@
 import type { Access, Caller, CurrentAccess } from '../core/access.js';
 import { diffIn, whatOf } from '../core/action.js';
 import type { CallLog, Outcome } from '../core/audit.js';
+import type { Allowance } from '../core/budget.js';
 import type { SecretsOf } from '../core/call.js';
 import { ReacherError } from '../core/errors.js';
 import type { Drivers } from '../core/ports/index.js';
@@ -9,6 +10,7 @@ import type { Arguments, Result, Tool } from '../core/tool.js';
 import { decideAll } from '../policy/decide.js';
 import type { Question } from './approval-request.js';
 import type { Approvals } from './approvals.js';
+import { countAsUnderWay } from './budget.js';
 import { createCatalogue, type ListedTool } from './catalogue.js';
 import { failureOf } from './failure.js';
 import { createFloods } from './floods.js';
@@ -43,6 +45,7 @@ interface Dependencies {
   secretsOf: SecretsOf;
   holdsMark(text: string): boolean;
   limiter: Limiter;
+  calls: Allowance;
   approvals: Approvals;
   shaper: Shaper;
   audit: CallLog;
@@ -67,7 +70,7 @@ interface Attempt {
 
 export function createPipeline(dependencies: Dependencies): Pipeline {
   const { tools, drivers, currentAccess, limiter, approvals, shaper, audit, meter, log, dryRun } = dependencies;
-  const { secretsOf, holdsMark } = dependencies;
+  const { secretsOf, holdsMark, calls } = dependencies;
   const catalogue = createCatalogue(tools, drivers);
   const floods = createFloods(audit, log);
 
@@ -101,6 +104,7 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
 
   async function read(attempt: Attempt, counted: Promise<void>) {
     await counted;
+    countAsUnderWay(calls, attempt.call);
     const { tool, parameters } = catalogue.find(attempt.facts.name);
     attempt.facts.tool = tool;
     refuseIfPaused(attempt.call.access);

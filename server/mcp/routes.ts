@@ -1,22 +1,22 @@
 import type { HttpBindings } from '@hono/node-server';
 import { isJsonContentType } from '@modelcontextprotocol/server';
 import { type Context, Hono } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import { cors } from 'hono/cors';
 import type { Rejection, ResourceServer } from '../auth/bearer.js';
 import { MCP_PATHS, resourcesOf } from '../auth/resource.js';
 import type { Pipeline } from '../calls/pipeline.js';
 import type { Caller } from '../core/access.js';
+import type { Allowance } from '../core/budget.js';
 import { isObject } from '../core/formats/json.js';
 import type { Log } from '../core/services.js';
 import { parseExactly } from './exact-json.js';
 import { handlersFor } from './handlers.js';
+import { readLargeBody } from './large-body.js';
 import { contradiction, readMessage } from './message.js';
 import { serve2025 } from './sdk-2025.js';
 import { serve2026 } from './sdk-2026.js';
 import { serveToolCall } from './tool-call.js';
 
-const MAX_BODY_BYTES = 4 * 1024 * 1024;
 /** A body up to this size is read before its token is checked in the store, if that token was good a moment ago. */
 const SMALL_BODY_BYTES = 64 * 1024;
 const CLAUDE_ORIGINS = ['https://claude.ai', 'https://claude.com'];
@@ -38,11 +38,12 @@ class Rejected extends Error {
   }
 }
 
-type Env = { Bindings: HttpBindings; Variables: { caller?: Caller } };
+type Env = { Bindings: HttpBindings; Variables: { member: string; caller?: Caller } };
 
 interface Dependencies {
   pipeline: Pipeline;
   resourceServer: ResourceServer;
+  requests: Allowance;
   publicUrl: string;
   /** Further origins of clients that run in a browser. */
   allowedOrigins: readonly string[];
@@ -51,7 +52,7 @@ interface Dependencies {
 }
 
 export function mcpRoutes(dependencies: Dependencies): Hono<Env> {
-  const { pipeline, resourceServer, publicUrl, allowedOrigins, version, log } = dependencies;
+  const { pipeline, resourceServer, requests, publicUrl, allowedOrigins, version, log } = dependencies;
   const resources = resourcesOf(publicUrl);
   const origins = new Set([...resources.map((it) => new URL(it).origin), ...CLAUDE_ORIGINS, ...allowedOrigins]);
   const [toolCall, legacy, modern] = [serveToolCall(version), serve2025(version), serve2026(version)];
@@ -123,25 +124,23 @@ export function mcpRoutes(dependencies: Dependencies): Hono<Env> {
     const served = await servedToRemembered(c);
     if (served) return served;
     const caller = await verified(c);
+    c.set('member', caller.access.member.id);
     if (c.env.incoming.complete) c.set('caller', caller);
     return next();
-  });
-
-  const tooLarge = (c: Context): Response => rpcError(c, 413, -32600, 'The request is larger than 4 MiB');
-  const limitChunks = bodyLimit({ maxSize: MAX_BODY_BYTES, onError: tooLarge });
-
-  // Hono's limit opens the body as a web stream, which is costly, and needed only where no length is declared.
-  app.on('POST', MCP_PATHS, async (c, next) => {
-    const length = c.env.incoming.headers['content-length'];
-    if (length === undefined) return limitChunks(c, next);
-    return Number(length) > MAX_BODY_BYTES ? tooLarge(c) : next();
   });
 
   app.on('POST', MCP_PATHS, async (c) => {
     if (!isJsonContentType(c.req.header('content-type'))) {
       return rpcError(c, 415, -32600, 'Send the header "Content-Type: application/json"');
     }
-    const body = await bodyOf(c);
+    const isSmall = Number(c.env.incoming.headers['content-length']) <= SMALL_BODY_BYTES;
+    const large = isSmall ? undefined : await readLargeBody(c.env, requests(c.var.member));
+    if (large === 'too large') return rpcError(c, 413, -32600, 'The request is larger than 4 MiB');
+    if (large === 'busy') {
+      c.header('retry-after', '1');
+      return rpcError(c, 429, -32603, 'Too many large requests are under way, so nothing was run. Try again shortly.');
+    }
+    const body = await bodyOf(c, large?.text);
     if (body === undefined) return rpcError(c, 400, -32700, 'The body is not valid JSON');
     const mismatch = contradiction(c.env.incoming.headers, body);
     if (mismatch) return rpcError(c, 400, HEADER_MISMATCH, mismatch, isObject(body) ? body.id : undefined);
@@ -173,9 +172,8 @@ export function mcpRoutes(dependencies: Dependencies): Hono<Env> {
 }
 
 /** Undefined unless it is JSON. */
-function bodyOf(c: Context): Promise<unknown> {
-  return c.req
-    .text()
+function bodyOf(c: Context, text?: string): Promise<unknown> {
+  return Promise.resolve(text ?? c.req.text())
     .then(parseExactly)
     .catch(() => undefined);
 }
@@ -194,7 +192,7 @@ function allowOrigin(c: Context<Env>, origin: string): void {
 
 function rpcError(
   c: Context,
-  status: 400 | 403 | 404 | 405 | 413 | 415,
+  status: 400 | 403 | 404 | 405 | 413 | 415 | 429,
   code: number,
   message: string,
   id?: unknown,

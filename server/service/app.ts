@@ -74,6 +74,7 @@ export async function createApp(services: Services, localToken: string, version:
     secretsOf,
     holdsMark,
     limiter: createLimiter({ name: 'calls', what: 'calls', points: config.REACHER_RATE_LIMIT, seconds: 60 }),
+    calls: services.budget.calls,
     approvals,
     shaper,
     audit,
@@ -107,7 +108,7 @@ export async function createApp(services: Services, localToken: string, version:
   const routes = edge(services, metrics.routes)
     .route(
       '/',
-      mcpRoutes({ pipeline, resourceServer, publicUrl, allowedOrigins: config.REACHER_ALLOWED_ORIGINS, version, log }),
+      mcpRoutes({ pipeline, resourceServer, requests: services.budget.requests, publicUrl, allowedOrigins: config.REACHER_ALLOWED_ORIGINS, version, log }),
     )
     .route('/', oauthRoutes)
     .route('/api/v1', apiRoutes({ team, authenticate, publicUrl, version, log }))

@@ -180,6 +180,37 @@ test('a chunked body over 4 MiB is refused too', async () => {
   sending.destroy();
 });
 
+/** Starts calls that the upstream holds, and resolves to a function that lets them end. */
+async function holding(count, more = {}) {
+  held.length = 0;
+  const calls = Array.from({ length: count }, () =>
+    reacher.call(token, 'fetch_external', { url: `${upstream.origin}/hold`, ...more }),
+  );
+  await expect.poll(() => held.length, { timeout: 30_000 }).toBe(count);
+  return () => {
+    for (const response of held.splice(0)) response.end();
+    return Promise.all(calls);
+  };
+}
+
+test('a member’s large requests are refused past 12 MiB under way, and small ones are not', async () => {
+  const padded = { body: `{"jsonrpc":"2.0","id":1,"method":"ping"}${' '.repeat(2 ** 20)}` };
+  const release = await holding(3, { method: 'POST', body: 'x '.repeat(2_000_000) });
+  const refused = await reacher.rpc(token, 'ping', {}, padded);
+  expect([refused.status, refused.headers.get('retry-after')]).toEqual([429, '1']);
+  expect(await rpc('ping')).toMatchObject({ result: {} });
+  expect(await release()).toMatchObject(Array(3).fill({ success: true }));
+  expect(await rpc('ping', {}, padded)).toMatchObject({ result: {} });
+});
+
+test('a member’s 129th call under way is busy, and is not sent', async () => {
+  const call = () => reacher.call(token, 'fetch_external', { url: `${upstream.origin}/one-more` });
+  const release = await holding(128);
+  expect(await call()).toMatchObject({ success: false, code: 'busy' });
+  await release();
+  expect(await call()).toMatchObject({ success: true });
+});
+
 test('bad requests get errors that name the cause', async () => {
   // MCP has no null id: one that cannot be read is left out.
   expect(await rpc('ping', {}, { body: '{' })).toEqual({
