@@ -60,7 +60,7 @@ function withFilters(command: Command): Command {
     .option('--verdict <verdict>', 'allow, ask or deny')
     .option(
       '--outcome <outcome>',
-      'ok, failed, running, unknown, refused, invalid, pending, approved, denied, dry_run or crashed',
+      'ok, failed, running, unknown, refused, invalid, pending, approved, denied, expired, dry_run or crashed',
     )
     .option('--kind <kind>', 'call, admin, signin, approval or chain')
     .option('--since <time>', 'such as "2026-03-14 18:30", yesterday or 2h')

@@ -8,7 +8,7 @@ export const OUTCOMES = ['ok', 'failed', 'refused', 'invalid', 'pending', 'dry_r
 export type Outcome = (typeof OUTCOMES)[number];
 
 /** A call whose job runs has no outcome yet, and one that asked shows the decision. Any other without one is unknown. */
-export const SHOWN_OUTCOMES = [...OUTCOMES, 'running', 'approved', 'denied'] as const;
+export const SHOWN_OUTCOMES = [...OUTCOMES, 'running', 'approved', 'denied', 'expired'] as const;
 export type ShownOutcome = (typeof SHOWN_OUTCOMES)[number];
 
 /** How a call ended on one of its hosts. */

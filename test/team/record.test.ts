@@ -107,6 +107,17 @@ describe.skipIf(!hasSshd).each(STORES)('on %s, one call is one entry with its tr
     expect(await reacher.api('POST', '/audit/verify')).toMatchObject({ ok: true });
   });
 
+  test('a call whose approval nobody decided in time reads as expired', async ({ skip }) => {
+    skip(!reacher.env.DATABASE_URL, 'Only Postgres lets a test move an expiry');
+    await reacher.rule('ask', { member: OWNER, host: 'web', command: 'whoami' });
+    await ssh({ command: 'whoami' });
+    expect(await find('outcome=expired')).toEqual([]);
+    await reacher.sql('update approvals set expires_at = now()');
+    expect(await find('outcome=pending')).toEqual([]);
+    expect(await find('outcome=expired')).toMatchObject([{ outcome: 'expired', detail: { input: { command: 'whoami' } } }]);
+    expect(await counts()).toMatchObject({ expired: 1 });
+  });
+
   test('the page says which period it searched', async () => {
     const text = await page('/audit?during=2026-03-14+08:00-09:00&timeZone=Europe/Berlin');
     expect(text).toMatch(/From <time[^>]*>2026-03-14 07:00:00 UTC<\/time> to <time[^>]*>2026-03-14 08:00:00 UTC/);

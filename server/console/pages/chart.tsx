@@ -7,7 +7,7 @@ type Outcome = keyof Days[number]['outcomes'];
 
 const SERIES: { label: string; fill: string; outcomes: Outcome[] }[] = [
   { label: 'Succeeded', fill: 'fill-good', outcomes: ['ok', 'dry_run'] },
-  { label: 'Asked', fill: 'fill-plain', outcomes: ['pending', 'approved', 'denied'] },
+  { label: 'Asked', fill: 'fill-plain', outcomes: ['pending', 'approved', 'denied', 'expired'] },
   { label: 'Failed', fill: 'fill-warn', outcomes: ['failed', 'invalid', 'crashed'] },
   { label: 'Running or unknown', fill: 'fill-open', outcomes: ['running', 'unknown'] },
   { label: 'Refused', fill: 'fill-bad', outcomes: ['refused'] },

@@ -47,6 +47,7 @@ export async function countByOutcome(db: Db, starts: readonly Date[], member: st
       running: 0,
       approved: 0,
       denied: 0,
+      expired: 0,
     };
     for (const { kind, outcome, shown, rows } of groups.filter((group) => group.index === index)) {
       // A call's first row counts as unknown, until its second takes that back.

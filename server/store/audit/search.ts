@@ -10,7 +10,9 @@ import { findByWords } from './word-search.js';
 
 type Row = typeof audit.$inferSelect;
 
-type Decision = { id: number; outcome: 'approved' | 'denied' | null; by: string | null };
+const DECIDED = ['approved', 'denied', 'expired'] as const;
+
+type Decision = { id: number; outcome: (typeof DECIDED)[number] | null; by: string | null };
 
 /** A row, and if it is a call that ran, the row of its outcome. */
 export interface Found {
@@ -49,7 +51,7 @@ function findInOrder(db: Db, filter: AuditFilter, limit: number): Promise<number
 
 /** An outcome has the time of its call, so the times of one outcome lead to its calls, in order. */
 function findByOutcome(db: Db, filter: AuditFilter, limit: number): Promise<number[]> {
-  const stored = filter.outcome === 'approved' || filter.outcome === 'denied' ? 'pending' : filter.outcome;
+  const stored = DECIDED.some((it) => it === filter.outcome) ? 'pending' : filter.outcome;
   const ended = and(sql`audit.outcome = ${stored}`, whoAndWhen(filter));
   const wanted = and(sql`audit.at = moments.at`, byColumns(filter), byOutcome(filter));
   // A limit that is never reached makes the planner prefer the plan that starts soonest.
