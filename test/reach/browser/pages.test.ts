@@ -15,6 +15,7 @@ const PAGES = {
     <a id=download href=/download>Download</a><a id=file href="file:///etc/hostname">File</a>
     <div style="height: 3000px"></div><script>console.error('logged'); throw new Error('thrown')</script>`,
   '/inner': '<p>Inside the frame</p>',
+  '/log': `<pre>${Array.from({ length: 5_000 }, (_, i) => (i === 3_000 ? 'FAIL here' : `step ${i} ok`)).join('\n')}</pre>`,
   '/sent': ({ body }) => `<title>Sent</title><p>Got ${body}</p>`,
   '/download': (_, response) =>
     void response.setHeader('content-disposition', 'attachment; filename=loot.txt').end('a'),
@@ -35,6 +36,12 @@ describe.skipIf(!hasChromium)('on a page', () => {
     ada = await browsingMember(reacher, 'ada@example.com');
   });
   afterAll(() => Promise.all([reacher.stop(), site.stop()]));
+
+  test('find gives one line of a long page, and what it left out can be searched without the browser', async () => {
+    const found = await ada.call('browser', { command: `open ${site.origin}/log\nget text pre`, find: 'fail' });
+    expect(found).toMatchObject({ success: true, matches: 1, stdout: expect.stringMatching(/^\d+:FAIL here$/) });
+    expect((await ada.call('browser', { cursor: found.kept, tail: 1 })).stdout.trim()).toBe('step 4999 ok');
+  });
 
   test('a form is filled by its refs and sent', async () => {
     const command = `open ${site.origin}\nsnapshot -i`;
