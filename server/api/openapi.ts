@@ -24,11 +24,11 @@ export function openApi(operations: readonly Operation[], publicUrl: string, ver
   };
 }
 
-function describe({ name, summary, input, output }: Operation, method: string, template: string): object {
+function describe({ name, summary, input, output, takesBytes }: Operation, method: string, template: string): object {
   const { properties = {}, required = [] } = jsonSchemaOf(input, 'input');
-  const hasBody = method !== 'GET' && method !== 'DELETE';
+  const hasBody = method !== 'GET' && method !== 'DELETE' && !takesBytes;
   const inPath = (field: string): boolean => template.includes(`{${field}}`);
-  const fields = Object.entries(properties);
+  const fields = Object.entries(properties).filter(([field]) => !takesBytes || field !== 'bytes');
   const body: JsonSchema = {
     type: 'object',
     properties: Object.fromEntries(fields.filter(([field]) => !inPath(field))),
@@ -48,6 +48,7 @@ function describe({ name, summary, input, output }: Operation, method: string, t
         schema,
       })),
     ...(hasBody && { requestBody: { content: json(body) } }),
+    ...(takesBytes && { requestBody: { content: { 'application/octet-stream': {} } } }),
     responses: {
       200: { description: 'Done', content: isStream ? { '*/*': {} } : json(jsonSchemaOf(output, 'output')) },
       default: { description: 'The cause, and the next step', content: json(jsonSchemaOf(errorSchema, 'output')) },

@@ -40,8 +40,9 @@ export function apiRoutes({ team, authenticate, publicUrl, version, log }: Depen
   for (const operation of operations) {
     const [method, path] = operation.route?.split(' ') ?? [];
     if (!method || !path) continue;
-    app.on(method, path, limit, async (c) => {
-      const input = { ...c.req.query(), ...(await bodyOf(c)), ...c.req.param() };
+    app.on(method, path, operation.takesBytes ? (_, next) => next() : limit, async (c) => {
+      const body = operation.takesBytes ? { bytes: c.req.raw.body } : await bodyOf(c);
+      const input = { ...c.req.query(), ...body, ...c.req.param() };
       // A body can be held back for minutes, and the token revoked meanwhile.
       const actor = method === 'GET' ? c.var.actor : await authenticate(c.req.header('authorization'));
       const output = await team.run(actor, operation, input);

@@ -85,8 +85,7 @@ export function createLane(places: number, perMember: number, what: string): Lan
     });
   }
 
-  const busy = (): ReacherError =>
-    new ReacherError('busy', `Too many ${what} at once`, { hint: FEWER });
+  const busy = (): ReacherError => new ReacherError('busy', `Too many ${what} at once`, { hint: FEWER });
 
   return {
     enter: (id, signal) =>

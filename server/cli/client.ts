@@ -19,8 +19,8 @@ type Input = Record<string, unknown>;
 /** The admin API of the running service. */
 export interface Api {
   call<T>(method: Method, path: string, input: Input, reply: z.ZodType<T>): Promise<T>;
-  /** The successful response itself, for one that streams. */
-  open(method: Method, path: string, input: Input): Promise<Response>;
+  /** The successful response itself, for one that streams. With `bytes` as the body, the input goes in the query. */
+  open(method: Method, path: string, input: Input, bytes?: Blob): Promise<Response>;
 }
 
 const errorSchema = z.object({ error: z.string(), hint: z.string().optional() });
@@ -31,17 +31,17 @@ export function path(parts: TemplateStringsArray, ...values: string[]): string {
 }
 
 export function createApi(whereabouts: () => Whereabouts, fetchOutside: Fetch = fetch): Api {
-  async function open(method: Method, route: string, input: Input): Promise<Response> {
+  async function open(method: Method, route: string, input: Input, bytes?: Blob): Promise<Response> {
     const settings = whereabouts();
     const { url, token } = locate(settings);
     const target = new URL(`/api/v1${route}`, url);
-    for (const [name, value] of method === 'GET' ? Object.entries(input) : []) {
+    for (const [name, value] of method === 'GET' || bytes ? Object.entries(input) : []) {
       if (value !== undefined) target.searchParams.set(name, String(value));
     }
     const response = await (settings.REACHER_URL ? fetchOutside : fetch)(target, {
       method,
-      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
-      body: method === 'GET' ? undefined : JSON.stringify(input),
+      headers: { authorization: `Bearer ${token}`, 'content-type': `application/${bytes ? 'octet-stream' : 'json'}` },
+      body: method === 'GET' ? undefined : (bytes ?? JSON.stringify(input)),
       redirect: 'error',
     }).catch((error: unknown) => {
       const cause = (error instanceof Error && error.cause) || error;

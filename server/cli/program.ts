@@ -6,6 +6,7 @@ import { auditCommands } from './audit.js';
 import { connectionCommands } from './connections.js';
 import { dataCommands } from './data.js';
 import { type DoctorDependencies, doctorCommand } from './doctor.js';
+import { fileCommands } from './files.js';
 import { hostCommands } from './hosts.js';
 import { memberCommands } from './members.js';
 import { noteCommands } from './notes.js';
@@ -26,6 +27,7 @@ const COMMANDS = [
   approvalCommands,
   auditCommands,
   noteCommands,
+  fileCommands,
   switchCommands,
   pauseCommands,
 ];

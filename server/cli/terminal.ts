@@ -1,4 +1,5 @@
 import { createReadStream } from 'node:fs';
+import { rename, rm, writeFile } from 'node:fs/promises';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
@@ -63,4 +64,16 @@ export async function readText(path: string): Promise<string> {
     throw new ReacherError('invalid_input', `Cannot read ${path}: ${messageOf(cause)}`);
   });
   return fileText(path, bytes);
+}
+
+/** Writes a reply to a private file. An earlier file of that name is replaced only by a whole one. */
+export async function writeWhole(path: string, { body }: Response, what: string): Promise<void> {
+  const draft = `${path}.part`;
+  try {
+    await writeFile(draft, body ?? '', { mode: 0o600, flush: true });
+    await rename(draft, path);
+  } catch (cause) {
+    await rm(draft, { force: true });
+    throw new ReacherError('unavailable', `${what} was not written: ${messageOf(cause)}`);
+  }
 }

@@ -108,7 +108,15 @@ export async function createApp(services: Services, localToken: string, version:
   const routes = edge(services, metrics.routes)
     .route(
       '/',
-      mcpRoutes({ pipeline, resourceServer, requests: services.budget.requests, publicUrl, allowedOrigins: config.REACHER_ALLOWED_ORIGINS, version, log }),
+      mcpRoutes({
+        pipeline,
+        resourceServer,
+        requests: services.budget.requests,
+        publicUrl,
+        allowedOrigins: config.REACHER_ALLOWED_ORIGINS,
+        version,
+        log,
+      }),
     )
     .route('/', oauthRoutes)
     .route('/api/v1', apiRoutes({ team, authenticate, publicUrl, version, log }))

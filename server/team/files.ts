@@ -4,9 +4,9 @@ import { ReacherError } from '../core/errors.js';
 import { type FileCall, fileIdSchema } from '../core/ports/files.js';
 import { readAccess } from '../store/access.js';
 import { type Context, query } from './operation.js';
-import { nothing, subjectOf } from './subject.js';
+import { nothing, testerOf } from './subject.js';
 
-// A file is its member's alone, for an hour, so these are for a signed-in person and have no route.
+// A file is its member's alone: no admin reaches another's. The CLI on the server has the owner's.
 
 /** As long as Node lets a request take. */
 const TRANSFER_MS = 300_000;
@@ -16,7 +16,7 @@ const savedSchema = named.extend({ name: z.string(), size: z.number(), sha256: z
 const bytesSchema = z.custom<AsyncIterable<Uint8Array>>((it) => Symbol.asyncIterator in Object(it));
 
 async function callOf(context: Context): Promise<FileCall> {
-  const access = await readAccess(context.db, context.environment, (await subjectOf(context, undefined)).id);
+  const access = await readAccess(context.db, context.environment, (await testerOf(context, undefined)).id);
   if (!access) throw new ReacherError('forbidden', 'Your account changed just now');
   return { access, signal: AbortSignal.timeout(TRANSFER_MS), scrub: context.secretsOf(access).scrub };
 }
@@ -24,17 +24,20 @@ async function callOf(context: Context): Promise<FileCall> {
 export const listFiles = query({
   name: 'file.list',
   summary: 'List your files',
+  route: 'GET /files',
   who: 'member',
   input: nothing,
   output: z.array(savedSchema.extend({ source: z.string(), holdsSecret: z.boolean(), expiresAt: z.date() })),
-  read: async (context) => context.files.list((await subjectOf(context, undefined)).id),
+  read: async (context) => context.files.list((await testerOf(context, undefined)).id),
 });
 
 export const addFile = query({
   name: 'file.add',
   summary: 'Put a file in, for Claude to read or send on',
+  route: 'POST /files',
+  takesBytes: true,
   who: 'member',
-  input: z.object({ name: z.string(), type: z.string(), bytes: bytesSchema }),
+  input: z.object({ name: z.string(), type: z.string().optional(), bytes: bytesSchema }),
   output: savedSchema.extend({ note: z.string().optional() }),
   async read(context, { name, type, bytes }) {
     const call = await callOf(context);
@@ -48,6 +51,7 @@ export const addFile = query({
 export const downloadFile = query({
   name: 'file.download',
   summary: 'Take one of your files out',
+  route: 'GET /files/:file',
   who: 'member',
   input: named,
   output: z.instanceof(Response),
@@ -70,11 +74,12 @@ export const downloadFile = query({
 export const removeFile = query({
   name: 'file.remove',
   summary: 'Delete one of your files before its hour is over',
+  route: 'DELETE /files/:file',
   who: 'member',
   input: named,
   output: nothing,
   async read(context, { file }) {
-    await context.files.remove((await subjectOf(context, undefined)).id, file);
+    await context.files.remove((await testerOf(context, undefined)).id, file);
     await context.record({ target: file });
     return {};
   },

@@ -49,6 +49,8 @@ interface Description<Input, Output> {
   summary: string;
   /** Under /api/v1. An operation without a route is for a signed-in person only. */
   route?: `${'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE'} /${string}`;
+  /** Its request's body is the input `bytes`, as a stream, and its other fields are in the query. */
+  takesBytes?: true;
   /** An operation open to members limits them to what is theirs. */
   who: 'admin' | 'member';
   input: z.ZodType<Input>;

@@ -11,6 +11,7 @@ import * as audit from './audit/audit.js';
 import * as auditChain from './audit/chain.js';
 import * as data from './data.js';
 import * as doctor from './doctor.js';
+import * as files from './files.js';
 import * as hostKeys from './machines/host-keys.js';
 import * as hostTests from './machines/host-tests.js';
 import * as hosts from './machines/hosts.js';
@@ -71,6 +72,7 @@ const modules = [
   noteReads,
   noteWrites,
   noteExport,
+  files,
 ];
 
 function isOperation(exported: unknown): exported is Operation {

@@ -1,4 +1,6 @@
 import { hash, randomBytes } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startTeam } from '../calls/approvals/team.ts';
 
@@ -49,4 +51,24 @@ test('Claude reads an upload without the secret in it, which then stays in', asy
 
 test('an upload needs the token of its form', async () => {
   expect(await upload(team.admin, 'a', 'a', 'another')).toMatchObject({ status: 403, file: undefined });
+});
+
+test('the CLI puts a file in, takes it out and deletes it, and reaches no other member’s', async () => {
+  const { cli, dir } = team.reacher;
+  const [from, to, bytes] = [join(dir, 'in.bin'), join(dir, 'out.bin'), randomBytes(21 * 2 ** 20)];
+  writeFileSync(from, bytes);
+  const file = (await cli(['file', 'add', from])).stdout.trim();
+  const listed = JSON.parse((await cli('file list --json')).stdout);
+  expect(listed[0]).toMatchObject({ file, name: 'in.bin', sha256: hash('sha256', bytes) });
+  expect(await cli(['file', 'download', file, to])).toMatchObject({ code: 0 });
+  expect(readFileSync(to).equals(bytes)).toBe(true);
+  expect(await cli(['file', 'remove', file])).toMatchObject({ code: 0 });
+
+  const others = await upload(await team.person('cy@example.com'), 'own.txt', 'private');
+  for (const id of [file, others.file]) {
+    expect(await cli(['file', 'download', id, to])).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/no file/),
+    });
+  }
 });

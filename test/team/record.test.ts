@@ -114,7 +114,9 @@ describe.skipIf(!hasSshd).each(STORES)('on %s, one call is one entry with its tr
     expect(await find('outcome=expired')).toEqual([]);
     await reacher.sql('update approvals set expires_at = now()');
     expect(await find('outcome=pending')).toEqual([]);
-    expect(await find('outcome=expired')).toMatchObject([{ outcome: 'expired', detail: { input: { command: 'whoami' } } }]);
+    expect(await find('outcome=expired')).toMatchObject([
+      { outcome: 'expired', detail: { input: { command: 'whoami' } } },
+    ]);
     expect(await counts()).toMatchObject({ expired: 1 });
   });
 
