@@ -104,7 +104,9 @@ describe.skipIf(!hasPostgres)('local accounts', () => {
     await reacher.sql(`update tokens set created_at = now() - interval '1 hour'`);
     const page = await visitor.go(ENROL);
     const app = authenticator(page.html);
-    expect((await visitor.submit(page, { code: app.code() })).html).toContain('not your current password');
+    expect((await visitor.submit(page, { code: app.code() })).html).toContain('give your password too');
+    const mistyped = await visitor.submit(page, { code: app.code(), current: 'not the password' });
+    expect(mistyped.html).toContain('not your current password');
     expect((await visitor.submit(page, { code: '1', current: PASSWORD })).html).toContain(app.key);
     expect((await visitor.submit(page, { code: app.code(), current: PASSWORD })).html).toContain('recovery codes');
     expect([await landing(visitor), await landing(other)]).toEqual(['/', '/signin']);
