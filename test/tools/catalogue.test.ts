@@ -17,6 +17,9 @@ beforeAll(async () => {
     await reacher.rule('allow', { everyone: true, host: name });
     await reacher.rule('allow', { everyone: true, connection: name });
   }
+  const groups = Array.from({ length: 10 }, (_, i) => `group-with-a-long-name-${i}`);
+  await reacher.api('PATCH', `/members/${owner.email}`, { groups });
+  await reacher.api('PATCH', '/team', { keepOutputDays: 7 });
   const text = await (await reacher.rpc(owner.token, 'tools/list', {})).text();
   [listed, bytes] = [JSON.parse(text).result.tools, Buffer.byteLength(text)];
 });
@@ -24,6 +27,9 @@ beforeAll(async () => {
 test('every tool is listed, in under 9 KB for a member who can reach much', () => {
   expect(listed.map(({ name }) => name)).toEqual(tools.map(({ name }) => name));
   expect(bytes).toBeLessThan(9_000);
+  for (const name of ['ssh_exec', 'fetch_external', 'gist_kb', 'browser']) {
+    expect(listed.find((tool) => tool.name === name).description).toContain('with-a-long-name-0');
+  }
 });
 
 test.each(tools.map(({ name }) => name))('%s is annotated, briefly described and flat', (name) => {
