@@ -16,6 +16,7 @@ const steady = (text) =>
     .replace(/(?<=\/invite\/|\/approvals\/|SHA256:)[\w+/…-]+/g, 'ID')
     .replace(/^\d+(?= )|\d+(?= rows)/gm, 'N')
     .replace(/\b[0-9a-f]{8}-[0-9a-f-]{27}\b/g, 'ID')
+    .replace(/(?<="revision":")\w+/g, 'ID')
     .replace(/\d{4}-\d\d-\d\d[T ][\d:.]+Z?/g, 'TIME')
     .replace(/ +/g, ' ')
     .trim();
@@ -73,4 +74,10 @@ test.skipIf(!hasSshd)('the getting-started page shows what its steps print', asy
     }
   }
   expect(readFileSync(join(shop, 'app.conf'), 'utf8')).toBe('port=8080\npool=20\n');
+});
+
+test("each call and field of the README's exchange is on that page", () => {
+  const exchange = readFileSync('README.md', 'utf8').match(/^[→←] .+/gm);
+  const pieces = exchange.flatMap((line) => (line.startsWith('→') ? line : line.match(/"\w+": ("[^"…]*|\w+)/g)));
+  expect(pieces.filter((piece) => !PAGE.includes(piece))).toEqual([]);
 });
