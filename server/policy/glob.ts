@@ -32,26 +32,31 @@ export function matchesGlob(glob: string, text: string): boolean {
  * the plain text that its glob starts or ends with, whichever is longer.
  */
 export function indexByGlob<T>(items: readonly T[], globOf: (item: T) => string): (texts: string[]) => T[] {
-  const filed = new Map<string, { item: T; place: number }[]>();
-  const [starts, ends] = [new Set<number>(), new Set<number>()];
+  type Entry = { item: T; glob: string; place: number };
+  const [byStart, byEnd] = [new Map<string, Entry[]>(), new Map<string, Entry[]>()];
   for (const [place, item] of items.entries()) {
-    const parts = globOf(item).split('*');
+    const entry = { item, glob: globOf(item), place };
+    const parts = entry.glob.split('*');
     const [start = '', end = ''] = [parts[0], parts.at(-1)];
     // Every tag starts alike, which would tell none of them apart.
-    const byStart = start.replace(/^tag:/, '').length >= end.length || parts.length === 1;
-    const key = byStart ? `^${start}` : `$${end}`;
-    (byStart ? starts : ends).add(key.length - 1);
-    if (!filed.get(key)?.push({ item, place })) filed.set(key, [{ item, place }]);
+    const [filed, key] =
+      parts.length > 1 && end.length > start.replace(/^tag:/, '').length ? [byEnd, end] : [byStart, start];
+    if (!filed.get(key)?.push(entry)) filed.set(key, [entry]);
   }
+  const lengthsIn = (filed: Map<string, Entry[]>): Set<number> => new Set([...filed.keys()].map((key) => key.length));
+  const [starts, ends] = [lengthsIn(byStart), lengthsIn(byEnd)];
 
-  function matching(text: string): { item: T; place: number }[] {
-    const keys = [
-      ...[...starts].map((length) => `^${text.slice(0, length)}`),
-      ...[...ends].map((length) => `$${text.slice(-length)}`),
-    ];
-    return keys.flatMap((key) => filed.get(key) ?? []).filter(({ item }) => matchesGlob(globOf(item), text));
-  }
-  return (texts) => [...new Set(texts.flatMap(matching))].sort((a, b) => a.place - b.place).map(({ item }) => item);
+  return (texts) => {
+    const found = new Set<Entry>();
+    function tryOn(text: string, entries: Entry[] | undefined): void {
+      if (entries) for (const entry of entries) if (matchesGlob(entry.glob, text)) found.add(entry);
+    }
+    for (const text of texts) {
+      for (const length of starts) tryOn(text, byStart.get(text.slice(0, length)));
+      for (const length of ends) tryOn(text, byEnd.get(text.slice(-length)));
+    }
+    return [...found].sort((a, b) => a.place - b.place).map(({ item }) => item);
+  };
 }
 
 /** `**` stands for any number of segments, and `*` for one that is not empty, or part of one. */

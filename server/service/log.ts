@@ -24,7 +24,26 @@ export function createLog(config: Config, to?: DestinationStream): Log {
       log: (fields: object) => Object.fromEntries(Object.entries(fields).map(hidden)),
     },
   };
-  return pino(options, to ?? (process.stderr.isTTY ? terminal : process.stderr));
+  return pino(options, to ?? (process.stderr.isTTY ? terminal : gathering()));
+}
+
+/** A write wakes whoever reads the log, which costs a tenth of a call. So the lines of one turn share a write. */
+function gathering(): DestinationStream {
+  let lines = '';
+  function flush(): void {
+    process.off('exit', flush);
+    process.stderr.write(lines);
+    lines = '';
+  }
+  return {
+    write(line) {
+      if (!lines) {
+        setImmediate(flush);
+        process.on('exit', flush);
+      }
+      lines += line;
+    },
+  };
 }
 
 const terminal: DestinationStream = {
