@@ -88,9 +88,8 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
 
     if (verify && catalogue.has(name) && catalogue.find(name).tool.needs.every((port) => drivers[port].resolvesAlone)) {
       const hopeful = open(caller, request);
-      const cleared = await clearInOneTrip(hopeful, caller, counted).catch(() => undefined);
-      if (cleared) return conclude(hopeful, () => run(hopeful, cleared.tool, cleared.args));
-      hopeful.call.close();
+      const served = await serveInOneTrip(hopeful, caller, counted, verify).finally(hopeful.call.close);
+      if (served) return served;
     }
     const attempt = open(verify ? await verify() : caller, request);
     return conclude(attempt, () => serve(attempt, counted));
@@ -118,12 +117,29 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
    * Judges on an access that may be out of date, and lets the insert of the audit row check that it is not. So this
    * touches nothing else, and all that it finds is thrown away, errors too, unless the call is allowed outright.
    */
-  async function clearInOneTrip(attempt: Attempt, { premise }: Caller, counted: Promise<void>) {
-    const { call, facts, trail } = attempt;
+  async function serveInOneTrip(
+    attempt: Attempt,
+    { premise }: Caller,
+    counted: Promise<void>,
+    verify: Verify,
+  ): Promise<Shaped | undefined> {
+    const allowed = await allowedOutright(attempt, counted).catch(() => undefined);
+    if (!allowed) return undefined;
+    try {
+      if (!(await attempt.trail.beginIf(premise))) return undefined;
+    } catch (error) {
+      // The row may have been written, so the call ends under this id. Even that is told only to a valid caller.
+      await verify();
+      return conclude(attempt, () => Promise.reject(error));
+    }
+    return conclude(attempt, () => run(attempt, allowed.tool, allowed.args));
+  }
+
+  async function allowedOutright(attempt: Attempt, counted: Promise<void>) {
     const { tool, args, cursor } = await read(attempt, counted);
     if (dryRun || cursor || !resolvesAlone(tool, tool.plan(args), drivers)) return undefined;
-    await judge(call, facts, tool, args);
-    return facts.judgement?.verdict === 'allow' && (await trail.beginIf(premise)) ? { tool, args } : undefined;
+    await judge(attempt.call, attempt.facts, tool, args);
+    return attempt.facts.judgement?.verdict === 'allow' ? { tool, args } : undefined;
   }
 
   /** Serves any call, on an access that has just been read. */

@@ -92,21 +92,23 @@ export function startTrail(call: OpenCall, facts: Facts, { audit, floods, meter,
     };
   }
 
+  function refuseToRun(cause: unknown): never {
+    meter?.rowLost();
+    log.error({ err: cause, call: call.id }, 'the audit row could not be written');
+    throw new ReacherError('unavailable', 'The audit log cannot be written, so nothing was run', {
+      hint: 'Try again shortly. If it lasts, an admin should check the database.',
+    });
+  }
+
   return {
     async begin() {
       const at = new Date();
-      await audit.append({ ...callRow(), at }).catch((cause: unknown) => {
-        meter?.rowLost();
-        log.error({ err: cause, call: call.id }, 'the audit row could not be written');
-        throw new ReacherError('unavailable', 'The audit log cannot be written, so nothing was run', {
-          hint: 'Try again shortly. If it lasts, an admin should check the database.',
-        });
-      });
+      await audit.append({ ...callRow(), at }).catch(refuseToRun);
       begunAt = at;
     },
     async beginIf(premise) {
       const at = new Date();
-      if (await audit.appendIf({ ...callRow(), at }, premise)) begunAt = at;
+      if (await audit.appendIf({ ...callRow(), at }, premise).catch(refuseToRun)) begunAt = at;
       return begunAt !== undefined;
     },
     async end(told, { code, status, exitCode, approval_url }) {
