@@ -30,7 +30,8 @@ describe.skipIf(!hasSshd)('long output of a command', () => {
   });
 
   test('does so for each of several hosts', async () => {
-    const [first, ...rest] = await pagesOf({ hostname: 'db,web', command: 'seq 12000' });
+    // Each host prints its own process id too, since identical answers would be grouped.
+    const [first, ...rest] = await pagesOf({ hostname: 'db,web', command: 'seq 12000; echo $$ >&2' });
     const middles = joinPages(rest).results;
     expect(middles.map(({ hostname }) => hostname)).toEqual(['db', 'web']);
     expect(first.results.map(({ stdout }, i) => stdout.replace(MARKER, middles[i].stdout))).toEqual([lines, lines]);

@@ -70,7 +70,7 @@ describe.skipIf(!hasPostgres)('searching the audit log', () => {
   test('a call is one row with its outcome, and is found by its id', async () => {
     const [row] = await search({ text: 'nginx' });
     expect(row).toMatchObject({ outcome: 'failed', durationMs: 7, member: ANA });
-    expect(await reacher.api('GET', `/audit/rows/${row.id}`)).toEqual(row);
+    expect(await reacher.api('GET', `/audit/rows/${row.id}`)).toEqual({ ...row, hasTranscript: false });
     expect(await search({ text: row.callId.toUpperCase() })).toEqual([row]);
   });
 
