@@ -193,6 +193,12 @@ describe('an Ansible inventory', () => {
     ['plugin: aws_ec2', /dynamic inventory/],
     ['web:\n  host:\n    a:', /^line 2: /],
   ])('%j is refused', (text, message) => expect(() => lines(readAnsible, text)).toThrow(message));
+
+  test('a range cannot multiply a long name or many variables', () => {
+    expect(() => lines(readAnsible, `h${'[1:1]'.repeat(20_000)}`)).toThrow(/more than 300 characters/);
+    const variables = Array.from({ length: 600 }, (_, index) => `v${index}=1`).join(' ');
+    expect(() => lines(readAnsible, `h[1:2000] ${variables}`)).toThrow(/variables in all/);
+  });
 });
 
 describe('the product', () => {

@@ -22,14 +22,19 @@ export async function checkVia(db: Db, { via, origin }: Connection): Promise<voi
  * as they are when a connection's origin changes. Over https the server's certificate still says who it is.
  */
 export async function clearCredentialsIfMoved(db: Db, before: Host, after: Host): Promise<number> {
-  if (before.address === after.address && before.port === after.port && before.via === after.via) return 0;
+  let cleared = 0;
+  for (const name of await movedWith(db, before, after))
+    cleared += await deleteCredentials(db, { kind: 'connection', name });
+  return cleared;
+}
+
+/** The names of the connections over plain HTTP whose route this change of a host changes. */
+export async function movedWith(db: Db, before: Host, after: Host): Promise<string[]> {
+  if (before.address === after.address && before.port === after.port && before.via === after.via) return [];
   const plain = (await connectionsThrough(db)).filter(({ origin }) => origin.startsWith('http:'));
-  if (plain.length === 0) return 0;
+  if (plain.length === 0) return [];
   const vias = new Map((await allHosts(db)).map(({ name, via }) => [name, via]));
   const passes = (via: string | null | undefined, hops: number): boolean =>
     Boolean(via) && hops <= MAX_HOPS && (via === before.name || passes(vias.get(via ?? ''), hops + 1));
-  let cleared = 0;
-  for (const { name, via } of plain)
-    if (passes(via, 0)) cleared += await deleteCredentials(db, { kind: 'connection', name });
-  return cleared;
+  return plain.filter(({ via }) => passes(via, 0)).map(({ name }) => name);
 }

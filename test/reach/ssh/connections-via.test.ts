@@ -99,11 +99,20 @@ describe.skipIf(!hasSshd)('a connection through a host', () => {
     ['direct', 'PATCH', '/connections/direct', { via: '' }],
     ['moved', 'PATCH', '/hosts/moved', { address: 'localhost' }],
     ['applied', 'POST', '/apply', { yaml: 'hosts: [{name: applied, address: 127.0.0.1, port: PORT}]' }],
+    ['imported', 'POST', '/host-imports', { format: 'ssh-config', text: 'Host imported\n HostName localhost' }],
     ['behind', 'PATCH', '/hosts/gate', { address: 'localhost' }],
   ])('a credential does not follow a changed route: %s', async (name, method, path, change) => {
     const upstream = await api(name);
     await reacher.api(method, path, JSON.parse(JSON.stringify(change).replace('PORT', sshd.port)));
     expect(await upstream.fetch()).toMatchObject({ code: 'credential_missing' });
+  });
+
+  test("an import's dry run names the credentials that would go, and keeps them", async () => {
+    const upstream = await api('tried');
+    const file = { format: 'ansible', text: 'tried ansible_host=localhost', dryRun: true };
+    const { differences } = await reacher.api('POST', '/host-imports', file);
+    expect(differences[0].details).toContain('credentials deleted with the old route: those of tried');
+    expect(await upstream.fetch()).toMatchObject({ status: 200 });
   });
 
   test('is for exact origins of the team, through hosts that exist and stay', async () => {

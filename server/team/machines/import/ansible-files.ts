@@ -6,6 +6,9 @@ import { limitHosts, wordsOf } from './inventory.js';
 const MAX_GROUPS = 2_000;
 /** Counts a host each time that it is listed. */
 const MAX_ENTRIES = 100_000;
+const MAX_VALUES = 1_000_000;
+/** A range multiplies its pattern. A name has at most 253 characters. */
+const MAX_PATTERN_LENGTH = 300;
 
 export type Variables = Record<string, unknown>;
 
@@ -73,7 +76,7 @@ function withoutTags(yaml: string): string {
 }
 
 function builderOf({ groups, hosts }: Listing): Builder {
-  let entries = 0;
+  let [entries, values] = [0, 0];
   function group(name: string): Group {
     const found = groups.get(name) ?? { hosts: new Set(), children: new Set(), variables: {} };
     if (groups.set(name, found).size > MAX_GROUPS)
@@ -83,12 +86,18 @@ function builderOf({ groups, hosts }: Listing): Builder {
   return {
     group,
     host(groupName, pattern, variables) {
+      if (pattern.length > MAX_PATTERN_LENGTH) {
+        throw new ReacherError('too_large', `A host's name has more than ${MAX_PATTERN_LENGTH} characters`);
+      }
       const [, bracketed, plain, port] =
         /^(?:\[([\da-f:.]*:[\da-f]*:[\da-f:.]*)\]|((?:[^:[]|\[[^\]]*\])+)):(\d+)$/i.exec(pattern) ?? [];
       for (const name of expand(bracketed ?? plain ?? pattern)) {
         if (++entries > MAX_ENTRIES) throw new ReacherError('too_large', `Hosts are listed over ${MAX_ENTRIES} times`);
+        const merged = { ...hosts.get(name), ...(port && { ansible_port: port }), ...variables };
+        values += Object.keys(merged).length;
+        if (values > MAX_VALUES) throw new ReacherError('too_large', `Hosts have over ${MAX_VALUES} variables in all`);
         group(groupName).hosts.add(name);
-        hosts.set(name, { ...hosts.get(name), ...(port && { ansible_port: port }), ...variables });
+        hosts.set(name, merged);
         limitHosts(hosts.size);
       }
     },

@@ -6,6 +6,7 @@ import { bastionsOf, hostSchema } from '../../../core/host.js';
 import { choice, flag, line, parseInput } from '../../../core/input.js';
 import { type Difference, importedSchema } from '../../../core/team-file.js';
 import { allHosts, saveHost } from '../../../store/hosts.js';
+import { clearCredentialsIfMoved, movedWith } from '../../apis/connection-routes.js';
 import { changedFields, writeHost } from '../../apply/entries.js';
 import { type AuditNote, change } from '../../operation.js';
 import { addHost, editHost, newHost } from '../hosts.js';
@@ -51,9 +52,13 @@ export const importHosts = change({
       const host = parseInput(hostSchema, { ...(before ? withChanges(before, given) : newHost(given)), tags });
       const details = changedFields(before && writeHost(before), writeHost(host));
       if (details.length === 0) continue;
+      const moved = before ? await movedWith(db, before, host) : [];
+      if (moved.length > 0) details.push(`credentials deleted with the old route: those of ${moved.join(', ')}`);
+      const clearedCredentials = before && !dryRun ? await clearCredentialsIfMoved(db, before, host) : 0;
+      const detail = { ...host, ...(clearedCredentials > 0 && { clearedCredentials }) };
       hosts.set(name, host);
       differences.push({ action: before ? 'change' : 'add', kind: 'host', name, details });
-      steps.push({ action: (before ? editHost : addHost).name, target: name, detail: host });
+      steps.push({ action: (before ? editHost : addHost).name, target: name, detail });
       if (!dryRun) await saveHost(db, host);
     }
     for (const host of hosts.values()) bastionsOf(host, hosts);
