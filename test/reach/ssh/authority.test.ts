@@ -1,10 +1,14 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { promisify } from 'node:util';
+import ssh2 from 'ssh2';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { sshdLines } from '../../../server/core/formats/sshd-config.ts';
 import { newSigningKey } from '../../../server/reach/ssh/login/authority.ts';
-import { certify } from '../../../server/reach/ssh/login/certificate.ts';
+import { certify, offerCertificate } from '../../../server/reach/ssh/login/certificate.ts';
 import { hasDropbear, startDropbear } from '../../support/dropbear.ts';
 import { scratchDir } from '../../support/loopback.ts';
 import { OWNER, startReacher } from '../../support/reacher.ts';
@@ -68,6 +72,26 @@ describe.skipIf(!hasSshd)("the team's SSH authority", () => {
     await host('gate');
     await host('web-behind', { via: 'gate' });
     expect(await run('web-behind')).toMatchObject({ success: true });
+  });
+
+  test("a bastion's certificate only forwards, and a host's only runs commands", async () => {
+    const key = newSigningKey();
+    const { port, login, trust } = await host('either');
+    trust(`ssh-ed25519 ${key.blob.toString('base64')}\n`);
+    async function opens(forwardsOnly) {
+      const client = new ssh2.Client();
+      onTestFinished(() => client.end());
+      const authHandler = () => offerCertificate(client, key, { email: OWNER, login, forwardsOnly });
+      await once(client.connect({ host: '127.0.0.1', port, username: login, authHandler }), 'ready');
+      const ask = (method, ...args) => promisify(client[method]).call(client, ...args);
+      return {
+        printed: await text(await ask('exec', 'echo ran')),
+        terminal: await ask('exec', 'true', { pty: true }).then(Boolean, () => false),
+        forward: await ask('forwardOut', '127.0.0.1', 0, '127.0.0.1', port).then(Boolean, () => false),
+      };
+    }
+    expect(await opens(true)).toEqual({ printed: '', terminal: false, forward: true });
+    expect(await opens(false)).toEqual({ printed: 'ran\n', terminal: true, forward: false });
   });
 
   test("a member's key still works where one refusal ends the connection, and goes first from then on", async () => {
