@@ -43,7 +43,8 @@ export function openCall(access: Access, channel: Channel, dryRun: boolean, secr
     for (const scrubber of scrubbers) scrubbed = scrubber(scrubbed);
     // A read opens no well-known home of keys, but may come across one that is kept elsewhere.
     const readsHost = call.cleared.some((action) => action.kind === 'ssh' && !action.writes);
-    return readsHost ? hidePrivateKeys(scrubbed) : scrubbed;
+    // A file's change has those hidden already, and an approver must see all that the member typed.
+    return readsHost && !call.cleared.some(({ change }) => change) ? hidePrivateKeys(scrubbed) : scrubbed;
   }
 
   const controller = new AbortController();

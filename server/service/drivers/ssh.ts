@@ -1,5 +1,6 @@
 import { hkdfSync } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
+import { hidePrivateKeys } from '../../calls/redact/private-keys.js';
 import { redactText } from '../../calls/redact.js';
 import type { SecretsOf } from '../../core/call.js';
 import { messageOf, ReacherError } from '../../core/errors.js';
@@ -34,6 +35,7 @@ export function setUpSsh(
     supplies: {
       files: services.files,
       room: services.budget.replies,
+      hidePrivateKeys,
       revisionKey: Buffer.from(hkdfSync('sha256', services.keyring.data, '', 'file revisions', 32)),
     },
     pins: createPinStore(db, audit),

@@ -7,9 +7,10 @@ import { nameOf, type Target } from './dialogue.js';
 import { diffOf, diffOfEdits } from './diff.js';
 import { applyEdits, inStyleOf } from './edit.js';
 import { fileFailure } from './failures.js';
+import { asShown, maskedDiff } from './masked-diff.js';
 import { type Expected, MAX_WHOLE_BYTES } from './scripts.js';
 import { revisionOf, type Supplies } from './supplies.js';
-import { decode, scrubQuietly } from './text.js';
+import { decode, mask, scrubQuietly } from './text.js';
 import { download, sha256Of, type Upload } from './transfer.js';
 
 /** A write that is worked out, and not yet made. */
@@ -45,9 +46,11 @@ export async function prepare(
   { realPath, sha256, bytes }: Current,
 ): Promise<Prepared> {
   const { call, path } = target;
+  if (realPath.includes('\ufffd')) throw fileFailure('odd_name', nameOf(target));
   const revision = sha256 && revisionOf(supplies, target, realPath, sha256);
   if (plan.revision && plan.revision !== revision) throw fileFailure('changed', nameOf(target));
-  const scrub = (text: string): string => scrubQuietly(call, text);
+  const scrubStored = (text: string): string => scrubQuietly(call, text);
+  const scrub = (text: string): string => supplies.hidePrivateKeys(scrubStored(text));
   const before = bytes && decode(bytes);
 
   async function newBytes({ edit, content = '', sent } = plan): Promise<Buffer | undefined> {
@@ -63,20 +66,23 @@ export async function prepare(
   const written = await newBytes();
   const after = written && decode(written);
   const upload = written ? uploadOf(written) : unread(supplies, target, plan).upload;
-  const expected = sha256 ? { sha256 } : 'missing';
+  const expected = { realPathSha256: sha256Of(Buffer.from(realPath)), sha256 };
   const change = { against: revision ?? 'nothing', realPath };
   const isText = after && !(plan.sent && after.isBinary);
   if (!isText) return { upload, expected, change: { ...change, replacesAll: Boolean(sha256) } };
   // What the member typed is always shown, so it counts as all new where the old content cannot be compared.
   const isComparable = before && (plan.edit || !before.isBinary);
   const old = isComparable ? before.text : sha256 && '';
-  const [shownOld, shownNew] = [old && scrub(old), scrub(after.text)];
-  const diff = diffOf(path, shownOld, shownNew);
+  const shownOld = mask(old ?? '', scrub);
+  const given = plan.edit?.map((edit) => edit.new) ?? [plan.content ?? ''];
+  const typed = given.flatMap((text) => mask(text, scrub).hidden);
+  const shownNew = asShown(mask(after.text, scrub), { old: shownOld.hidden, typed }, scrubStored);
+  const diff = maskedDiff(path, old === undefined ? undefined : shownOld, shownNew);
   return {
     upload,
     expected,
     change: { ...change, diff, replacesAll: Boolean(sha256) && !isComparable },
-    hides: shownOld !== old || shownNew !== after.text,
+    hides: shownOld.text !== (old ?? '') || shownNew.text !== after.text,
   };
 }
 

@@ -8,6 +8,7 @@ export const READ_AGAIN = 'Read it again, and make the change on what it holds n
 const FAILURES: Record<string, [ErrorCode, string, string?]> = {
   no_sum: ['not_configured', 'cannot be checked: the host has no sha256sum, shasum, sha256 or openssl', 'Use command.'],
   bad_link: ['not_found', 'is a link that cannot be followed'],
+  odd_name: ['invalid_input', 'leads to a name that has a line break, or is not UTF-8', 'Use command.'],
   directory: ['invalid_input', 'is a directory', 'List it with the command ls.'],
   no_directory: ['not_found', 'is in a directory that does not exist, or that this login cannot enter'],
   special: ['invalid_input', 'is a device, a pipe or a socket', 'Use command.'],
@@ -19,6 +20,7 @@ const FAILURES: Record<string, [ErrorCode, string, string?]> = {
   not_stored: ['command_failed', 'could not be stored', 'The disk may be full.'],
   damaged: ['connection_lost', 'did not arrive with the right checksum', 'Try again.'],
   changed: ['conflict', 'has changed since that revision', READ_AGAIN],
+  moved: ['conflict', 'now leads to another place than when it was read', READ_AGAIN],
   exists: ['conflict', 'exists already', 'To replace it, read it and pass its revision.'],
   not_renamed: ['command_failed', 'could not be replaced, as happens when it is a mount point', IN_PLACE],
 };

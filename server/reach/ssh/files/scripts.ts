@@ -27,20 +27,22 @@ receive() {
 
 /**
  * Follows links, enters the file's directory, and leaves its name in `name`. In a sticky directory, the system may
- * forbid following another's link, which then looks as if it led nowhere.
+ * forbid following another's link, which then looks as if it led nowhere. A line break in a name would cut an answer short.
  */
 const LOCATE = `
 path=$1 hops=0
 while [ -L "$path" ]; do
   [ $((hops += 1)) -le 40 ] || fail bad_link
   [ -e "$path" ] || [ ! -k "\${path%/*}/" ] || fail bad_link
-  link=$(readlink "$path") || fail bad_link
+  link=$(readlink "$path" && echo .) || fail bad_link
+  link=\${link%??}
   case $link in /*) path=$link ;; *) path=\${path%/*}/$link ;; esac
 done
 [ ! -d "$path" ] || fail directory
 cd -P "\${path%/*}/" || fail no_directory
 name=\${path##*/}
 real=\${PWD%/}/$name
+case $real in *'\n'*) fail odd_name ;; esac
 [ ! -e "./$name" ] || [ -f "./$name" ] || fail special`;
 
 /** What to do with a file that is too large to hold whole. With `always`, also with a small one. */
@@ -72,8 +74,8 @@ function onLarge(large: Large): string {
   return `tail -n +${from} "./$name" | head -n ${to - from + 1} | head -c ${MAX_WHOLE_BYTES + 1}`;
 }
 
-/** What must be at the path at the moment of writing: a file with this SHA-256, no file, or anything. */
-export type Expected = { sha256: string } | 'missing' | 'anything';
+/** Where the path must lead at the moment of writing, and the SHA-256 of the file there. Without one, there is no file. */
+export type Expected = { realPathSha256: string; sha256: string | undefined } | 'anything';
 
 /**
  * Answers `ready`, takes the bytes, and answers `written` or `created`. They go to a private directory beside the file,
@@ -81,11 +83,9 @@ export type Expected = { sha256: string } | 'missing' | 'anything';
  * empties the copy, so it goes first. With flock, two writers cannot both find the file as they expect it.
  */
 export function writeScript(id: string, sha256: string, expected: Expected): string {
-  const check =
-    typeof expected === 'object'
-      ? `[ -f "../$name" ] && [ "$(sum <"../$name")" = ${expected.sha256} ] || fail changed`
-      : `${expected === 'missing' ? '[ ! -e "../$name" ] || fail exists' : ''}`;
+  const [samePlace, sameFile] = checksOf(expected);
   return `${FUNCTIONS}${LOCATE}
+${samePlace}
 [ ! -e "./$name" ] || [ -w "./$name" ] || fail unwritable
 work=\${PWD%/}/.reacher-${id}
 (umask 077 && mkdir "$work") || fail closed_directory
@@ -110,9 +110,20 @@ if [ $did = written ]; then
 fi
 sync new 2>/dev/null
 if command -v flock >/dev/null && [ -r .. ]; then exec 9<..; flock -w 10 9 2>/dev/null; fi
-${check}
+${sameFile}
 mv -f new "../$name" || fail not_renamed
 echo $did`;
+}
+
+function checksOf(expected: Expected): [place: string, file: string] {
+  if (expected === 'anything') return ['', ''];
+  const { realPathSha256, sha256 } = expected;
+  return [
+    `[ "$(printf %s "$real" | sum)" = ${realPathSha256} ] || fail moved`,
+    sha256
+      ? `[ -f "../$name" ] && [ "$(sum <"../$name")" = ${sha256} ] || fail changed`
+      : '[ ! -e "../$name" ] || fail exists',
+  ];
 }
 
 /** Answers `ready`, takes the bytes, and answers `staged PATH`. The command that reads them removes them first. */

@@ -1,5 +1,6 @@
 import { createHmac } from 'node:crypto';
 import type { Lane } from '../../../core/budget.js';
+import type { Scrubber } from '../../../core/call.js';
 import type { Files } from '../../../core/ports/files.js';
 import type { Target } from './dialogue.js';
 
@@ -9,6 +10,8 @@ export interface Supplies {
   /** The part of the memory budget for what is held whole. */
   room: Lane;
   revisionKey: Uint8Array;
+  /** What a read hides besides stored secrets, and so must a diff and an edit. */
+  hidePrivateKeys: Scrubber;
 }
 
 /** A plain hash would let a member try guesses at a secret, since they can read all else in the file. */

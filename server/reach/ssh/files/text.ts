@@ -50,7 +50,7 @@ export function mask(real: string, scrub: (text: string) => string): Masked {
   function endBefore(following: string): number {
     for (let end = real.indexOf(following, at + 1); end >= 0; end = real.indexOf(following, end + 1)) {
       if (++scrubs > MAX_SCRUBS || end - at > MAX_SECRET_CHARS) break;
-      if (scrub(real.slice(at, end)).replace(MARKS, '') === '') return end;
+      if (scrub(real.slice(at, end)).replace(MARKS, '') === '' || isLineOfKey(real, at, end)) return end;
     }
     throw new ReacherError('holds_secret', 'The stored secrets in this file cannot be told apart from the rest', {
       hint: 'Nothing was changed. Use a command, such as sed.',
@@ -63,6 +63,12 @@ export function mask(real: string, scrub: (text: string) => string): Masked {
     at = end + following.length;
   }
   return { text: [first, ...others].join(REDACTED), hidden };
+}
+
+/** Such a line is hidden for where it stands, so scrubbing it alone does not tell. */
+function isLineOfKey(text: string, start: number, end: number): boolean {
+  const isWholeRun = /^[A-Za-z\d+/]+={0,2}[^A-Za-z\d+/=]$/.test(text.slice(start, end + 1));
+  return isWholeRun && text.lastIndexOf('-----BEGIN', start) > text.lastIndexOf('-----END', start);
 }
 
 export function unmask({ text, hidden }: Masked, shown = (secret: string): string => secret): string {

@@ -88,6 +88,17 @@ describe.skipIf(!hasSshd)('a file at a path', () => {
     expect(textAt(path)).toBe(`token=${SECRET}\nport=81\n`);
   });
 
+  test('a diff shows that one secret replaces another, and edits cannot put one together', async () => {
+    const other = 'echo one; echo two';
+    await it.reacher.api('POST', '/connections', { name: 'other', origin: 'https://other.example.com' });
+    await it.reacher.api('PUT', '/credentials/other', { shared: true, secret: other });
+    const path = it.file(`run=${SECRET}\necho one; END\n`);
+    const pieces = await it.call({ path, edit: [{ old: 'END', new: 'echo two' }] });
+    expect([pieces.code, textAt(path)]).toEqual(['holds_secret', `run=${SECRET}\necho one; END\n`]);
+    const { diff } = await it.call({ path, content: `run=${other}\necho one; END\n` });
+    expect(diff).toContain('-run=[REDACTED]\n+run=[REDACTED]\n');
+  });
+
   test('of writers at one revision, one wins', async () => {
     const path = it.file('0');
     const { revision } = await it.call({ path });
@@ -107,6 +118,7 @@ describe.skipIf(!hasSshd)('a file at a path', () => {
     const path = it.file('x x');
     fs.linkSync(path, `${path}.hard`);
     fs.symlinkSync(`${path}.loop`, `${path}.loop`);
+    fs.symlinkSync('app.conf\n', `${path}.odd`);
     execFileSync('mkfifo', [`${path}.pipe`]);
     await it.sshd.register(it.reacher, 'win', [], { os: 'windows' });
     await it.reacher.rule('allow', { everyone: true, host: 'win' });
@@ -115,6 +127,7 @@ describe.skipIf(!hasSshd)('a file at a path', () => {
       [{ edit: [{ old: 'x', new: 'y' }] }, /more than once/],
       [{ path: dirname(path) }, /is a directory/],
       [{ path: `${path}.loop` }, /link that cannot be followed/],
+      [{ path: `${path}.odd` }, /has a line break/],
       [{ path: `${path}.pipe` }, /a pipe/],
       [{ path: `${path}.d/new`, content: 'y' }, /directory that does not exist/],
       [{ path: 'a', cwd: `${path}.d` }, /directory that does not exist/],
@@ -127,7 +140,7 @@ describe.skipIf(!hasSshd)('a file at a path', () => {
     ]) {
       expect((await it.call({ path, ...args })).error).toMatch(error);
     }
-    expect([textAt(path), fs.readdirSync(dirname(path)).length]).toEqual(['x x', 4]);
+    expect([textAt(path), fs.readdirSync(dirname(path)).length]).toEqual(['x x', 5]);
   });
 
   test('is edited through a bastion', async () => {

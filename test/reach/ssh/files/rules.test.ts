@@ -1,4 +1,5 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { generateKeyPairSync } from 'node:crypto';
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { hasSshd } from '../../../support/sshd.ts';
 import { SECRET, startHosts } from './support.ts';
@@ -109,6 +110,44 @@ describe.skipIf(!hasSshd)('rules and approvals for files', () => {
       await it.admin.decide(asked, 'approve');
       expect(await it.call({ ...args, file })).toMatchObject({ success: true });
     }
+  });
+
+  test('a link that is made while the call waits does not take the approved write elsewhere', async () => {
+    const waits = await startHosts(
+      { web: [{ effect: 'allow', reads: true }, { effect: 'ask' }] },
+      { env: { REACHER_APPROVAL_WAIT_SECONDS: '30' } },
+    );
+    onTestFinished(waits.stop);
+    const [path, elsewhere] = [waits.file(), waits.file()];
+    const asked = await waits.call({ path, content: 'new' });
+    const result = waits.call({ path, content: 'new' });
+    const rows = () => waits.reacher.api('GET', '/audit?limit=30');
+    const reads = async () => (await rows()).filter(({ detail, outcome }) => detail.for_diff_of && outcome === 'ok');
+    await expect.poll(reads, { timeout: 20_000 }).toHaveLength(2);
+    symlinkSync(elsewhere, path);
+    await waits.admin.decide(asked, 'approve');
+    expect([(await result).error, existsSync(elsewhere)]).toEqual([expect.stringMatching(/another place/), false]);
+  });
+
+  test('a private key that a read hides is not shown by a diff, nor matched by old', async () => {
+    const key = generateKeyPairSync('rsa', { modulusLength: 1024 }).privateKey.export({ type: 'pkcs8', format: 'pem' });
+    const [header, line] = key.split('\n');
+    const path = it.file(`port=80\n${key}`);
+    expect((await it.call({ path, lines: '2-3' })).content).toBe(`${header}\n[REDACTED]\n`);
+    expect(await pageOf(await it.call({ path, content: 'gone' }))).not.toContain(line);
+    const tried = (old, added = '') => it.call({ path, edit: [{ old, new: added }] });
+    expect((await tried(line.slice(0, 10))).error).toMatch(/does not occur/);
+    expect((await tried(header)).code).toBe('holds_secret');
+    expect((await tried(`${header}\n`, `${header}\n${'A'.repeat(40)}`)).code).toBe('holds_secret');
+    await it.admin.decide(await it.call({ path, edit }), 'approve');
+    expect((await it.call({ path, edit })).diff).toContain(`+port=443\n ${header}\n [REDACTED]\n`);
+    expect(textAt(path)).toBe(`port=443\n${key}`);
+  });
+
+  test.each(['web', 'asks'])('text that is dressed as a key does not hide from an approver on %s', async (host) => {
+    const typed = 'A'.repeat(50);
+    const content = `# -----BEGIN PRIVATE KEY-----\nrun ${typed}\n`;
+    expect(await pageOf(await it.call({ path: it.file(), content }, host))).toContain(`+run ${typed}`);
   });
 
   test('DRY_RUN shows the diff, and writes nothing', async () => {
