@@ -8,6 +8,8 @@ import { Readable, Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 
 const VERSION = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')).version;
+// Optimizing the embedded store's WebAssembly costs a short-lived process more than it saves. Benchmarks keep it.
+const FLAGS = process.env.VITEST ? ['--liftoff-only'] : [];
 const MAIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
 // No default may point off this machine: nothing listens on port 9.
 export const LOOPBACK_DEFAULTS = { GITHUB_API_URL: 'http://127.0.0.1:9', TAILSCALE_API_URL: 'http://127.0.0.1:9' };
@@ -28,7 +30,7 @@ export function copyEmptyDatabase(dir, env) {
 /** Runs the built program in `dir`, which is also its data directory, with no other variable of ours. */
 export function launch(args, { dir, env = {}, input = '' }) {
   if (args[0] === 'restore') copyEmptyDatabase(dir, env);
-  const child = spawn(process.execPath, [MAIN, ...args], {
+  const child = spawn(process.execPath, [...FLAGS, MAIN, ...args], {
     cwd: dir,
     env: variables(dir, env),
   });
