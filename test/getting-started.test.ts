@@ -2,6 +2,7 @@
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { textOf } from './support/html-form.ts';
 import { startReacher } from './support/reacher.ts';
 import { hasSshd, startSshd } from './support/sshd.ts';
 import { createVisitor } from './support/visitor.ts';
@@ -74,6 +75,7 @@ test.skipIf(!hasSshd)('the getting-started page shows what its steps print', asy
     }
   }
   expect(readFileSync(join(shop, 'app.conf'), 'utf8')).toBe('port=8080\npool=20\n');
+  expect(textOf((await owner.go('/')).html)).toMatch(/done\s*Add an API or a host/);
 });
 
 test("each call and field of the README's exchange is on that page", () => {

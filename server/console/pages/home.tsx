@@ -4,6 +4,7 @@ import { opens, rulesOn } from '../../core/rule.js';
 import { listConnections } from '../../team/apis/connections.js';
 import { listOwnCredentials } from '../../team/apis/own-credentials.js';
 import { countCalls } from '../../team/audit/audit.js';
+import { listHosts } from '../../team/machines/hosts.js';
 import { listMembers } from '../../team/people/members.js';
 import { listGrants, listTokens } from '../../team/people/tokens.js';
 import { listApprovals } from '../../team/rules/approvals.js';
@@ -37,8 +38,10 @@ async function stepsOf(c: Visit): Promise<Step[]> {
   ]);
   const open = new Set(rulesOn('connection', rules.filter(opens)).map(({ target }) => target.connection));
   const opened = rules.some(({ effect }) => effect !== 'deny');
+  const hasTarget = async (): Promise<boolean> =>
+    (await run(listConnections)).length > 0 || (await run(listHosts)).length > 0;
   const forAdmins = async (): Promise<Step[]> => [
-    { text: 'Add an API or a host', link: '/connections#add', done: opened || (await run(listConnections)).length > 0 },
+    { text: 'Add an API or a host', link: '/connections#add', done: opened || (await hasTarget()) },
     { text: 'Invite the team', link: '/members', done: (await run(listMembers)).length > 1 },
     { text: 'Add a rule that opens something to you', link: '/rules#add', done: opened },
   ];
