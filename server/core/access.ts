@@ -16,6 +16,8 @@ export interface Access {
   /** When the first of its timed rules ends, in `Date.now()` time. */
   endsAt?: number;
   member: Member;
+  /** Set when someone else asks what the member may do. The answer must not depend on the member's own notes. */
+  askedByAnother?: boolean;
   /** Set while an admin has paused Reacher. */
   pause?: Pause;
   /** For how long transcripts of commands are kept. 0 is not at all. */

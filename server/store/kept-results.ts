@@ -103,3 +103,11 @@ export async function enforceQuota(db: Db, member: string): Promise<void> {
     ) ranked where kept > ${MAX_KEPT} or bytes > ${QUOTA_BYTES}`);
   for (const { id } of rows) await dropKept(db, { member, id });
 }
+
+/** Ends all of a member's files and results at once. The sweeper deletes them. */
+export async function expireKeptOf(db: Db, member: string): Promise<void> {
+  await db
+    .update(keptResults)
+    .set({ expiresAt: new Date(0) })
+    .where(eq(keptResults.memberId, member));
+}

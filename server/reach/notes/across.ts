@@ -1,4 +1,4 @@
-import type { Call, SecretsOf } from '../../core/call.js';
+import type { Call, Scrubber, SecretsOf } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import { isStoredId, NOTE_PREFIX, type Shelf, similarTitles } from '../../core/notes/note.js';
 import { rank, termsOf } from '../../core/notes/ranking.js';
@@ -63,6 +63,7 @@ export async function notFound(
   notebook: Notebook,
   shelves: readonly Shelf[],
   { id, title = '' }: { id?: string; title?: string },
+  scrub: Scrubber,
 ): Promise<ReacherError> {
   const closed = await notebook.closed(shelves);
   if (closed) return new ReacherError('not_found', 'There is no such note that is open to you', { hint: closed });
@@ -72,7 +73,8 @@ export async function notFound(
       : 'That is not the id of a stored note. For a gist, give scope: gists.';
     return new ReacherError('not_found', `There is no note ${id} that you can see there`, { hint });
   }
-  const titles = (await notebook.list(shelves)).map((note) => NOTE_PREFIX + note.title);
+  // Scrubbed first, or guesses at a title would spell out a secret in it.
+  const titles = (await notebook.list(shelves)).map((note) => NOTE_PREFIX + scrub(note.title));
   const alike = similarTitles(title, titles);
   const hint = alike.length > 0 ? `Similar titles: ${listNames(alike, 400)}.` : 'Use list or search, or create it.';
   return new ReacherError('not_found', `No note is titled ${title}`, { hint });

@@ -34,8 +34,11 @@ export function createNotesDriver(dependencies: Dependencies): Drivers['notes'] 
   }
 
   /** Whether a title that was found in the store may be a gist's too, and GitHub may be asked about that. */
-  function mayBeGistToo(request: OneNoteRequest, places: Places, call: Call): boolean {
-    return places.gists && request.action !== 'create' && !request.id && verdictOnGists(LIST, call) !== 'deny';
+  function mayBeGistToo(request: OneNoteRequest, places: Places, shelf: Shelf, call: Call): boolean {
+    if (!places.gists || request.action === 'create' || request.id) return false;
+    const verdict = verdictOnGists(LIST, call);
+    // An approval would show admins the text of a member's own note.
+    return verdict === 'ask' ? isShared(shelf) : verdict !== 'deny';
   }
 
   async function actionOn({ shelf, note }: Place & { in: 'store' }, request: OneNoteRequest): Promise<NoteAction> {
@@ -64,7 +67,7 @@ export function createNotesDriver(dependencies: Dependencies): Drivers['notes'] 
     if (place.in === 'doubt') return readsOf(request, places.shelves);
     return [
       await actionOn(place, request),
-      ...(mayBeGistToo(request, places, call) ? gists.actionsOf(LIST, call) : []),
+      ...(mayBeGistToo(request, places, place.shelf, call) ? gists.actionsOf(LIST, call) : []),
     ];
   }
 
@@ -78,12 +81,13 @@ export function createNotesDriver(dependencies: Dependencies): Drivers['notes'] 
     if (place.in === 'gists') return { ...(await gists.answer(request, call)), scope: GISTS };
     if (place.in === 'doubt') {
       const scopes = place.notes.map(({ scope }) => scope);
-      throw scopes.length > 0 ? ambiguous(request.title, scopes) : await notFound(notebook, places.shelves, request);
+      if (scopes.length > 0) throw ambiguous(request.title, scopes);
+      throw await notFound(notebook, places.shelves, request, call.scrub);
     }
     const action = await actionOn(place, request);
     // DRY_RUN and approvals went by the note that the title named when the call was judged.
     call.permit(action);
-    if (mayBeGistToo(request, places, call)) {
+    if (mayBeGistToo(request, places, place.shelf, call)) {
       const titles = (await gists.list(call)).flatMap(({ files }) => files.map(foldTitle));
       if (titles.includes(foldTitle(request.title ?? ''))) throw ambiguous(request.title, [GISTS, action.scope]);
     }

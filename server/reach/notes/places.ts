@@ -1,12 +1,14 @@
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
-import { GISTS, isStoredId, type Note, type Shelf, shelfNamed, shelvesOf } from '../../core/notes/note.js';
+import { GISTS, isShared, isStoredId, type Note, type Shelf, shelfNamed, shelvesOf } from '../../core/notes/note.js';
 import type { Gists, Notebook, NoteRequest, OneNoteRequest } from '../../core/ports/notes.js';
 import { bareTitle } from './stored.js';
 
 /** Where a request looks. */
 export interface Places {
   shelves: Shelf[];
+  /** Those on which a title or an id is looked up. */
+  searched: Shelf[];
   gists: boolean;
 }
 
@@ -18,20 +20,23 @@ export type Place =
   | { in: 'doubt'; notes: Note[] };
 
 export function placesOf({ scope }: NoteRequest, gists: Gists, call: Call): Places {
-  const shelves = shelvesOf(call.access.member);
-  if (scope === GISTS) return { shelves: [], gists: true };
-  return scope ? { shelves: [shelfNamed(shelves, scope)], gists: false } : { shelves, gists: gists.isSetUp(call) };
+  if (scope === GISTS) return { shelves: [], searched: [], gists: true };
+  const { member, askedByAnother } = call.access;
+  const shelves = scope ? [shelfNamed(shelvesOf(member), scope)] : shelvesOf(member);
+  const searched = askedByAnother ? shelves.filter(isShared) : shelves;
+  return { shelves, searched, gists: !scope && gists.isSetUp(call) };
 }
 
 /** Reads only the store: GitHub is not asked before the call is judged. */
-export async function placeOf(request: OneNoteRequest, { shelves, gists }: Places, notebook: Notebook): Promise<Place> {
+export async function placeOf(request: OneNoteRequest, places: Places, notebook: Notebook): Promise<Place> {
+  const { shelves, searched, gists } = places;
   const [first] = shelves;
   if (!first) return { in: 'gists' };
   if (request.action === 'create') return gists ? { in: 'gists' } : { in: 'store', shelf: first };
   const notes =
     request.id === undefined
-      ? await notebook.titled(shelves, bareTitle(request.title))
-      : [(await notebook.byId(shelves, request.id)) ?? []].flat().filter(({ deleted }) => !deleted);
+      ? await notebook.titled(searched, bareTitle(request.title))
+      : [(await notebook.byId(searched, request.id)) ?? []].flat().filter(({ deleted }) => !deleted);
   const [note, another] = notes;
   if (note && !another) return { in: 'store', shelf: shelfNamed(shelves, note.scope), note };
   return !note && gists && !isStoredId(request.id ?? '') ? { in: 'gists' } : { in: 'doubt', notes };

@@ -6,6 +6,7 @@ import { endBrowsersOf } from '../../store/browser/sessions.js';
 import { deleteCredentials } from '../../store/credentials.js';
 import type { Db } from '../../store/engine/db.js';
 import { deleteIdentitiesOf } from '../../store/identities.js';
+import { expireKeptOf } from '../../store/kept-results.js';
 import {
   allMembers,
   deleteMember,
@@ -108,6 +109,7 @@ export const resetMember = change({
       }
       clearedCredentials = await deleteCredentials(db, { memberId: member.id });
       await holdOwnNotes(db, member.id, true);
+      await expireKeptOf(db, member.id);
       await updateMember(db, member.id, { passwordHash: null });
       await signOutEverywhere(db, member);
     }

@@ -27,6 +27,7 @@ export const explainCall = query({
     const member = await subjectOf(context, input.member);
     const access = await readAccess(context.db, context.environment, member.id);
     if (!access) return { verdict: 'deny' as const, reason: `${member.email} is disabled` };
-    return context.explain(access, input.tool, input.arguments);
+    const askedByAnother = context.actor.member?.id !== member.id;
+    return context.explain({ ...access, askedByAnother }, input.tool, input.arguments);
   },
 });

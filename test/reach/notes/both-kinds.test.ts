@@ -54,7 +54,18 @@ test('when a rule denies gists, the stored notes are still listed, and the resul
   expect(await kb('list', { scope: 'gists' })).toMatchObject({ code: 'denied' });
 });
 
-test('so they are when GitHub is down', async () => {
+test("neither a rule check nor an approval tells an admin of a member's own note", async () => {
+  const [{ name }] = await reacher.api('GET', '/connections');
+  const { id } = await reacher.rule('ask', { everyone: true, connection: name });
+  onTestFinished(() => reacher.api('DELETE', `/rules/${id}`));
+  const check = (title) =>
+    reacher.api('POST', '/rules/check', { member: OWNER, tool: 'gist_kb', arguments: { action: 'get', title } });
+  expect(await check('heron')).toEqual(await check('egret'));
+  expect(await kb('append', { title: 'heron', content: 'Private.' })).toMatchObject({ success: true, scope: 'me' });
+  expect(await reacher.api('GET', '/approvals')).toEqual([]);
+});
+
+test('the stored notes are still searched when GitHub is down', async () => {
   await github.stop();
   github.stop = () => {};
   expect(await kb('search', { query: 'heron' })).toMatchObject({ total: 1, incomplete: true });

@@ -142,6 +142,17 @@ test("a member's own notes are closed to admins, also in the audit log and throu
   expect((await visitor.go(`/notes/${id}`)).html).toContain('quokka');
 });
 
+test("another admin's reset also ends the member's kept results, which may hold a note", async () => {
+  const cy = await newcomer();
+  const { id } = await cy.kb('create', { title: 'Long', content: 'numbat\n'.repeat(2_000) });
+  const { cursor } = await cy.kb('get', { id, max_chars: 2_000 });
+  expect(JSON.stringify(await cy.kb('get', { id, cursor }))).toContain('numbat');
+  const admin = await reacher.api('POST', '/tokens', { member: OWNER, admin: true });
+  await reacher.api('POST', `/members/${cy.email}/reset`, {}, admin.token);
+  const { token } = await reacher.api('POST', '/tokens', { member: cy.email });
+  expect(await reacher.call(token, 'gist_kb', { action: 'get', id, cursor })).toMatchObject({ code: 'cursor_expired' });
+});
+
 test('a stored secret is refused, and one that a note holds already cannot be read or spelled out', async () => {
   const [cy, secret] = [await newcomer(), 'wombat-5e1f0c7a9b3d'];
   const { id } = await bo.kb('create', { scope: 'team', title: 'Wiki', content: `aardvark ${secret}` });
@@ -150,7 +161,61 @@ test('a stored secret is refused, and one that a note holds already cannot be re
   expect(await cy.kb('get', { id })).toMatchObject({ redacted: 1, files: { 'cc--Wiki': 'aardvark [REDACTED]' } });
   expect(await cy.kb('search', { query: 'aardvark' })).toMatchObject({ redacted: 1, total: 1 });
   expect(await cy.kb('search', { query: '5e1f0' })).toMatchObject({ total: 0 });
+  await bo.kb('update', { id, title: secret });
+  expect((await cy.kb('get', { title: '5e1f0' })).hint).toBe((await cy.kb('get', { title: '5e1f1' })).hint);
 });
+
+test.skipIf(!hasPostgres).each([
+  ['50 MB', 'bytes = 50000000', /is full/],
+  ['500 MB with history', 'kept_bytes = 500000000', /500 MB/],
+])('a scope holds %s, and erasing makes room', async (_, filling, error) => {
+  const { kb, email } = await newcomer();
+  const { id } = await kb('create', { title: 'Large', content: 'x' });
+  await reacher.sql(`update notes set ${filling} where id = '${id}'`);
+  const another = () => kb('create', { title: 'Another', content: 'x' });
+  expect(await another()).toMatchObject({ code: 'too_large', error: expect.stringMatching(error) });
+  expect(await kb('list', { scope: 'me' })).toMatchObject({ count: 1 });
+  await kb('delete', { id });
+  await reacher.api('PATCH', `/members/${email}`, { role: 'admin' });
+  const { token } = await reacher.api('POST', '/tokens', { member: email, admin: true });
+  await reacher.api('POST', `/notes/${id}/erase`, {}, token);
+  expect(await another()).toMatchObject({ success: true });
+});
+
+test.skipIf(!hasPostgres)('a scope holds 20,000 notes, and those can still be changed', async () => {
+  const { kb, email } = await newcomer();
+  const { id } = await kb('create', { title: 'First', content: 'x' });
+  await reacher.sql(`insert into notes (id, shelf, revision, bytes, kept_bytes, created_at)
+    select gen_random_uuid(), shelf, 1, 1, 1, now() from notes, generate_series(1, 19998) where id = '${id}'`);
+  onTestFinished(() => reacher.api('DELETE', `/members/${email}`));
+  expect(await kb('create', { title: 'Last', content: 'x' })).toMatchObject({ success: true });
+  expect(await kb('create', { title: 'Past', content: 'x' })).toMatchObject({ code: 'too_large' });
+  expect(await kb('append', { id, content: 'y' })).toMatchObject({ success: true });
+});
+
+test.skipIf(!hasPostgres)(
+  'a deleted note is swept with its history after 30 days, unless it was restored',
+  async () => {
+    const ids = [];
+    for (const title of ['Swept', 'Restored']) {
+      const { id } = await bo.kb('create', { scope: 'team', title, content: 'x' });
+      await bo.kb('delete', { id });
+      ids.push(id);
+    }
+    await reacher.api('POST', `/notes/${ids[1]}/restore`, {});
+    const age = (days) => reacher.sql(`update notes set expires_at = expires_at - interval '${days} days'`);
+    await age(29);
+    expect(await reacher.api('GET', `/notes/${ids[0]}`)).toMatchObject({ deleted: true });
+    await age(1);
+    await expect(reacher.api('POST', `/notes/${ids[0]}/restore`, {})).rejects.toMatchObject({ status: 404 });
+    // A replica sweeps as it starts.
+    const replica = await startReacher({ env: reacher.env });
+    onTestFinished(() => replica.stop());
+    const left = () =>
+      reacher.sql(`select distinct note_id from note_revisions where note_id in ('${ids.join("', '")}')`);
+    await expect.poll(left, { timeout: 20_000 }).toEqual([{ note_id: ids[1] }]);
+  },
+);
 
 test('with the switch on, a shared write asks, and reads and own notes do not', async () => {
   await reacher.cli('team --ask-shared-notes on');
