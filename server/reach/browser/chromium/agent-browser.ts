@@ -43,6 +43,7 @@ function agentBrowserEnv({ dir, env }: Workspace, devToolsUrl: string, waitMs: n
     PATH: join(dir, 'nothing'),
     AGENT_BROWSER_CDP: devToolsUrl,
     AGENT_BROWSER_CONFIG: join(dir, 'config.json'),
+    AGENT_BROWSER_ACTION_POLICY: join(dir, 'policy.json'),
     // Relative, so that it cannot be made again once it is deleted.
     AGENT_BROWSER_SOCKET_DIR: '.',
     AGENT_BROWSER_DEFAULT_TIMEOUT: String(waitMs),
@@ -58,6 +59,10 @@ export async function startAgentBrowser(options: Options): Promise<AgentBrowser>
   const { binary, workspace, devToolsUrl, waitMs, signal, onLost } = options;
   const common = { cwd: workspace.daemonDir, env: agentBrowserEnv(workspace, devToolsUrl, waitMs), signal };
   await writeFile(join(workspace.dir, 'config.json'), '{}');
+  // The daemon reads this before each command. Its streaming port takes commands too, so none is obeyed while that is open.
+  const setPolicy = (policy: object): Promise<void> =>
+    writeFile(join(workspace.dir, 'policy.json'), JSON.stringify(policy));
+  await setPolicy({ default: 'deny', allow: ['stream_disable'] });
 
   // The first command starts the daemon, which inherits the fourth pipe and holds it for as long as it lives.
   // The daemon opens a port for streaming, with no password, so it is told of the browser only once that is closed.
@@ -68,6 +73,7 @@ export async function startAgentBrowser(options: Options): Promise<AgentBrowser>
   if (lifeline instanceof Readable) lifeline.on('error', onLost).on('close', onLost).resume();
   const [code] = await once(first, 'exit');
   if (code !== 0) throw new ReacherError('browser_failed', 'agent-browser did not start');
+  await setPolicy({ default: 'allow', deny: ['stream_enable'] });
 
   /** Commands go on stdin: in argv, a global flag is obeyed wherever it stands, and other users can read it. */
   function startBatch(): Batch {
