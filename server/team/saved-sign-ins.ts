@@ -3,12 +3,17 @@ import { parseUrl } from '../core/formats/url.js';
 import { line, nameSchema, omissible, parsedBy } from '../core/input.js';
 import { emailSchema } from '../core/member.js';
 import { namesMember, rulesOn } from '../core/rule.js';
+import type { Log } from '../core/services.js';
 import { isSiteClosed } from '../policy/site.js';
 import { forgetSignIn, savedSignIns } from '../store/browser/sign-ins.js';
+import { type Repeating, repeat } from '../store/engine/repeat.js';
+import { inChange } from '../store/engine/revision.js';
 import { allMembers } from '../store/members.js';
 import { allRules } from '../store/rules.js';
 import { type Context, change, query } from './operation.js';
 import { notFound, removed, scopeOf, subjectOf } from './subject.js';
+
+const FORGET_EVERY_MS = 60_000;
 
 export const listSavedSignIns = query({
   name: 'saved-sign-in.list',
@@ -48,6 +53,12 @@ export const removeSavedSignIn = change({
     return { result: { removed: site }, target: site, detail: { member: holder.email, session } };
   },
 });
+
+/** A site is also lost without an admin's change: when a timed rule ends, or a company sign-in brings other groups. */
+export function startForgetting({ db, environment }: Pick<Context, 'db' | 'environment'>, log: Log): Repeating {
+  const round = (): Promise<void> => inChange(db, (tx) => forgetLostSites({ db: tx, environment }));
+  return repeat(FORGET_EVERY_MS, round, (err) => log.warn({ err }, 'sign-ins at lost sites could not be forgotten'));
+}
 
 /** A site can be lost by a change to a rule, a group or a member, so every change is followed by this. */
 export async function forgetLostSites({ db, environment }: Pick<Context, 'db' | 'environment'>): Promise<void> {

@@ -49,6 +49,8 @@ export function createTeam({
     }
     return inChange(services.db, async (tx) => {
       await confirm(tx, actor);
+      // This change may give back a site that was lost since the last one, as when a timed rule ran out.
+      await forgetLostSites({ ...services, db: tx });
       const losses = review && (await watchLosses(tx, actor));
       const { result, steps = [], ...note } = await operation.change({ ...services, actor, db: tx }, input);
       await forgetLostSites({ ...services, db: tx });

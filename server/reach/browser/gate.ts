@@ -22,6 +22,8 @@ export interface Gate {
   objection(origin: string, access: Access): ReacherError | undefined;
   /** Acting on a site that asks takes an approval for this very call. */
   admitAction(origin: string, access: Access): void;
+  /** No call can name a frame's site beforehand, so an approval under the rule that decides it is enough. */
+  isApprovedAlike(origin: string, access: Access): boolean;
   /** Also asks the egress guard, without dialling: for a browser whose traffic we do not carry. */
   vet(origin: string, access: Access): Promise<void>;
   /** Judges by the rules as they stand now, before any DNS, and dials through the guard. */
@@ -90,6 +92,7 @@ export function createGate(guard: Guard, accessNow: () => Promise<Access | undef
       if (verdict === 'allow' || approvedNow.some((approval) => approval.origin === origin)) return;
       throw new ReacherError('denied', `Blocked: ${reason}`, { hint: 'To ask, send this command in a new call.' });
     },
+    isApprovedAlike: (origin, access) => approvedNow.some(({ ruleId }) => ruleId === judge(origin, access).rule?.id),
     vet: async (origin, access) => guard.vet(destinationOf(origin, access)),
     async dial(origin, isWebSocket) {
       if (new URL(origin).hostname === NOWHERE) throw new ReacherError('denied', "One of Chromium's own services");

@@ -132,7 +132,7 @@ export function startSession(
   async function run({ commands, approvals, access, signal, deadline }: Batch): Promise<BrowserOutcome> {
     const outcome: BrowserOutcome = { stdout: '', notes: [], refused: [] };
     const scrub = (text: string): string => secrets.scrub(services.secretsOf(access).scrub(text));
-    const turn: Turn = { access, signal, scrub, outcome, approved: approvals.length > 0 };
+    const turn: Turn = { access, signal, scrub, outcome };
     const printed: string[] = [];
     try {
       const { perform, devTools, own } = await starting;

@@ -10,6 +10,7 @@ import type { Config } from '../../settings/config.js';
 import { createRelayQueue } from '../../store/browser/relayed-calls.js';
 import { createSessionRegistry } from '../../store/browser/sessions.js';
 import { createSignInStore } from '../../store/browser/sign-ins.js';
+import { startForgetting } from '../../team/saved-sign-ins.js';
 import type { Services } from '../services.js';
 
 export async function setUpBrowser(services: Services, secretsOf: SecretsOf): Promise<BrowserDriver> {
@@ -20,7 +21,7 @@ export async function setUpBrowser(services: Services, secretsOf: SecretsOf): Pr
   const machineBytes = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
   const memory = memoryLimits(machineBytes / 2 ** 20, config.BROWSER_MEMORY_MB);
 
-  return createBrowserDriver({
+  const driver = createBrowserDriver({
     guard,
     vault,
     publicUrl,
@@ -41,6 +42,8 @@ export async function setUpBrowser(services: Services, secretsOf: SecretsOf): Pr
     commandMs: config.BROWSER_COMMAND_SECONDS * 1_000,
     dryRun: config.DRY_RUN,
   });
+  const forgetting = startForgetting(services, log);
+  return { ...driver, close: async () => void (await Promise.all([forgetting.close(), driver.close?.()])) };
 }
 
 export function attachedBrowser(config: Config): { host: string; port: number } | undefined {

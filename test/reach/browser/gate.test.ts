@@ -48,6 +48,14 @@ test('an approval lets a site load under that same rule, and be acted on in that
   expect(gate.objection(origin, { rules: [...asking.rules, rule('deny', '*')] })?.code).toBe('denied');
 });
 
+test("an approval covers a frame only if the same rule asks about the frame's site", () => {
+  const access = { rules: [rule('ask', 'https://*.wiki.test', 'wiki'), rule('ask', 'https://bank.test', 'bank')] };
+  const gate = gateOf(access);
+  gate.begin([{ origin: 'https://www.wiki.test', ruleId: 'wiki' }]);
+  const frames = ['https://editor.wiki.test', 'https://bank.test', 'https://closed.test'];
+  expect(frames.map((frame) => gate.isApprovedAlike(frame, access))).toEqual([true, false, false]);
+});
+
 test.each([
   ['https://bank.test..', 'deny'],
   ['https://BANK.test.../a', 'deny'],

@@ -1,6 +1,8 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { hasChromium } from '../../support/chromium.ts';
-import { startReacher } from '../../support/reacher.ts';
+import { scratchDir } from '../../support/loopback.ts';
+import { postgresSettings, startReacher } from '../../support/reacher.ts';
 import { createVisitor } from '../../support/visitor.ts';
 import { startSite } from './fixtures.ts';
 
@@ -75,6 +77,21 @@ describe.skipIf(!hasChromium)('sign-ins', () => {
     expect(changed.map(({ place }) => place)).toEqual([site.origin]);
   });
 
+  test.skipIf(!process.env.TEST_POSTGRES_URL)('come back from a backup, and still with no scripts', async () => {
+    const [file, dir] = [join(reacher.dir, 'backup'), scratchDir()];
+    const env = { ...reacher.env, DATABASE_URL: (await postgresSettings()).DATABASE_URL };
+    await reacher.cli(['backup', file]);
+    await reacher.cli(['restore', file], { env, dir });
+    const restored = await startReacher({ env, dir });
+    onTestFinished(() => restored.stop());
+    await restored.sql('update browser_sessions set held_until = now()');
+    const command = `open ${site.origin}\nget text p\neval 1`;
+    expect(await restored.call(ada.token, 'browser', { command })).toMatchObject({
+      code: 'secret_refused',
+      stdout: expect.stringMatching(/member ada$/),
+    });
+  });
+
   test.skipIf(!process.env.TEST_POSTGRES_URL)("are kept for a member's 20 latest sessions", async () => {
     await reacher.sql(`insert into browser_sign_ins
       select member_id, 'old-' || n, place, sealed, now() - n * interval '1 hour', expires_at
@@ -97,6 +114,25 @@ describe.skipIf(!hasChromium)('sign-ins', () => {
     await visitor.submit(await visitor.go('/credentials'), fields, '/saved-sign-ins/remove');
     expect(await browse('get text p')).toMatchObject({ code: 'page_gone', error: expect.stringMatching(/forgotten/) });
     expect([await whoAmI(), await saved()]).toEqual(['stranger nobody', []]);
+  });
+
+  test.skipIf(!process.env.TEST_POSTGRES_URL).each([
+    ['the next change gives it back', () => browse('tab list')],
+    [
+      'no change follows',
+      async () => {
+        // A replica looks for lost sites as it starts, and then each minute.
+        const replica = await startReacher({ env: reacher.env });
+        onTestFinished(() => replica.stop());
+        await expect.poll(saved, { timeout: 20_000 }).toEqual([]);
+      },
+    ],
+  ])('are forgotten when a timed rule runs out and %s', async (_, meanwhile) => {
+    await signIn();
+    await reacher.sql(`update rules set ends_at = now() - interval '1 second' where id = '${rule.id}'`);
+    await meanwhile();
+    rule = await reacher.rule('allow', { everyone: true, site: site.origin });
+    expect([await saved(), await whoAmI()]).toEqual([[], 'stranger nobody']);
   });
 
   test.each([

@@ -24,8 +24,6 @@ const MAX_TABS = 20;
 /** One call's turn at the browser. */
 export interface Turn extends FileCall {
   outcome: BrowserOutcome;
-  /** Whether a person approved the call. */
-  approved: boolean;
   /** The tab that its last command ended on. */
   tab?: Tab;
 }
@@ -84,7 +82,8 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
         login: secret && secrets.admitLogin(secret, turn.access),
         admitFrame(frame) {
           const origin = webOrigin(frame);
-          if (origin && !turn.approved) admit.unapproved(origin, turn.access, 'That element is in a frame.');
+          if (!origin || gate.isApprovedAlike(origin, turn.access)) return;
+          admit.unapproved(origin, turn.access, 'That element is in a frame.');
         },
         unpack: async () => (await own?.transfers.unpack(turn, files)) ?? [],
         demandDownload: arrival.demandDownload,

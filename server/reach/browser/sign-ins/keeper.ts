@@ -52,8 +52,9 @@ export function keepSignIns(store: SignInStore, vault: Vault, key: SessionKey, s
       const lost = rows.map(({ place }) => place).filter((place) => isOrigin(place) && isSiteClosed(place, rules));
       const places = new Map<string, Content>();
       for (const { place, sealed } of rows.toReversed()) {
-        const content = open(place, sealed);
-        if (!content || lost.some((origin) => belongsTo(place, origin))) continue;
+        written.set(place, undefined);
+        const content = lost.some((origin) => belongsTo(place, origin)) ? undefined : open(place, sealed);
+        if (!content) continue;
         places.set(place, content);
         if (content.use) secrets.resume(content.use);
         if (content.storage) shown.set(place, content.storage);
@@ -89,7 +90,9 @@ export function keepSignIns(store: SignInStore, vault: Vault, key: SessionKey, s
         text: JSON.stringify({ ...content, use: secrets.use() }),
       }));
       const changed = texts.filter(({ place, text }) => written.get(place) !== text);
-      const drop = [...written.keys()].filter((place) => !places.has(place));
+      // A site that was lost while this browser ran stays listed, so that forgetting it ends the browser too.
+      const lost = [...written].flatMap(([place, text]) => (text && isOrigin(place) && !isOpen(place) ? place : []));
+      const drop = [...written.keys()].filter((place) => !places.has(place) && !lost.includes(place));
       const renew = [...places.keys()].filter((it) => !renewed.has(it) && used.some((origin) => belongsTo(it, origin)));
       if (changed.length + drop.length + renew.length > 0) {
         const put = changed.map(({ place, text }) => ({ place, sealed: vault.seal(text, binding(place)) }));
