@@ -30,9 +30,14 @@ export function createSecretsOf({ vault, own, issued }: Dependencies): SecretsOf
   const byCredentials = new LRUCache<string, Entry>({ maxSize: MAX_CACHED_SECRETS });
 
   function build(access: Access, key: string): Entry {
-    const stored = access.credentials.flatMap((credential) => secretsOfCredential(vault, credential));
-    const secrets = new Set([...stored, ...own()].filter((secret) => !isWordLike(secret)));
-    const scrub = createScrubber([...secrets], issued);
+    const stored = (isShared: boolean): string[] =>
+      access.credentials
+        .filter(({ memberId }) => (memberId === null) === isShared)
+        .flatMap((credential) => secretsOfCredential(vault, credential));
+    const distinct = (all: string[]): string[] => [...new Set(all)].filter((secret) => !isWordLike(secret));
+    const [given, chosen] = [distinct([...stored(true), ...own()]), distinct(stored(false))];
+    const secrets = new Set([...given, ...chosen]);
+    const scrub = createScrubber(given, issued, chosen);
     const entry: Entry = { scrub, covers: (scrubber) => isCoveredBy(secrets, scrubber), own: own() };
     byCredentials.set(key, entry, { size: secrets.size + 1 });
     return entry;

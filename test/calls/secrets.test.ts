@@ -48,6 +48,19 @@ test("another API's reply is scrubbed of the member's secrets and Reacher's own,
   expect(await echo(ana, 'open', secrets)).toMatchObject({ redacted: 6, body: secrets.map(() => MARK) });
 });
 
+test("a member's own secret does not test a guess at part of the team's", async () => {
+  const di = await reacher.member('guesser@example.com');
+  const [before, after] = ['the text before: ', ' and the text after'];
+  for (const [guess, seen] of [
+    [before + SHARED.slice(0, 3), before + MARK + after],
+    [SHARED.slice(-3) + after, before + MARK + after],
+    [before + SHARED, MARK + after],
+  ]) {
+    await reacher.api('PUT', '/site-logins/guess', { member: di.email, site: api.origin, secret: guess });
+    expect((await echo(di, 'open', [before + SHARED + after, guess])).body).toEqual([seen, MARK]);
+  }
+});
+
 test('an access token that Reacher issued is scrubbed, and a JWT of another issuer is not', async () => {
   const visitor = createVisitor(reacher.url);
   await visitor.join(reacher.ownerLink);
