@@ -1,16 +1,16 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startReacher } from '../support/reacher.ts';
 import { startGitea } from './gitea.ts';
+import { tally } from './tally.ts';
 
 const PASSWORD = 'Tr0ub4dor & three more';
 const RUNBOOK = 'Restart the queue before the workers.\n';
 
+const job = tally('A sign-in, an issue and a note');
 let gitea, reacher, ada, bob, seed, archive;
-const conversation = [];
 
 async function call(member, tool, args) {
   const result = await reacher.call(member.token, tool, args);
-  conversation.push(args, result);
   expect(result.error).toBeUndefined();
   return result;
 }
@@ -23,6 +23,7 @@ beforeAll(async () => {
   ]);
   await gitea.api('POST', '/user/repos', { name: 'ops', private: true, auto_init: true, default_branch: 'main' });
   await gitea.api('POST', '/repos/ada/ops/contents/runbook.txt', { content: btoa(RUNBOOK) });
+  job.watch(reacher);
   seed = await gitea.enrol();
   await reacher.rule('allow', { everyone: true, site: gitea.origin });
   [ada, bob] = [await reacher.member('ada@example.com'), await reacher.member('bob@example.com')];
@@ -82,6 +83,7 @@ test('opens an issue with that archive attached', async () => {
 test('is still signed in on another replica, once the first has stopped', async () => {
   const first = reacher;
   reacher = await startReacher({ env: first.env, ownProcess: true });
+  job.watch(reacher);
   await first.stop();
   const { stdout } = await browse(`open ${gitea.origin}/ada/ops/issues/1`, 'get text h1');
   expect(stdout).toMatch(/\nThe queue is stuck/);
@@ -93,7 +95,7 @@ test("leaves a team note that a colleague's search finds", async () => {
 });
 
 test('and no secret was in the conversation or the audit log', async () => {
-  const seen = JSON.stringify([conversation, await reacher.api('GET', '/audit?limit=200')]);
+  const seen = JSON.stringify([job.calls, await reacher.api('GET', '/audit?limit=200')]);
   expect(seen).toContain('{{totp:gitea}}');
   expect([PASSWORD, seed].filter((secret) => seen.includes(secret))).toEqual([]);
 });

@@ -6,7 +6,9 @@ import { openConnection } from '../reach/http/support.ts';
 import { startHosts } from '../reach/ssh/files/support.ts';
 import { startGitea } from './gitea.ts';
 import { startMinio } from './minio.ts';
+import { tally } from './tally.ts';
 
+const job = tally('A release');
 let gitea, minio, team;
 
 /** A call that must succeed in under 3 KB. It is approved if it asks, and `asked` says whether it did. */
@@ -35,6 +37,7 @@ beforeAll(async () => {
   await gitea.api('POST', '/repos/ada/shop/releases', { tag_name: 'v1' });
   await openConnection(team.reacher, 'gitea', { origin: gitea.origin }, gitea.token);
   await openConnection(team.reacher, 'minio', minio.connection, minio.secret);
+  job.watch(team.reacher);
 });
 afterAll(() => Promise.all([gitea, minio, team].map((it) => it?.stop())));
 

@@ -6,8 +6,10 @@ import { startUpstream } from '../support/loopback.ts';
 import { OWNER, startReacher } from '../support/reacher.ts';
 import { startGitea } from './gitea.ts';
 import { startMinio } from './minio.ts';
+import { tally } from './tally.ts';
 
 const build = randomBytes(30_000_000);
+const job = tally('Large replies and files');
 let gitea, minio, builds, reacher, owner;
 
 /** One call, which must succeed in under 3 KB. */
@@ -31,6 +33,7 @@ beforeAll(async () => {
   await openConnection(reacher, 'minio', minio.connection, minio.secret);
   await openConnection(reacher, 'builds', { origin: builds.origin, auth: 'none' });
   owner = await reacher.member(OWNER);
+  job.watch(reacher);
 });
 afterAll(() => Promise.all([gitea, minio, builds, reacher].map((it) => it?.stop())));
 
