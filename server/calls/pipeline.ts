@@ -35,6 +35,7 @@ export interface Pipeline {
    * is the only one thrown.
    */
   call(caller: Caller, name: string, input: Arguments, channel: Channel, verify?: Verify): Promise<Shaped>;
+  /** Waits until every call is on record: one whose client has left outlasts its connection. */
   close(): Promise<void>;
 }
 
@@ -223,5 +224,15 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
     return access;
   }
 
-  return { list: catalogue.list, has: catalogue.has, call, close: floods.close };
+  const underWay = new Set<Promise<Shaped>>();
+  return {
+    list: catalogue.list,
+    has: catalogue.has,
+    call(...request) {
+      const answering: Promise<Shaped> = call(...request).finally(() => underWay.delete(answering));
+      underWay.add(answering);
+      return answering;
+    },
+    close: () => Promise.allSettled(underWay).then(floods.close),
+  };
 }

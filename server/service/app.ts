@@ -137,9 +137,8 @@ export async function createApp(services: Services, localToken: string, version:
     routes,
     ownerLink,
     async close() {
-      await Promise.all(
-        [approvals, pipeline, shaper, sweeper, ...upkeep, ...Object.values(reach)].map((part) => part.close?.()),
-      );
+      await pipeline.close();
+      await Promise.all([approvals, shaper, sweeper, ...upkeep, ...Object.values(reach)].map((part) => part.close?.()));
       await services.agents.close();
       await audit.flush();
     },
