@@ -46,7 +46,10 @@ export function createView({ agentBrowser, devTools, tabs }: Browser): View {
     return replies.at(-1);
   }
 
-  async function look(): Promise<Sight> {
+  // A popup that only brings a download closes itself, and may do so while it is being looked at.
+  const look = (): Promise<Sight> => lookOnce().catch(lookOnce);
+
+  async function lookOnce(): Promise<Sight> {
     let targets = await tabs.list();
     const isOpen = (id?: string): boolean => targets.some(({ targetId }) => targetId === id);
     const opener = last && !isOpen(last.targetId) && isOpen(last.openerId) ? last.openerId : undefined;
