@@ -142,11 +142,13 @@ describe.skipIf(!hasSshd || !hasPostgres)('a command belongs to its host', () =>
     await reacher.sql('alter table hidden rename to jobs');
     expect(await ssh({ job, wait: 4 })).toMatchObject({ running: true });
     await reacher.sql('alter table jobs drop constraint broken');
+    // A read's outcome is written a moment after its answer, and the kill must not take that too.
+    const lost = () => reacher.api('GET', '/audit?outcome=unknown');
+    await expect.poll(lost).toEqual([]);
 
     await reacher.kill('SIGKILL');
     await restart();
     expect(await ssh({ job, wait: 45 })).toMatchObject({ code: 'connection_lost' });
-    const lost = () => reacher.api('GET', '/audit?outcome=unknown');
     await expect.poll(lost).toMatchObject([{ target: 'switch', detail: { code: 'connection_lost' } }]);
   });
 });

@@ -33,7 +33,10 @@ export async function startReacher({ env: given = {}, store = STORES[0], dir = s
     pid,
     ownerLink: /\S+\/invite\/\S+/.exec(seen.stdout)?.[0],
     output: () => seen.stdout + seen.stderr,
-    sql: (text, values) => sql(env.DATABASE_URL, text, values),
+    sql(text, values) {
+      if (!env.DATABASE_URL) throw new Error('The embedded store takes no SQL from outside');
+      return sql(env.DATABASE_URL, text, values);
+    },
 
     /** Resolves to {code, stdout, stderr}. */
     cli: (args, options) => runCli(typeof args === 'string' ? args.split(' ') : args, { dir, ...options }),
