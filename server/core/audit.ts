@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import type { Premise } from './access.js';
-import type { Call } from './call.js';
 import type { Effect } from './rule.js';
 
 export const AUDIT_KINDS = ['call', 'outcome', 'admin', 'signin', 'approval', 'chain'] as const;
@@ -86,10 +85,7 @@ export interface CallLog extends AuditLog {
   appendIf(entry: AuditEntry, premise: Premise): Promise<boolean>;
 }
 
-const notes = new WeakMap<Call, CallNotes>();
-
-export function notesOf(call: Call): CallNotes {
-  const own = notes.get(call) ?? {};
-  notes.set(call, own);
-  return own;
+export function notesOf(call: { notes?: CallNotes }): CallNotes {
+  call.notes ??= {};
+  return call.notes;
 }

@@ -1,5 +1,6 @@
 import type { Access } from './access.js';
 import type { Action } from './action.js';
+import type { CallNotes } from './audit.js';
 
 /** Replaces every form of some secrets with a redaction mark. */
 export type Scrubber = (text: string) => string;
@@ -20,6 +21,8 @@ export const CALL_DEADLINE_MS = 48_000;
 export interface Call {
   readonly id: string;
   readonly access: Access;
+  /** What drivers add to the call's record, through `notesOf`. */
+  notes?: CallNotes;
   /** Aborts, with a ReacherError as the reason, at the deadline or when the client leaves. */
   readonly signal: AbortSignal;
   /** The deadline, in `Date.now()` time. */

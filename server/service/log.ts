@@ -31,16 +31,13 @@ export function createLog(config: Config, to?: DestinationStream): Log {
 function gathering(): DestinationStream {
   let lines = '';
   function flush(): void {
-    process.off('exit', flush);
     process.stderr.write(lines);
     lines = '';
   }
+  process.on('exit', () => lines && flush());
   return {
     write(line) {
-      if (!lines) {
-        setImmediate(flush);
-        process.on('exit', flush);
-      }
+      if (!lines) setImmediate(flush);
       lines += line;
     },
   };

@@ -1,3 +1,5 @@
+import { LRUCache } from 'lru-cache';
+
 const SECRET_WORD =
   /(?:pass(?:word|wd|phrase|code)|secret|token|(?:api|access|private|signing|auth|master|license)key|authorization|cookie|credentials?|signature)$|^(?:pass|sshpass|(?:db|require|store|key)pass|pw|pwd|psk|auth|masterauth|otp|totp|pin|sig|dsn|jwt)$/;
 /** A name that ends in one of these says something about a secret, as `PASSWORD_FILE` does. */
@@ -20,8 +22,18 @@ function wordsOf(name: string): string[] {
   );
 }
 
+/** Every call's record has much the same names. A long one is not kept, so that the cache stays small. */
+function remembered(judge: (name: string) => boolean): (name: string) => boolean {
+  const known = new LRUCache<string, boolean>({ max: 500, memoMethod: judge });
+  return (name) => (name.length > 12 ? judge(name) : known.memo(name));
+}
+
 /** Whether what is given under a name is a secret, in any of the ways that names are spelled. */
-export function isSecretName(name: string): boolean {
+export const isSecretName = remembered(namesSecret);
+/** Whether what is given under a name is a hash or an id, however random it looks. */
+export const isIdName = remembered(namesId);
+
+function namesSecret(name: string): boolean {
   const words = wordsOf(name);
   if (ABOUT_A_SECRET.test(words.at(-1) ?? '') || (words.length > 1 && SWITCH.test(words[0] ?? ''))) return false;
   if (/^(?:OLD)?PWD$/.test(name)) return false;
@@ -33,8 +45,7 @@ export function isSecretName(name: string): boolean {
   });
 }
 
-/** Whether what is given under a name is a hash or an id, however random it looks. */
-export function isIdName(name: string): boolean {
+function namesId(name: string): boolean {
   const [last = '', before = ''] = wordsOf(name).reverse();
   return (ID_WORD.test(last) && before !== 'secret') || (/^(?:key|token)$/.test(last) && IDENTIFYING.test(before));
 }

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { ReacherError } from '../../core/errors.js';
 import type { Lens } from '../../core/payload.js';
 
@@ -9,7 +9,9 @@ export type Position = number[];
 const CURSOR = /^([0-9a-f]{16})-([0-9a-f]{12})((?:\.\d{1,9})+)$/;
 
 export function newResultId(): string {
-  return randomBytes(8).toString('hex');
+  // Every call takes one, and UUIDs come from a cache of randomness. These sixteen of their digits are all random.
+  const uuid = randomUUID();
+  return uuid.slice(0, 8) + uuid.slice(-8);
 }
 
 export function writeCursor(id: string, lens: Lens, position: Position): string {

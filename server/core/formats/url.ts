@@ -68,6 +68,7 @@ export function isWildcard(origin: string): boolean {
 
 /** Scheme and port always match exactly; `*.example.com` covers every subdomain, but not example.com. */
 export function originMatches(pattern: string, origin: string): boolean {
-  const [scheme = '', suffix] = pattern.split('*');
-  return suffix === undefined ? pattern === origin : origin.startsWith(scheme) && origin.endsWith(suffix);
+  if (!pattern.includes('*')) return pattern === origin;
+  const [scheme = '', suffix = ''] = pattern.split('*');
+  return origin.startsWith(scheme) && origin.endsWith(suffix);
 }
