@@ -99,7 +99,13 @@ export function createFiles(db: Db, vault: Vault, lane: Lane): KeptFiles {
     if (kept.head.holdsSecret) throw new ReacherError('holds_secret', HOLDS_SECRET);
     if (cleared.has(file)) return kept;
     const leave = await lane.enter(call.access.member.id, call.signal);
-    if (await packsSecret(call, kept.head.size, kept.chunk).finally(leave)) {
+    function holdsSecret(text: string): boolean {
+      const { redacted } = call;
+      const scrubbed = call.scrub(text);
+      call.redacted = redacted;
+      return scrubbed !== text;
+    }
+    if (await packsSecret({ holdsSecret, signal: call.signal }, kept.head.size, kept.chunk).finally(leave)) {
       throw new ReacherError('holds_secret', PACKS_SECRET);
     }
     cleared.set(file, true);

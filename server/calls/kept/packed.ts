@@ -1,5 +1,4 @@
 import { Readable } from 'node:stream';
-import type { FileCall } from '../../core/ports/files.js';
 import {
   type Bytes,
   bytesInChunks,
@@ -23,7 +22,7 @@ type Stream = AsyncIterable<Buffer>;
 
 /** Whether a known secret is inside a gzip, zip or tar, as far as it can be unpacked. Its own bytes are not looked at. */
 export async function packsSecret(
-  call: FileCall,
+  { holdsSecret, signal }: { holdsSecret(text: string): boolean | Promise<boolean>; signal?: AbortSignal },
   size: number,
   chunk: (position: number) => Promise<Buffer>,
 ): Promise<boolean> {
@@ -32,19 +31,13 @@ export async function packsSecret(
   const { eachZipEntry, tarMembers } = await import('../shape/read/archive.js');
   let [isFound, left] = [false, MAX_UNPACKED_BYTES];
   let failure: { error: unknown } | undefined;
-  const isOver = (): boolean => isFound || left <= 0 || failure !== undefined || call.signal.aborted;
-
-  function look(text: string): void {
-    const { redacted } = call;
-    isFound ||= call.scrub(text) !== text;
-    call.redacted = redacted;
-  }
+  const isOver = (): boolean => isFound || left <= 0 || failure !== undefined || signal?.aborted === true;
 
   async function* watched(stream: Stream): AsyncGenerator<Buffer> {
     let overlap = '';
     for await (const piece of stream) {
       const text = overlap + piece.toString('latin1');
-      look(text);
+      isFound ||= await holdsSecret(text);
       [overlap, left] = [text.slice(-SECRET_REACH), left - piece.length];
       if (isOver()) throw new Error('There is no need to unpack more');
       yield piece;
@@ -87,7 +80,7 @@ export async function packsSecret(
     }),
   );
   await unpack(packing, bytes.range(0, size), 1, bytes).catch(() => {});
-  call.signal.throwIfAborted();
+  signal?.throwIfAborted();
   if (failure) throw failure.error;
   return isFound;
 }

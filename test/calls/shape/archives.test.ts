@@ -91,3 +91,14 @@ test('an entry says when it is not UTF-8, and a saved image is shown as one', as
   const { file } = await fetch(service.serve(Buffer.from('\x89PNG\0', 'latin1'), 'image/png'), { save: true });
   expect((await service.raw(undefined, { cursor: file })).content[1]).toMatchObject({ mimeType: 'image/png' });
 });
+
+test('packed bytes are shown as base64 only without a stored secret inside', async () => {
+  const clean = gzipSync('KEY=none\n');
+  expect(await fetch(serve(clean), { format: 'base64' })).toMatchObject({ body: clean.toString('base64') });
+  const packed = gzipSync(`KEY=${TOKEN}\n`);
+  for (const bytes of [packed, await zip({ 'env.gz': packed }), gzipSync(await tar(files))]) {
+    const result = await fetch(serve(bytes), { format: 'base64' });
+    expect(result).toMatchObject({ success: false, code: 'holds_secret' });
+    expect(result).not.toHaveProperty('body');
+  }
+});

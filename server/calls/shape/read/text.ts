@@ -1,7 +1,9 @@
 import iconv from 'iconv-lite';
+import { ReacherError } from '../../../core/errors.js';
 import type { Lens, Payload } from '../../../core/payload.js';
+import { packsSecret } from '../../kept/packed.js';
 import { scrubPieces } from '../../kept/scrub-pieces.js';
-import type { Pieces } from '../../kept/shelf.js';
+import { CHUNK_BYTES, type Pieces } from '../../kept/shelf.js';
 import { asBuffer, type Outside } from '../outside.js';
 import type { Body } from '../source.js';
 import { collect } from './bytes.js';
@@ -78,8 +80,15 @@ export function streamText(pieces: Pieces, charset: string, outside: Outside): A
 }
 
 export async function asBase64(pieces: Pieces, outside: Outside): Promise<Read> {
-  const text = (await collect(scrubbedBytes(pieces, outside)))?.toString('base64') ?? '';
-  return { body: { kind: 'text', text }, fields: { encoding: 'base64' } };
+  const bytes = (await collect(scrubbedBytes(pieces, outside))) ?? Buffer.alloc(0);
+  const chunk = async (position: number): Promise<Buffer> =>
+    bytes.subarray(position * CHUNK_BYTES).subarray(0, CHUNK_BYTES);
+  if (await packsSecret(outside, bytes.length, chunk)) {
+    throw new ReacherError('holds_secret', 'This archive has a stored secret inside, so its bytes are not shown', {
+      hint: 'Leave format out, and read it unpacked or by entry.',
+    });
+  }
+  return { body: { kind: 'text', text: bytes.toString('base64') }, fields: { encoding: 'base64' } };
 }
 
 function holdsMoreThan(limit: number, chars: string[], texts: string[]): boolean {
