@@ -44,6 +44,8 @@ export async function connectDevTools(line: Line, signal: AbortSignal, onLost: (
   const waiting = new Map<number, { resolve(result: unknown): void; reject(reason: unknown): void }>();
   const listeners = new Set<Listener>();
   const ourSessions = new Set<string | undefined>();
+  /** The session of each request that has no answer yet, ours and agent-browser's. */
+  const unanswered = new Map<number, string | undefined>();
   let lastId = FIRST_ID;
   let guest: Line | undefined;
 
@@ -61,13 +63,21 @@ export async function connectDevTools(line: Line, signal: AbortSignal, onLost: (
     if (id === undefined) tell(message);
     else if (error) waiting.get(id)?.reject(new ReacherError('command_failed', `The browser says: ${error.message}`));
     else waiting.get(id)?.resolve(result);
-    if (id !== undefined) waiting.delete(id);
+    if (id !== undefined) for (const open of [waiting, unanswered]) open.delete(id);
+    if (method === 'Target.detachedFromTarget') failRequestsOf(sessionSchema.parse(params).sessionId);
+  }
+
+  /** Chromium never answers what a tab was asked before it closed, and agent-browser would wait 30 s for that. */
+  function failRequestsOf(sessionId: string): void {
+    const error = { code: -32001, message: 'Session with given id not found.' };
+    for (const [id, its] of unanswered) if (its === sessionId) receive(JSON.stringify({ id, sessionId, error }));
   }
 
   const request: DevTools['send'] = (method, params, sessionId) =>
     new Promise((resolve, reject) => {
       signal.throwIfAborted();
       waiting.set(++lastId, { resolve, reject });
+      unanswered.set(lastId, sessionId);
       line.send(JSON.stringify({ id: lastId, method, params, sessionId }));
     });
 
@@ -113,7 +123,9 @@ export async function connectDevTools(line: Line, signal: AbortSignal, onLost: (
     lend(borrower) {
       guest = borrower;
       const pass = (text: string): void => {
-        tell(messageSchema.parse(JSON.parse(text)));
+        const message = messageSchema.parse(JSON.parse(text));
+        if (message.id !== undefined) unanswered.set(message.id, message.sessionId);
+        tell(message);
         line.send(text);
       };
       borrower.listen(guarded(pass), onLost);
