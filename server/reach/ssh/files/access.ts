@@ -26,7 +26,8 @@ export function createFileAccess(supplies: Supplies, commands: Commands): FileAc
 
   function withSent(action: SshAction, call: Call): SshAction {
     const sent = sentFiles.get(call);
-    return sent ? { ...action, hasStdin: true, files: [sent] } : action;
+    // A file waits on the host's disk before its command starts, which DRY_RUN must not do.
+    return sent ? { ...action, writes: true, hasStdin: true, files: [sent] } : action;
   }
 
   return {
