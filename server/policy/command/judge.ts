@@ -59,7 +59,7 @@ function matchAllow(rule: RuleOn<'host'>, pattern: readonly string[], command: C
   return { rule, match: write ? 'no' : 'yes', write };
 }
 
-function byRules({ host, login, change }: SshAction, command: Command, matched: Matched[]): Decision {
+function byRules({ host, login }: SshAction, command: Command, matched: Matched[]): Decision {
   const decision = settle(
     matched.filter(({ match }) => match === 'yes').map(({ rule }) => rule),
     `No rule allows ${quoted(command.text)} on ${host} as ${login}`,
@@ -68,8 +68,7 @@ function byRules({ host, login, change }: SshAction, command: Command, matched: 
   const covers = decision.rule ? `, which covers ${quoted(command.text)}` : '';
   // Where a rule names the command, it would have had this verdict as a read too.
   const named = decision.rule && isNarrow(decision.rule);
-  const why = named ? undefined : matched.find((it) => it.write)?.write;
-  const write = why && change ? 'it changes a file' : why;
+  const write = named ? undefined : matched.find((it) => it.write)?.write;
   return { ...decision, reason: `${decision.reason}${covers}${write ? `. This counts as a write: ${write}` : ''}` };
 }
 
