@@ -1,4 +1,4 @@
-// Lines such as on-call runbooks hold, model-labelled by the definition in docs/reads.md. They only ever go to the pure
+// Lines such as on-call runbooks hold, model-labelled by the definition in docs/commands.md. They only ever go to the pure
 // function. A line with sudo is labelled by what follows the sudo.
 import { lines } from '../ssh-action.ts';
 
