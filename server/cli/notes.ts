@@ -1,13 +1,11 @@
-import { writeFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { z } from 'zod';
-import { messageOf, ReacherError } from '../core/errors.js';
 import { fileText } from '../core/formats/file-text.js';
 import { visible } from '../core/formats/text.js';
 import { type Api, path } from './client.js';
 import { addList, addRemove } from './nouns.js';
-import { print, printTable, tell } from './terminal.js';
+import { print, printTable, tell, writeWhole } from './terminal.js';
 
 type Options = Record<string, unknown>;
 
@@ -53,10 +51,7 @@ export function noteCommands(program: Command, api: Api): void {
     .description('write the notes as files in a .tar.gz')
     .option(...SCOPE)
     .action(async (file = 'notes.tar.gz', options: Options) => {
-      const { body } = await api.open('POST', '/notes/export', options);
-      await writeFile(file, body ?? '', { mode: 0o600 }).catch((cause: unknown) => {
-        throw new ReacherError('invalid_input', `Cannot write ${file}: ${messageOf(cause)}`);
-      });
+      await writeWhole(file, await api.open('POST', '/notes/export', options), 'The archive');
       tell(`Wrote ${file}.`);
     });
   addChanges(note, api);
@@ -100,11 +95,13 @@ function addChanges(note: Command, api: Api): void {
       tell('Erased.');
     });
   note
-    .command('release <email>')
-    .description("open a member's own notes again after an admin reset their account")
-    .action(async (email: string) => {
-      const reply = z.object({ released: z.boolean() });
-      const { released } = await api.call('POST', path`/members/${email}/notes/release`, {}, reply);
-      tell(released ? 'Their own notes are open to them again.' : 'Their own notes were not closed.');
+    .command('release <who>')
+    .description(
+      "open closed notes: by email a member's own after a reset, or by name those of a group that was removed and made again",
+    )
+    .action(async (who: string) => {
+      const route = who.includes('@') ? path`/members/${who}/notes/release` : path`/groups/${who}/notes/release`;
+      const { released } = await api.call('POST', route, {}, z.object({ released: z.boolean() }));
+      tell(released ? `The notes of ${who} are open again.` : `The notes of ${who} were not closed.`);
     });
 }

@@ -5,17 +5,11 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { CALL_DEADLINE_MS } from '../core/call.js';
-import { ReacherError } from '../core/errors.js';
-import type { Actor } from '../core/member.js';
 import { writeBackup } from '../store/engine/backup.js';
 import { replaceKeys, storedKeys } from '../store/keys.js';
 import { wrapKeyring } from '../vault/keyring.js';
 import { change, query } from './operation.js';
-import { nothing } from './subject.js';
-
-function onlyLocally(actor: Actor): void {
-  if (actor.via !== 'local') throw new ReacherError('forbidden', 'Only the CLI on the server itself can do this');
-}
+import { nothing, onlyLocally } from './subject.js';
 
 export const makeBackup = query({
   name: 'backup.make',

@@ -4,7 +4,7 @@ import { ReacherError } from '../core/errors.js';
 import { type FileCall, fileIdSchema } from '../core/ports/files.js';
 import { readAccess } from '../store/access.js';
 import { type Context, query } from './operation.js';
-import { nothing, testerOf } from './subject.js';
+import { nothing, selfOf } from './subject.js';
 
 // A file is its member's alone: no admin reaches another's. The CLI on the server has the owner's.
 
@@ -16,7 +16,7 @@ const savedSchema = named.extend({ name: z.string(), size: z.number(), sha256: z
 const bytesSchema = z.custom<AsyncIterable<Uint8Array>>((it) => Symbol.asyncIterator in Object(it));
 
 async function callOf(context: Context): Promise<FileCall> {
-  const access = await readAccess(context.db, context.environment, (await testerOf(context, undefined)).id);
+  const access = await readAccess(context.db, context.environment, (await selfOf(context)).id);
   if (!access) throw new ReacherError('forbidden', 'Your account changed just now');
   return { access, signal: AbortSignal.timeout(TRANSFER_MS), scrub: context.secretsOf(access).scrub };
 }
@@ -28,7 +28,7 @@ export const listFiles = query({
   who: 'member',
   input: nothing,
   output: z.array(savedSchema.extend({ source: z.string(), holdsSecret: z.boolean(), expiresAt: z.date() })),
-  read: async (context) => context.files.list((await testerOf(context, undefined)).id),
+  read: async (context) => context.files.list((await selfOf(context)).id),
 });
 
 export const addFile = query({
@@ -79,7 +79,7 @@ export const removeFile = query({
   input: named,
   output: nothing,
   async read(context, { file }) {
-    await context.files.remove((await testerOf(context, undefined)).id, file);
+    await context.files.remove((await selfOf(context)).id, file);
     await context.record({ target: file });
     return {};
   },

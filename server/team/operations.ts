@@ -21,6 +21,7 @@ import * as sshAuthority from './machines/ssh-authority.js';
 import * as sshKeys from './machines/ssh-keys.js';
 import * as noteExport from './notes/export.js';
 import * as noteReads from './notes/reads.js';
+import * as noteRelease from './notes/release.js';
 import * as noteWrites from './notes/writes.js';
 import type { Operation } from './operation.js';
 import * as groups from './people/groups.js';
@@ -71,6 +72,7 @@ const modules = [
   doctor,
   noteReads,
   noteWrites,
+  noteRelease,
   noteExport,
   files,
 ];

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
+import type { Actor } from '../core/member.js';
 import { isAdmin, type Member } from '../core/member.js';
 import { memberByEmail, theOwner } from '../store/members.js';
 import type { Context } from './operation.js';
@@ -18,13 +19,22 @@ export async function subjectOf({ actor, db }: Context, email = actor.member?.em
   return member;
 }
 
-/** Whose credential or key a test uses. No admin spends a colleague's from afar. */
+/** Whose credential or key a test uses. Only the CLI on the server may name someone else. */
 export async function testerOf(context: Context, email: string | undefined): Promise<Member> {
-  const { actor, db } = context;
+  const { actor } = context;
   if (actor.member && email && email !== actor.member.email) {
     throw new ReacherError('forbidden', "Only the CLI on the server can test with another member's credential or key");
   }
-  return subjectOf(context, email ?? (actor.member ?? (await theOwner(db)))?.email);
+  return email ? subjectOf(context, email) : selfOf(context);
+}
+
+/** The actor, for what is each member's alone. The CLI on the server stands for the owner. */
+export async function selfOf(context: Context): Promise<Member> {
+  return subjectOf(context, (context.actor.member ?? (await theOwner(context.db)))?.email);
+}
+
+export function onlyLocally(actor: Actor): void {
+  if (actor.via !== 'local') throw new ReacherError('forbidden', 'Only the CLI on the server itself can do this');
 }
 
 /** Whose rows a list shows: one member's, or everyone's when an admin names nobody. */

@@ -48,8 +48,12 @@ export function ownShelf(memberId: string): Shelf {
   return { key: `member:${memberId}`, scope: OWN, memberId };
 }
 
+export function groupShelf(name: string): Shelf {
+  return { key: GROUP + name, scope: scopeOfGroup(name) };
+}
+
 export function sharedShelves(groups: readonly string[]): Shelf[] {
-  return [{ key: TEAM, scope: TEAM }, ...groups.map((name) => ({ key: GROUP + name, scope: scopeOfGroup(name) }))];
+  return [{ key: TEAM, scope: TEAM }, ...groups.map(groupShelf)];
 }
 
 /** All that a member may read and write. Being an admin adds nothing. */

@@ -49,23 +49,36 @@ export async function readHistory(db: Db, vault: Vault, shelf: Shelf, id: string
 export async function openShelves(db: Db, shelves: readonly Shelf[]): Promise<(Shelf & { version: number })[]> {
   const keys = shelves.map(({ key }) => key);
   const rows = await db.select().from(noteShelves).where(inArray(noteShelves.key, keys));
-  if (shelves.length === 1 && rows[0]?.held) throw heldShelf();
+  const [first, ...others] = shelves;
+  if (first && others.length === 0 && rows[0]?.held) throw heldShelf(first);
   return shelves.flatMap((shelf) => {
     const row = rows.find(({ key }) => key === shelf.key);
     return row && !row.held ? { ...shelf, version: row.version } : [];
   });
 }
 
-export async function whyClosed(db: Db, shelves: readonly Shelf[]): Promise<string | undefined> {
-  const keys = shelves.map(({ key }) => key);
-  if ((await db.$count(noteShelves, and(inArray(noteShelves.key, keys), eq(noteShelves.held, true)))) === 0)
-    return undefined;
-  const { message, hint } = heldShelf();
-  return `${message}. ${hint}`;
+export async function heldAmong(db: Db, shelves: readonly Shelf[]): Promise<Shelf[]> {
+  const rows = await db.select({ key: noteShelves.key }).from(noteShelves).where(eq(noteShelves.held, true));
+  const held = new Set(rows.map(({ key }) => key));
+  return shelves.filter(({ key }) => held.has(key));
 }
 
-export function heldShelf(): ReacherError {
-  return new ReacherError('forbidden', 'Your own notes are closed, because an admin has reset your account', {
-    hint: 'None is lost. Whoever runs the server opens them again there with: reacher note release YOUR_EMAIL',
-  });
+export async function whyClosed(db: Db, shelves: readonly Shelf[]): Promise<string | undefined> {
+  const reasons = (await heldAmong(db, shelves)).map(heldShelf).map(({ message, hint }) => `${message}. ${hint}`);
+  return reasons.join(' ') || undefined;
+}
+
+export function heldShelf({ memberId, scope }: Shelf): ReacherError {
+  if (memberId) {
+    return new ReacherError('forbidden', 'Your own notes are closed, because an admin has reset your account', {
+      hint: 'None is lost. Whoever runs the server opens them again there with: reacher note release YOUR_EMAIL',
+    });
+  }
+  return new ReacherError(
+    'forbidden',
+    `The notes of ${scope} are closed, because an earlier group of that name wrote them`,
+    {
+      hint: 'None is lost. An admin can open them to this group in the console, under Members.',
+    },
+  );
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { and, desc, eq, exists, isNotNull, isNull, lte, ne, sql } from 'drizzle-orm';
 import { ReacherError } from '../../core/errors.js';
-import { type Note, type NoteText, ownShelf, type Shelf, staleRevision } from '../../core/notes/note.js';
+import { type Note, type NoteText, type Shelf, staleRevision } from '../../core/notes/note.js';
 import type { Notebook, Writer } from '../../core/ports/notes.js';
 import { type Db, only } from '../engine/db.js';
 import { noteRevisions, noteShelves, notes } from '../schema/notes.js';
@@ -16,14 +16,15 @@ const DELETED_DAYS = 30;
 
 export function noteWrites(db: Db, sealing: Sealing): Pick<Notebook, 'create' | 'edit' | 'remove' | 'erase'> {
   /** Writes to one shelf take turns, on whichever replica they arrive. */
-  function inTurn<T>({ key, memberId }: Shelf, write: (tx: Db) => Promise<T>): Promise<T> {
+  function inTurn<T>(shelf: Shelf, write: (tx: Db) => Promise<T>): Promise<T> {
+    const { key, memberId } = shelf;
     return db.transaction(async (tx) => {
       const rows = await tx
         .insert(noteShelves)
         .values({ key, memberId, version: 1 })
         .onConflictDoUpdate({ target: noteShelves.key, set: { version: sql`${noteShelves.version} + 1` } })
         .returning();
-      if (only(rows).held) throw heldShelf();
+      if (only(rows).held) throw heldShelf(shelf);
       return write(tx);
     });
   }
@@ -150,9 +151,8 @@ async function checkRoom(tx: Db, { key, scope }: Shelf): Promise<void> {
   }
 }
 
-/** Closes or opens a member's own notes, and says whether there are any. */
-export async function holdOwnNotes(db: Db, memberId: string, held: boolean): Promise<boolean> {
-  const { key } = ownShelf(memberId);
+/** Closes or opens the notes of a scope, and says whether there are any. */
+export async function holdNotes(db: Db, { key }: Shelf, held: boolean): Promise<boolean> {
   const hasNotes = exists(db.select().from(notes).where(eq(notes.shelf, key)));
   const where = and(eq(noteShelves.key, key), held ? hasNotes : eq(noteShelves.held, true));
   return (await db.update(noteShelves).set({ held }).where(where).returning()).length > 0;

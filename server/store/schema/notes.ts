@@ -8,7 +8,7 @@ export const noteShelves = pgTable('note_shelves', {
   memberId: memberColumn(),
   /** Raised by every write, so that one read tells a replica whether its copy is current. */
   version: bigint('version', { mode: 'number' }).notNull(),
-  /** Closed since an admin reset its member's account. */
+  /** Closed since an admin reset its member's account, or removed its group. */
   held: boolean('held').notNull().default(false),
 });
 

@@ -6,7 +6,7 @@ import { type Actor, emailSchema } from '../../core/member.js';
 import { readAccess } from '../../store/access.js';
 import { findJobs, requestStop, type StoredJob } from '../../store/jobs.js';
 import { change, query } from '../operation.js';
-import { notFound, scopeOf, testerOf } from '../subject.js';
+import { notFound, scopeOf, selfOf } from '../subject.js';
 
 const jobSchema = z.object({
   id: z.string(),
@@ -63,7 +63,7 @@ export const watchJob = query({
   output: jobSchema.extend({ stdout: z.string(), stderr: z.string() }),
   async read(context, { id }) {
     const { db, vault, environment, reach, actor } = context;
-    const { id: memberId } = await testerOf(context, undefined);
+    const { id: memberId } = await selfOf(context);
     const [[job], access] = [await findJobs(db, vault, { id, memberId }), await readAccess(db, environment, memberId)];
     if (!job || !access) throw notFound(`job ${id}`, 'job');
     return { ...shown(job, actor), ...(await reach.ssh.watch(job, access)) };

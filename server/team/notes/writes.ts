@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
-import { actorName, emailSchema } from '../../core/member.js';
+import { actorName } from '../../core/member.js';
 import {
   isShared,
   type Note,
@@ -13,9 +13,8 @@ import {
 import type { Writer } from '../../core/ports/notes.js';
 import { readAccess } from '../../store/access.js';
 import { theOwner } from '../../store/members.js';
-import { holdOwnNotes } from '../../store/notes/writes.js';
 import { type AuditNote, type Context, change } from '../operation.js';
-import { removed, subjectOf } from '../subject.js';
+import { removed } from '../subject.js';
 import { byId, noSuchRevision, noteWithId, revisionNumber, shelvesFor } from './shelves.js';
 
 const textSchema = z.object({
@@ -129,19 +128,5 @@ export const eraseNote = change({
       throw new ReacherError('conflict', 'Only a deleted note can be erased', { hint: 'Delete it first.' });
     await context.notebookIn(context.db).erase(shelf, id);
     return { result: { removed: id }, ...recordOf(note) };
-  },
-});
-
-export const releaseNotes = change({
-  name: 'note.release',
-  summary: "Open a member's own notes again after an admin reset their account; only for the local CLI",
-  route: 'POST /members/:email/notes/release',
-  who: 'admin',
-  input: z.object({ email: emailSchema }),
-  output: z.object({ released: z.boolean().describe('False if they were not closed') }),
-  async change(context, { email }) {
-    if (context.actor.member) throw new ReacherError('forbidden', 'Only the CLI on the server itself can do this');
-    const { id } = await subjectOf(context, email);
-    return { result: { released: await holdOwnNotes(context.db, id, false) }, target: email };
   },
 });

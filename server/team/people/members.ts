@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
 import { choice, flag } from '../../core/input.js';
 import { actorName, emailSchema, groupSchema, type Member, memberSchema, ROLES } from '../../core/member.js';
+import { ownShelf } from '../../core/notes/note.js';
 import { endBrowsersOf } from '../../store/browser/sessions.js';
 import { deleteCredentials } from '../../store/credentials.js';
 import type { Db } from '../../store/engine/db.js';
@@ -15,7 +16,7 @@ import {
   setGroups,
   updateMember,
 } from '../../store/members.js';
-import { holdOwnNotes } from '../../store/notes/writes.js';
+import { holdNotes } from '../../store/notes/writes.js';
 import { deleteGrantsOf } from '../../store/oauth.js';
 import { deleteSecondFactor } from '../../store/second-factors.js';
 import { deleteLinksMadeBy, deleteTokensOf } from '../../store/tokens.js';
@@ -108,7 +109,7 @@ export const resetMember = change({
         });
       }
       clearedCredentials = await deleteCredentials(db, { memberId: member.id });
-      await holdOwnNotes(db, member.id, true);
+      await holdNotes(db, ownShelf(member.id), true);
       await expireKeptOf(db, member.id);
       await updateMember(db, member.id, { passwordHash: null });
       await signOutEverywhere(db, member);

@@ -113,7 +113,14 @@ test('leaving a group ends access at the next call, and removing it loses no not
   await reacher.api('PATCH', `/members/${cy.email}`, { groups: [] });
   expect(await sees()).toEqual([0, false]);
   await reacher.api('DELETE', '/groups/lab');
+  await expect(reacher.api('POST', '/groups/lab/notes/release')).rejects.toMatchObject({ status: 404 });
   await reacher.api('PATCH', `/members/${cy.email}`, { groups: ['lab'] });
+  expect(await sees()).toEqual([0, false]);
+  expect(await cy.kb('list', { scope: 'lab' })).toMatchObject({ error: expect.stringContaining('an earlier group') });
+  expect(await reacher.api('GET', '/groups')).toContainEqual(
+    expect.objectContaining({ name: 'lab', notesClosed: true }),
+  );
+  await reacher.cli('note release lab');
   expect(await sees()).toEqual([1, true]);
 });
 
