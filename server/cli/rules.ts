@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { z } from 'zod';
-import type { RuleFields } from '../team/rules/rule-input.js';
+import type { FlatRule } from '../team/rules/rule-input.js';
 import { type Api, path } from './client.js';
 import { addFlags, type Flags, fieldsOf } from './flags.js';
 import { addList, addRemove, listed, repeated } from './nouns.js';
 import { print, warn } from './terminal.js';
 
-const FLAGS: Flags<Omit<RuleFields, 'effect'>> = {
+const FLAGS: Flags<Omit<FlatRule, 'effect'>> = {
   member: { heading: 'Audience:', usage: '--member <email>', help: 'one member' },
   group: { usage: '--group <group>', help: "a group's members" },
   everyone: { usage: '--everyone', help: 'every member' },

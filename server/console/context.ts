@@ -5,7 +5,7 @@ import type { Member } from '../core/member.js';
 import type { Operation } from '../team/operation.js';
 import { enterAdminPage } from '../team/refusals.js';
 import { type PauseState, showPause } from '../team/rules/pause.js';
-import type { Review } from '../team/team.js';
+import type { Safeguards } from '../team/team.js';
 import type { Mistake } from './forms/mistakes.js';
 import type { Values } from './forms/sent.js';
 import type { Upload } from './forms/upload.js';
@@ -35,7 +35,7 @@ export interface MemberEnv {
     member: Member;
     pause: PauseState;
     /** Runs an operation as the signed-in member. */
-    run<Input, Output>(operation: Operation<Input, Output>, input?: unknown, review?: Review): Promise<Output>;
+    run<Input, Output>(operation: Operation<Input, Output>, input?: object, safeguards?: Safeguards): Promise<Output>;
   };
 }
 

@@ -7,20 +7,28 @@ import { inChange } from '../store/engine/revision.js';
 import { memberById } from '../store/members.js';
 import { entryMaker, type Hide } from './audit/entries.js';
 import { watchLosses } from './losses.js';
-import type { AuditNote, Context, Operation } from './operation.js';
+import type { AuditNote, Context, Operation, Query } from './operation.js';
 import { refusalOf } from './refusals.js';
 import { forgetLostSites } from './saved-sign-ins.js';
 
-/** Is told what a change takes with it, before the change stands. Throwing undoes the change. */
-export type Review = (losses: string[]) => void;
+/** Runs a query as the same actor. */
+export type Read = <Input, Output>(query: Query<Input, Output>, input?: object) => Promise<Output>;
+
+/** What a caller does inside a change's transaction, where no other change can come between. Throwing undoes the change. */
+export interface Safeguards {
+  /** Gives the part of the input that depends on how things stand. It must read with `read` alone. */
+  complete?(read: Read): Promise<object>;
+  /** Is told what the change takes with it. */
+  review?(losses: string[]): void;
+}
 
 /** The one way to administer: the console, the API and so the CLI all come through here. */
 export interface Team {
   run<Input, Output>(
     actor: Actor,
     operation: Operation<Input, Output>,
-    input?: unknown,
-    review?: Review,
+    input?: object,
+    safeguards?: Safeguards,
   ): Promise<Output>;
 }
 
@@ -34,21 +42,33 @@ export function createTeam({
     await audit.append(entryOf(note));
   }
 
+  function read<Input, Output>(actor: Actor, db: Db, query: Query<Input, Output>, input: unknown): Promise<Output> {
+    return query.read(
+      { ...services, actor, db, record: (note) => record(actor, query, note) },
+      parseInput(query.input, input),
+    );
+  }
+
   async function run<Input, Output>(
     actor: Actor,
     operation: Operation<Input, Output>,
-    rawInput: unknown,
-    review?: Review,
+    given: object,
+    { complete, review }: Safeguards,
   ): Promise<Output> {
-    if (operation.who === 'admin' && !isAdmin(actor)) throw new ReacherError('forbidden', 'Only an admin can do this');
-    const input = parseInput(operation.input, rawInput);
-
+    checkRole(actor, operation);
     if ('read' in operation) {
       await audit.flush();
-      return operation.read({ ...services, actor, record: (note) => record(actor, operation, note) }, input);
+      return read(actor, services.db, operation, given);
     }
+    // Input that is whole already is parsed before the change's turn, so that it holds nobody up.
+    const parsed = complete ? undefined : parseInput(operation.input, given);
     return inChange(services.db, async (tx) => {
       await confirm(tx, actor);
+      const rest = await complete?.(async (query, asked = {}) => {
+        checkRole(actor, query);
+        return read(actor, tx, query, asked);
+      });
+      const input = parsed ?? parseInput(operation.input, { ...rest, ...given });
       // This change may give back a site that was lost since the last one, as when a timed rule ran out.
       await forgetLostSites({ ...services, db: tx });
       const losses = review && (await watchLosses(tx, actor));
@@ -62,13 +82,17 @@ export function createTeam({
   }
 
   return {
-    run: (actor, operation, input = {}, review = undefined) =>
-      run(actor, operation, input, review).catch(async (error: unknown) => {
+    run: (actor, operation, input = {}, safeguards = {}) =>
+      run(actor, operation, input, safeguards).catch(async (error: unknown) => {
         const refusal = refusalOf(actor, operation, input, error);
         if (refusal) await record(actor, operation, refusal);
         throw error;
       }),
   };
+}
+
+function checkRole(actor: Actor, { who }: Pick<Operation, 'who'>): void {
+  if (who === 'admin' && !isAdmin(actor)) throw new ReacherError('forbidden', 'Only an admin can do this');
 }
 
 /** A change waits its turn, and the one before it may have taken its actor's rights. */

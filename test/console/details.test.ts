@@ -44,7 +44,7 @@ test('an allow that an ask outranks, and a preset at a private address, are said
   expect(textOf(await admin.submit(await admin.go('/connections'), typed))).toContain('Its calls will fail');
   const added = await admin.press(await admin.go('/rules?connection=lab'), 'Add rule', {});
   expect(added.html).toMatch(/role="alert">It has no effect/);
-  expect(textOf(await admin.go(`/rules?at=${ORIGIN}/lab/user`))).toMatch(
+  expect(textOf(await admin.go(`/rules?url=${ORIGIN}/lab/user`))).toMatch(
     /Refused\. .*private address.*under Connections/,
   );
 });

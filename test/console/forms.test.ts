@@ -1,6 +1,4 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { Sentence } from '../../server/console/display.tsx';
-import { plainly } from '../../server/console/forms/mistakes.ts';
 import { formWith, textOf } from '../support/html-form.ts';
 import { startReacher } from '../support/reacher.ts';
 import { createVisitor } from '../support/visitor.ts';
@@ -62,6 +60,46 @@ describe('a stale form', () => {
     expect(await named('/hosts', 'clash')).toMatchObject({ port: 2200, login: null });
     await admin.press(again, 'Save');
     expect(await named('/hosts', 'clash')).toMatchObject({ port: 2222, login: 'ci', tags: ['prod'] });
+  });
+
+  test('is a conflict for all but one of several saves at once', async () => {
+    await reacher.api('POST', '/members', { email: 'race@example.com' });
+    await addHost('race');
+    await addApi('race');
+    const { id } = await reacher.rule('deny', { everyone: true, host: 'race' });
+    for (const [path, field] of [
+      ['/members/race@example.com', 'groups'],
+      ['/members', 'keepOutputDays'],
+      ['/hosts/race', 'port'],
+      ['/connections/race', 'description'],
+      [`/rules/${id}`, 'login'],
+    ]) {
+      const page = await admin.go(path);
+      const saves = await Promise.all(['1', '2', '3'].map((value) => admin.press(page, 'Save', { [field]: value })));
+      expect(saves.map(({ status }) => status).sort(), path).toEqual([200, 409, 409]);
+    }
+  });
+
+  test('is still a conflict after it came back for another reason', async () => {
+    await addApi('asked');
+    await reacher.api('PUT', '/credentials/asked', { shared: true, secret: 'the-shared-token' });
+    const question = await press('/connections/asked', 'Save', { origin: 'http://127.0.0.1:12', description: 'mine' });
+    await reacher.api('PATCH', '/connections/asked', { description: 'theirs' });
+    const again = await admin.press(await admin.press(question, 'Cancel'), 'Save');
+    expect(formWith(again, 'Save').mistakes).toEqual({ description: expect.stringContaining('"theirs"') });
+  });
+
+  test('stores no credential for a connection that has moved since its page named the address', async () => {
+    await addApi('moved');
+    const page = await admin.go('/credentials/moved');
+    await reacher.api('PATCH', '/connections/moved', { origin: 'http://127.0.0.1:13' });
+    const typed = { 'field:token': 'for-the-old-address' };
+    const again = await admin.press(page, 'Save', typed);
+    expect(textOf(again.html)).toContain('moved has moved to http://127.0.0.1:13');
+    expect(await reacher.api('GET', '/credentials')).not.toContainEqual(
+      expect.objectContaining({ connection: 'moved' }),
+    );
+    expect(textOf((await admin.press(again, 'Save', typed)).html)).toContain('Stored.');
   });
 });
 
@@ -169,6 +207,17 @@ describe('a mistake', () => {
     expect(page.html).not.toContain('notice bad');
   });
 
+  test.each([
+    ['/audit?since=soonish&text=kept', 'Search', { since: /is not a time/ }],
+    ['/audit/export?member=nobody&text=kept', 'Search', { member: /email address/ }],
+    ['/rules?tool=ssh_exec&member=nobody&hostname=web&command=kept', 'Check', { member: /email address/ }],
+  ])('in the search %s is shown beside its field', async (path, label, expected) => {
+    const { fields, mistakes } = formWith(await admin.go(path), label);
+    expect(Object.values(fields)).toContain('kept');
+    expect(Object.keys(mistakes)).toEqual(Object.keys(expected));
+    for (const [field, words] of Object.entries(expected)) expect(mistakes[field]).toMatch(words);
+  });
+
   test('never brings a secret back', async () => {
     const secret = 'do-not-show-this';
     for (const [path, label, typed] of [
@@ -200,6 +249,17 @@ test("a rule's form keeps who and what across its tabs, and after a rule is adde
   expect(formWith(added, 'Add rule').fields).toMatchObject({ ...typed, host: 'web', command: '' });
 });
 
+test("a rule's form for someone who has left does not turn to everyone, and takes nothing from the check", async () => {
+  const page = await admin.go('/rules?audience=member:left@example.com&host=web');
+  const { mistakes } = formWith(await admin.press(page, 'Add rule'), 'Add rule');
+  expect(mistakes).toEqual({ audience: 'There is no member left@example.com.' });
+  const { action, fields } = formWith(await admin.go('/rules?tool=ssh_exec'), 'Check');
+  const checked = await admin.go(
+    `${action.pathname}?${new URLSearchParams({ ...fields, hostname: 'web', command: 'id' })}`,
+  );
+  expect(formWith(checked, 'Add rule').fields).toMatchObject({ for: '' });
+});
+
 test("a connection's tabs keep what was typed, and change what the preset had filled in", async () => {
   const { fields } = formWith(await press('/connections', 'Slack', { description: 'chat' }), 'Add connection');
   expect(fields).toMatchObject({ preset: 'slack', name: 'slack', description: 'chat' });
@@ -218,104 +278,4 @@ test('a long or two-line command is marked in a list, and a reason shows its com
   const { html } = await admin.go(`/audit/${id}`);
   expect(html).toContain('<code>git push</code>');
   expect(textOf(html)).not.toContain('`');
-});
-
-test.each([
-  ['Nobody may run `git push`, which covers `git push -f`', ['git push', 'git push -f']],
-  ['`cat`, `ls` or `tail` (`-f`)', ['cat', 'ls', 'tail', '-f']],
-  ['No rule allows `echo `date` x` on web', ['echo `date` x']],
-  ["No rule allows `echo '`x'` on web", ["echo '`x'"]],
-  ['No rule allows `echo "a\nb"` on web', ['echo "a↵b"']],
-])('%j shows each command whole', (text, commands) => {
-  const codes = [...String(Sentence({ text })).matchAll(/<code>(.*?)<\/code>/gs)];
-  expect(codes.map(([, code]) => textOf(code))).toEqual(commands);
-});
-
-test.each([
-  ['An admin can run: reacher connection edit a --scope S', 'An admin can change that under Connections.'],
-  ['An admin can set one with: reacher host edit a --login USER', 'An admin can set one under Hosts.'],
-  ['An admin can accept it in the console, or with: reacher host accept a b', 'An admin can accept it in the console.'],
-  ['On the server itself, run: reacher member reset a', 'On the server itself, run: reacher member reset a'],
-])('the hint %j names a page if one can do it', (hint, words) => {
-  expect(plainly('It failed', hint)).toBe(`It failed. ${words}`);
-});
-
-describe('what takes something with it', () => {
-  const lossesOn = ({ html }) => [...html.matchAll(/<li>(.*?)<\/li>/gs)].map(([, item]) => textOf(item));
-
-  test('names each thing, changes nothing until it is confirmed, and asks again if there is more by then', async () => {
-    const email = 'leaver@example.com';
-    await reacher.member(email);
-    await reacher.rule('deny', { member: email, host: 'vault' });
-    const question = await press(`/members/${email}`, 'Remove from the team…');
-    expect(lossesOn(question)).toEqual(
-      expect.arrayContaining([
-        expect.stringMatching(/^The rule: leaver.* may not .*vault/),
-        expect.stringMatching(/^leaver@example.com's token "/),
-      ]),
-    );
-    await admin.press(question, 'Cancel');
-    await reacher.api('PUT', '/site-logins/wiki', { member: email, site: 'https://a.example', secret: 'a-password' });
-    const again = await admin.press(question, 'Remove');
-    expect(lossesOn(again)).toContain(`${email}'s password of the site login wiki`);
-    expect(await named('/members', email)).toBeDefined();
-    expect(await reacher.api('GET', '/audit?action=member.remove')).not.toContainEqual(
-      expect.objectContaining({ action: 'member.remove' }),
-    );
-    await admin.press(again, 'Remove');
-    expect(await named('/members', email)).toBeUndefined();
-  });
-
-  test('is asked about for a new origin, a shared credential, a group, a rule, Disable, Reset and a demotion', async () => {
-    const { link } = await reacher.api('POST', '/members', {
-      email: 'inviter@example.com',
-      role: 'admin',
-      groups: ['aaa'],
-    });
-    const inviter = createVisitor(reacher.url);
-    await inviter.join(link);
-    await inviter.press(await inviter.go('/members'), 'Invite', { emails: 'guest@example.com' });
-    await addApi('moves');
-    await reacher.api('PUT', '/credentials/moves', { shared: true, secret: 'the-shared-token' });
-    await reacher.rule('deny', { group: 'aaa', connection: 'moves' });
-    const member = '/members/inviter@example.com';
-    const invite = "guest@example.com's unused invite link";
-    const deny = expect.stringMatching(/^The rule: Group aaa may not .*moves/);
-    const revision = await reacher.sql('select value from revision');
-    for (const [path, label, typed, loss] of [
-      ['/connections/moves', 'Save', { origin: 'http://127.0.0.1:10' }, 'The shared credential for moves'],
-      ['/credentials/moves', 'Delete…', {}, 'The shared credential for moves'],
-      ['/connections/moves', 'Remove this connection…', {}, deny],
-      ['/connections/moves', 'Remove…', {}, deny],
-      ['/members', 'Remove…', {}, deny],
-      [member, 'Disable…', {}, invite],
-      [member, 'Save', { role: 'member' }, invite],
-      [member, 'Reset their password…', {}, "inviter@example.com's password"],
-    ]) {
-      expect(lossesOn(await press(path, label, typed)), `${path} ${label}`).toContainEqual(loss);
-    }
-    expect(await reacher.sql('select value from revision')).toEqual(revision);
-  });
-
-  test('is asked about for a site login whose name is taken, and the question holds no password in the clear', async () => {
-    await press('/credentials', 'Save login', { name: 'work', site: 'https://a.example', secret: 'the-first-one' });
-    const typed = { name: 'Work', site: 'https://b.example', secret: 'the-second-one' };
-    const question = await press('/credentials', 'Save login', typed);
-    expect(lossesOn(question)).toEqual(['Your password of the site login work']);
-    expect(question.html + atob(formWith(question, 'Change it').fields._asked.replace(/[-_]/g, 'A'))).not.toContain(
-      typed.secret,
-    );
-    expect(await named('/site-logins', 'work')).toMatchObject({ site: 'https://a.example' });
-    await admin.press(question, 'Change it');
-    expect(await named('/site-logins', 'work')).toMatchObject({ site: typed.site });
-  });
-
-  test('gives back what was typed when it is cancelled', async () => {
-    await addApi('stays');
-    await reacher.api('PUT', '/credentials/stays', { shared: true, secret: 'the-shared-token' });
-    const typed = { origin: 'http://127.0.0.1:11', description: 'typed' };
-    const back = await admin.press(await press('/connections/stays', 'Save', typed), 'Cancel');
-    expect(formWith(back, 'Save').fields).toMatchObject(typed);
-    expect(textOf((await admin.press(await admin.press(back, 'Save'), 'Save')).html)).toContain('deleted: 1');
-  });
 });

@@ -85,7 +85,8 @@ export async function furnishedTeam(text) {
       `/members/${member.email}`,
     ],
     ...['/connections', '/connections/tracker', '/hosts', '/hosts/web-1', '/rules'],
-    `/rules?${new URLSearchParams({ host: text, tool: 'ssh_exec', at: 'web-1', run: text, for: member.email })}`,
+    `/rules?${new URLSearchParams({ host: text })}`,
+    `/rules?${new URLSearchParams({ tool: 'ssh_exec', hostname: 'web-1', command: text, member: member.email })}`,
     `/audit?${new URLSearchParams({ during: text, text })}`,
   ];
   async function stop() {

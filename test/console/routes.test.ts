@@ -114,7 +114,8 @@ test.each([
   ['a name that every object has', 'constructor'],
 ])('%s in every path and field gets an answer, never a crash', async (_, text) => {
   const within = (path) => path.replace(/:[^/]+/g, encodeURIComponent(text));
-  const names = 'name member email audience level effect connection host site text target during before at run tool';
+  const names =
+    'name member email audience level effect connection host site text target during before url command tool';
   const fields = Object.fromEntries(names.split(' ').map((name) => [name, text]));
   const page = await team.admin.go('/clients');
   const crashed = [];

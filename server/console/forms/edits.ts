@@ -5,11 +5,12 @@ import { isSame, parseFields, sentIn, type Values } from './sent.js';
 /**
  * The fields that a person changed in a form which showed `values`; one that they cleared is empty. Saving only these
  * keeps what others have changed since. `now` is what the form would show now, and where both changed a field, it throws.
+ * Call it in a change's `complete`, so that of two saves at once the second sees the first.
  */
 export function editsIn(c: Context, now: Values): Record<string, string> {
   const sent = sentIn(c);
   const shown = parseFields(sent._shown) ?? now;
-  const edited = Object.keys(now).filter((name) => !isSame(sent[name], shown[name]));
+  const edited = Object.keys({ ...shown, ...now }).filter((name) => !isSame(sent[name], shown[name]));
   const clashes = edited.filter((name) => !isSame(now[name], shown[name]) && !isSame(now[name], sent[name]));
   if (clashes.length > 0) {
     const textOf = (value?: string): string =>

@@ -58,10 +58,12 @@ export const Select: FC<SelectProps> = (props) => {
   const { label, help, name, options, typed = 'Type its name.' } = props;
   if (options.length > MAX_OPTIONS) return <Field label={label} name={name} value={props.value} help={typed} />;
   const { value = props.value, mistakes } = useField(name);
+  // A browser would show the first option in place of a missing one, and for a rule that is Everyone.
+  const missing: Options = value && !options.some(([option]) => option === value) ? [[value, value]] : [];
   return (
     <Label label={label} help={help} mistakes={mistakes}>
       <select name={name} {...marks(mistakes)}>
-        {options.map(([option, text]) => (
+        {[...missing, ...options].map(([option, text]) => (
           <option value={option} selected={option === value}>
             {text}
           </option>

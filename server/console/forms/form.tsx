@@ -7,10 +7,16 @@ import { Sentence } from '../display.js';
 import type { Mistake } from './mistakes.js';
 import { isSame, parseFields, type Values } from './sent.js';
 
+/** A form that comes back: its fields, the values that it had shown, and the mistakes not yet shown. */
+interface Back {
+  sent: Values;
+  shown: Values;
+  mistakes: Set<Mistake>;
+}
+
 interface FormState {
   values: Values;
-  /** Only in the form that was just sent: its fields, the values that it had shown, and the mistakes not yet shown. */
-  back?: { sent: Values; shown: Values; mistakes: Set<Mistake> };
+  back?: Back;
   /** How many fields have been drawn so far, and how many of them have a value or a mistake. */
   fields: number;
   inUse: number;
@@ -33,7 +39,7 @@ export function useField(name = ''): { value?: string; mistakes: string[] } {
 }
 
 /** Shows the mistakes that nothing on the page has shown yet, so it is made after what may show them. */
-export const Problems: FC<{ of: Set<Mistake> | undefined }> = ({ of }) => {
+const Problems: FC<{ of: Set<Mistake> | undefined }> = ({ of }) => {
   const texts = [...(of ?? [])].map(({ text }) => text);
   of?.clear();
   return texts.length > 0 ? (
@@ -53,6 +59,13 @@ export const WithProblems: FC<{ children: Child }> = ({ children }) => {
     </>
   );
 };
+
+/** A typed field hides its present value, so it keeps the one that it had shown, unless a mistake beside it says more. */
+function unseenIn(values: Values, { sent, shown, mistakes }: Back): Values {
+  const told = new Set([...mistakes].map(({ field }) => field));
+  const hidden = Object.keys(values).filter((name) => !isSame(sent[name], shown[name]) && !told.has(name));
+  return Object.fromEntries(hidden.map((name) => [name, shown[name] ?? '']));
+}
 
 interface FormProps {
   /** Without it the form goes to the page's own URL. */
@@ -75,12 +88,26 @@ export const Form: FC<FormProps> = ({ name, values, repeatable, children, ...att
   const wasSent = new URL(attributes.action ?? '', c.req.url).pathname === new URL(c.req.url).pathname;
   const back = wasSent && sent._form === name && mistakes && { sent, shown: parseFields(sent._shown) ?? {}, mistakes };
   const state: FormState = { values: values ?? {}, back: back || undefined, fields: 0, inUse: 0 };
+  const _shown = values && JSON.stringify({ ...values, ...(back && unseenIn(values, back)) });
   const content = html`${<FormContext.Provider value={state}>{children}</FormContext.Provider>}`;
   const _once = repeatable ? undefined : randomBytes(16).toString('base64url');
   return (
     <form method="post" {...attributes}>
-      <Hidden fields={{ csrf: formToken, _once, _form: name, _shown: values && JSON.stringify(values) }} />
+      <Hidden fields={{ csrf: formToken, _once, _form: name, _shown }} />
       {back && state.fields > 0 && <Problems of={mistakes} />}
+      {content}
+    </form>
+  );
+};
+
+/** A GET form, such as a search. It shows what the URL asks for, with each of `mistakes` beside its field. */
+export const QueryForm: FC<{ action: string; mistakes?: Set<Mistake>; children: Child }> = (props) => {
+  const { action, mistakes = new Set<Mistake>(), children } = props;
+  const back = { sent: useRequestContext().req.query(), shown: {}, mistakes };
+  const content = html`${<FormContext.Provider value={{ values: {}, back, fields: 0, inUse: 0 }}>{children}</FormContext.Provider>}`;
+  return (
+    <form action={action}>
+      <Problems of={mistakes} />
       {content}
     </form>
   );

@@ -3,6 +3,7 @@ import type { MiddlewareHandler } from 'hono';
 import type { SentForms } from '../../auth/sent-forms.js';
 import { ReacherError } from '../../core/errors.js';
 import type { Operation } from '../../team/operation.js';
+import type { Safeguards } from '../../team/team.js';
 import type { MemberEnv, Visit } from '../context.js';
 import { Sentence } from '../display.js';
 import { Card, Page } from '../shell.js';
@@ -39,13 +40,15 @@ export class Question extends Error {
 export function runAsking<Input, Output>(
   c: Visit,
   operation: Operation<Input, Output>,
-  input: unknown,
+  input: object,
   wording: Wording,
+  complete?: Safeguards['complete'],
 ): Promise<Output> {
-  return c.var.run(operation, input, (losses) => {
+  function review(losses: string[]): void {
     const question = new Question(wording, losses);
     if ((losses.length > 0 || wording.warning) && c.var.sent._agreed !== question.digest) throw question;
-  });
+  }
+  return c.var.run(operation, input, { complete, review });
 }
 
 export function questionPage(c: Visit, question: Question, forms: SentForms): Response | Promise<Response> {

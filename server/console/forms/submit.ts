@@ -19,7 +19,7 @@ export async function orAgain(
   } catch (error) {
     if (!(error instanceof ReacherError)) throw error;
     c.status(httpStatusOf(error));
-    keepTyped(c, mistakesIn(error, sentIn(c)));
+    keepTyped(c, mistakesIn(error, c.req.method === 'GET' ? c.req.query() : sentIn(c)));
     return again();
   }
 }

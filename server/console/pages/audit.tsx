@@ -8,7 +8,8 @@ import { showSwitches } from '../../team/switches.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Exact, Line, Sentence, Table, When } from '../display.js';
 import { Field, Select } from '../forms/fields.js';
-import { Action } from '../forms/form.js';
+import { Action, QueryForm } from '../forms/form.js';
+import type { Mistake } from '../forms/mistakes.js';
 import { orAgain } from '../forms/submit.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
@@ -20,21 +21,21 @@ const PAGE_ROWS = 50;
 const KINDS = { '': 'Everything', call: 'Calls', approval: 'Approvals', signin: 'Sign-ins', admin: 'Changes' };
 const OUTCOMES = [['', 'Any'], ...SHOWN_OUTCOMES.map((it) => [it, it.replace('_', ' ')] as const)] as const;
 
-const Filters: FC<{ asked: Record<string, string>; admin: boolean }> = ({ asked, admin }) => (
-  <form action="/audit">
+const Filters: FC<{ mistakes?: Set<Mistake>; admin: boolean }> = ({ mistakes, admin }) => (
+  <QueryForm action="/audit" mistakes={mistakes}>
     <div class="fields">
-      <Field label="Words" type="search" name="text" value={asked.text} placeholder="restart nginx, or a call id" />
-      <Field label="Where" name="target" value={asked.target} placeholder="a host, tag or connection" />
-      <Field label="Only this host" name="host" value={asked.host} placeholder="its whole name" />
-      {admin && <Field label="Who" name="member" value={asked.member} placeholder="an email address" />}
-      <Select label="Kind" name="kind" options={Object.entries(KINDS)} value={asked.kind} />
-      <Select label="Outcome" name="outcome" options={OUTCOMES} value={asked.outcome} />
+      <Field label="Words" type="search" name="text" placeholder="restart nginx, or a call id" />
+      <Field label="Where" name="target" placeholder="a host, tag or connection" />
+      <Field label="Only this host" name="host" placeholder="its whole name" />
+      {admin && <Field label="Who" name="member" placeholder="an email address" />}
+      <Select label="Kind" name="kind" options={Object.entries(KINDS)} />
+      <Select label="Outcome" name="outcome" options={OUTCOMES} />
     </div>
     <div class="fields">
-      <Field label="From" name="since" value={asked.since} placeholder="yesterday 08:00" />
-      <Field label="To" name="until" value={asked.until} placeholder="2026-03-14 18:30" />
-      <Field label="Or when" name="during" value={asked.during} placeholder="last night, or 24h" />
-      <Field label="Time zone of these" name="timeZone" value={asked.timeZone} placeholder="UTC" />
+      <Field label="From" name="since" placeholder="yesterday 08:00" />
+      <Field label="To" name="until" placeholder="2026-03-14 18:30" />
+      <Field label="Or when" name="during" placeholder="last night, or 24h" />
+      <Field label="Time zone of these" name="timeZone" placeholder="UTC" />
     </div>
     <div class="row">
       <button type="submit">Search</button>
@@ -45,7 +46,7 @@ const Filters: FC<{ asked: Record<string, string>; admin: boolean }> = ({ asked,
         Export JSON Lines
       </button>
     </div>
-  </form>
+  </QueryForm>
 );
 
 async function page(c: Visit, rows: AuditEvent[]): Promise<Response> {
@@ -64,7 +65,7 @@ async function page(c: Visit, rows: AuditEvent[]): Promise<Response> {
     >
       <KeptNotice days={(await c.var.run(showSwitches)).keepOutputDays} />
       <Card>
-        <Filters asked={asked} admin={admin} />
+        <Filters mistakes={c.var.mistakes} admin={admin} />
       </Card>
       <Card>
         {(since || until) && (
@@ -123,10 +124,16 @@ export const auditPages = new Hono<MemberEnv>()
       () => page(c, []),
     ),
   )
-  .get('/export', async (c) => {
-    const file = await c.var.run(exportAudit, c.req.query());
-    return c.newResponse(file.body, file);
-  })
+  .get('/export', (c) =>
+    orAgain(
+      c,
+      async () => {
+        const file = await c.var.run(exportAudit, c.req.query());
+        return c.newResponse(file.body, file);
+      },
+      () => page(c, []),
+    ),
+  )
   .post('/verify', async (c) => {
     const { ok, rows, breaks } = await c.var.run(verifyAudit);
     if (ok) return done(c, '/audit', `The chain is whole: ${rows} rows checked.`);

@@ -1,11 +1,14 @@
+import { Hono } from 'hono';
 import type { Child } from 'hono/jsx';
-import { listGrants, listTokens } from '../../team/people/tokens.js';
-import { href, type Visit } from '../context.js';
+import { listGrants, listTokens, removeGrant, removeToken } from '../../team/people/tokens.js';
+import { href, type MemberEnv, type Visit } from '../context.js';
 import { Exact, When } from '../display.js';
 import { Action } from '../forms/form.js';
+import { submits } from '../forms/submit.js';
 import { List } from '../list.js';
+import { done } from '../notice.js';
 
-/** Whose they are, and the page that shows them. Its routes `grants/:id/revoke` and `tokens/:id/revoke` end one. */
+/** Whose they are, and the page that shows them. It needs the routes of `revocations`. */
 interface Holder {
   member: string;
   at: string;
@@ -61,4 +64,16 @@ export async function tokenTable(c: Visit, { member, at, empty }: Holder): Promi
       )}
     />
   );
+}
+
+/** The routes of both tables' Revoke buttons. */
+export function revocations(page: (c: Visit) => Promise<Response>, pathOf: (c: Visit) => string): Hono<MemberEnv> {
+  const revokes = (operation: typeof removeGrant): ((c: Visit) => Promise<Response>) =>
+    submits(page, async (c) => {
+      await c.var.run(operation, c.req.param());
+      return done(c, pathOf(c), 'Revoked.');
+    });
+  return new Hono<MemberEnv>()
+    .post('/grants/:id/revoke', revokes(removeGrant))
+    .post('/tokens/:id/revoke', revokes(removeToken));
 }

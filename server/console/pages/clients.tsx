@@ -1,13 +1,12 @@
 import { Hono } from 'hono';
-import { createToken, removeGrant, removeToken } from '../../team/people/tokens.js';
+import { createToken } from '../../team/people/tokens.js';
 import type { MemberEnv, Visit } from '../context.js';
 import { Copy } from '../display.js';
 import { Check, Field, Select } from '../forms/fields.js';
 import { Form } from '../forms/form.js';
 import { submits } from '../forms/submit.js';
-import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
-import { grantTable, tokenTable } from './client-tables.js';
+import { grantTable, revocations, tokenTable } from './client-tables.js';
 
 const LIFETIMES = ['7', '30', '90', '365'].map((days) => [days, `${days} days`] as const);
 
@@ -42,18 +41,13 @@ async function page(c: Visit, newToken?: string): Promise<Response> {
   );
 }
 
-function revokes(operation: typeof removeGrant): (c: Visit) => Promise<Response> {
-  return submits(page, async (c) => {
-    await c.var.run(operation, c.req.param());
-    return done(c, '/clients', 'Revoked.');
-  });
-}
-
 export const clientsPages = new Hono<MemberEnv>()
   .get('/', (c) => page(c))
   .post(
     '/',
     submits(page, async (c, sent) => page(c, (await c.var.run(createToken, sent)).token)),
   )
-  .post('/grants/:id/revoke', revokes(removeGrant))
-  .post('/tokens/:id/revoke', revokes(removeToken));
+  .route(
+    '/',
+    revocations(page, () => '/clients'),
+  );

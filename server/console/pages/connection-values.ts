@@ -21,7 +21,6 @@ export function signingValuesOf(auth: Auth): Values {
   return { tokenUrl, ...authorize, scope, clientAuth, parameters: linesOf(auth.parameters, '=') };
 }
 
-/** Its type makes every setting of a connection have a field in the form. */
 export function valuesOf(connection: Connection): ByField<Settings, string> {
   return {
     origin: connection.origin + connection.pathPrefix,
@@ -71,14 +70,15 @@ const SIGNING: Record<string, string[]> = {
   aws: ['region', 'service'],
 };
 
-export function editedConnectionIn(c: Context, connection: Connection): { name: string } {
+export function editedConnectionIn(c: Context, connection: Connection): object {
   const now: Values = valuesOf(connection);
   const edits = editsIn(c, now);
-  // A new way of signing starts empty, and a new origin without leave to be private, so what the form shows is said again.
+  // The operation empties the options of a new way of signing, and takes `private` from a new origin. The form still
+  // shows both, so they are sent although they were not edited.
   const again = [
     ...(Object.entries(SIGNING).find(([type]) => type === edits.auth?.trim().toLowerCase())?.[1] ?? []),
     ...(edits.origin ? ['private'] : []),
   ];
   const shown = Object.fromEntries(again.map((field) => [field, now[field]]));
-  return { ...settingsOf({ ...shown, ...edits }), name: connection.name };
+  return settingsOf({ ...shown, ...edits });
 }

@@ -1,35 +1,23 @@
 import { Hono } from 'hono';
-import type { FC } from 'hono/jsx';
 import type { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
 import { addConnection, editConnection, listConnections, removeConnection } from '../../team/apis/connections.js';
 import { listCredentials } from '../../team/apis/credentials.js';
 import { listRules } from '../../team/rules/rules.js';
+import type { Read } from '../../team/team.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, When } from '../display.js';
-import { Check, Field } from '../forms/fields.js';
 import { Action, Form } from '../forms/form.js';
 import { runAsking } from '../forms/question.js';
 import { submits } from '../forms/submit.js';
 import { List } from '../list.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
-import { NewConnectionForm, PurposeFields, SigningFields } from './connection-form.js';
+import { ConnectionFields, NetworkFields, NewConnectionForm } from './connection-form.js';
 import { editedConnectionIn, newConnectionIn, valuesOf } from './connection-values.js';
 import { audienceOptions } from './rules/audience.js';
 import { FirstRule, firstRule } from './rules/first.js';
 import { RuleTable } from './rules/table.js';
-
-const Network: FC = () => (
-  <>
-    <Field
-      label="Reached through"
-      name="via"
-      help="A host's name, to dial it from there. 127.0.0.1 is then that host."
-    />
-    <Check name="private">Let it reach private addresses. Only a preset or a wildcard origin needs this.</Check>
-  </>
-);
 
 async function list(c: Visit): Promise<Response> {
   return c.render(
@@ -66,16 +54,16 @@ async function list(c: Visit): Promise<Response> {
       </Card>
       <Card id="add" title="Add a connection">
         <NewConnectionForm action="/connections" preset="github">
-          <FirstRule audiences={await audienceOptions(c)} />
-          <Network />
+          <FirstRule audiences={await audienceOptions(c.var.run)} />
+          <NetworkFields />
         </NewConnectionForm>
       </Card>
     </Page>,
   );
 }
 
-async function connectionIn(c: Visit): Promise<z.infer<typeof listConnections.output>[number]> {
-  const connection = (await c.var.run(listConnections)).find(({ name }) => name === c.req.param('name'));
+async function connectionIn(c: Visit, read: Read = c.var.run): Promise<z.infer<typeof listConnections.output>[number]> {
+  const connection = (await read(listConnections)).find(({ name }) => name === c.req.param('name'));
   if (!connection) throw new ReacherError('not_found', 'There is no such connection');
   return connection;
 }
@@ -115,10 +103,7 @@ async function one(c: Visit): Promise<Response> {
           help="A new origin or way of signing deletes the stored credentials: they are sealed to the old one."
         >
           <Form action={href`/connections/${name}`} values={valuesOf(connection)}>
-            <Field label="Origin" name="origin" required />
-            <SigningFields />
-            <PurposeFields />
-            <Network />
+            <ConnectionFields />
             <button type="submit">Save</button>
           </Form>
           <Action to={href`/connections/${name}/remove`} danger>
@@ -149,11 +134,10 @@ export const connectionsPages = new Hono<MemberEnv>()
   .post(
     '/:name',
     submits(one, async (c) => {
-      const input = editedConnectionIn(c, await connectionIn(c));
-      const { name, clearedCredentials } = await runAsking(c, editConnection, input, {
-        title: `Change where ${input.name} goes, or how it signs?`,
-        yes: 'Save',
-      });
+      const question = { title: `Change where ${c.req.param('name')} goes, or how it signs?`, yes: 'Save' };
+      const { name, clearedCredentials } = await runAsking(c, editConnection, c.req.param(), question, async (read) =>
+        editedConnectionIn(c, await connectionIn(c, read)),
+      );
       return done(
         c,
         href`/connections/${name}`,

@@ -6,10 +6,11 @@ import { TESTED_WITH } from '../../core/ports/http.js';
 import { beginConnect, finishConnect } from '../../team/apis/connect.js';
 import { testConnection } from '../../team/apis/connection-test.js';
 import { describeCredential, removeCredential, setCredential } from '../../team/apis/credentials.js';
+import type { Read } from '../../team/team.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Copy, Exact } from '../display.js';
 import { Field } from '../forms/fields.js';
-import { Action, Form } from '../forms/form.js';
+import { Action, Form, Hidden } from '../forms/form.js';
 import { plainly } from '../forms/mistakes.js';
 import { runAsking } from '../forms/question.js';
 import { keepTyped, submits } from '../forms/submit.js';
@@ -23,11 +24,11 @@ const FIELD = 'field:';
 const pathOf = (connection: string): string => href`/credentials/${connection}`;
 
 const SecretForm: FC<{ credential: Described; shared: boolean }> = ({
-  credential: { connection, fields, stored },
+  credential: { connection, base, fields, stored },
   shared,
 }) => (
   <Form action={pathOf(connection)} name={shared ? 'shared' : 'own'}>
-    <input type="hidden" name="shared" value={String(shared)} />
+    <Hidden fields={{ shared: String(shared), _base: base }} />
     <div class="fields">
       {fields.map(({ name, label, secret, optional }) => (
         <Field
@@ -140,6 +141,15 @@ async function returnFromProvider(c: Visit): Promise<Response> {
   }
 }
 
+/** A secret is typed for the address that its page named, and must not be sealed to one that it did not. */
+async function refuseIfMoved(c: Visit, read: Read): Promise<object> {
+  const { connection, base } = await read(describeCredential, c.req.param());
+  if ((c.var.sent._base ?? base) === base) return {};
+  throw new ReacherError('conflict', `Since you opened this page, ${connection} has moved to ${base}`, {
+    hint: 'Nothing was stored. Enter the credential again if it may go there.',
+  });
+}
+
 export const credentialPages = new Hono<MemberEnv>()
   .get('/connect/callback', returnFromProvider)
   .get('/credentials/:connection', (c) => page(c))
@@ -147,8 +157,12 @@ export const credentialPages = new Hono<MemberEnv>()
     '/credentials/:connection',
     submits(page, async (c, { shared, ...sent }) => {
       const fields = Object.fromEntries(Object.entries(sent).map(([name, value]) => [name.slice(FIELD.length), value]));
-      const { connection, warning } = await c.var.run(setCredential, { ...c.req.param(), shared, fields });
-      return done(c, pathOf(connection), `Stored. ${warning ?? 'Press Test to try it.'}`);
+      const { connection, warning } = await c.var.run(
+        setCredential,
+        { ...c.req.param(), shared, fields },
+        { complete: (read) => refuseIfMoved(c, read) },
+      );
+      return done(c, pathOf(connection), 'Stored. Press Test to try it.', warning);
     }),
   )
   .post(

@@ -127,10 +127,7 @@ export const credentialsPages = new Hono<MemberEnv>()
       return done(c, '/credentials', 'You have a new key.');
     }),
   )
-  .post(
-    '/site-logins',
-    submits(page, async (c, sent) => done(c, '/credentials', await saveSiteLogin(c, sent))),
-  )
+  .post('/site-logins', submits(page, saveSiteLogin))
   .post(
     '/saved-sign-ins/remove',
     submits(page, async (c, { site, session }) =>

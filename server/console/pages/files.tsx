@@ -57,7 +57,7 @@ async function page(c: Visit): Promise<Response> {
 async function upload(c: Visit): Promise<Response> {
   if (!c.var.upload) throw new ReacherError('invalid_input', 'Choose a file first');
   const { file, note } = await c.var.run(addFile, c.var.upload);
-  return done(c, '/files', note ? `${note}.` : `Stored. Give Claude its id: ${file}`);
+  return done(c, '/files', `Stored. Give Claude its id: ${file}`, note && `${note}.`);
 }
 
 export const filesPages = new Hono<MemberEnv>()

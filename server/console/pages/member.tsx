@@ -2,8 +2,8 @@ import { Hono } from 'hono';
 import { ReacherError } from '../../core/errors.js';
 import type { Member } from '../../core/member.js';
 import { editMember, listMembers, removeMember, resetMember } from '../../team/people/members.js';
-import { removeGrant, removeToken } from '../../team/people/tokens.js';
 import { listRules } from '../../team/rules/rules.js';
+import type { Read, Safeguards } from '../../team/team.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Copy } from '../display.js';
 import { editsIn, onlyEdited } from '../forms/edits.js';
@@ -14,13 +14,13 @@ import type { Values } from '../forms/sent.js';
 import { submits } from '../forms/submit.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
-import { grantTable, tokenTable } from './client-tables.js';
+import { grantTable, revocations, tokenTable } from './client-tables.js';
 import { signInCard } from './member-sign-in.js';
 import { groupsIn, ROLE_OPTIONS } from './members.js';
 import { RuleTable } from './rules/table.js';
 
-async function memberOf(c: Visit): Promise<Member> {
-  const member = (await c.var.run(listMembers)).find(({ email }) => email === c.req.param('email'));
+async function memberOf(c: Visit, read: Read = c.var.run): Promise<Member> {
+  const member = (await read(listMembers)).find(({ email }) => email === c.req.param('email'));
   if (!member) throw new ReacherError('not_found', 'There is no such member');
   return member;
 }
@@ -85,29 +85,25 @@ async function page(c: Visit, link?: string): Promise<Response> {
   );
 }
 
-async function edit(c: Visit, changes: object, wording: Wording): Promise<Response> {
-  const { email } = await runAsking(c, editMember, { ...c.req.param(), ...changes }, wording);
+async function edit(c: Visit, changes: object, wording: Wording, complete?: Safeguards['complete']): Promise<Response> {
+  const { email } = await runAsking(c, editMember, { ...c.req.param(), ...changes }, wording, complete);
   return done(c, email === c.var.member.email ? '/' : href`/members/${email}`, 'Saved.');
-}
-
-function revokes(operation: typeof removeGrant): (c: Visit) => Promise<Response> {
-  return submits(page, async (c) => {
-    await c.var.run(operation, c.req.param());
-    return done(c, href`/members/${c.req.param('email') ?? ''}`, 'Revoked.');
-  });
 }
 
 export const memberPages = new Hono<MemberEnv>()
   .get('/:email', (c) => page(c))
   .post(
     '/:email',
-    submits(page, async (c, { role, groups }) => {
-      const changes = onlyEdited({ role, groups: groupsIn(groups) }, editsIn(c, valuesOf(await memberOf(c))));
-      return edit(c, changes, { title: `Change ${c.req.param('email')}?`, yes: 'Save' });
-    }),
+    submits(page, (c, { role, groups }) =>
+      edit(c, {}, { title: `Change ${c.req.param('email')}?`, yes: 'Save' }, async (read) =>
+        onlyEdited({ role, groups: groupsIn(groups) }, editsIn(c, valuesOf(await memberOf(c, read)))),
+      ),
+    ),
   )
-  .post('/:email/grants/:id/revoke', revokes(removeGrant))
-  .post('/:email/tokens/:id/revoke', revokes(removeToken))
+  .route(
+    '/:email',
+    revocations(page, (c) => href`/members/${c.req.param('email') ?? ''}`),
+  )
   .post(
     '/:email/disable',
     submits(page, (c) =>

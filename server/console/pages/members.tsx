@@ -1,21 +1,21 @@
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
 import { ReacherError } from '../../core/errors.js';
+import { releaseGroupNotes } from '../../team/notes/release.js';
 import { listGroups, removeGroup } from '../../team/people/groups.js';
 import { addMember, listMembers } from '../../team/people/members.js';
-import { setSwitches, showSwitches } from '../../team/switches.js';
 import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Copy } from '../display.js';
-import { editsIn, onlyEdited } from '../forms/edits.js';
-import { Check, Field, Select, TextArea } from '../forms/fields.js';
+import { Field, Select, TextArea } from '../forms/fields.js';
 import { Action, Form } from '../forms/form.js';
 import { mistakesAt, mistakesIn } from '../forms/mistakes.js';
 import { runAsking } from '../forms/question.js';
-import { itemsOf, type Values } from '../forms/sent.js';
+import { itemsOf } from '../forms/sent.js';
 import { submits } from '../forms/submit.js';
 import { List } from '../list.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
+import { saveSwitches, switchesCard } from './switches.js';
 
 const MAX_INVITES = 100;
 
@@ -40,12 +40,9 @@ const Invites: FC<{ invites: Invite[] }> = ({ invites }) => (
   </Card>
 );
 
-const valuesOf = (switches: object): Values =>
-  Object.fromEntries(Object.entries(switches).map(([name, value]) => [name, value === false ? '' : String(value)]));
-
 async function page(c: Visit, invites?: Invite[]): Promise<Response> {
   const { run } = c.var;
-  const [members, groups, switches] = await Promise.all([run(listMembers), run(listGroups), run(showSwitches)]);
+  const [members, groups] = await Promise.all([run(listMembers), run(listGroups)]);
   return c.render(
     <Page
       title="Members"
@@ -84,7 +81,7 @@ async function page(c: Visit, invites?: Invite[]): Promise<Response> {
         </Form>
       </Card>
       <div class="columns">
-        <Card title="Groups">
+        <Card id="groups" title="Groups">
           <List
             noun="groups"
             at="/members"
@@ -92,29 +89,17 @@ async function page(c: Visit, invites?: Invite[]): Promise<Response> {
             words={({ name }) => [name]}
             empty="No groups yet. Name one on a member."
             columns={{ Group: ({ name }) => name, Members: (group) => String(group.members.length) }}
-            actions={({ name }) => (
-              <Action to={href`/members/groups/${name}/remove`} danger>
-                Remove…
-              </Action>
+            actions={({ name, notesClosed }) => (
+              <>
+                {notesClosed && <Action to={href`/members/groups/${name}/release`}>Open earlier notes…</Action>}
+                <Action to={href`/members/groups/${name}/remove`} danger>
+                  Remove…
+                </Action>
+              </>
             )}
           />
         </Card>
-        <Card id="settings" title="Team settings">
-          <Form action="/members/switches" values={valuesOf(switches)}>
-            <Check name="requireTotp">Require a second factor of everyone who signs in with a password</Check>
-            <Check name="askSharedNotes">Ask members before their Claude changes a team or group note</Check>
-            <Check name="ownConnections">Let members add their own connections to public APIs</Check>
-            <Field
-              label="Days to keep what commands were given and printed"
-              name="keepOutputDays"
-              inputmode="numeric"
-              help="0 keeps nothing. Members are told, and each reading is recorded."
-            />
-            <button type="submit" class="quiet">
-              Save
-            </button>
-          </Form>
-        </Card>
+        {await switchesCard(c)}
       </div>
     </Page>,
   );
@@ -144,17 +129,16 @@ async function invite(c: Visit, { emails, role, groups }: Record<string, string>
 export const membersPages = new Hono<MemberEnv>()
   .get('/', (c) => page(c))
   .post('/', submits(page, invite))
+  .post('/switches', submits(page, saveSwitches))
   .post(
-    '/switches',
-    submits(page, async (c, sent) => {
-      const before = await c.var.run(showSwitches);
-      const all = { requireTotp: false, ownConnections: false, askSharedNotes: false, keepOutputDays: 0, ...sent };
-      const changes = onlyEdited(all, editsIn(c, valuesOf(before)));
-      const days = Number.parseInt(String(changes.keepOutputDays), 10);
-      const shortens = days > 0 && days < before.keepOutputDays;
-      const warning = shortens ? `What commands were given and printed over ${days} days ago is deleted.` : undefined;
-      await runAsking(c, setSwitches, changes, { title: 'Change this for the whole team?', yes: 'Save', warning });
-      return done(c, '/members', 'Saved.');
+    '/groups/:name/release',
+    submits(page, async (c) => {
+      await runAsking(c, releaseGroupNotes, c.req.param(), {
+        title: `Open the earlier notes of ${c.req.param('name')}?`,
+        yes: 'Open them',
+        warning: 'A group of this name was removed. Everyone in the present group will be able to read its notes.',
+      });
+      return done(c, '/members', 'Opened.');
     }),
   )
   .post(
@@ -163,7 +147,8 @@ export const membersPages = new Hono<MemberEnv>()
       const { removed } = await runAsking(c, removeGroup, c.req.param(), {
         title: `Remove the group ${c.req.param('name')}?`,
         yes: 'Remove',
-        warning: 'Its members stay on the team. Its notes stay, closed until there is a group of that name again.',
+        warning:
+          'Its members stay on the team. Its notes are kept, closed until an admin opens them to a new group of that name.',
       });
       return done(c, '/members', `Removed ${removed}.`);
     }),

@@ -7,6 +7,7 @@ import { Field } from '../forms/fields.js';
 import { Action, Form } from '../forms/form.js';
 import { runAsking } from '../forms/question.js';
 import { List } from '../list.js';
+import { done } from '../notice.js';
 import { Card } from '../shell.js';
 
 export async function siteLoginsCard(c: Visit): Promise<Child> {
@@ -64,8 +65,7 @@ export async function siteLoginsCard(c: Visit): Promise<Child> {
   );
 }
 
-/** Resolves to what the member is told. */
-export async function saveSiteLogin(c: Visit, sent: Record<string, string>): Promise<string> {
+export async function saveSiteLogin(c: Visit, sent: Record<string, string>): Promise<Response> {
   const { run, member } = c.var;
   const { name = '', site } = sent;
   const earlier = (await run(listSiteLogins, { member: member.email })).find(
@@ -86,7 +86,7 @@ export async function saveSiteLogin(c: Visit, sent: Record<string, string>): Pro
         `You already have the login ${earlier.name}, for ${earlier.site}. What you filled in replaces what it has.`,
     },
   );
-  return `Stored the login for ${stored.site}. ${stored.warning ?? ''}`.trim();
+  return done(c, '/credentials', `Stored the login for ${stored.site}.`, stored.warning);
 }
 
 export async function savedSignInsCard(c: Visit): Promise<Child> {

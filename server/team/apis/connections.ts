@@ -14,7 +14,7 @@ import {
   usableConnections,
 } from '../../store/connections.js';
 import { deleteCredentials } from '../../store/credentials.js';
-import { memberById } from '../../store/members.js';
+import { allMembers } from '../../store/members.js';
 import { allRules, deleteRulesOnConnection } from '../../store/rules.js';
 import { type Context, change, query } from '../operation.js';
 import { fromEnvironment, notFound, nothing, removed, subjectOf } from '../subject.js';
@@ -99,14 +99,15 @@ export const listConnections = query({
   async read(context) {
     const { db, environment } = context;
     const usable = new Set((await usableConnections(db, environment)).map(({ name }) => name));
-    return Promise.all(
-      (await visibleAmong(context, await allConnections(db, environment))).map(async (connection) => ({
-        ...warned(context, connection),
-        authStyle: describeAuth(connection.auth),
-        member: connection.memberId && ((await memberById(db, connection.memberId))?.email ?? null),
-        usable: usable.has(connection.name),
-      })),
-    );
+    const visible = await visibleAmong(context, await allConnections(db, environment));
+    const members = visible.some(({ memberId }) => memberId) ? await allMembers(db) : [];
+    const emails = new Map(members.map(({ id, email }) => [id, email]));
+    return visible.map((connection) => ({
+      ...warned(context, connection),
+      authStyle: describeAuth(connection.auth),
+      member: connection.memberId && (emails.get(connection.memberId) ?? null),
+      usable: usable.has(connection.name),
+    }));
   },
 });
 

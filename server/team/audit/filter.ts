@@ -51,20 +51,28 @@ export function rangeOf({
   ...times
 }: z.infer<typeof filterSchema>): Pick<AuditFilter, 'since' | 'until'> {
   const now = Date.now();
-  // As one end of a period, `2026-03-14 08:00-09:00` is a time with its offset.
-  const read = (text: string | undefined, mayBeHours = !/\d{4}/.test(text ?? '')): Span | undefined =>
-    text ? (mayBeHours && parseHours(text, timeZone, now)) || parseSpan(text, timeZone, now) : undefined;
-  const during = read(times.during, true);
+  function read(field: 'since' | 'until' | 'during'): Span | undefined {
+    const text = times[field];
+    if (!text) return undefined;
+    // As one end of a period, `2026-03-14 08:00-09:00` is a time with its offset.
+    const mayBeHours = field === 'during' || !/\d{4}/.test(text);
+    try {
+      return (mayBeHours && parseHours(text, timeZone, now)) || parseSpan(text, timeZone, now);
+    } catch (error) {
+      throw error instanceof ReacherError ? new ReacherError(error.code, `${field}: ${error.message}`) : error;
+    }
+  }
+  const during = read('during');
   if (during) {
     if (times.since || times.until)
-      throw new ReacherError('invalid_input', 'Give during, or since and until, not both');
+      throw new ReacherError('invalid_input', 'during: give this, or a start and an end, not both');
     return { since: during.start, until: during.end > during.start ? during.end : undefined };
   }
-  const [since, until] = [read(times.since)?.start, read(times.until)?.end];
+  const [since, until] = [read('since')?.start, read('until')?.end];
   if (since && until && since >= until) {
     throw new ReacherError(
       'invalid_input',
-      `since (${since.toISOString()}) is not before until (${until.toISOString()})`,
+      `since: ${since.toISOString()} is not before the end, ${until.toISOString()}`,
     );
   }
   return { since, until };

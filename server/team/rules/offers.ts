@@ -5,12 +5,12 @@ import { decide, type Judgement } from '../../policy/decide.js';
 import { judgedMethods } from '../../policy/http.js';
 import { kindOfPath, kindsOfCommand } from '../../policy/kind.js';
 import { misspelling, namedBy } from '../../policy/spelling.js';
-import { type RuleDraft, type RuleFields, ruleInputSchema } from './rule-input.js';
+import { type FlatRule, type RuleDraft, ruleInputSchema } from './rule-input.js';
 
 /** Nobody can be expected to read more rules than this for one command line. */
 const MAX_KINDS = 8;
 
-type Fields = Partial<Record<keyof RuleFields, unknown>>;
+type Fields = Partial<Record<keyof FlatRule, unknown>>;
 
 /** A member's waiting call, and the rules that name them. */
 export interface Asked {

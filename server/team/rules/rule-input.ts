@@ -65,14 +65,14 @@ const fields = z.strictObject({
     .describe('How long the rule lasts, such as 30m, 2h or 7d'),
   until: line(50).transform(parsedBy(parseEnd)).optional().describe('When the rule ends, such as 2027-01-31T18:00Z'),
 });
-export type RuleFields = z.infer<typeof fields>;
+export type FlatRule = z.infer<typeof fields>;
 export const RULE_FIELDS = fields.keyof().options;
 
 export type RuleDraft = Omit<Rule, 'id' | 'source'>;
 
 /** A rule in the flat form of the CLI's flags. */
 export const ruleInputSchema = fields.transform(
-  parsedBy((input: RuleFields): RuleDraft => {
+  parsedBy((input: FlatRule): RuleDraft => {
     const { effect, adminApproval } = input;
     if (adminApproval && effect !== 'ask') throw invalid("only an ask rule can demand an admin's approval");
     if (effect === 'deny' && input.dirs?.length) throw invalid('directories limit an allow or an ask, not a deny');
@@ -85,7 +85,7 @@ export const ruleInputSchema = fields.transform(
   }),
 );
 
-function checkReads({ effect, reads, sudo, command, methods }: RuleFields): void {
+function checkReads({ effect, reads, sudo, command, methods }: FlatRule): void {
   if (sudo && !reads) throw invalid('sudo goes with reads; to allow one command with sudo, write it in the command');
   if (reads && effect !== 'allow') throw invalid('only an allow can be for reads; add an ask without it for the rest');
   if (reads && (command || methods?.length)) {
@@ -93,14 +93,14 @@ function checkReads({ effect, reads, sudo, command, methods }: RuleFields): void
   }
 }
 
-function audienceOf({ member, group, everyone }: RuleFields): Audience {
+function audienceOf({ member, group, everyone }: FlatRule): Audience {
   if ([member, group, everyone].filter(Boolean).length !== 1)
     throw invalid('name exactly one of member, group and everyone');
   if (member) return { kind: 'member', member };
   return group ? { kind: 'group', group } : { kind: 'everyone' };
 }
 
-function targetOf(input: RuleFields): Target {
+function targetOf(input: FlatRule): Target {
   // A list is a set, and an empty list or a flag that is off says nothing, so that equal rules are stored alike.
   const given = Object.entries(input)
     .filter(([field, value]) => field in targetFields.shape && (Array.isArray(value) ? value.length > 0 : value))

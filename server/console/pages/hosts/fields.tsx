@@ -1,4 +1,4 @@
-import type { FC } from 'hono/jsx';
+import type { Child, FC } from 'hono/jsx';
 import type { ByField } from '../../../core/fields.js';
 import type { Host } from '../../../core/host.js';
 import { href } from '../../context.js';
@@ -47,17 +47,21 @@ export const valuesOf = (host: Host): ByField<Omit<Host, 'name'>, string> => ({
   legacyAlgorithms: String(host.legacyAlgorithms),
 });
 
+const INPUTS: ByField<Omit<Host, 'name'>, Child> = {
+  address: <Field label="Address" name="address" placeholder="web-1.example.com" required />,
+  port: <Field label="Port" name="port" placeholder="22" inputmode="numeric" />,
+  login: <Field label="Default login" name="login" placeholder="such as deploy" />,
+  os: <Select label="System" name="os" options={SYSTEMS} />,
+  tags: <Field label="Tags" name="tags" placeholder="prod, web" />,
+  via: <Field label="Reached through" name="via" placeholder="a bastion's name" />,
+  description: <Field label="Description" name="description" placeholder="what Claude should know" />,
+  legacyAlgorithms: <Select label="Algorithms" name="legacyAlgorithms" options={ALGORITHMS} />,
+};
+
 export const HostFields: FC<{ isNew?: boolean }> = ({ isNew }) => (
   <div class="fields">
     {isNew && <Field label="Name" name="name" placeholder="web-1" required />}
-    <Field label="Address" name="address" placeholder="web-1.example.com" required />
-    <Field label="Port" name="port" placeholder="22" inputmode="numeric" />
-    <Field label="Default login" name="login" placeholder="such as deploy" />
-    <Select label="System" name="os" options={SYSTEMS} />
-    <Field label="Tags" name="tags" placeholder="prod, web" />
-    <Field label="Reached through" name="via" placeholder="a bastion's name" />
-    <Field label="Description" name="description" placeholder="what Claude should know" />
-    <Select label="Algorithms" name="legacyAlgorithms" options={ALGORITHMS} />
+    {Object.values(INPUTS)}
   </div>
 );
 

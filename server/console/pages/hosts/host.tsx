@@ -5,6 +5,7 @@ import { forgetHostKey, pinHostKey } from '../../../team/machines/host-keys.js';
 import { testHost } from '../../../team/machines/host-tests.js';
 import { editHost, listHosts, removeHost } from '../../../team/machines/hosts.js';
 import { listRules } from '../../../team/rules/rules.js';
+import type { Read } from '../../../team/team.js';
 import { href, type MemberEnv, type Visit } from '../../context.js';
 import { Facts } from '../../display.js';
 import { editsIn, onlyEdited } from '../../forms/edits.js';
@@ -19,8 +20,8 @@ import { trustCard } from '../ssh-authority.js';
 import { addressOf, HostFields, HostKey, hostOf, valuesOf } from './fields.js';
 import { hostsPage } from './list.js';
 
-async function hostIn(c: Visit): Promise<z.infer<typeof listHosts.output>[number]> {
-  const host = (await c.var.run(listHosts)).find(({ name }) => name === c.req.param('name'));
+async function hostIn(c: Visit, read: Read = c.var.run): Promise<z.infer<typeof listHosts.output>[number]> {
+  const host = (await read(listHosts)).find(({ name }) => name === c.req.param('name'));
   if (!host) throw new ReacherError('not_found', 'There is no such host');
   return host;
 }
@@ -82,9 +83,10 @@ export const hostPages = new Hono<MemberEnv>()
   .post(
     '/:name',
     submits(one, async (c, sent) => {
-      const changes = onlyEdited(hostOf(sent), editsIn(c, valuesOf(await hostIn(c))));
       const question = { title: `Change where ${c.req.param('name')} is?`, yes: 'Save' };
-      const { name } = await runAsking(c, editHost, { ...c.req.param(), ...changes }, question);
+      const { name } = await runAsking(c, editHost, c.req.param(), question, async (read) =>
+        onlyEdited(hostOf(sent), editsIn(c, valuesOf(await hostIn(c, read)))),
+      );
       return done(c, href`/hosts/${name}`, 'Saved.');
     }),
   )

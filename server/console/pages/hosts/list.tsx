@@ -84,7 +84,7 @@ export async function hostsPage(c: Visit): Promise<Response> {
       <Card id="add" title="Add a host" help="Its page then shows the sshd lines that let every member in.">
         <Form action="/hosts">
           <HostFields isNew />
-          <FirstRule audiences={await audienceOptions(c)} />
+          <FirstRule audiences={await audienceOptions(c.var.run)} />
           <button type="submit">Add host</button>
         </Form>
       </Card>

@@ -2,7 +2,7 @@ import { groupSchema } from '../../../core/member.js';
 import type { Audience } from '../../../core/rule.js';
 import { listGroups } from '../../../team/people/groups.js';
 import { listMembers } from '../../../team/people/members.js';
-import type { Visit } from '../../context.js';
+import type { Read } from '../../../team/team.js';
 import type { Options } from '../../forms/fields.js';
 import { mistakesAt } from '../../forms/mistakes.js';
 
@@ -13,8 +13,8 @@ export function optionOf(audience: Audience): string {
   return audience.kind === 'group' ? `group:${audience.group}` : `member:${audience.member}`;
 }
 
-export async function audienceOptions({ var: { run } }: Visit): Promise<Options> {
-  const [groups, members] = await Promise.all([run(listGroups), run(listMembers)]);
+export async function audienceOptions(read: Read): Promise<Options> {
+  const [groups, members] = [await read(listGroups), await read(listMembers)];
   return [
     ['everyone', 'Everyone'],
     ...groups.map(({ name }): [string, string] => [`group:${name}`, `Group ${name}`]),
@@ -23,12 +23,12 @@ export async function audienceOptions({ var: { run } }: Visit): Promise<Options>
 }
 
 /** The fields that name a rule's audience, from one of `audienceOptions` or what was typed for one. */
-export async function audienceOf(c: Visit, typed = ''): Promise<Record<string, string | boolean>> {
+export async function audienceOf(read: Read, typed = ''): Promise<Record<string, string | boolean>> {
   const text = typed.trim().toLowerCase();
   if (text === 'everyone') return { everyone: true };
   const name = text.replace(/^(member|group): */, '');
   const [kind, value] = name.includes('@') ? ['member', name] : ['group', groupSchema.safeParse(name).data ?? name];
   // A mistyped group would be created, and a deny on it would then bind nobody.
-  if ((await audienceOptions(c)).some(([option]) => option === `${kind}:${value}`)) return { [kind]: value };
+  if ((await audienceOptions(read)).some(([option]) => option === `${kind}:${value}`)) return { [kind]: value };
   throw mistakesAt({ audience: name ? `There is no ${kind} ${value}` : 'Fill this in' }, 'invalid_input');
 }

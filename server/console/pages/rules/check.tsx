@@ -6,7 +6,7 @@ import { explainCall } from '../../../team/rules/explain.js';
 import type { Visit } from '../../context.js';
 import { Sentence, Tabs } from '../../display.js';
 import { Field, Select } from '../../forms/fields.js';
-import { Problems } from '../../forms/form.js';
+import { QueryForm } from '../../forms/form.js';
 import { mistakesIn, plainly } from '../../forms/mistakes.js';
 import { Card } from '../../shell.js';
 
@@ -21,12 +21,12 @@ async function answer(
   c: Visit,
   tool: keyof typeof TOOLS,
 ): Promise<z.infer<typeof explainCall.output> | ReacherError | undefined> {
-  const { for: member, verb, at, as, run } = c.req.query();
-  if (!at) return undefined;
+  const { member, method, url, hostname, user, command } = c.req.query();
+  if (!url && !hostname) return undefined;
   const input = {
-    fetch_external: { method: verb, url: at },
-    ssh_exec: { hostname: at, user: as || undefined, command: run },
-    browser: { command: `open ${at}` },
+    fetch_external: { method, url },
+    ssh_exec: { hostname, user: user || undefined, command },
+    browser: { command: `open ${url}` },
   }[tool];
   return c.var.run(explainCall, { member: member || undefined, tool, arguments: input }).catch((error: unknown) => {
     if (error instanceof ReacherError) return error;
@@ -43,42 +43,41 @@ export async function ruleCheck(c: Visit, path: string, members?: string[]): Pro
   return (
     <Card id="check" title="Would this be allowed?" help="The real policy answers. Nothing is run.">
       <Tabs links={links} current={TOOLS[tool]} />
-      <form action={`${path}#check`}>
+      <QueryForm
+        action={`${path}#check`}
+        mistakes={new Set(result instanceof ReacherError ? mistakesIn(result, asked) : [])}
+      >
         <input type="hidden" name="tool" value={tool} />
         <div class="fields">
           {members && (
             <Select
               label="Member"
-              name="for"
+              name="member"
               options={members.map((it) => [it, it])}
-              value={asked.for}
+              value={c.var.member.email}
               typed="An email address. Empty for yourself."
             />
           )}
-          {tool === 'fetch_external' && (
-            <Select label="Method" name="verb" options={METHODS.map((it) => [it, it])} value={asked.verb} />
-          )}
-          <Field label={tool === 'ssh_exec' ? 'Host' : 'URL'} name="at" value={asked.at} required />
-          {tool === 'ssh_exec' && (
+          {tool === 'fetch_external' && <Select label="Method" name="method" options={METHODS.map((it) => [it, it])} />}
+          {tool === 'ssh_exec' ? (
             <>
-              <Field label="As login" name="as" value={asked.as} placeholder="the default" />
-              <Field label="Command line" name="run" value={asked.run} required />
+              <Field label="Host" name="hostname" required />
+              <Field label="As login" name="user" placeholder="the default" />
+              <Field label="Command line" name="command" required />
             </>
+          ) : (
+            <Field label="URL" name="url" required />
           )}
         </div>
         <button type="submit" class="quiet">
           Check
         </button>
-      </form>
-      {result instanceof ReacherError ? (
-        <Problems of={new Set(mistakesIn(result, {}))} />
-      ) : (
-        result && (
-          <p class={`notice ${VERDICTS[result.verdict][0]}`} role="status">
-            <strong>{VERDICTS[result.verdict][1]}</strong>{' '}
-            <Sentence text={result.hint ? plainly(result.reason, result.hint) : result.reason} />
-          </p>
-        )
+      </QueryForm>
+      {result && !(result instanceof ReacherError) && (
+        <p class={`notice ${VERDICTS[result.verdict][0]}`} role="status">
+          <strong>{VERDICTS[result.verdict][1]}</strong>{' '}
+          <Sentence text={result.hint ? plainly(result.reason, result.hint) : result.reason} />
+        </p>
       )}
     </Card>
   );

@@ -1,9 +1,10 @@
 import { Hono } from 'hono';
 import { ReacherError } from '../../../core/errors.js';
 import { editRule } from '../../../team/rules/rule-edit.js';
-import { writeRule } from '../../../team/rules/rule-input.js';
+import { TARGET_FIELDS, writeRule } from '../../../team/rules/rule-input.js';
 import { listRules, removeRule } from '../../../team/rules/rules.js';
 import type { ShownRule } from '../../../team/rules/shown.js';
+import type { Read } from '../../../team/team.js';
 import { href, localPath, type MemberEnv, type Visit } from '../../context.js';
 import { editsIn } from '../../forms/edits.js';
 import { Action, Form } from '../../forms/form.js';
@@ -16,17 +17,11 @@ import { optionOf } from './audience.js';
 import { choicesOf, RuleFields, ruleOf } from './form.js';
 import { RuleText } from './table.js';
 
-const BLANKS = {
-  connection: { methods: '', path: '', reads: '' },
-  host: { login: '', command: '', dirs: '', reads: '', sudo: '' },
-  site: {},
-};
-
 function valuesOf(rule: ShownRule): Values {
   const { member: _m, group: _g, everyone: _e, adminApproval, ...fields } = writeRule(rule);
   const texts = Object.entries(fields).map(([name, value]) => [name, [value ?? ''].flat().join(', ')]);
   return {
-    ...BLANKS[rule.target.kind],
+    ...Object.fromEntries(Object.keys(TARGET_FIELDS[rule.target.kind]).map((name) => [name, ''])),
     ...Object.fromEntries(texts),
     audience: optionOf(rule.audience),
     effect: adminApproval ? 'ask-admin' : rule.effect,
@@ -34,8 +29,8 @@ function valuesOf(rule: ShownRule): Values {
   };
 }
 
-async function ruleIn(c: Visit): Promise<ShownRule> {
-  const rule = (await c.var.run(listRules)).find(({ id, source }) => id === c.req.param('id') && source === 'store');
+async function ruleIn(c: Visit, read: Read = c.var.run): Promise<ShownRule> {
+  const rule = (await read(listRules)).find(({ id, source }) => id === c.req.param('id') && source === 'store');
   if (!rule) throw new ReacherError('not_found', 'There is no such rule', { hint: 'It has ended, or was removed.' });
   return rule;
 }
@@ -72,8 +67,9 @@ export const ruleEditPages = new Hono<MemberEnv>()
   .post(
     '/:id',
     submits(page, async (c) => {
-      const changes = await ruleOf(c, editsIn(c, valuesOf(await ruleIn(c))));
-      const { sentence, warning } = await c.var.run(editRule, { ...changes, ...c.req.param() });
+      const { sentence, warning } = await c.var.run(editRule, c.req.param(), {
+        complete: async (read) => ruleOf(read, editsIn(c, valuesOf(await ruleIn(c, read)))),
+      });
       return done(c, backOf(c), `Saved: ${sentence}.`, warning);
     }),
   )

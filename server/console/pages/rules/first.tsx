@@ -39,7 +39,7 @@ export async function firstRule(
   { audience, level = '' }: Values,
 ): Promise<(target: object) => Promise<Said>> {
   if (!audience?.trim()) return async () => ({ notice: 'Nobody can use it until a rule says so.' });
-  const who = await audienceOf(c, audience);
+  const who = await audienceOf(c.var.run, audience);
   const read = { effect: 'allow', reads: true };
   const rules = level === 'read-ask' ? [read, { effect: 'ask' }] : [level === 'read' ? read : { effect: level }];
   return async (target) => {

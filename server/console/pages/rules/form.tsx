@@ -1,7 +1,10 @@
-import type { FC } from 'hono/jsx';
+import type { Child, FC } from 'hono/jsx';
 import { useRequestContext } from 'hono/jsx-renderer';
+import type { ByField } from '../../../core/fields.js';
 import type { Rule, Target } from '../../../core/rule.js';
 import { listConnections } from '../../../team/apis/connections.js';
+import { type FlatRule, TARGET_FIELDS } from '../../../team/rules/rule-input.js';
+import type { Read } from '../../../team/team.js';
 import type { Visit } from '../../context.js';
 import { Check, Field, FormTabs, type Options, Select } from '../../forms/fields.js';
 import { Form, Hidden } from '../../forms/form.js';
@@ -25,76 +28,76 @@ interface Choices {
 export async function choicesOf(c: Visit, edited?: Rule): Promise<Choices> {
   const teams = (await c.var.run(listConnections)).filter(({ memberId }) => memberId === null).map(({ name }) => name);
   const names = new Set([...teams, ...(edited?.target.kind === 'connection' ? [edited.target.connection] : [])]);
-  return { audiences: await audienceOptions(c), connections: [...names].map((name) => [name, name]) };
+  return { audiences: await audienceOptions(c.var.run), connections: [...names].map((name) => [name, name]) };
 }
 
 /** What `rule.add` or `rule.edit` takes, from those of the form's fields that are given. */
-export async function ruleOf(c: Visit, { kind: _, audience, effect, methods, dirs, ...rest }: Values): Promise<object> {
+export async function ruleOf(
+  read: Read,
+  { kind: _, audience, effect, methods, dirs, ...rest }: Values,
+): Promise<object> {
   const adminApproval = effect === 'ask-admin';
   return {
     ...rest,
-    ...(audience !== undefined && (await audienceOf(c, audience))),
+    ...(audience !== undefined && (await audienceOf(read, audience))),
     ...(effect !== undefined && { effect: adminApproval ? 'ask' : effect, adminApproval }),
     ...(methods !== undefined && { methods: itemsOf(methods) }),
     ...(dirs !== undefined && { dirs: itemsOf(dirs, /,/) }),
   };
 }
 
-export const RuleFields: FC<{ kind: Target['kind']; choices: Choices; isTimed?: boolean }> = ({
-  kind,
-  choices,
-  isTimed,
-}) => (
-  <>
-    <div class="fields">
-      <Select label="Who" name="audience" options={choices.audiences} typed={AUDIENCE_TYPED} />
-      <Select label="Effect" name="effect" options={EFFECTS} />
-      {isTimed ? (
-        <Field label="Until" name="until" help="Empty until it is removed." />
-      ) : (
-        <Field
-          label="For how long"
-          name="for"
-          placeholder="2h"
-          help="Such as 30m, 2h or 7d. Empty until it is removed."
-        />
-      )}
-    </div>
-    {kind === 'connection' && (
+/** The audience's input stands for three fields, and the effect's for `adminApproval` too. */
+type Inputs = ByField<Omit<FlatRule, 'member' | 'group' | 'everyone' | 'adminApproval'>, Child>;
+
+const inputsOf = ({ connections }: Choices, isTimed = false): Inputs => ({
+  effect: <Select label="Effect" name="effect" options={EFFECTS} />,
+  for: !isTimed && (
+    <Field label="For how long" name="for" placeholder="2h" help="Such as 30m, 2h or 7d. Empty until it is removed." />
+  ),
+  until: isTimed && <Field label="Until" name="until" help="Empty until it is removed." />,
+  connection: <Select label="Connection" name="connection" options={connections} />,
+  methods: <Field label="Methods" name="methods" placeholder="GET, HEAD" help="Empty for all." />,
+  path: (
+    <Field
+      label="Path"
+      name="path"
+      placeholder="/repos/*/issues/**"
+      help="* is one segment, ** any number. Empty for all."
+    />
+  ),
+  host: <Field label="Hosts" name="host" placeholder="web-* or tag:prod" required />,
+  login: <Field label="Login" name="login" help="Empty opens the default login only, but denies all." />,
+  command: <Field label="Command" name="command" placeholder="systemctl status" help="Empty for any." />,
+  dirs: <Field label="Directories" name="dirs" placeholder="/srv/app, /var/log" help="Empty for any." />,
+  site: (
+    <Field
+      label="Site"
+      name="site"
+      placeholder="https://app.example.com"
+      help="An origin, *.example.com, or * for any public site."
+      required
+    />
+  ),
+  reads: <Check name="reads">Only reads. Add a second rule that asks, and reads run while the rest asks.</Check>,
+  sudo: <Check name="sudo">Reads behind sudo too</Check>,
+});
+
+export const RuleFields: FC<{ kind: Target['kind']; choices: Choices; isTimed?: boolean }> = (props) => {
+  const inputs = Object.entries(inputsOf(props.choices, props.isTimed));
+  const common = inputs.filter(([name]) => !Object.values(TARGET_FIELDS).some((fields) => name in fields));
+  const { reads, sudo, ...target } = Object.fromEntries(inputs.filter(([name]) => name in TARGET_FIELDS[props.kind]));
+  return (
+    <>
       <div class="fields">
-        <Select label="Connection" name="connection" options={choices.connections} />
-        <Field label="Methods" name="methods" placeholder="GET, HEAD" help="Empty for all." />
-        <Field
-          label="Path"
-          name="path"
-          placeholder="/repos/*/issues/**"
-          help="* is one segment, ** any number. Empty for all."
-        />
+        <Select label="Who" name="audience" options={props.choices.audiences} typed={AUDIENCE_TYPED} />
+        {common.map(([, input]) => input)}
       </div>
-    )}
-    {kind === 'host' && (
-      <div class="fields">
-        <Field label="Hosts" name="host" placeholder="web-* or tag:prod" required />
-        <Field label="Login" name="login" help="Empty opens the default login only, but denies all." />
-        <Field label="Command" name="command" placeholder="systemctl status" help="Empty for any." />
-        <Field label="Directories" name="dirs" placeholder="/srv/app, /var/log" help="Empty for any." />
-      </div>
-    )}
-    {kind !== 'site' && (
-      <Check name="reads">Only reads. Add a second rule that asks, and reads run while the rest asks.</Check>
-    )}
-    {kind === 'host' && <Check name="sudo">Reads behind sudo too</Check>}
-    {kind === 'site' && (
-      <Field
-        label="Site"
-        name="site"
-        placeholder="https://app.example.com"
-        help="An origin, *.example.com, or * for any public site."
-        required
-      />
-    )}
-  </>
-);
+      <div class="fields">{Object.values(target)}</div>
+      {reads}
+      {sudo}
+    </>
+  );
+};
 
 export const NewRuleForm: FC<{ values: Values; choices: Choices }> = ({ values, choices }) => {
   const { _tab, kind: sentKind } = sentIn(useRequestContext());

@@ -9,7 +9,7 @@ import { ruleCheck } from './check.js';
 import { choicesOf, NewRuleForm, ruleOf } from './form.js';
 import { RuleTable } from './table.js';
 
-/** The query prefills the form, which is how a refused call leads to a rule. */
+/** The query prefills the form, which is how a refused call leads to a rule. A query with `tool` is the check's. */
 async function page(c: Visit): Promise<Response> {
   const { run } = c.var;
   const [rules, members] = await Promise.all([run(listRules), run(listMembers)]);
@@ -23,7 +23,7 @@ async function page(c: Visit): Promise<Response> {
         <RuleTable rules={rules} at="/rules" empty="No rules yet." />
       </Card>
       <Card id="add" title="Add a rule">
-        <NewRuleForm values={c.req.query()} choices={await choicesOf(c)} />
+        <NewRuleForm values={c.req.query('tool') ? {} : c.req.query()} choices={await choicesOf(c)} />
       </Card>
       {
         await ruleCheck(
@@ -41,7 +41,7 @@ export const rulesPages = new Hono<MemberEnv>()
   .post(
     '/',
     submits(page, async (c, sent) => {
-      const { sentence, warning } = await c.var.run(addRule, await ruleOf(c, { audience: '', ...sent }));
+      const { sentence, warning } = await c.var.run(addRule, await ruleOf(c.var.run, { audience: '', ...sent }));
       const { kind = '', audience = '', effect = '', connection = '', host = '' } = sent;
       // The next rule is most often for the same people and the same place.
       return done(
