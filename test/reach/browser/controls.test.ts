@@ -22,6 +22,8 @@ const CONTROLS = `<title>Controls</title><label id=label>Name <input id=text val
   <button id=guarded onclick="fetch('/guarded').then((it) => this.textContent = 'Got ' + it.status)">Guarded</button>
   <button id=print onclick=print()>Print</button><input id=mail type=email value=a@b>
   <a id=script href="javascript:void(plain.title = 'ran')">Script</a>
+  <button id=queue onclick="requestAnimationFrame(() => setTimeout(() => plain.title = 'drawn'))">Queue</button>
+  <input id=echo oninput="requestAnimationFrame(() => setTimeout(() => plain.title = this.value))">
   <a id=dead href=/nothing onclick="navigation.addEventListener('navigate', (it) => it.preventDefault(), { once: true })">Dead</a>
   <form action=/sent><label>Email <input id=email required></label><button id=send>Send</button></form>
   <p id=card draggable=true>Card</p><p id=bin ondragover="return false" ondrop="this.textContent = 'Full'">Bin</p>
@@ -135,6 +137,9 @@ describe.skipIf(!hasChromium)('an action takes effect, or fails and says why', (
     ['check #switch\nget attr #switch aria-checked', 'true'],
     ['find first #box check\ncheck #box\nis checked #box', 'true'],
     ['click #script\nget attr #plain title', 'ran'],
+    ['click #queue\nget attr #plain title', 'drawn'],
+    ['fill #echo typed\nget attr #plain title', 'typed'],
+    ['eval document.querySelector("#script").click()\nget attr #plain title', 'ran'],
     ['click #dead\nget title', 'Controls'],
     ['check #terms\nis checked #agree', 'true'],
     ['type #mail .c\nget value #mail', 'a@b.c'],

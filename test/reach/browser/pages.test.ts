@@ -5,11 +5,13 @@ import { hasChromium } from '../../support/chromium.ts';
 import { startReacher } from '../../support/reacher.ts';
 import { browsersOf, browsingMember, quote, refOf, startSite } from './fixtures.ts';
 
-const PAGES = {
-  '/': `<title>Order</title><h1>Order form</h1>
+const FORM = `<title>Order</title><h1>Order form</h1>
     <form method=post action=/sent><label>Name <input id=name name=name placeholder="What's &quot;yours&quot;?"></label>
     <select id=size name=size><option>S<option value=l>Large</select><input type=checkbox id=gift name=gift>
-    <button>Send</button></form>
+    <button>Send</button></form>`;
+const PAGES = {
+  '/form': FORM,
+  '/': `${FORM}
     <button id=ask onclick="document.title = prompt('Who?')">Ask</button><iframe id=inner src=/inner></iframe>
     <a id=popup href=/inner target=_blank>Popup</a>
     <a id=download href=/download>Download</a><a id=file href="file:///etc/hostname">File</a>
@@ -44,7 +46,7 @@ describe.skipIf(!hasChromium)('on a page', () => {
   });
 
   test('a form is filled by its refs and sent', async () => {
-    const command = `open ${site.origin}\nsnapshot -i`;
+    const command = `open ${site.origin}/form\nsnapshot -i`;
     const page = await ada.browse(command);
     expect(page).toEqual({
       success: true,
@@ -52,7 +54,7 @@ describe.skipIf(!hasChromium)('on a page', () => {
       stdout: expect.stringMatching(/- textbox "Name ?" \[ref=e\d+\]/),
       stderr: '',
       exitCode: 0,
-      url: `${site.origin}/`,
+      url: `${site.origin}/form`,
     });
     const sent = await ada.browse(
       `fill ${refOf(page, 'Name ?')} "O'Brien"\nselect #size Large\ncheck #gift\nclick ${refOf(page, 'Send')}`,
@@ -146,7 +148,7 @@ describe.skipIf(!hasChromium)('on a page', () => {
   });
 
   test("a link reads none of the server's files, and leaves none behind", async () => {
-    expect(await printed('click #file\nclick #download\nwait 500\nget url')).toBe(`${site.origin}/`);
+    expect(await printed('click #file\nclick #download\nget url')).toBe(`${site.origin}/`);
     expect(site.requests.map(({ url }) => url)).toContain('/download');
     await ada.browse('screenshot ../loot');
     const files = readdirSync(browsersOf(reacher)[0].dir, { recursive: true });

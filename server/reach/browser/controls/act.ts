@@ -8,7 +8,7 @@ import type { Sight, View } from '../page/view.js';
 import type { Login } from '../secrets.js';
 import { choose, setPicker, toggle } from './choices.js';
 import { type Control, controlOf, demand, focus, inspect } from './control.js';
-import { delivering, dragging } from './effects.js';
+import { answered, delivering, dragging } from './effects.js';
 import { type Element, elementRead, focusedElement } from './element.js';
 import { typeLogin } from './login.js';
 import { fillText, type Input, typeKeys, typeText } from './text.js';
@@ -49,9 +49,11 @@ export async function act(command: BrowserCommand, scene: Scene): Promise<string
   const control = await controlOf(element);
   scene.admitFrame(control.origin);
   const byMouse = (): Promise<unknown> => view.run(stepsOf(command, ''));
+  if (action === 'click' || action === 'dblclick') return void (await click(element, control, byMouse, scene));
 
-  if (action === 'fill' || action === 'type') return enter(command, element, control, scene);
-  if (action === 'select') {
+  let note: string | undefined;
+  if (action === 'fill' || action === 'type') note = await enter(command, element, control, scene);
+  else if (action === 'select') {
     demand(control, 'list');
     await choose(control, command.args.slice(1));
   } else if (action === 'check' || action === 'uncheck') {
@@ -64,9 +66,9 @@ export async function act(command: BrowserCommand, scene: Scene): Promise<string
   } else if (action === 'upload') {
     const click = (): Promise<unknown> => view.run([['click', command.args[0] ?? '']]);
     await giveFiles(devTools, control, click, scene.unpack);
-  } else if (action === 'drag') await dragging(element, byMouse);
-  else await click(element, control, byMouse, scene);
-  return undefined;
+  } else await dragging(element, byMouse);
+  await answered(element);
+  return note;
 }
 
 function inputOf({ devTools, sight: { tab } }: Scene): Input {
@@ -117,7 +119,8 @@ async function click(element: Element, control: Control, byMouse: () => Promise<
     .parse(await element.call(source));
   if (control.kind === 'list' && option !== undefined) {
     demand(control, 'list');
-    return choose(control, [option]);
+    await choose(control, [option]);
+    return answered(element);
   }
   if (await withChooser(scene.devTools, () => delivering(element, 'click', byMouse))) throw asksForFile();
   if (downloads) await scene.demandDownload();
@@ -146,6 +149,7 @@ async function onFocused(command: BrowserCommand, scene: Scene): Promise<void> {
     }
     demand(control, 'text', 'picker', 'list');
     await (control.kind === 'text' ? typeText(control, text, inputOf(scene), false) : typeKeys(text, inputOf(scene)));
+    await answered(element);
   } finally {
     for (const sessionId of attached) devTools.send('Target.detachFromTarget', { sessionId }).catch(() => undefined);
   }

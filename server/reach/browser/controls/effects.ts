@@ -1,4 +1,5 @@
 import { notDone } from '../page/failures.js';
+import { QUEUED_WORK } from '../page/tabs.js';
 import type { Element } from './element.js';
 
 // The browser refuses to send a form that is not filled in as it demands, and says so only in a bubble.
@@ -43,6 +44,7 @@ const WATCH_DRAG = `function () {
   return source !== null;
 }`;
 
+const ARRIVED = `async function () { await ${QUEUED_WORK}; return this.arrived(); }`;
 const OUTCOME = 'function () { return this.outcome(); }';
 
 /** Runs a click on the element or a key in it. Fails if that never arrived, or a form that it sends was held back. */
@@ -50,11 +52,16 @@ export async function delivering(element: Element, input: string, act: () => Pro
   const maySend = (input === 'click' || input === 'Enter') && (await element.call(WATCH_FORM, input === 'Enter'));
   await element.call(WATCH_INPUT);
   await act();
-  if ((await element.afterwards('function () { return this.arrived(); }')) === false) {
+  if ((await element.afterwards(ARRIVED)) === false) {
     throw notDone('That did not reach the page', 'A prompt of the browser may be in the way. Use: reload');
   }
   const objection = maySend && (await element.afterwards(OUTCOME));
   if (objection) throw notDone(`The form was not sent: ${objection}`, 'Put that field right, and send it again.');
+}
+
+/** Waits for what the page has queued in answer to a change of the element. */
+export async function answered(element: Element): Promise<void> {
+  await element.afterwards(`function () { return ${QUEUED_WORK}; }`);
 }
 
 /** Only HTML's own dragging tells whether a drop was taken. A page that follows the mouse itself does not. */

@@ -8,9 +8,6 @@ import { enter, type Loading } from './loading.js';
 import { until } from './tabs.js';
 import type { Sight, View } from './view.js';
 
-/** Chromium gives up on a navigation a moment before it announces the download that came instead. */
-const DOWNLOAD_MS = 2_000;
-
 /** What one command sets off: a new page, a popup, a download, or nothing. */
 export interface Arrival {
   /** Throws unless something has begun, for a click on a link that is meant to download. */
@@ -37,6 +34,8 @@ export function expectArrival(
   const downloads = own?.transfers.begun() ?? 0;
   const isDownloading = (): boolean => (own?.transfers.begun() ?? 0) > downloads;
   const hasPopup = (): boolean => before.tab.popups > popups;
+  // Chromium gives up on a navigation a moment before it announces the download that came instead.
+  const turnsToDownload = (): Promise<boolean> => until(isDownloading, own ? waitMs / 4 : 0);
   let phase: Loading['phase'] = 'done';
 
   return {
@@ -52,7 +51,7 @@ export function expectArrival(
       const tab = command.effect === 'manages' ? (await view.look()).tab : before.tab;
       if (command.effect !== 'reads') phase = await tabs.settle(tab, waitMs);
       if (hasPopup() && phase !== 'asked') {
-        await view.awaitPopup(before, waitMs / 2);
+        if (!(await view.awaitPopup(before, waitMs / 2))) await turnsToDownload();
         phase = await tabs.settle((await view.look()).tab, waitMs / 4);
       }
       return view.look();
@@ -66,8 +65,7 @@ export function expectArrival(
         throw new ReacherError('timeout', `${tab.visit?.url ?? 'The site'} did not answer within ${waitMs / 1000} s`);
       }
       const visit = tab.visit === earlier ? undefined : tab.visit;
-      if (visit?.error === 'net::ERR_ABORTED' && visit.status !== 204 && (await until(isDownloading, DOWNLOAD_MS)))
-        return true;
+      if (visit?.error === 'net::ERR_ABORTED' && visit.status !== 204 && (await turnsToDownload())) return true;
       const origin = webOrigin(url) ?? '';
       const challenge = own?.takeChallenge(origin);
       if (tab.showsError) throw gate.problemWith(origin) ?? challenge ?? notLoaded(url, tab.visit);

@@ -73,7 +73,7 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
     turn: Turn,
     arrival: Arrival,
   ): Promise<Reply | undefined> {
-    const { effect, secret, files = [] } = command;
+    const { verb, effect, secret, files = [] } = command;
     if (isOnControl(command)) {
       const note = await act(command, {
         devTools,
@@ -92,6 +92,7 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
       return undefined;
     }
     const reply = effect === 'leaves' ? undefined : await view.run(stepsOf(command, picturePath));
+    if (effect === 'acts' || verb === 'dialog dismiss') await tabs.drain(sight.tab);
     selection.follow(command, sight.tab);
     if (navigates(command)) await navigate(devTools, (await view.look()).tab, command);
     return reply;

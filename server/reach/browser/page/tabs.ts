@@ -7,6 +7,20 @@ import { enter, followNetwork, followPage, type Loading } from './loading.js';
 const PATIENCE_MS = { wanted: 1_500, arrived: 8_000, parsed: 2_000 };
 const BUSY_MS = 5_000;
 
+/**
+ * A promise, as source, for the end of the work that an action has queued in a frame. A `javascript:` link, a timer of
+ * no delay and a message each run in a later task, and after input Chromium holds those back until it has drawn. A
+ * hidden frame is never drawn, and its timers are slowed, which messages are not.
+ */
+export const QUEUED_WORK = `new Promise((done) => {
+  const { port1, port2 } = new MessageChannel();
+  const post = () => port2.postMessage(0);
+  port1.onmessage = () => done();
+  if (document.hidden) return post();
+  requestAnimationFrame(() => setTimeout(post));
+  document.addEventListener('visibilitychange', post, { once: true });
+})`;
+
 const targetSchema = z.object({
   targetId: z.string(),
   type: z.string(),
@@ -34,6 +48,8 @@ export interface Tabs {
   /** Answered without the page's help, so also while it hangs or shows a dialog. */
   list(): Promise<DevToolsTarget[]>;
   watch(targetId: string): Promise<Tab>;
+  /** Waits for the work that a command has queued in the tab's top frame. */
+  drain(tab: Tab): Promise<void>;
   /** Waits for a navigation that a command set off. Resolves to the phase in which it gave up, or to `done`. */
   settle(tab: Tab, waitMs: number): Promise<Loading['phase']>;
 }
@@ -105,6 +121,9 @@ export function watchTabs(devTools: DevTools, signal: AbortSignal, onCrash: () =
       void ask('Inspector.enable', tab);
       void ask('Page.enable', tab);
       return tab;
+    },
+    async drain(tab) {
+      await ifAnswered(tab, BUSY_MS, devTools.evaluate(QUEUED_WORK, tab.targetId, tab.sessionId).catch(String));
     },
     async settle(tab, waitMs) {
       // The page answers in order, so by its answer it has told of any navigation that the command started.

@@ -25,8 +25,8 @@ export interface View {
   run(steps: string[][]): Promise<Reply | undefined>;
   /** Follows a tab that a page has opened, and goes back to its opener when it closes. */
   look(): Promise<Sight>;
-  /** Waits for the tab that a page asked for since `before`, and for its page. */
-  awaitPopup(before: Sight, waitMs: number): Promise<void>;
+  /** Waits for the tab that a page asked for since `before`, and for its page. Resolves to whether it stayed open. */
+  awaitPopup(before: Sight, waitMs: number): Promise<boolean>;
   listed(): readonly Listed[];
 }
 
@@ -76,6 +76,7 @@ export function createView({ agentBrowser, devTools, tabs }: Browser): View {
       const state = (): Promise<unknown> =>
         devTools.evaluate('document.readyState', tab.targetId, tab.sessionId).then(({ value }) => value, String);
       await until(async () => (await ifAnswered(tab, POPUP_MS, state())) !== 'loading', POPUP_MS);
+      return (await popup()) !== undefined;
     },
   };
 }
