@@ -115,7 +115,6 @@ export function watch(
   channel.stderr.on('data', (bytes: Buffer) => receive(bytes, (it) => stderr.write(clixml?.write(it) ?? it)));
   pace(channel);
   pace(channel.stderr);
-  channel.on('error', () => lease.transport.socket.destroy());
   channel.on('exit', (exitCode: number | null, signal?: string) => {
     exit = { status: 'exited', exitCode, ...(signal && { signal: signal.replace(/\W/g, '').slice(0, 20) }) };
     lingerAfter(exit);

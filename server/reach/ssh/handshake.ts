@@ -5,7 +5,7 @@ import type { Link } from '../../net/relay.js';
 import type { Account } from './accounts.js';
 import { algorithmsFor } from './login/algorithms.js';
 import type { Offer, Offers } from './login/offers.js';
-import { protocolOf } from './login/packets.js';
+import { onChannelError, protocolOf } from './login/packets.js';
 import { type Heard, loginFailure, loginPending, TOO_MANY } from './login-failures.js';
 import type { Keys } from './member-keys.js';
 
@@ -100,6 +100,7 @@ export async function handshake(
           else fail();
         },
       });
+    onChannelError(client, () => sock.destroy());
     // ssh2 has paused the socket by now, so listening takes nothing from it.
     sock.prependListener('data', listen);
     // OpenSSH names a key's options in a debug message, for which ssh2 has no event.

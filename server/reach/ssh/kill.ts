@@ -103,7 +103,7 @@ export async function killCommand(
         code = status;
         resolve();
       });
-      channel.on('close', resolve).on('error', resolve).resume().stderr.resume();
+      channel.on('close', resolve).resume().stderr.resume();
       channel.end(KILLERS[os].stdin);
     });
   });

@@ -79,7 +79,8 @@ describe.skipIf(!hasSshd)("the team's SSH authority", () => {
     const { port, login, trust } = await host('either');
     trust(`ssh-ed25519 ${key.blob.toString('base64')}\n`);
     async function opens(forwardsOnly) {
-      const client = new ssh2.Client();
+      // Stopping sshd may reset this connection, which ssh2 reports as an error.
+      const client = new ssh2.Client().on('error', () => client.destroy());
       onTestFinished(() => client.end());
       const authHandler = () => offerCertificate(client, key, { email: OWNER, login, forwardsOnly });
       await once(client.connect({ host: '127.0.0.1', port, username: login, authHandler }), 'ready');
@@ -99,7 +100,7 @@ describe.skipIf(!hasSshd)("the team's SSH authority", () => {
     onTestFinished(sshd.stop);
     await sshd.register(reacher, 'web-strict', [ana]);
     expect([await works('web-strict'), await works('web-strict')]).toEqual([true, true]);
-    expect(sshd.log().match(/maximum authentication attempts/g)).toHaveLength(1);
+    await expect.poll(() => sshd.log().match(/maximum authentication attempts/g)).toHaveLength(1);
   });
 
   test.skipIf(!hasDropbear)(

@@ -74,7 +74,7 @@ describe.skipIf(!hasSshd)('a login that fails names its cause', () => {
   test.each(['refuses', 'hangs up'])("Tailscale SSH's banner is shown when it %s", async (how) => {
     const banner = 'tailscale: tailnet policy does not permit you to SSH as user "ops"\n';
     const server = await startScriptedSsh({ banner });
-    server.authenticate = (attempt) => (how === 'refuses' ? attempt.reject() : setTimeout(server.cut, 200));
+    server.authenticate = (attempt) => (how === 'refuses' ? attempt.reject() : [...server.sockets][0].end());
     const result = await (await hostAt(server))();
     expect(result).toMatchObject({ code: 'login_failed', error: expect.stringContaining(banner.trim()) });
     expect(result.hint).toMatch(/tailnet's policy/);
@@ -85,6 +85,30 @@ describe.skipIf(!hasSshd)('a login that fails names its cause', () => {
     const server = await startScriptedSsh();
     server.exec = (_accept, reject) => reject();
     expect(await (await hostAt(server))()).toMatchObject({ hint: expect.stringMatching(/^Nothing was run/) });
+  });
+
+  // An error with no listener would end the server. Here it fails the run, as an uncaught exception.
+  test.each([
+    ['resets the connection during the login', 'authenticate', 'handshake_failed'],
+    ['resets the connection at the command', 'exec', 'connection_lost'],
+  ])('a server that %s', async (_, step, code) => {
+    const server = await startScriptedSsh();
+    server[step] = () => [...server.sockets][0].resetAndDestroy();
+    expect(await (await hostAt(server))()).toMatchObject({ code });
+  });
+
+  test('a server that writes to stderr after its end is hung up on', async () => {
+    const server = await startScriptedSsh();
+    server.exec = (accept) => {
+      const [socket] = server.sockets;
+      // In one packet, all of it arrives before the stream has closed.
+      socket.cork();
+      const channel = accept();
+      channel.eof();
+      channel._client._protocol.channelExtData(channel.outgoing.id, Buffer.from('late'), 1);
+      socket.uncork();
+    };
+    expect(await (await hostAt(server))()).toMatchObject({ code: 'connection_lost' });
   });
 
   test('a closed port points to the SSH server', async () => {

@@ -65,8 +65,7 @@ function linkOver(channel: ClientChannel): Link {
       link.bytesRead += bytes.length;
       if (!link.push(bytes)) channel.pause();
     })
-    .on('end', () => link.push(null))
-    .on('error', () => link.destroy());
+    .on('end', () => link.push(null));
   return link.on('end', () => link.destroy()).on('error', () => link.destroy());
 }
 

@@ -1,4 +1,4 @@
-import type { Client } from 'ssh2';
+import type { Client, ClientChannel } from 'ssh2';
 
 /** A whole number in SSH's wire format, which like the strings below is that of RFC 4251, section 5. */
 export function uint32(value: number): Buffer {
@@ -22,6 +22,19 @@ interface Protocol {
 }
 
 export const protocolOf = (client: Client): Protocol => Reflect.get(client, '_protocol');
+
+/**
+ * Hears the errors of every channel of a connected client. ssh2 hands a channel over only once its request is granted,
+ * and an error before that, such as output after its end, would have no listener and end the process.
+ */
+export function onChannelError(client: Client, listener: () => void): void {
+  const channels: { update(id: number, channel: ClientChannel): void } = Reflect.get(client, '_chanMgr');
+  const update = channels.update.bind(channels);
+  channels.update = (id, channel) => {
+    for (const stream of [channel, channel.stderr]) stream.on('error', listener);
+    update(id, channel);
+  };
+}
 
 /** Sends a message for which ssh2 has no method. While keys are being exchanged, it is dropped. */
 export function sendMessage(client: Client, message: Buffer): void {

@@ -56,7 +56,6 @@ export function openShell({ client, socket }: Transport): Promise<Shell | Refusa
         settle(speakTo(channel, () => socket.destroy()));
       };
       channel.on('data', greet).stderr.resume();
-      channel.on('error', () => socket.destroy());
       channel.on('close', () => setImmediate(() => settle(socket.writable ? 'declined' : 'no session')));
     });
   });
