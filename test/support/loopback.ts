@@ -1,5 +1,7 @@
 // @ts-nocheck: only the GitHub stand-in, which imports this, is type-checked.
 import { execFileSync } from 'node:child_process';
+import { randomInt } from 'node:crypto';
+import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync } from 'node:fs';
 import http from 'node:http';
@@ -9,12 +11,25 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 
+/**
+ * A port that stays free until the caller uses it, also across restarts. It lies below those that the system hands out,
+ * and a UDP socket 10,000 above it keeps other test processes from choosing it for as long as this one lives.
+ */
 export async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
+  for (;;) {
+    const port = randomInt(11_000, 21_000);
+    const claim = createSocket('udp4').bind(port + 10_000, '127.0.0.1');
+    const probe = createServer();
+    try {
+      await once(claim.unref(), 'listening');
+      await once(probe.listen(port, '127.0.0.1'), 'listening');
+      await once(probe.close(), 'close');
+      return port;
+    } catch (error) {
+      claim.close();
+      if (error.code !== 'EADDRINUSE') throw error;
+    }
+  }
 }
 
 export function scratchDir() {

@@ -99,16 +99,15 @@ describe.skipIf(!hasChromium)('the allowlist', () => {
     const rule = await allow(other.origin);
     await tryChannels(`127.0.0.1:${other.port}`);
     const channels = 'style script image frame video object font form xhr beacon events fetch redirected module socket';
-    expect(other.requests.map(({ url }) => url.slice(1))).toEqual(
-      expect.arrayContaining([...channels.split(' '), 'from-worker']),
-    );
+    await expect
+      .poll(() => other.requests.map(({ url }) => url.slice(1)))
+      .toEqual(expect.arrayContaining([...channels.split(' '), 'from-worker']));
 
     await ada.browse(`open ${other.origin}`);
     await reacher.api('DELETE', `/rules/${rule.id}`);
     expect(await ada.browse('snapshot')).toMatchObject({ success: false, code: 'denied', stdout: '' });
-    other.requests.length = 0;
     expect(await ada.browse('reload')).toMatchObject({ success: false, code: 'denied' });
-    expect(other.requests).toEqual([]);
+    expect(other.requests.filter(({ url }) => url === '/')).toHaveLength(1);
   });
 
   test('a blank tab is judged as the site that opened it', async () => {

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { startUpstream } from '../../support/loopback.ts';
+import { freePort, startUpstream } from '../../support/loopback.ts';
 
 /** A site whose pages are HTML, or functions that answer for themselves. */
 export function startSite(pages, tls = undefined) {
@@ -28,8 +28,8 @@ export async function startTrap() {
     hits.add('tcp');
     socket.destroy();
   });
-  await once(tcp.listen(0, '127.0.0.1'), 'listening');
-  const { port } = tcp.address();
+  const port = await freePort();
+  await once(tcp.listen(port, '127.0.0.1'), 'listening');
   const udp = createSocket('udp4', (datagram) => hits.add(kindOf(datagram))).bind(port, '127.0.0.1');
   await once(udp, 'listening');
   return { port, hits: () => [...hits].sort(), stop: () => [tcp.close(), udp.close()] };

@@ -122,9 +122,10 @@ describe.skipIf(!hasSshd)('a host behind bastions', () => {
   });
 
   test('a job outlives its bastion and Reacher, and can still be stopped', async () => {
-    const started = await run('web', { command: 'echo $$ > ~/pid; echo begun; exec sleep 120', wait: 1 });
+    const started = await run('web', { command: 'echo $$ > ~/pid; exec sleep 120', wait: 0 });
+    const pid = (await run('web', { command: 'until [ -s ~/pid ]; do sleep 0.1; done; cat ~/pid' })).stdout;
     await outer.restart();
-    const pid = (await run('web', { command: 'cat ~/pid' })).stdout;
+    expect(await run('web')).toMatchObject({ stdout: 'hi\n' });
     await reacher.kill();
     reacher = await startReacher({ env: reacher.env, dir: reacher.dir });
     owner.call = (tool, args) => reacher.call(owner.token, tool, args);

@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { hasPostgres, OWNER, startReacher } from '../../support/reacher.ts';
 import { hasSshd, isRunning, startSshd } from '../../support/sshd.ts';
+import { createAlarm } from './alarm.ts';
 
 describe.skipIf(!hasSshd)('jobs', () => {
-  let reacher, sshd, owner;
+  let reacher, sshd, owner, alarm;
   let files = 0;
   const scratch = () => join(sshd.home, `file${++files}`);
   const until = (gate) => `until [ -e ${gate} ]; do sleep 0.1; done`;
@@ -26,12 +27,13 @@ describe.skipIf(!hasSshd)('jobs', () => {
   }
 
   beforeAll(async () => {
-    [reacher, sshd] = await Promise.all([startReacher(), startSshd()]);
+    alarm = createAlarm();
+    [reacher, sshd] = await Promise.all([startReacher(), startSshd({ env: alarm.env })]);
     owner = await reacher.member(OWNER);
     await sshd.register(reacher, 'web', [owner]);
     await reacher.rule('allow', { everyone: true, host: 'web' });
   });
-  afterAll(() => Promise.all([reacher.stop(), sshd.stop()]));
+  afterAll(() => Promise.all([reacher.stop(), sshd.stop(), alarm.stop()]));
 
   test('output is read once and in order, even when a character straddles two reads', async () => {
     const gate = scratch();
@@ -48,7 +50,8 @@ describe.skipIf(!hasSshd)('jobs', () => {
   });
 
   test('stop and timeout end the process', async () => {
-    const [stopped, timed] = [await sleeper(), await sleeper({ timeout: 2 })];
+    const [stopped, timed] = [await sleeper(), await sleeper({ timeout: alarm.timeout })];
+    await call({ command: alarm.ring });
     expect(await call({ job: stopped.job, stop: true, wait: 0 })).toMatchObject({ success: true, stopped: true });
     expect(await call({ job: timed.job })).toMatchObject({ success: false, timed_out: true });
     expect([stopped.pid, timed.pid].map(isRunning)).toEqual([false, false]);
@@ -176,7 +179,9 @@ describe.skipIf(!hasSshd)('jobs', () => {
          from jobs j, generate_series(1, 500) n where j.id = $1`,
         [stopped.job],
       );
-      await call({ command: 'sleep 2', wait: 0 }, member);
+      const gate = scratch();
+      await call({ command: until(gate), wait: 0 }, member);
+      writeFileSync(gate, '');
       expect(await call({ job: stopped.job }, member)).toMatchObject({ code: 'not_found' });
       expect(await call({ job: running.job, stop: true }, member)).toMatchObject({ stopped: true });
       expect(await call({ job: others.job })).toMatchObject({ stopped: true });

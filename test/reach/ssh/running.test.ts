@@ -4,20 +4,22 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { OWNER, startReacher } from '../../support/reacher.ts';
 import { hasSshd, isRunning, startSshd } from '../../support/sshd.ts';
 import { createVisitor } from '../../support/visitor.ts';
+import { createAlarm } from './alarm.ts';
 
 describe.skipIf(!hasSshd)('running a command', () => {
-  let reacher, sshd, owner;
+  let reacher, sshd, owner, alarm;
   const run = (command, args = {}) => owner.call('ssh_exec', { hostname: 'web', command, ...args });
 
   beforeAll(async () => {
-    [reacher, sshd] = await Promise.all([startReacher({ ownProcess: true }), startSshd()]);
+    alarm = createAlarm();
+    [reacher, sshd] = await Promise.all([startReacher({ ownProcess: true }), startSshd({ env: alarm.env })]);
     owner = await reacher.member(OWNER);
     await sshd.register(reacher, 'web', [owner], { tags: ['fleet'] });
     await sshd.register(reacher, 'db', [], { tags: ['tag:Fleet'] });
     await sshd.register(reacher, 'down', [], { port: 9 });
     await reacher.rule('allow', { member: OWNER, host: '*' });
   });
-  afterAll(() => Promise.all([reacher.stop(), sshd.stop()]));
+  afterAll(() => Promise.all([reacher.stop(), sshd.stop(), alarm.stop()]));
 
   test('both streams come back untrimmed, and the exit code decides success', async () => {
     const command = 'echo out; echo warn >&2';
@@ -75,7 +77,8 @@ describe.skipIf(!hasSshd)('running a command', () => {
 
   test('a timeout ends what ignores TERM and what has its own process group, but no other command', async () => {
     const other = run('until [ -e go ]; do sleep 0.2; done', { cwd: sshd.home, wait: 45 });
-    const result = await run(`timeout 100 sleep 100 & echo $!; trap '' TERM; echo $$; sleep 100`, { timeout: 2 });
+    const command = `timeout 100 sleep 100 & echo $!; trap '' TERM; echo $$; ${alarm.ring}; sleep 100`;
+    const result = await run(command, { timeout: alarm.timeout });
     expect(result).toMatchObject({ success: false, timed_out: true, code: 'timeout' });
     expect(result.stdout.trim().split('\n').map(isRunning)).toEqual([false, false]);
     await run('touch go', { cwd: sshd.home });

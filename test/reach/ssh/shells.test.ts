@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { OWNER, startReacher } from '../../support/reacher.ts';
 import { hasAccounts, hasSshd, isRunning, keyPair, startSshd } from '../../support/sshd.ts';
+import { createAlarm } from './alarm.ts';
 
 const SHELLS = ['bash', 'dash', 'zsh', 'fish', 'tcsh'].filter((shell) => existsSync(`/usr/bin/${shell}`));
 
@@ -17,7 +18,7 @@ const COMMANDS = [
 ];
 
 describe.skipIf(!hasSshd || !hasAccounts)('logins and their shells', () => {
-  let reacher, sshd, owner, key;
+  let reacher, sshd, owner, key, alarm;
   const run = (user, command, args = {}) => owner.call('ssh_exec', { hostname: 'web', user, command, ...args });
 
   function openSsh(user, command) {
@@ -30,14 +31,15 @@ describe.skipIf(!hasSshd || !hasAccounts)('logins and their shells', () => {
 
   beforeAll(async () => {
     const accounts = Object.fromEntries(SHELLS.map((shell) => [shell, `/usr/bin/${shell}`]));
-    [reacher, sshd] = await Promise.all([startReacher(), startSshd({ accounts })]);
+    alarm = createAlarm();
+    [reacher, sshd] = await Promise.all([startReacher(), startSshd({ accounts, env: alarm.env })]);
     owner = await reacher.member(OWNER);
     await sshd.register(reacher, 'web', [owner]);
     await reacher.rule('allow', { member: OWNER, host: 'web', login: '*' });
     key = keyPair(join(sshd.dir, 'client'));
     sshd.authorize(key.publicKey);
   });
-  afterAll(() => Promise.all([reacher.stop(), sshd.stop()]));
+  afterAll(() => Promise.all([reacher.stop(), sshd.stop(), alarm.stop()]));
 
   describe.each(['root', ...SHELLS])('as %s', (user) => {
     test("the bytes and exit code are those of OpenSSH's client", async () => {
@@ -55,7 +57,8 @@ describe.skipIf(!hasSshd || !hasAccounts)('logins and their shells', () => {
     });
 
     test('a timeout ends the remote process', async () => {
-      const result = await run(user, `sh -c 'echo $$; exec sleep 30' | cat; true`, { timeout: 1 });
+      const command = `sh -c 'echo $$; exec sleep 100' | sh -c 'head -n 1; ${alarm.ring}; cat'; true`;
+      const result = await run(user, command, { timeout: alarm.timeout });
       expect(result).toMatchObject({ timed_out: true, hint: expect.not.stringContaining('did not confirm') });
       expect(result.stdout).toMatch(/^\d+\n$/);
       expect(isRunning(result.stdout)).toBe(false);

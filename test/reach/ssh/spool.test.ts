@@ -14,22 +14,24 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { OWNER, startReacher } from '../../support/reacher.ts';
 import { hasAccounts, hasSshd, isRunning, startSshd } from '../../support/sshd.ts';
+import { createAlarm } from './alarm.ts';
 
 /** The command's parent is a copy of our shell, whose arguments name the spool. */
 const PRINT_SPOOL = String.raw`ls -d {/dev/shm,/tmp}/$(grep -ao 'reacher-job-\w*' /proc/$PPID/cmdline) 2>/dev/null`;
 const textOf = (file) => (existsSync(file) ? readFileSync(file, 'utf8') : '');
 
 describe.skipIf(!hasSshd)('what a command has on its host', () => {
-  let reacher, sshd, owner;
+  let reacher, sshd, owner, alarm;
   const run = (command, args = {}) => owner.call('ssh_exec', { hostname: 'web', command, ...args });
 
   beforeAll(async () => {
-    [reacher, sshd] = await Promise.all([startReacher(), startSshd()]);
+    alarm = createAlarm();
+    [reacher, sshd] = await Promise.all([startReacher(), startSshd({ env: alarm.env })]);
     owner = await reacher.member(OWNER);
     await sshd.register(reacher, 'web', [owner]);
     await reacher.rule('allow', { member: OWNER, host: '*', login: '*' });
   });
-  afterAll(() => Promise.all([reacher.stop(), sshd.stop()]));
+  afterAll(() => Promise.all([reacher.stop(), sshd.stop(), alarm.stop()]));
 
   test('its spool is private, and is emptied when it ends', async () => {
     const spool = (await run(PRINT_SPOOL, { stdin: 'secret' })).stdout.trim();
@@ -72,12 +74,13 @@ describe.skipIf(!hasSshd)('what a command has on its host', () => {
   test('a job whose spool is replaced writes nothing there, and still ends on time', async () => {
     const file = join(sshd.home, 'replaced');
     const command = `echo $$ $(${PRINT_SPOOL}) > ${file}; while :; do echo private; sleep 0.1; done`;
-    const { job } = await run(command, { wait: 0, timeout: 4 });
+    const { job } = await run(command, { wait: 0, timeout: alarm.timeout });
     await expect.poll(() => textOf(file)).toMatch(/\n/);
     const [pid, spool] = textOf(file).trim().split(' ');
     const target = replace(spool, 'busy');
     expect(await run(undefined, { job })).toMatchObject({ code: 'connection_lost' });
-    await expect.poll(() => isRunning(Number(pid)), { timeout: 20_000 }).toBe(false);
+    await run(alarm.ring);
+    await expect.poll(() => isRunning(Number(pid))).toBe(false);
     expect(readdirSync(target)).toEqual(['precious']);
   });
 
@@ -144,8 +147,10 @@ describe.skipIf(!hasSshd)('what a command has on its host', () => {
 
     test('under a restricted shell, a job says that it would not survive', async () => {
       expect(await run('echo $0', { hostname: 'other', user: 'restricted' })).toMatchObject({ stdout: 'rbash\n' });
-      const { job, note } = await run('sleep 2', { hostname: 'other', user: 'restricted', wait: 0 });
+      const command = 'until [ -e go ]; do sleep 0.1; done';
+      const { job, note } = await run(command, { hostname: 'other', user: 'restricted', wait: 0 });
       expect(note).toMatch(/would not survive .* restricted shell/);
+      writeFileSync(join(other.dir, 'restricted', 'go'), '');
       expect(await run(undefined, { job })).toMatchObject({ exitCode: 0 });
     });
 
