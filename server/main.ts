@@ -31,6 +31,7 @@ const code = await runProgram(process.argv.slice(2), {
   restore,
   variable: readVariable,
   remoteUrl: () => readCliConfig().REACHER_URL,
-  checkStopped: async () => (await import('./service/doctor/stopped.js')).checkStopped(),
+  checkStopped: async () => (await import('./service/doctor/stopped.js')).checkStopped(readConfig),
 });
-if (code !== 0) process.exit(code);
+// A start that failed may have left something open. What was printed is flushed first.
+if (code !== 0) process.stdout.write('', () => process.exit(code));

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, CommanderError } from 'commander';
 import { ReacherError } from '../core/errors.js';
 import { type Checkup, checkupSchema, type Finding, fail, ok } from '../core/finding.js';
 import { visible } from '../core/formats/text.js';
@@ -26,7 +26,7 @@ export function doctorCommand(program: Command, dependencies: DoctorDependencies
       const passed = findings.every(({ status }) => status !== 'fail');
       if (json) print(JSON.stringify({ ok: passed, findings }, null, 2));
       else show(findings);
-      if (!passed) process.exitCode = 1;
+      if (!passed) throw new CommanderError(1, 'reacher.doctor', 'A check failed');
     });
 }
 

@@ -24,24 +24,23 @@ export function createLog(config: Config, to?: DestinationStream): Log {
       log: (fields: object) => Object.fromEntries(Object.entries(fields).map(hidden)),
     },
   };
-  return pino(options, to ?? (process.stderr.isTTY ? terminal : gathering()));
+  return pino(options, to ?? (process.stderr.isTTY ? terminal : gathering));
 }
 
-/** A write wakes whoever reads the log, which costs a tenth of a call. So the lines of one turn share a write. */
-function gathering(): DestinationStream {
-  let lines = '';
-  function flush(): void {
-    process.stderr.write(lines);
-    lines = '';
-  }
-  process.on('exit', () => lines && flush());
-  return {
-    write(line) {
-      if (!lines) setImmediate(flush);
-      lines += line;
-    },
-  };
+let lines = '';
+function flush(): void {
+  process.stderr.write(lines);
+  lines = '';
 }
+process.on('exit', () => lines && flush());
+
+/** A write wakes whoever reads the log, which costs a tenth of a call. So the lines of one turn share a write. */
+const gathering: DestinationStream = {
+  write(line) {
+    if (!lines) setImmediate(flush);
+    lines += line;
+  },
+};
 
 const terminal: DestinationStream = {
   write(line) {

@@ -7,6 +7,7 @@ import { messageOf, ReacherError } from '../core/errors.js';
 import { LOCAL_ACCESS_FILE, type LocalAccess } from '../core/local-access.js';
 import type { Log } from '../core/services.js';
 import type { Config } from '../settings/config.js';
+import { refuseConflicts } from '../settings/conflicts.js';
 import { newToken } from '../vault/tokens.js';
 import { createApp } from './app.js';
 import { banner } from './banner.js';
@@ -33,6 +34,7 @@ interface Service {
 
 /** Resolves once the service answers. */
 export async function startService(config: Config, version: string, log: Log): Promise<Service> {
+  refuseConflicts(config);
   const foundation = await openFoundation(config, log);
   // Longer than the idle time of common balancers, so that they never reuse a socket as we close it.
   const server = createServer({ keepAliveTimeout: 75_000 });

@@ -13,7 +13,7 @@ import type { Db } from '../store/engine/db.js';
 import { createLimiter } from '../store/limiter.js';
 import type { Foundation } from './foundation.js';
 
-/** What the parts of the service are built from. Only setup/ sees it whole; each part gets what it uses. */
+/** What the parts of the service are built from. Only service/ sees it whole; each part gets what it uses. */
 export interface Services extends Foundation {
   db: Db;
   publicUrl: string;
@@ -28,8 +28,8 @@ export interface Services extends Foundation {
 }
 
 export function createServices(foundation: Foundation, publicUrl: string): Services {
-  const { config, owner, log, store } = foundation;
-  const { secrets: ownerSecrets, ...apis } = apiEnvironment(config, owner, log);
+  const { config, owner, store } = foundation;
+  const { secrets: ownerSecrets, ...apis } = apiEnvironment(config, owner);
   const environment = {
     ...apis,
     rules: [...apis.rules, ...machineRules(config, owner)],

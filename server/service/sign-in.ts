@@ -6,8 +6,6 @@ import { createSecondFactors } from '../auth/second-factors.js';
 import { createSessions } from '../auth/sessions.js';
 import type { SignIn } from '../auth/sign-in.js';
 import { CALLBACK_PATH } from '../console/sign-in/company.js';
-import { ReacherError } from '../core/errors.js';
-import { signInConflicts } from '../settings/sign-in.js';
 import { issueLink } from '../team/people/links.js';
 import { type Authorization, setUpAuthorization } from './authorization.js';
 import type { Services } from './services.js';
@@ -22,8 +20,6 @@ interface SignInSetup {
 
 export async function setUpSignIn(services: Services): Promise<SignInSetup> {
   const { config, db, vault, access, audit, owner, log, createLimiter } = services;
-  const conflicts = signInConflicts(config);
-  if (conflicts.length > 0) throw new ReacherError('invalid_setting', conflicts.join('\n'));
   const passwordsOn = config.REACHER_PASSWORDS;
   if (!passwordsOn && owner.email.endsWith('@localhost')) {
     log.warn({}, 'Passwords are off, so the owner cannot sign in until REACHER_OWNER_EMAIL is their company address');

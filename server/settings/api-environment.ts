@@ -1,20 +1,14 @@
 import type { Environment } from '../core/access.js';
 import { CONNECTION_DEFAULTS, type Connection } from '../core/connection.js';
 import type { OwnerSecrets } from '../core/credential.js';
-import { ReacherError } from '../core/errors.js';
-import { isWildcard, originMatches } from '../core/formats/url.js';
+import { originMatches } from '../core/formats/url.js';
 import type { Member } from '../core/member.js';
 import { environmentRule, type Rule } from '../core/rule.js';
-import type { Log } from '../core/services.js';
 import type { Config } from './config.js';
-import { exactOrigin } from './kinds.js';
+import { mappedHosts } from './token-map.js';
 
 /** The connections, rules and secrets that the settings define for APIs. Entries for one origin merge. */
-export function apiEnvironment(
-  config: Config,
-  owner: Pick<Member, 'email'>,
-  log: Log,
-): Environment & { secrets: OwnerSecrets } {
+export function apiEnvironment(config: Config, owner: Pick<Member, 'email'>): Environment & { secrets: OwnerSecrets } {
   const listed = config.PROXY_ALLOWED_DOMAINS;
   const connections = new Map(listed.map((origin) => [origin, connectionTo(origin)]));
   const secrets = new Map<string, { fetch?: string; github?: string }>();
@@ -27,16 +21,9 @@ export function apiEnvironment(
     return connection.name;
   }
 
-  for (const [host, variable] of Object.entries(config.FETCH_EXTERNAL_TOKEN_MAP)) {
-    const origins = originsMeant(host, listed);
+  for (const { variable, origins } of mappedHosts(config)) {
     const token = config.variable(variable);
-    if (origins.length === 0)
-      log.warn({ host }, 'FETCH_EXTERNAL_TOKEN_MAP names a host that PROXY_ALLOWED_DOMAINS lacks');
-    else if (!token)
-      throw invalidMap(
-        `the variable named for ${host}${/^[A-Z\d_]+$/.test(variable) ? `, ${variable},` : ''} is not set`,
-      );
-    else for (const origin of origins) addSecret(origin, { fetch: token });
+    if (token) for (const origin of origins) addSecret(origin, { fetch: token });
   }
 
   if (config.GITHUB_TOKEN) {
@@ -53,16 +40,6 @@ export function apiEnvironment(
   return { connections: [...connections.values()], rules, secrets, ownerCredentials: [...secrets.keys()] };
 }
 
-/** A bare host means https on 443 where that is listed, and otherwise each origin listed with that host. */
-function originsMeant(host: string, listed: readonly string[]): string[] {
-  if (isWildcard(host)) throw invalidMap(`${host} is a wildcard, and a token goes to one host`);
-  const { data: origin } = exactOrigin.safeParse(host);
-  if (!origin) throw invalidMap(`"${host}" is not a host name`);
-  if (listed.some((pattern) => originMatches(pattern, origin))) return [origin];
-  const typed = host.trim().toLowerCase();
-  return listed.filter((it) => [new URL(it).hostname, new URL(it).host].includes(typed));
-}
-
 function connectionTo(origin: string): Connection {
   const { protocol, host, port } = new URL(origin);
   const name = protocol === 'http:' && !port ? `${host}:80` : host;
@@ -76,8 +53,4 @@ function connectionTo(origin: string): Connection {
     memberId: null,
     source: 'environment',
   };
-}
-
-function invalidMap(why: string): ReacherError {
-  return new ReacherError('invalid_setting', `FETCH_EXTERNAL_TOKEN_MAP: ${why}`);
 }

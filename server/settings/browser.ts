@@ -26,3 +26,11 @@ export const browserSettings = {
   /** Where Chromium is looked for. */
   PATH: z.string().default(''),
 };
+
+/** Where a browser listens that Reacher attaches to, if the settings name one. */
+export function attachedBrowser(
+  settings: z.infer<z.ZodObject<typeof browserSettings>>,
+): { host: string; port: number } | undefined {
+  const { BROWSER_CDP_HOST: host, BROWSER_CDP_PORT: port } = settings;
+  return host || port ? { host: host ?? '127.0.0.1', port: port ?? 9222 } : undefined;
+}

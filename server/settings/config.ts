@@ -13,6 +13,7 @@ import { cliSettings, serverSettings } from './server.js';
 import { signInSettings } from './sign-in.js';
 import { readSingleUserFile } from './single-user.js';
 import { tailnetSettings } from './tailnet.js';
+import { mappedHosts } from './token-map.js';
 
 const cliSchema = z.object(cliSettings);
 const schema = cliSchema.extend({
@@ -58,6 +59,9 @@ export function readConfig(from = OWN): Config {
   }
   const unused = [
     ...unusedVariables(variables, inFile, Object.values(settings.FETCH_EXTERNAL_TOKEN_MAP)),
+    ...mappedHosts(settings)
+      .filter(({ origins }) => origins.length === 0)
+      .map(({ host }) => `FETCH_EXTERNAL_TOKEN_MAP: ${host}, since PROXY_ALLOWED_DOMAINS lacks it`),
     ...file.unused,
   ];
   return { ...settings, network: networkOf(settings), unused, variable: (name) => variables[name] };

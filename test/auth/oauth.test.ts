@@ -87,7 +87,7 @@ describe('authorization', () => {
   test('a metadata document on a private address that no setting lists is not fetched', async () => {
     const tls = certificate();
     const documents = await startUpstream(undefined, tls);
-    const trusting = await startReacher({ env: { NODE_EXTRA_CA_CERTS: tls.path } });
+    const trusting = await startReacher({ env: { REACHER_CA_FILE: tls.path } });
     const response = await fetch(oauthClient(trusting.url, `${documents.origin}/client.json`).authorizeUrl());
     expect([response.status, documents.requests]).toEqual([400, []]);
     await Promise.all([documents.stop(), trusting.stop()]);

@@ -1,9 +1,10 @@
 import { decodeJwt, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { startIdentityProvider } from '../support/identity-provider.ts';
 import { registerClient } from '../support/oauth.ts';
 import { OWNER, startReacher } from '../support/reacher.ts';
 
+const COOLDOWN_MS = 5_000;
 let idp, reacher, claims;
 const statusWith = async (token) => (await reacher.rpc(token, 'ping')).status;
 
@@ -34,7 +35,8 @@ test('while the keys cannot be read a token gets 503, not 401, and service resum
   idp.down = true;
   expect(await statusWith(token)).toBe(503);
   idp.down = false;
-  await expect.poll(() => statusWith(token), { interval: 500 }).toBe(200);
+  vi.setSystemTime(Date.now() + COOLDOWN_MS);
+  expect(await statusWith(token)).toBe(200);
 });
 
 test('clients are sent to the issuer, and the built-in server is off', async () => {
@@ -99,6 +101,8 @@ test('after a key rotation the new key is fetched, and the withdrawn one signs n
   const old = await idp.sign({ ...claims, jti: 'never seen' });
   idp.rotate();
   const token = await tokenFor('member', { email: claims.email });
-  await expect.poll(() => statusWith(token), { interval: 500 }).toBe(200);
+  // The first test read the keys at a time one cooldown ahead.
+  vi.setSystemTime(Date.now() + 2 * COOLDOWN_MS);
+  expect(await statusWith(token)).toBe(200);
   expect(await statusWith(old)).toBe(401);
 });

@@ -39,7 +39,7 @@ beforeAll(async () => {
       FETCH_EXTERNAL_TOKEN_MAP: '{"127.0.0.1":"API_TOKEN"}',
       API_TOKEN: 'the-owners-api-token',
       REACHER_CIMD_PRIVATE_ORIGINS: documents.origin,
-      NODE_EXTRA_CA_CERTS: tls.path,
+      REACHER_CA_FILE: tls.path,
     },
   });
   await createVisitor(reacher.url).join(reacher.ownerLink);

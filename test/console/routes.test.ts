@@ -38,8 +38,10 @@ const GUARDED = [...pages.routes, ...signInRoutes({ passwords: {}, consents: {} 
 const consoleRoutes = () => GUARDED.map(({ method, path }) => [method, filled(path)]);
 const apiRoutes = () => operations.flatMap(({ route }) => (route ? [filled(route).split(' ')] : []));
 
-async function visit(visitor, [method, path], fields = {}) {
-  return method === 'GET' ? visitor.go(path) : visitor.submit(await visitor.go('/clients'), fields, path);
+/** Resolves to a function that takes a route as this visitor. */
+async function routesAs(visitor, fields) {
+  const page = await visitor.go('/clients');
+  return ([method, path]) => (method === 'GET' ? visitor.go(path) : visitor.submit(page, fields, path));
 }
 
 const changes = async () =>
@@ -54,8 +56,9 @@ test('a stranger, and a token for /mcp, get only the sign-in page', async () => 
   );
   expect(consoleRoutes().length).toBeGreaterThan(50);
   for (const visitor of [createVisitor(team.reacher.url), bearing]) {
+    const visit = await routesAs(visitor, { decision: 'approve' });
     for (const route of consoleRoutes()) {
-      expect((await visit(visitor, route, { decision: 'approve' })).url.pathname, route.join(' ')).toBe('/signin');
+      expect((await visit(route)).url.pathname, route.join(' ')).toBe('/signin');
     }
   }
   expect(await changes()).toEqual(before);
@@ -82,12 +85,9 @@ test("another member sees nothing of the owner's, and changes nothing but their 
     name: 'x',
     disabled: 'true',
   };
+  const visit = await routesAs(team.colleague, fields);
   for (const [method, path] of consoleRoutes()) {
-    const { status, html } = await visit(
-      team.colleague,
-      [method, method === 'GET' ? `${path}?member=${OWNER}` : path],
-      fields,
-    );
+    const { status, html } = await visit([method, method === 'GET' ? `${path}?member=${OWNER}` : path]);
     expect(status, path).toBeLessThan(500);
     if (/^\/(members|connections|hosts|rules)/.test(path)) expect(status, path).toBe(403);
     expect(html, path).not.toMatch(

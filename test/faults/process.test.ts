@@ -1,8 +1,17 @@
 import { once } from 'node:events';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { sendJson } from '../support/loopback.ts';
+import { copyEmptyDatabase } from '../support/launch.ts';
+import { scratchDir, sendJson } from '../support/loopback.ts';
 import { hasPostgres, startReacher } from '../support/reacher.ts';
 import { startScene } from './scene.ts';
+
+test('on the embedded store, SIGTERM exits with 0', async () => {
+  const dir = scratchDir();
+  copyEmptyDatabase(dir, {});
+  const reacher = await startReacher({ store: 'embedded', dir, ownProcess: true });
+  expect((await reacher.kill()).code).toBe(0);
+  await reacher.stop();
+});
 
 describe.skipIf(!hasPostgres)('under load', () => {
   let scene;

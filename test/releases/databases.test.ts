@@ -1,8 +1,10 @@
 // Each set of files in databases/ was written by a release, with record-database.ts, and is never changed.
+
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { built } from '../support/launch.ts';
 import { startUpstream } from '../support/loopback.ts';
 import { sql } from '../support/postgres.ts';
 import { hasPostgres, postgresSettings, startReacher } from '../support/reacher.ts';
@@ -10,6 +12,9 @@ import { createVisitor } from '../support/visitor.ts';
 
 const here = (name) => fileURLToPath(new URL(`databases/${name}`, import.meta.url));
 const releases = readdirSync(here('.')).flatMap((name) => /^(.+)\.json$/.exec(name)?.[1] ?? []);
+
+const { SILENT_MS } = await built('core/job');
+const { fragile } = SILENT_MS;
 
 describe.skipIf(!hasPostgres).each(releases)('after release %s was killed at work', (release) => {
   const { masterKey, port, token, cursor, write, approval, jobs, auditRows } = JSON.parse(
@@ -28,8 +33,13 @@ describe.skipIf(!hasPostgres).each(releases)('after release %s was killed at wor
     }
     await sql(env.DATABASE_URL, "update jobs set seen_at = now() - interval '10 minutes'");
     [reacher, api] = await Promise.all([startReacher({ env }), startUpstream(undefined, undefined, port)]);
+    // A new server gives a silent job's holder this long to report.
+    SILENT_MS.fragile = 0;
   });
-  afterAll(() => Promise.all([reacher?.stop(), api?.stop()]));
+  afterAll(async () => {
+    SILENT_MS.fragile = fragile;
+    await Promise.all([reacher?.stop(), api?.stop()]);
+  });
 
   test('its database opens, with the audit log whole', async () => {
     expect((await reacher.api('GET', '/audit?limit=1000')).length).toBeGreaterThanOrEqual(auditRows);
@@ -38,11 +48,6 @@ describe.skipIf(!hasPostgres).each(releases)('after release %s was killed at wor
 
   test('a job that had ended gives its output and exit code', async () => {
     expect(await call('ssh_exec', { job: jobs.ended })).toMatchObject({ stdout: 'finished\n', exitCode: 3 });
-  });
-
-  test('a job that was running gives what it had printed, and says that its outcome is unknown', async () => {
-    const lost = { success: false, code: 'connection_lost', stdout: 'halfway\n' };
-    expect(await call('ssh_exec', { job: jobs.running })).toMatchObject(lost);
   });
 
   // 1.0.0 kept results whole, for an hour, and the migration to chunks drops them.
@@ -70,5 +75,12 @@ describe.skipIf(!hasPostgres).each(releases)('after release %s was killed at wor
     expect(await apply(reacher)).toEqual({ code: 0, stdout: '', stderr: 'No changes.\n' });
     expect(await apply(fresh)).toMatchObject({ code: 0 });
     expect(await fresh.api('GET', '/export')).toEqual(await reacher.api('GET', '/export'));
+  });
+
+  test('a job that was running gives what it had printed, and says that its outcome is unknown', async () => {
+    const running = async () => (await reacher.api('GET', '/jobs')).find(({ id }) => id === jobs.running).status;
+    await expect.poll(running).toBe('lost');
+    const lost = { success: false, code: 'connection_lost', stdout: 'halfway\n' };
+    expect(await call('ssh_exec', { job: jobs.running })).toMatchObject(lost);
   });
 });

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { authenticator } from '../support/authenticator.ts';
 import { hasChromium } from '../support/chromium.ts';
-import { launch } from '../support/launch.ts';
+import { runCli } from '../support/launch.ts';
 import { scratchDir, startUpstream } from '../support/loopback.ts';
 import { postgresSettings, STORES, startReacher } from '../support/reacher.ts';
 import { createVisitor } from '../support/visitor.ts';
@@ -23,7 +23,7 @@ describe.each(releases)('the backup of release %s', (release) => {
   test.each(STORES)('restores whole into the %s store', async (store) => {
     const env = { ...(store === 'postgres' && (await postgresSettings())), REACHER_MASTER_KEY: masterKey };
     const dir = scratchDir();
-    expect(await launch(['restore', here(`${release}.jsonl.gz`)], { dir, env }).exited).toMatchObject({ code: 0 });
+    expect(await runCli(['restore', here(`${release}.jsonl.gz`)], { dir, env })).toMatchObject({ code: 0 });
     const [reacher, api] = [await startReacher({ store, dir, env }), await startUpstream(showForm, undefined, port)];
     onTestFinished(() => Promise.all([reacher.stop(), api.stop()]));
 

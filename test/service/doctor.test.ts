@@ -1,20 +1,23 @@
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { hasChromium } from '../support/chromium.ts';
 import { startIdentityProvider } from '../support/identity-provider.ts';
-import { launch } from '../support/launch.ts';
+import { launch, runCli } from '../support/launch.ts';
 import { freePort, scratchDir, sendJson, startUpstream } from '../support/loopback.ts';
-import { sql, startPostgres } from '../support/postgres.ts';
+import { sql } from '../support/postgres.ts';
 import { hasPostgres, OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
 import { device, startTailscale } from '../support/tailscale.ts';
 
 const SECRET = 'good-secret-0123456789';
 const NO_BROWSER = { BROWSER_EXECUTABLE: '/bin/false' };
 
-async function doctor(dir, env = {}, flags = []) {
-  const { code, stdout } = await launch(['doctor', '--json', ...flags], { dir, env }).exited;
+async function doctor(dir, env = {}, flags = [], run = runCli) {
+  const { code, stdout } = await run(['doctor', '--json', ...flags], { dir, env });
   const { ok, findings } = JSON.parse(stdout);
   expect(code).toBe(ok ? 0 : 1);
   for (const { status, fix } of findings) if (status === 'fail' || status === 'warn') expect(fix).toBeTruthy();
@@ -24,7 +27,7 @@ async function doctor(dir, env = {}, flags = []) {
 const like = (patterns) =>
   Object.fromEntries(Object.entries(patterns).map(([check, pattern]) => [check, expect.stringMatching(pattern)]));
 
-describe('a running service', () => {
+describe.skipIf(!hasPostgres)('a running service', () => {
   let reacher, api, tailscale;
   const connect = async (name, settings, secret) => {
     await reacher.api('POST', '/connections', { name, origin: `${api.origin}/${name}`, private: true, ...settings });
@@ -37,7 +40,7 @@ describe('a running service', () => {
       sendJson(response, {}, url === '/bare' ? 404 : 200);
     });
     tailscale = await startTailscale([device('pi'), device('nas', { connectedToControl: false })]);
-    reacher = await startReacher({ env: tailscale.env });
+    reacher = await startReacher({ env: { ...tailscale.env, ...NO_BROWSER } });
     await connect('github', { preset: 'github' }, SECRET);
     await connect('bare', {}, SECRET);
     await connect('personal', {});
@@ -45,7 +48,10 @@ describe('a running service', () => {
   afterAll(() => Promise.all([reacher.stop(), api.stop(), tailscale.stop()]));
 
   test("passes on its own settings, not the shell's, and audits what it sends", async () => {
-    expect(await doctor(reacher.dir)).toMatchObject({
+    // Only this replica has a Chromium to start.
+    const whole = await startReacher({ env: { ...reacher.env, BROWSER_EXECUTABLE: undefined } });
+    onTestFinished(whole.stop);
+    expect(await doctor(whole.dir)).toMatchObject({
       passed: true,
       ...like({
         database: /^ok/,
@@ -74,8 +80,9 @@ describe('a running service', () => {
     expect(stdout).toMatch(/^FAIL +tailnet .*refused.*\n +-> .*TAILSCALE_API_KEY/m);
     expect(stdout).toMatch(/^FAIL +connection stale .*401.*\n +-> .*reacher credential set stale/m);
     expect(stdout).toMatch(/^FAIL +connection down .*refused the connection/m);
+    expect(stdout).toMatch(/^FAIL +chromium .*did not start/m);
     expect(stdout).not.toMatch(/secret-0123456789|tskey/);
-    expect(stderr).toContain('3 failed');
+    expect(stderr).toContain('4 failed');
   });
 
   test("an admin elsewhere cannot spend a colleague's credential", async () => {
@@ -134,7 +141,8 @@ describe('without a running service', () => {
       PUBLIC_URL: `http://127.0.0.1:${dead}`,
       REACHER_TYPO: '1',
     };
-    expect(await doctor(dir, env)).toMatchObject(
+    const apart = (...command) => launch(...command).exited;
+    expect(await doctor(dir, env, [], apart)).toMatchObject(
       like({
         service: /^fail: .*reacher serve/,
         settings: /^warn: .*REACHER_TYPO/,
@@ -160,10 +168,29 @@ describe('without a running service', () => {
   });
 });
 
+/** A way to a database that can be taken down, and then refuses connections as a stopped Postgres does. */
+async function startLink(databaseUrl) {
+  const [url, port, sockets] = [new URL(databaseUrl), await freePort(), new Set()];
+  const target = Number(url.port);
+  const server = createServer((socket) => {
+    sockets.add(socket);
+    pipeline(socket, connect(target, '127.0.0.1'), socket, () => {});
+  });
+  const up = () => once(server.listen(port, '127.0.0.1'), 'listening');
+  function down() {
+    for (const socket of sockets) socket.destroy();
+    return new Promise((resolve) => server.close(resolve));
+  }
+  await up();
+  url.port = port;
+  return { url: url.href, up, down };
+}
+
 test.runIf(hasPostgres)('Postgres is checked when new, with a wrong or half-rotated key, and when down', async () => {
-  const cluster = await startPostgres();
-  onTestFinished(cluster.remove);
-  const env = { ...(await postgresSettings(cluster.url)), ...NO_BROWSER };
+  const settings = await postgresSettings();
+  const link = await startLink(settings.DATABASE_URL);
+  onTestFinished(link.down);
+  const env = { ...settings, DATABASE_URL: link.url, ...NO_BROWSER };
   const stopped = (more = {}) => doctor(scratchDir(), { ...env, ...more });
   expect((await stopped()).database).toMatch(/^ok: .*next start makes/);
   expect(await sql(env.DATABASE_URL, "select * from pg_tables where schemaname = 'public'")).toEqual([]);
@@ -175,8 +202,8 @@ test.runIf(hasPostgres)('Postgres is checked when new, with a wrong or half-rota
   const rotating = { ...newKey, REACHER_PREVIOUS_MASTER_KEY: env.REACHER_MASTER_KEY };
   expect((await stopped(rotating))['master key']).toMatch(/^warn: .*reacher key rotate/);
 
-  cluster.stop();
-  const reports = await Promise.all([doctor(reacher.dir), stopped()]).finally(cluster.start);
+  await link.down();
+  const reports = await Promise.all([doctor(reacher.dir), stopped()]).finally(link.up);
   const down = like({ database: /^fail: .*ECONNREFUSED.*DATABASE_URL/, 'master key': /^skip/ });
   expect(reports).toMatchObject([{ ...down, ...like({ service: /^ok/ }) }, down]);
 });

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { launch } from '../support/launch.ts';
+import { runCli } from '../support/launch.ts';
 import { hasPostgres, OWNER, startReacher } from '../support/reacher.ts';
 
 const NAME = 'api.example.invalid';
@@ -14,9 +14,7 @@ test.each([
   await before.api('POST', '/connections', elsewhere);
   await before.kill();
 
-  const { child, exited } = launch(['serve'], { dir, env: { ...env, ...setting } });
-  child.stdout.on('data', () => child.kill());
-  const { code, stderr } = await exited;
+  const { code, stderr } = await runCli(['serve'], { dir, env: { ...env, ...setting } });
   expect(code).toBe(1);
   for (const named of [variable, `https://${NAME}`, elsewhere.origin]) expect(stderr).toContain(named);
 

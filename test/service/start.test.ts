@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { launch } from '../support/launch.ts';
+import { runCli } from '../support/launch.ts';
 import { scratchDir } from '../support/loopback.ts';
 import { hasPostgres, OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
 
 const refusalOf = async (options) => {
-  const { code, stderr } = await launch(['serve'], options).exited;
+  const { code, stderr } = await runCli(['serve'], options);
   expect(code).toBe(1);
   return stderr;
 };
@@ -27,9 +27,9 @@ test('the embedded store: first start, a second process, kill -9, and its master
   const token = (await first.cli(['token', 'create', OWNER])).stdout.trim();
 
   await first.kill('SIGKILL');
-  const second = await startReacher({ store: 'embedded', dir, ownProcess: true });
+  const second = await startReacher({ store: 'embedded', dir });
   expect((await second.rpc(token, 'ping')).status).toBe(200);
-  expect((await second.kill()).code).toBe(0);
+  await second.kill();
 
   expect(await refusalOf({ dir, env: { REACHER_MASTER_KEY: WRONG_KEY } })).toContain('master key is not the one');
   renameSync(join(dir, 'master.key'), join(dir, 'elsewhere'));

@@ -1,7 +1,8 @@
-import { writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { launch } from '../support/launch.ts';
+import { readConfig } from '../../server/settings/config.ts';
+import { launch, runCli } from '../support/launch.ts';
 import { scratchDir, startUpstream } from '../support/loopback.ts';
 import { OWNER, startReacher } from '../support/reacher.ts';
 
@@ -24,10 +25,22 @@ test.each([
   ['FETCH_EXTERNAL_TOKEN_MAP={"a.example":"A",}', 'FETCH_EXTERNAL_TOKEN_MAP'],
   ['PROXY_ALLOWED_DOMAINS=a.example\nFETCH_EXTERNAL_TOKEN_MAP={"a.example":"A_TOKEN"}', 'A_TOKEN, is not set'],
 ])('%j stops the start', async (dotenv, message) => {
-  expect(await launch(['serve'], { dir: dirWith(dotenv) }).exited).toMatchObject({
+  expect(await runCli(['serve'], { dir: dirWith(dotenv) })).toMatchObject({
     code: 1,
     stderr: expect.stringContaining(message),
   });
+});
+
+test('the program itself exits with 1, and has made no database', async () => {
+  const dir = dirWith('REACHER_PASSWORDS=off');
+  const refusal = { code: 1, stderr: expect.stringContaining('nobody could sign in') };
+  expect(await launch(['serve'], { dir }).exited).toMatchObject(refusal);
+  expect(readdirSync(dir)).toEqual(['.env']);
+});
+
+test('a token for a host that is not listed is named as having no effect', () => {
+  const env = { FETCH_EXTERNAL_TOKEN_MAP: '{"a.example":"A_TOKEN"}' };
+  expect(readConfig({ dir: scratchDir(), env }).unused).toEqual([expect.stringContaining('a.example, since')]);
 });
 
 test("a .env saved on Windows defines read-only connections, whose credentials are the owner's alone", async () => {

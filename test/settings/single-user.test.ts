@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { launch } from '../support/launch.ts';
+import { runCli } from '../support/launch.ts';
 import { scratchDir } from '../support/loopback.ts';
 import { startReacher } from '../support/reacher.ts';
 
@@ -47,7 +47,7 @@ test.each([
   ['dry_run: perhaps', /reacher.config.yaml, line 1: dry_run/],
   ['ssh:\n  blocked_commands:\n    - a: b', /line 2: ssh.blocked_commands/],
 ])('%j stops the start', async (yaml, message) => {
-  expect(await launch(['serve'], { dir: dirWith(yaml) }).exited).toMatchObject({
+  expect(await runCli(['serve'], { dir: dirWith(yaml) })).toMatchObject({
     code: 1,
     stderr: expect.stringMatching(message),
   });
@@ -58,7 +58,7 @@ test.each([
   ['.env', '', Buffer.from('DRY_RUN=1', 'utf16le')],
   ['.env', '', Buffer.from('PORT=0\nSSH_ALLOWED_DIRS=/srv/café', 'latin1')],
 ])('%s in another encoding (%#) stops the start', async (file, yaml, dotenv) => {
-  expect(await launch(['serve'], { dir: dirWith(yaml, dotenv) }).exited).toMatchObject({
+  expect(await runCli(['serve'], { dir: dirWith(yaml, dotenv) })).toMatchObject({
     code: 1,
     stderr: expect.stringContaining(`${file} is not UTF-8`),
   });

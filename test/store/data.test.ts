@@ -3,12 +3,12 @@ import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { launch } from '../support/launch.ts';
+import { launch, runCli } from '../support/launch.ts';
 import { scratchDir, startUpstream } from '../support/loopback.ts';
 import { hasPostgres, OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
 
 const newKey = () => randomBytes(32).toString('base64');
-const restore = (file, env, dir = scratchDir()) => launch(['restore', file], { dir, env }).exited;
+const restore = (file, env, dir = scratchDir()) => runCli(['restore', file], { dir, env });
 
 describe.skipIf(!hasPostgres)('backups and the master key', () => {
   let api, member, file, key;
@@ -96,7 +96,7 @@ describe.skipIf(!hasPostgres)('backups and the master key', () => {
     expect((await restore(file, { ...env, REACHER_MASTER_KEY: newKey() })).stderr).toContain(
       'master key is not the one',
     );
-    expect(await restore(file, env)).toMatchObject({ code: 0 });
+    expect(await launch(['restore', file], { dir: scratchDir(), env }).exited).toMatchObject({ code: 0 });
   });
 
   test('the master key rotates while a replica serves, and then only the new one opens the store', async () => {

@@ -11,6 +11,9 @@ const elements = (html, name) =>
 /** The words of a page's main part, or of any piece of our HTML. */
 export const textOf = (html) => decode(html.replace(/^.*<main[^>]*>/s, '').replace(/<[^>]+>/g, ''));
 
+/** Where the first link with that label leads. */
+export const linkTo = ({ html }, label) => elements(html, 'a').find(({ inner }) => inner === label).href;
+
 /** What the first form with a button of that label would send when it is pressed, and its mistakes by field. */
 export function formWith(page, label) {
   const isIt = ({ inner }) => inner === label;

@@ -14,7 +14,7 @@ const MAIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
 // No default may point off this machine: nothing listens on port 9.
 export const LOOPBACK_DEFAULTS = { GITHUB_API_URL: 'http://127.0.0.1:9', TAILSCALE_API_URL: 'http://127.0.0.1:9' };
 
-const built = (path) => import(fileURLToPath(new URL(`../../dist/${path}.js`, import.meta.url)));
+export const built = (path) => import(fileURLToPath(new URL(`../../dist/${path}.js`, import.meta.url)));
 
 function variables(dir, env) {
   const all = { PATH: process.env.PATH, HOME: dir, REACHER_DATA_DIR: dir, PORT: '0', ...LOOPBACK_DEFAULTS, ...env };
@@ -78,9 +78,8 @@ export async function serveHere({ dir, env }) {
 
 let commands = Promise.resolve();
 
-/** Resolves to {code, stdout, stderr}. Commands that open the store or check this machine get a process. */
+/** Resolves to {code, stdout, stderr}. A `serve` that starts is stopped at once. */
 export function runCli(args, options) {
-  if (['serve', 'restore', 'doctor'].includes(args[0])) return launch(args, options).exited;
   // They take turns, because each borrows this process's streams and working directory.
   const result = commands.then(() => runHere(args, options));
   commands = result.catch(() => {});
@@ -88,11 +87,9 @@ export function runCli(args, options) {
 }
 
 async function runHere(args, { dir, env = {}, input = '' }) {
-  const [{ readCliConfig, readVariable }, { createApi }, { runProgram }] = await Promise.all(
-    ['settings/config', 'cli/client', 'cli/program'].map(built),
-  );
+  const { runProgram } = await built('cli/program');
+  const dependencies = await dependenciesIn({ dir, env });
   const seen = { stdout: '', stderr: '' };
-  const from = { env: variables(dir, env), dir };
   const streams = {
     stdin: Readable.from([Buffer.from(input)]),
     stdout: sink(seen, 'stdout'),
@@ -102,13 +99,34 @@ async function runHere(args, { dir, env = {}, input = '' }) {
   for (const [name, value] of Object.entries(streams)) Object.defineProperty(process, name, { value });
   process.chdir(dir);
   try {
-    const api = createApi(() => readCliConfig(from));
-    const code = await runProgram(args, { api, version: VERSION, variable: (name) => readVariable(name, from) });
+    const code = await runProgram(args, dependencies);
     return { code, ...seen };
   } finally {
     process.chdir(cwd);
     for (const name of Object.keys(streams)) Object.defineProperty(process, name, before[name]);
   }
+}
+
+/** What main.ts gives the CLI, with these settings in place of the process's. */
+async function dependenciesIn({ dir, env }) {
+  const [settings, { createApi }] = await Promise.all(['settings/config', 'cli/client'].map(built));
+  const from = { env: variables(dir, env), dir: '.' };
+  const [config, cliConfig] = [() => settings.readConfig(from), () => settings.readCliConfig(from)];
+  const fetchOutside = async (...request) =>
+    (await built('service/outside-fetch')).outsideFetch(settings.readNetwork(from), ...request);
+  return {
+    api: createApi(cliConfig, fetchOutside),
+    fetchOutside,
+    version: VERSION,
+    serve: async () => (await serveHere({ dir, env })).kill(),
+    async restore(file) {
+      copyEmptyDatabase(dir, env);
+      return (await built('service/restore')).restore(config(), file);
+    },
+    variable: (name) => settings.readVariable(name, from),
+    remoteUrl: () => cliConfig().REACHER_URL,
+    checkStopped: async () => (await built('service/doctor/stopped')).checkStopped(config),
+  };
 }
 
 function sink(seen, name) {

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { launch } from '../support/launch.ts';
+import { runCli } from '../support/launch.ts';
 import { scratchDir } from '../support/loopback.ts';
 import { OWNER, startReacher } from '../support/reacher.ts';
 import { createVisitor } from '../support/visitor.ts';
@@ -13,7 +13,7 @@ beforeAll(async () => {
   await reacher.cli(`member add ${ADMIN} --role Admin`);
   const { stdout: token } = await reacher.cli(`token create ${ADMIN} --admin`);
   remote = (line) =>
-    launch(line.split(' '), { dir: scratchDir(), env: { REACHER_URL: reacher.url, REACHER_TOKEN: token } }).exited;
+    runCli(line.split(' '), { dir: scratchDir(), env: { REACHER_URL: reacher.url, REACHER_TOKEN: token } });
   await reacher.api('POST', '/connections', { name: 'api', origin: 'https://api.example' });
 });
 afterAll(() => reacher.stop());
@@ -88,7 +88,7 @@ test('the OpenAPI description follows the schemas', async () => {
 });
 
 test('without a running service the CLI says how to start one', async () => {
-  expect(await launch(['member', 'list'], { dir: scratchDir() }).exited).toMatchObject({
+  expect(await runCli(['member', 'list'], { dir: scratchDir() })).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('reacher serve'),
   });

@@ -7,8 +7,8 @@ import { findChromium, HOW_TO_INSTALL } from '../../reach/browser/chromium/progr
 import { startProxy } from '../../reach/browser/chromium/proxy.js';
 import { startChromium } from '../../reach/browser/chromium/start.js';
 import { createWorkspace } from '../../reach/browser/chromium/workspace.js';
+import { attachedBrowser } from '../../settings/browser.js';
 import type { Config } from '../../settings/config.js';
-import { attachedBrowser } from '../drivers/browser.js';
 
 const TIMEOUT_MS = 60_000;
 const FIX = 'Check the Chromium on the server, its free memory, and BROWSER_EXECUTABLE.';

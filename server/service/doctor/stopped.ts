@@ -6,21 +6,22 @@ import { messageOf, ReacherError } from '../../core/errors.js';
 import { type Checkup, type Finding, fail, type Observation, ok, skip } from '../../core/finding.js';
 import { createAgents } from '../../net/agents.js';
 import { createGuard } from '../../net/guard.js';
-import { apiEnvironment } from '../../settings/api-environment.js';
-import { type Config, readConfig } from '../../settings/config.js';
-import { signInConflicts } from '../../settings/sign-in.js';
+import type { Config } from '../../settings/config.js';
+import { refuseConflicts } from '../../settings/conflicts.js';
 import type { Store } from '../../store/engine/db.js';
-import { readOwnerKey } from '../drivers/ssh.js';
 import { createLog } from '../log.js';
+import { readOwnerKey } from '../owner-key.js';
 import { openStore } from '../store.js';
 import { checkParts } from './parts.js';
 import { settingsInUse } from './running.js';
 
 /** Checks what `reacher serve` would meet if it were started here, with these settings. */
-export async function checkStopped(): Promise<Checkup> {
+export async function checkStopped(readConfig: () => Config): Promise<Checkup> {
   let config: Config;
   try {
-    config = await readAsAtStart();
+    config = readConfig();
+    refuseConflicts(config);
+    if (config.SSH_KEY_PATH) await readOwnerKey(config.SSH_KEY_PATH, 'owner');
   } catch (error) {
     if (!(error instanceof ReacherError)) throw error;
     return { findings: [{ check: 'settings', ...fail(error.message, error.hint ?? 'Correct it, and check again.') }] };
@@ -32,16 +33,6 @@ export async function checkStopped(): Promise<Checkup> {
     { check: 'connections', ...skip('Only the running service can test them') },
   ];
   return { publicUrl: config.PUBLIC_URL, findings };
-}
-
-/** With the faults that a start meets only as it builds its parts. */
-async function readAsAtStart(): Promise<Config> {
-  const config = readConfig();
-  const conflicts = signInConflicts(config);
-  if (conflicts.length > 0) throw new ReacherError('invalid_setting', conflicts.join('\n'));
-  apiEnvironment(config, { email: 'owner' }, createLog(config));
-  if (config.SSH_KEY_PATH) await readOwnerKey(config.SSH_KEY_PATH, 'owner');
-  return config;
 }
 
 async function checkPort({ HOST, PORT }: Config): Promise<Observation> {

@@ -6,7 +6,7 @@ import type { BrowserDriver } from '../../core/ports/browser.js';
 import { memoryLimits } from '../../reach/browser/chromium/memory.js';
 import { findChromium } from '../../reach/browser/chromium/programs.js';
 import { createBrowserDriver } from '../../reach/browser/driver.js';
-import type { Config } from '../../settings/config.js';
+import { attachedBrowser } from '../../settings/browser.js';
 import { createRelayQueue } from '../../store/browser/relayed-calls.js';
 import { createSessionRegistry } from '../../store/browser/sessions.js';
 import { createSignInStore } from '../../store/browser/sign-ins.js';
@@ -44,9 +44,4 @@ export async function setUpBrowser(services: Services, secretsOf: SecretsOf): Pr
   });
   const forgetting = startForgetting(services, log);
   return { ...driver, close: async () => void (await Promise.all([forgetting.close(), driver.close?.()])) };
-}
-
-export function attachedBrowser(config: Config): { host: string; port: number } | undefined {
-  const { BROWSER_CDP_HOST: host, BROWSER_CDP_PORT: port } = config;
-  return host || port ? { host: host ?? '127.0.0.1', port: port ?? 9222 } : undefined;
 }

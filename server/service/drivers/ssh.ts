@@ -1,12 +1,10 @@
 import { hkdfSync } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
 import { hidePrivateKeys } from '../../calls/redact/private-keys.js';
 import { redactText } from '../../calls/redact.js';
 import type { SecretsOf } from '../../core/call.js';
-import { messageOf, ReacherError } from '../../core/errors.js';
 import type { DeviceDirectory } from '../../core/ports/tailnet.js';
 import { createSshDriver } from '../../reach/ssh/driver.js';
-import { type PrivateKey, parsePrivateKey } from '../../reach/ssh/private-key.js';
+import type { PrivateKey } from '../../reach/ssh/private-key.js';
 import { createTranscriptStore } from '../../store/audit/transcripts.js';
 import { usableConnections } from '../../store/connections.js';
 import { credentialsFor } from '../../store/credentials.js';
@@ -57,13 +55,4 @@ export function setUpSsh(
     devicePort: config.SSH_TAILNET_PORT,
     allowedDirs: config.SSH_ALLOWED_DIRS,
   });
-}
-
-export async function readOwnerKey(path: string, email: string): Promise<PrivateKey> {
-  try {
-    return await parsePrivateKey(await readFile(path, 'utf8'), email, 'environment');
-  } catch (error) {
-    const hint = error instanceof ReacherError ? error.hint : undefined;
-    throw new ReacherError('invalid_setting', `SSH_KEY_PATH: ${messageOf(error)}`, { hint });
-  }
 }

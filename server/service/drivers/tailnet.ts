@@ -1,4 +1,3 @@
-import { ReacherError } from '../../core/errors.js';
 import type { Drivers } from '../../core/ports/index.js';
 import type { DeviceDirectory } from '../../core/ports/tailnet.js';
 import { createTailnetApi, type TailnetAccount } from '../../reach/tailnet/api.js';
@@ -6,7 +5,6 @@ import { createDirectory } from '../../reach/tailnet/directory.js';
 import { createTailnetDriver } from '../../reach/tailnet/driver.js';
 import { withoutOwnDevice } from '../../reach/tailnet/own-device.js';
 import type { Config } from '../../settings/config.js';
-import { TAILSCALE_API } from '../../settings/tailnet.js';
 import type { Services } from '../services.js';
 
 export function setUpTailnet({ config, agents, publicUrl, log }: Services): {
@@ -30,14 +28,6 @@ export function setUpTailnet({ config, agents, publicUrl, log }: Services): {
 export function accountOf(config: Config): TailnetAccount | undefined {
   const { TAILNET_PROVIDER: provider, TAILSCALE_API_URL: url, TAILSCALE_API_KEY: key } = config;
   const { TAILSCALE_OAUTH_CLIENT_ID: clientId, TAILSCALE_OAUTH_CLIENT_SECRET: clientSecret } = config;
-  const invalid = (why: string): ReacherError => new ReacherError('invalid_setting', why);
-  if (Boolean(clientId) !== Boolean(clientSecret)) {
-    throw invalid('TAILSCALE_OAUTH_CLIENT_ID and TAILSCALE_OAUTH_CLIENT_SECRET are set together');
-  }
-  if (key && clientId) throw invalid('Set TAILSCALE_API_KEY or TAILSCALE_OAUTH_CLIENT_ID, not both');
-  if (provider === 'headscale' && (!key || url === TAILSCALE_API)) {
-    throw invalid("TAILNET_PROVIDER: headscale needs its server's address in TAILSCALE_API_URL, and TAILSCALE_API_KEY");
-  }
   const secret = key ?? clientSecret;
   return secret ? { provider, url, secret, clientId } : undefined;
 }
