@@ -21,13 +21,17 @@ const CONTROLS = `<title>Controls</title><label id=label>Name <input id=text val
   <label id=terms><input id=agree type=checkbox><a href=/terms>I agree to the terms and conditions</a></label>
   <button id=guarded onclick="fetch('/guarded').then((it) => this.textContent = 'Got ' + it.status)">Guarded</button>
   <button id=print onclick=print()>Print</button><input id=mail type=email value=a@b>
-  <a id=script href="javascript:void(plain.title = 'ran')">Script</a>
-  <button id=queue onclick="requestAnimationFrame(() => setTimeout(() => plain.title = 'drawn'))">Queue</button>
-  <input id=echo oninput="requestAnimationFrame(() => setTimeout(() => plain.title = this.value))">
+  <a id=script href="javascript:void(plain.title = 'ran')" onclick=crowd()>Script</a>
+  <button id=queue onclick="requestAnimationFrame(() => { crowd(); setTimeout(() => plain.title = 'drawn') })">Queue</button>
+  <input id=echo oninput="crowd(); setTimeout(() => plain.title = this.value)">
   <a id=dead href=/nothing onclick="navigation.addEventListener('navigate', (it) => it.preventDefault(), { once: true })">Dead</a>
   <form action=/sent><label>Email <input id=email required></label><button id=send>Send</button></form>
   <p id=card draggable=true>Card</p><p id=bin ondragover="return false" ondrop="this.textContent = 'Full'">Bin</p>
-  <script>host.attachShadow({ mode: 'open' }).innerHTML = '<input aria-label=Shadow>'</script>`;
+  <script>host.attachShadow({ mode: 'open' }).innerHTML = '<input aria-label=Shadow>';
+    // Queues tasks that the next command would overtake, were it not held back.
+    function crowd() {
+      for (let n = 0; n < 40; n++) setTimeout(() => { for (const end = Date.now() + 4; Date.now() < end; ); });
+    }</script>`;
 
 const PAGES = {
   '/': CONTROLS,
@@ -144,7 +148,10 @@ describe.skipIf(!hasChromium)('an action takes effect, or fails and says why', (
     ['check #terms\nis checked #agree', 'true'],
     ['type #mail .c\nget value #mail', 'a@b.c'],
     ['click #guarded\nwait --text "Got 401"\nclick #print\nwait 500\nuncheck #box\nis checked #box', 'false'],
-    ["eval fetch('/weigh', { method: 'POST', body: new Uint8Array(26e6) }).then((it) => it.text())", '26000000'],
+    [
+      "eval fetch('/weigh', { method: 'POST', body: new Uint8Array(26e6).fill(255) }).then((it) => it.text())",
+      '26000000',
+    ],
     ['drag #card #bin\nget text #bin', 'Full'],
     ['fill #text abc\npress ctrl+a\npress KeyZ\nget value #text', 'z'],
   ])('%j', async (command, expected) => expect(await lastLine(command)).toBe(expected));

@@ -8,6 +8,7 @@ import { base32 } from '../../../server/auth/totp.ts';
 import { pickerValue } from '../../../server/core/browser/picker-value.ts';
 import { belongsTo } from '../../../server/core/browser/sign-ins.ts';
 import { startAgentBrowser } from '../../../server/reach/browser/chromium/agent-browser.ts';
+import { MAX_OUTPUT_BYTES, startBatches } from '../../../server/reach/browser/chromium/batches.ts';
 import { openBridge } from '../../../server/reach/browser/chromium/bridge.ts';
 import { memoryLimits, overweight } from '../../../server/reach/browser/chromium/memory.ts';
 import { installAgentBrowser } from '../../../server/reach/browser/chromium/programs.ts';
@@ -40,6 +41,24 @@ test('agent-browser starts no browser of its own', async () => {
   const binary = await installAgentBrowser(dir);
   await startAgentBrowser({ binary, workspace, devToolsUrl: '', waitMs: 1_000, signal: life.signal, onLost() {} });
   expect(existsSync(join(dir, 'started'))).toBe(false);
+});
+
+test('a batch that prints too much fails alone, and the next gets its own output', async () => {
+  const [life, workspace] = [new AbortController(), await createWorkspace()];
+  onTestFinished(() => {
+    life.abort();
+    return workspace.destroy();
+  });
+  const binary = join(workspace.dir, 'printer');
+  writeFileSync(binary, '#!/bin/sh\nread -r size; yes | head -c "$size"\n', { mode: 0o755 });
+  const run = startBatches(
+    binary,
+    workspace,
+    { cwd: workspace.dir, env: workspace.env, signal: life.signal },
+    () => {},
+  );
+  await expect(run(String(MAX_OUTPUT_BYTES + 1))).rejects.toMatchObject({ code: 'too_large' });
+  expect(await run('3')).toBe('y\ny');
 });
 
 test.each([

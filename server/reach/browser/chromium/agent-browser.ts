@@ -1,16 +1,12 @@
-import { execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { promisify } from 'node:util';
 import { z } from 'zod';
-import { ReacherError, systemCode } from '../../../core/errors.js';
+import { ReacherError } from '../../../core/errors.js';
+import { startBatches } from './batches.js';
 import type { Workspace } from './workspace.js';
-
-export const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
-/** Long enough for the caller's reply to have left. */
-const SPARE_AFTER_MS = 50;
 
 const replySchema = z.object({
   success: z.boolean(),
@@ -22,9 +18,6 @@ export type Reply = z.infer<typeof replySchema>;
 
 /** Runs each command, also after one has failed, and gives one reply for each. */
 export type AgentBrowser = (commands: readonly (readonly string[])[]) => Promise<Reply[]>;
-
-/** A process that waits for its one input, and resolves to its output. */
-type Batch = (input: string) => Promise<string>;
 
 interface Options {
   binary: string;
@@ -44,10 +37,10 @@ function agentBrowserEnv({ dir, env }: Workspace, devToolsUrl: string, waitMs: n
     AGENT_BROWSER_CDP: devToolsUrl,
     AGENT_BROWSER_CONFIG: join(dir, 'config.json'),
     AGENT_BROWSER_ACTION_POLICY: join(dir, 'policy.json'),
-    // Relative, so that it cannot be made again once it is deleted.
+    // This is relative, so that a late command cannot make the directory again once it is deleted.
     AGENT_BROWSER_SOCKET_DIR: '.',
     AGENT_BROWSER_DEFAULT_TIMEOUT: String(waitMs),
-    // Its own idle stop would silently start over on a blank page.
+    // After stopping for idleness, it would silently start over on a blank page.
     AGENT_BROWSER_IDLE_TIMEOUT_MS: '0',
     AGENT_BROWSER_NO_VERSION_CHECK: '1',
     AGENT_BROWSER_NO_WEBMCP: '1',
@@ -75,43 +68,12 @@ export async function startAgentBrowser(options: Options): Promise<AgentBrowser>
   if (code !== 0) throw new ReacherError('browser_failed', 'agent-browser did not start');
   await setPolicy({ default: 'allow', deny: ['stream_enable'] });
 
-  /** Commands go on stdin: in argv, a global flag is obeyed wherever it stands, and other users can read it. */
-  function startBatch(): Batch {
-    const limits = { maxBuffer: MAX_OUTPUT_BYTES, killSignal: 'SIGKILL' } as const;
-    const running = promisify(execFile)(binary, ['--json', 'batch', '--omit-command'], { ...common, ...limits });
-    const { stdin } = running.child;
-    stdin?.on('error', () => stdin.destroy());
-    // It exits with 1 when a command fails, and has printed the replies all the same.
-    const ended = running.catch((error: unknown) => error);
-    return async (input) => {
-      stdin?.end(input);
-      const result = await ended;
-      signal.throwIfAborted();
-      if (systemCode(result) === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') throw tooMuchOutput();
-      return z.object({ stdout: z.string() }).parse(result).stdout;
-    };
-  }
-
-  // Starting the binary costs about as much as a command, so the next one is started while the caller thinks.
-  let spare: Batch | undefined;
-  let timer: NodeJS.Timeout | undefined;
+  const runBatch = startBatches(binary, workspace, common, onLost);
   return async (commands) => {
-    clearTimeout(timer);
-    const batch = spare ?? startBatch();
-    spare = undefined;
-    const stdout = await batch(JSON.stringify(commands));
-    timer = setTimeout(() => {
-      if (!signal.aborted) spare = startBatch();
-    }, SPARE_AFTER_MS);
+    const stdout = await runBatch(JSON.stringify(commands));
     const replies = stdout.startsWith('[') ? z.array(replySchema).parse(JSON.parse(stdout)) : [];
     if (replies.length === commands.length) return replies;
     onLost();
     throw signal.reason;
   };
-}
-
-export function tooMuchOutput(): ReacherError {
-  return new ReacherError('too_large', `The output is over ${MAX_OUTPUT_BYTES / 2 ** 20} MB`, {
-    hint: 'Ask for a part of the page, as with: snapshot -i -s SELECTOR',
-  });
 }

@@ -29,6 +29,9 @@ const UNWANTED_FEATURES = [
   'PreconnectToSearch',
   'SpareRendererForSitePerProcess',
   'Translate',
+  // The address bar's own pages, which nobody sees, double the work of a start and take a process.
+  'WebUIOmniboxAimPopup',
+  'WebUIOmniboxPopup',
 ];
 
 const QUIET = [
