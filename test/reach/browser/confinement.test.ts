@@ -46,6 +46,9 @@ const PAGES = {
   '/channels': (request) => everyChannel(query(request)),
   '/link': (request) => `<a href="${query(request)}">go</a>`,
   '/framed': (request) => `<iframe src="${query(request)}"></iframe>`,
+  '/around': (request) =>
+    `<input><div id=box style="width: 200px"><iframe width=200 src="${query(request)}"></iframe></div>`,
+  '/sandboxed': (request) => `<iframe sandbox=allow-forms src="${query(request)}"></iframe>`,
   '/order': '<form method=post action=/ordered><button>Order</button></form>',
   '/opener': `<button id=blank onclick="window.open('').document.write('<p>Private</p>')">Blank</button>`,
   '/redirect': (request, response) => void response.writeHead(302, { location: query(request) }).end(),
@@ -214,5 +217,26 @@ describe.skipIf(!hasChromium)('the allowlist', () => {
     const framed = await ada.browse(`open ${site.origin}/framed?${shop.origin}/order\nsnapshot -i`);
     expect(await ada.browse(`click ${refOf(framed, 'Order')}`)).toMatchObject({ code: 'denied' });
     expect(seen()).toEqual(['/order', '/ordered', '/order']);
+  });
+
+  test.each(['127.0.0.1', 'localhost'])('no input reaches a frame of %s once its site asks', async (host) => {
+    const shop = await startSite(PAGES);
+    onTestFinished(shop.stop);
+    const [origin, mouse] = [`http://${host}:${shop.port}`, 'mouse move 30 50\nmouse down\nmouse up'];
+    await allow(origin);
+    expect(await ada.browse(`open ${site.origin}/around?${origin}/order\nsnapshot\ndrag input #box`)).toMatchObject({
+      success: true,
+    });
+    const sandboxed = await ada.browse(`tab new ${site.origin}/sandboxed?${origin}/order\nsnapshot -i`);
+    await reacher.rule('ask', { everyone: true, site: origin });
+
+    const refused = { code: 'denied', hint: expect.stringContaining('frame') };
+    expect(await ada.browse(`click ${refOf(sandboxed, 'Order')}`)).toMatchObject(refused);
+    expect(await ada.browse('tab close')).toMatchObject({ url: expect.stringContaining('/around') });
+    for (const command of [mouse, 'click iframe', 'click #box', 'drag input #box', 'type input "\t\n"']) {
+      expect(await ada.browse(command), command).toMatchObject(refused);
+    }
+    expect(await ada.browse('click input\nkeyboard type a')).toMatchObject({ success: true });
+    expect(shop.requests.map(({ url }) => url)).not.toContain('/ordered');
   });
 });

@@ -29,6 +29,7 @@ export interface DevTools {
   send(method: string, params?: object, sessionId?: string): Promise<unknown>;
   /** Returns the id of a new protocol session on a tab or frame. */
   attach(targetId: string): Promise<string>;
+  detach(sessionId: string): void;
   /** The id of a world of our own in a frame, whose globals the page's scripts cannot change. */
   world(frameId: string, sessionId?: string): Promise<number>;
   /** Evaluates in that world. */
@@ -111,6 +112,8 @@ export async function connectDevTools(line: Line, signal: AbortSignal, onLost: (
       return sessionSchema.parse(await request('Target.attachToTarget', { targetId, flatten: true }, browser))
         .sessionId;
     },
+    // A session whose target has gone is detached already.
+    detach: (sessionId) => void request('Target.detachFromTarget', { sessionId }, browser).catch(() => undefined),
     async evaluate(expression, frameId, sessionId) {
       const contextId = await world(frameId, sessionId);
       const evaluated = await request('Runtime.evaluate', { expression, contextId, awaitPromise: true }, sessionId);

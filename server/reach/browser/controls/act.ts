@@ -17,13 +17,21 @@ import { giveFiles, withChooser } from './upload.js';
 const KEY_MS = 10_000;
 const ON_ELEMENT = /^(?:click|dblclick|focus|fill|type|check|uncheck|select|upload|drag)$/;
 
+// A click on the middle of an element lands in a frame that lies there.
+const HOLDS_FRAME = `function () {
+  const holds = (it) => it.matches('iframe, frame, embed, object') || [...it.children, ...(it.shadowRoot?.children ?? [])].some(holds);
+  return holds(this);
+}`;
+
 export interface Scene {
   devTools: DevTools;
   view: View;
   sight: Sight;
   login?: Login;
-  /** Throws unless the rules allow acting in a frame of that origin. */
-  admitFrame(origin: string): void;
+  /** Throws unless the rules allow acting in the control's frame. */
+  admitFrame(control: Control): void;
+  /** The same for every frame of the tab, before input that may land in any of them. */
+  admitAllFrames(): Promise<void>;
   /** Puts the command's files on the disk, and gives their paths. */
   unpack(): Promise<string[]>;
   /** Throws unless the command has started a download. */
@@ -43,12 +51,17 @@ export function isOnControl(command: BrowserCommand): boolean {
 export async function act(command: BrowserCommand, scene: Scene): Promise<string | undefined> {
   const { devTools, view, sight } = scene;
   const action = actionOf(command);
+  // A tab character moves the focus, and what follows it is typed wherever that has gone.
+  if (/type$/.test(action) && command.args.at(-1)?.includes('\t')) await scene.admitAllFrames();
   if (!ON_ELEMENT.test(action)) return void (await onFocused(command, scene));
   const element = await elementRead(devTools, sight.tab, () => view.run(readingOf(command)));
   if (action === 'focus') return void (await focus(element));
   const control = await controlOf(element);
-  scene.admitFrame(control.origin);
-  const byMouse = (): Promise<unknown> => view.run(stepsOf(command, ''));
+  scene.admitFrame(control);
+  const byMouse = async (): Promise<unknown> => {
+    if (action === 'drag' || (await element.call(HOLDS_FRAME))) await scene.admitAllFrames();
+    return view.run(action === 'upload' ? [['click', command.args[0] ?? '']] : stepsOf(command, ''));
+  };
   if (action === 'click' || action === 'dblclick') return void (await click(element, control, byMouse, scene));
 
   let note: string | undefined;
@@ -63,10 +76,8 @@ export async function act(command: BrowserCommand, scene: Scene): Promise<string
       'function () { return this.matches("input, [aria-checked], [aria-pressed]"); }',
     );
     await toggle(control, action === 'check', isItself ? byMouse : undefined);
-  } else if (action === 'upload') {
-    const click = (): Promise<unknown> => view.run([['click', command.args[0] ?? '']]);
-    await giveFiles(devTools, control, click, scene.unpack);
-  } else await dragging(element, byMouse);
+  } else if (action === 'upload') await giveFiles(devTools, control, byMouse, scene.unpack);
+  else await dragging(element, byMouse);
   await answered(element);
   return note;
 }
@@ -137,7 +148,7 @@ async function onFocused(command: BrowserCommand, scene: Scene): Promise<void> {
     });
     if (!element) throw notDone('No element has the focus', 'Use: focus SELECTOR');
     const control = await inspect(element);
-    scene.admitFrame(control.origin);
+    scene.admitFrame(control);
     if (command.verb === 'press') {
       const press = (): Promise<unknown> => view.run([['press', text]]);
       const pressing = (): Promise<unknown> => delivering(element, text, press);
@@ -151,7 +162,7 @@ async function onFocused(command: BrowserCommand, scene: Scene): Promise<void> {
     await (control.kind === 'text' ? typeText(control, text, inputOf(scene), false) : typeKeys(text, inputOf(scene)));
     await answered(element);
   } finally {
-    for (const sessionId of attached) devTools.send('Target.detachFromTarget', { sessionId }).catch(() => undefined);
+    for (const sessionId of attached) devTools.detach(sessionId);
   }
 }
 

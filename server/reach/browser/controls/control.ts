@@ -26,7 +26,7 @@ const INSPECT = `function () {
     : (this.readOnly && /text|picker/.test(kind)) || this.matches('[aria-readonly=true]') ? 'read-only'
     : this.closest('[inert]') ? 'inert'
     : undefined;
-  return { kind, type, obstacle, origin: self.origin };
+  return { kind, type, obstacle, origin: self.origin, url: location.href };
 }`;
 
 const factsSchema = z.object({
@@ -34,8 +34,9 @@ const factsSchema = z.object({
   /** An input's type, and otherwise empty. */
   type: z.string(),
   obstacle: z.string().optional(),
-  /** Its own frame's. */
+  /** The origin and the address of its own frame. In a sandboxed frame the origin is `null`. */
   origin: z.string(),
+  url: z.string(),
 });
 export type Control = Element & z.infer<typeof factsSchema>;
 

@@ -4,6 +4,7 @@ import { ReacherError } from '../../../core/errors.js';
 import type { Gate } from '../gate.js';
 import type { Browser } from '../launch.js';
 import { webOrigin } from '../origin.js';
+import { sitesInFrames } from './frames.js';
 import type { Sight } from './view.js';
 
 const BLANK = /^(?:about:blank(?:[?#].*)?)?$/;
@@ -11,10 +12,12 @@ const BLANK = /^(?:about:blank(?:[?#].*)?)?$/;
 /** Applies the rules to what a tab shows. Each method throws to refuse. */
 export interface Admission {
   page(url: string, access: Access): Promise<void>;
-  /** Judges a command by the page that it would run on. Resolves to that page's origin. */
-  command(command: BrowserCommand, sight: Sight, access: Access): Promise<string | undefined>;
-  /** For an action that the call could not foresee, and so asked no approval for. `what` explains it. */
-  unapproved(origin: string, access: Access, what: string): void;
+  /** Judges a command by the page that it would run on. */
+  command(command: BrowserCommand, sight: Sight, access: Access): Promise<void>;
+  /** Judges an action in the frame of one control. */
+  frame(control: { origin: string; url: string }, access: Access): void;
+  /** Judges an action that may land in any frame of the tab. */
+  allFrames(sight: Sight, access: Access): Promise<void>;
 }
 
 export function createAdmission({ devTools, own }: Browser, gate: Gate, publicUrl: string): Admission {
@@ -35,6 +38,7 @@ export function createAdmission({ devTools, own }: Browser, gate: Gate, publicUr
     return webOrigin(String((await devTools.evaluate('origin', tab.targetId, tab.sessionId)).value));
   }
 
+  /** For an action that the call could not foresee, and so asked no approval for. `what` explains it. */
   function unapproved(origin: string, access: Access, what: string): void {
     try {
       gate.admitAction(origin, access);
@@ -44,19 +48,31 @@ export function createAdmission({ devTools, own }: Browser, gate: Gate, publicUr
     }
   }
 
+  function inFrame(origin: string | undefined, access: Access, what: string): void {
+    if (origin && !gate.isApprovedAlike(origin, access)) unapproved(origin, access, what);
+  }
+
+  async function allFrames(sight: Sight, access: Access): Promise<void> {
+    for (const origin of await sitesInFrames(devTools, sight)) {
+      inFrame(origin, access, 'This page has a frame of that site, which the command could reach.');
+    }
+  }
+
   return {
     page,
-    unapproved,
+    allFrames,
+    frame: ({ origin, url }, access) =>
+      inFrame(webOrigin(origin) ?? webOrigin(url), access, 'That element is in a frame.'),
     async command({ verb, effect }, sight, access) {
       const isOnPage = effect === 'reads' || effect === 'acts';
       const here = (isOnPage && (await inherited(sight))) || sight.url;
       if (isOnPage) await page(here, access);
       const site = webOrigin(here);
       if (effect === 'acts' && site) gate.admitAction(site, access);
+      if (verb === 'mouse down' || verb === 'mouse up') await allFrames(sight, access);
       if (effect === 'leaves' && !own && site === publicUrl) throw atReacher();
       const resends = verb === 'reload' && sight.tab.visit?.method === 'POST';
       if (resends && site) unapproved(site, access, 'A reload would send its form again.');
-      return site;
     },
   };
 }

@@ -7,7 +7,6 @@ import type { Reply } from '../chromium/agent-browser.js';
 import { act, isOnControl } from '../controls/act.js';
 import type { Gate } from '../gate.js';
 import type { Browser } from '../launch.js';
-import { webOrigin } from '../origin.js';
 import type { Secrets } from '../secrets.js';
 import { createAdmission } from './admission.js';
 import { type Arrival, expectArrival, navigates } from './arrival.js';
@@ -59,9 +58,10 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
     if (verb === 'tab new' && own && view.listed().length >= MAX_TABS) {
       throw new ReacherError('busy', `A session has at most ${MAX_TABS} tabs`, { hint: 'Use: tab close' });
     }
-    await admit.command(command, sight, access);
-    if (sight.tab.dialog && isOnControl(command))
+    if (sight.tab.dialog && (isOnControl(command) || verb.startsWith('mouse'))) {
       throw notDone('A dialog is open', 'Use: dialog accept, or dialog dismiss');
+    }
+    await admit.command(command, sight, access);
     outcome.notes.push(...(await selection.admit(command, sight.tab)));
     if (scripted) secrets.admitScript();
     return sight;
@@ -80,11 +80,8 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
         view,
         sight,
         login: secret && secrets.admitLogin(secret, turn.access),
-        admitFrame(frame) {
-          const origin = webOrigin(frame);
-          if (!origin || gate.isApprovedAlike(origin, turn.access)) return;
-          admit.unapproved(origin, turn.access, 'That element is in a frame.');
-        },
+        admitFrame: (control) => admit.frame(control, turn.access),
+        admitAllFrames: () => admit.allFrames(sight, turn.access),
         unpack: async () => (await own?.transfers.unpack(turn, files)) ?? [],
         demandDownload: arrival.demandDownload,
       });
