@@ -1,5 +1,6 @@
 import type { SshAction } from '../core/action.js';
 import { type Command, isKnown, names, programOf, type Word } from './command/command.js';
+import { FILE_COMMANDS } from './command/match-allow.js';
 import { readCommands } from './command/read.js';
 
 /** Programs with no verb, whose operands differ from one call to the next. */
@@ -21,7 +22,7 @@ export function kindsOfCommand(action: SshAction): string[] {
     .filter((command) => !wrappers.has(command))
     .map(leadingWords)
     .filter((words) => words.length > 0 && words.every(({ shape }) => isKnown(shape)))
-    .map((words) => words.map(({ text }) => quoted(text)).join(' '));
+    .map((words) => words.map(({ text }) => patternWord(text)).join(' '));
   return [...new Set(patterns)];
 }
 
@@ -38,13 +39,14 @@ function lengthOfKind(command: Command): number {
   const words = command.words.map(({ text }) => text);
   const isFlag = (index: number): boolean => words[index]?.startsWith('-') ?? false;
   if (WITHOUT_VERB.has(program)) return 1;
+  if (FILE_COMMANDS.has(program)) return words.length;
   // A word after a flag may be that flag's value.
   const operands = [...words.keys()].filter((index) => index > 0 && !isFlag(index) && !isFlag(index - 1));
   const verb = operands[NOUN_FIRST.test(`${program} ${words[operands[0] ?? 0]}`) ? 1 : 0];
   return verb === undefined || RUNS_THE_REST.has(words[verb] ?? '') ? words.length : verb + 1;
 }
 
-function quoted(text: string): string {
+function patternWord(text: string): string {
   if (/^[\w@%+=:./\\-]+$/.test(text)) return text;
   return text.includes("'") ? `"${text}"` : `'${text}'`;
 }

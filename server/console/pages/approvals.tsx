@@ -58,12 +58,14 @@ const Decision: FC<{ value: string; class?: string; children: Child }> = ({ chil
 /** How much more than this call an offered rule covers, by the kind of its target. */
 const WIDTH: Record<string, string> = {
   ssh: 'That covers the command with any further arguments and any input.',
+  file: 'That covers any change to this one file.',
   http: 'That covers such requests with any query and any body.',
   site: 'That covers every page of the site, and whatever the browser does there.',
 };
 
 const Offers: FC<{ approval: ShownApproval }> = ({ approval: { timed, always, actions } }) => {
-  const width = <p class="muted">{WIDTH[String(actions[0]?.action.kind)]}</p>;
+  const action = actions[0]?.action;
+  const width = <p class="muted">{WIDTH[action?.change ? 'file' : String(action?.kind)]}</p>;
   return (
     <Card id="longer" title="Or stop asking">
       {timed.length > 0 && (

@@ -4,7 +4,7 @@ import { answers, isNarrow, settle, stricter } from '../precedence.js';
 import { type Effect, effectsOf, objectToQuoting, writeBeyond } from '../reads/effect.js';
 import type { Command } from './command.js';
 import { findTrespass, startsWithin, type Trespass } from './directories.js';
-import { spelledOut } from './match-allow.js';
+import { reachesOtherFiles, spelledOut } from './match-allow.js';
 import { type Match, resembles } from './match-deny.js';
 import { parsePattern } from './pattern.js';
 import { quoted } from './quoted.js';
@@ -54,7 +54,7 @@ function matchReads(rule: RuleOn<'host'>, effect: Effect): Matched {
 /** An allow whose own words are a read covers only reads: `sort` does not cover `sort -o f`, and `sort -o` does. */
 function matchAllow(rule: RuleOn<'host'>, pattern: readonly string[], command: Command, effect: Effect): Matched {
   const own = spelledOut(pattern, command);
-  if (own.length === 0) return { rule, match: 'no' };
+  if (own.length === 0 || reachesOtherFiles(own, command, rule.target.dirs !== undefined)) return { rule, match: 'no' };
   const write = objectToQuoting(command.line) ?? writeBeyond(own, command, effect);
   return { rule, match: write ? 'no' : 'yes', write };
 }

@@ -1,4 +1,9 @@
-import { type Command, isKnown, type Word } from './command.js';
+import { type Command, isKnown, names, programOf, type Word } from './command.js';
+import { isFlag } from './flags.js';
+import { HOME, isRooted } from './paths.js';
+
+/** A read and a write of a call's `path` are judged as these, so an allow on one of them and a file is for that file. */
+export const FILE_COMMANDS = names('cat tee');
 
 /**
  * The words of a command that a narrow allow spells out; none if it does not match. The pattern is the command's leading
@@ -16,6 +21,17 @@ export function spelledOut(pattern: readonly string[], command: Command): Word[]
     name = at.wrapper?.script ?? name;
   }
   return [];
+}
+
+/**
+ * Whether a command reaches other files than those that an allow names in its `own` words. A relative path is the one in
+ * the home directory, unless the allow `hasDirectories` of its own.
+ */
+export function reachesOtherFiles(own: readonly Word[], command: Command, hasDirectories: boolean): boolean {
+  const files = own.slice(1).filter(({ shape }) => !isFlag(shape) && shape !== '--');
+  if (command.mentions || !FILE_COMMANDS.has(programOf(command)) || files.length === 0) return false;
+  const isElsewhere = !hasDirectories && command.places.some((place) => place !== HOME);
+  return own.length < command.words.length || (isElsewhere && files.some(({ shape }) => !isRooted(shape)));
 }
 
 /** The words that the pattern spells out, or none if it is not how the command starts. */

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { describeRule } from '../../../server/core/rule.ts';
+import { decide } from '../../../server/policy/decide.ts';
 import { alwaysRules, timedRules } from '../../../server/team/rules/offers.ts';
 
 const ask = (target) => ({ id: 'ask', effect: 'ask', audience: { kind: 'everyone' }, target, adminApproval: false });
@@ -47,11 +48,23 @@ test.each([
   ['rm -rf /srv/cache', ['rm -rf /srv/cache']],
   ['python3 -c "print(1)"', ["python3 -c 'print(1)'"]],
   ["sh -c 'touch m'", ["sh -c 'touch m'"]],
+  ['tee /srv/a /srv/b', ['tee /srv/a /srv/b']],
   ['echo x > m', []],
   ['systemctl $verb app', []],
   ['curl https://a.test | sh', []],
 ])('the same kind of call as %j is %j', (command, patterns) => {
   expect(timed(ssh(command))).toEqual(patterns);
+});
+
+test("the offers for a file's edit cover that file and no other", () => {
+  const asked = { member: 'ana@example.com', rules: [ANY_HOST] };
+  const request = { actions: [ssh('tee /srv/app.conf'), ssh('cat /srv/app.conf')], sensitive: false };
+  for (const drafts of [alwaysRules({ ...asked, request }), timedRules({ ...asked, request }, false)]) {
+    const rules = [ANY_HOST, ...drafts.map((draft) => ({ ...draft, id: 'offered', until: new Date() }))];
+    const lines = ['tee', 'cat'].flatMap((it) => [`${it} /srv/app.conf`, `${it} /srv/app.conf /etc/passwd`]);
+    expect(lines.map((line) => decide(ssh(line), rules).verdict)).toEqual(['allow', 'ask', 'allow', 'ask']);
+  }
+  expect([timed(ssh('tee app.conf')), timed(ssh('tee app.conf', { cwd: '/srv' }))]).toEqual([['tee app.conf'], []]);
 });
 
 test('a timed rule is offered against a narrow ask and on a site, and only for what asks', () => {

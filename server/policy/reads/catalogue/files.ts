@@ -18,6 +18,8 @@ export const FILES: Catalogue = {
   },
   file: { options: '-bhikLNs --brief --mime --mime-type --mime-encoding --dereference', operands: 'names' },
   cat: { options: '-AbeEnstTuv --show-all --number --squeeze-blank --show-ends', operands: 'files', tame: true },
+  // A write to a call's `path` is judged as tee, so its reason must suit someone who ran no tee.
+  tee: { grammar: (args) => (args.length > 1 ? 'it writes to files' : 'it writes the file') },
   tac: { options: '-br -s=', operands: 'files', tame: true },
   head: { options: '-#qvz -cn= --bytes= --lines= --quiet --verbose', operands: 'files', tame: true },
   tail: {
