@@ -8,6 +8,14 @@
 : "${TS_STATE_DIR:?}" "${TS_SOCKET:?}" "${TS_SOCKS5_SERVER:?}"
 mkdir -p "$TS_STATE_DIR"
 
+# Any account can read a program's arguments, so the key goes by a file that only this one can.
+key=$(mktemp) || exit
+trap 'rm -f "$key"' EXIT
+case $TS_AUTHKEY in
+  file:*) cat "${TS_AUTHKEY#file:}" ;;
+  *) printf %s "$TS_AUTHKEY" ;;
+esac > "$key"
+
 start() {
   tailscaled --tun=userspace-networking --statedir="$TS_STATE_DIR" --socket="$TS_SOCKET" "$@" &
   daemon=$!
@@ -21,7 +29,7 @@ stop() {
 # It returns once the device is approved and online. A device that has joined does not spend the key.
 join() {
   tailscale --socket="$TS_SOCKET" up --reset --shields-up --accept-dns=false --hostname="${TS_HOSTNAME:-reacher}" \
-    --authkey="$TS_AUTHKEY" ${TS_LOGIN_SERVER:+"--login-server=$TS_LOGIN_SERVER"} $TS_EXTRA_ARGS &
+    --auth-key="file:$key" ${TS_LOGIN_SERVER:+"--login-server=$TS_LOGIN_SERVER"} $TS_EXTRA_ARGS &
   wait $!
 }
 

@@ -9,6 +9,7 @@ import { DAY_MS } from '../core/wall-clock.js';
 
 const WARN_DAYS = 14;
 const SET_UP = 'An admin sets TAILSCALE_API_KEY for a tailnet, or runs "reacher host add" and adds a rule.';
+const NO_STATUS = 'online selects only devices: it is not known whether a registered host is up.';
 
 export const name = 'tailscale_status';
 
@@ -55,13 +56,10 @@ export async function handler({ filter = '', online }: Args, { tailnet }: Pick<P
     .filter((device) => matches(filter, device, [device.hostname], [device.fullName, ...device.ips]))
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .map(showDevice);
-  return {
-    success: true,
-    summary: { total: all?.length ?? 0, online: count('online'), offline: count('offline') },
-    ...(!all && { note: 'No tailnet is set up: an admin sets TAILSCALE_API_KEY.' }),
-    hosts,
-    devices,
-  };
+  const summary = { total: all?.length ?? 0, online: count('online'), offline: count('offline') };
+  const note = online !== undefined && hosts.length > 0 ? NO_STATUS : undefined;
+  // The summary counts devices, so without a tailnet its zeros must not come before the hosts.
+  return all ? { success: true, summary, note, hosts, devices } : { success: true, note, hosts, devices, summary };
 }
 
 /** `whole` names match only in full, since all of a tailnet's share most of their text. */

@@ -1,7 +1,7 @@
 // tailnet.sh and the doctor, against stand-ins for Tailscale's two programs and its local API.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -26,7 +26,7 @@ test('the SOCKS5 port opens only after a join with shields up, and again after t
     TS_STATE_DIR: dir,
     TS_SOCKET: 'socket',
     TS_SOCKS5_SERVER: ':1055',
-    TS_AUTHKEY: 'key',
+    TS_AUTHKEY: 'tskey-auth-secret',
     TS_LOGIN_SERVER: 'https://headscale.example',
     TS_RETRY_SECONDS: '0',
   };
@@ -37,6 +37,9 @@ test('the SOCKS5 port opens only after a join with shields up, and again after t
 
   await expect.poll(steps).toBe('daemon\njoin\ndaemon\njoin\nsocks');
   expect(read('log')).toMatch(/ up --reset --shields-up .*--login-server=https:\/\/headscale.example$/m);
+  expect(read('log')).not.toContain(env.TS_AUTHKEY);
+  const [, key] = /--auth-key=file:(\S+)/.exec(read('log'));
+  expect([readFileSync(key, 'utf8'), statSync(key).mode & 0o777]).toEqual([env.TS_AUTHKEY, 0o600]);
   write('log', '');
   process.kill(Number(read('pid')));
   await expect.poll(steps).toBe('daemon\njoin\nsocks');
@@ -44,6 +47,7 @@ test('the SOCKS5 port opens only after a join with shields up, and again after t
   script.kill();
   await once(script, 'exit');
   expect(() => process.kill(Number(read('pid')), 0)).toThrow('ESRCH');
+  expect(existsSync(key)).toBe(false);
 });
 
 test('Compose and the image for Fly both start tailscaled with that script', () => {

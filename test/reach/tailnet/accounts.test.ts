@@ -64,7 +64,10 @@ test('without a tailnet it says how to set one up, and lists the hosts', async (
   const { reacher, status } = await ownerWith({});
   expect(await status()).toMatchObject({ code: 'not_configured', hint: expect.stringContaining('TAILSCALE_API_KEY') });
   await reacher.api('POST', '/hosts', { name: 'box', address: 'box.invalid' });
-  expect(await status()).toMatchObject({ success: true, hosts: [{ name: 'box', ssh: false }], devices: [] });
+  const listed = await status();
+  expect(listed).toMatchObject({ success: true, hosts: [{ name: 'box', ssh: false }], devices: [] });
+  expect(Object.keys(listed)).toEqual(['success', 'hosts', 'devices', 'summary']);
+  expect(await status({ online: true })).toMatchObject({ note: expect.stringContaining('only devices') });
 });
 
 test.each([
