@@ -131,12 +131,13 @@ function failureOf({ error: { message, code, fields, hint }, ...invocation }: Fa
 }
 
 function resultOf(whole: Run, askedToStop: boolean): Result {
-  const { ending, lossy, omitted, fragile, away, stdout, stderr, ...run } = whole;
+  const { ending, lossy, omitted, fragile, wasAsked, away, stdout, stderr, ...run } = whole;
   const state = ending ? stateOf(ending, askedToStop) : { success: true, running: true };
   const notes = [
     omitted > 0 && `${omitted} bytes were dropped from the middle of the output. Use save: true to have it all.`,
     ending?.cutShort && 'The host had no room for the output, so its end is missing.',
     fragile && `This job would not survive a restart of Reacher or a lost connection, because ${fragile}.`,
+    wasAsked && 'Reacher first asked this login for a shell, and got none. If it has a forced command, that ran twice.',
     away && !ending && `${run.hostname} cannot be reached now. Reacher keeps trying; the command needs no connection.`,
     lossy && 'Bytes that are not UTF-8 are shown as U+FFFD. Use save: true to keep them.',
   ];

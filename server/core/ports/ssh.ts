@@ -83,6 +83,8 @@ export interface Run extends Invocation, Printed {
   ending?: Ending;
   /** Why this new job would not outlive Reacher or its connection, if so. */
   fragile?: string;
+  /** Its host was asked for a shell just before, and gave none. */
+  wasAsked?: boolean;
   /** Its host cannot be reached for now. */
   away?: boolean;
 }

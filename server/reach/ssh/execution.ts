@@ -6,6 +6,7 @@ import type { CommandLine } from './command-line.js';
 import { killCommand } from './kill.js';
 import { pace } from './pace.js';
 import type { Lease } from './pool.js';
+import type { Unfit } from './spool/spooler.js';
 import { createStripper } from './terminal.js';
 import { waitFor } from './waiting.js';
 
@@ -30,6 +31,8 @@ export interface Execution {
   /** Where the host keeps it. Without one, it depends on this connection, for the reason in `fragile`. */
   readonly spool?: Spool;
   readonly fragile?: string;
+  /** The host was asked for a shell just before, and gave none. */
+  readonly wasAsked?: boolean;
   /** Its host cannot be reached for now. */
   readonly isAway: boolean;
   /** Brings its output and its ending up to date. Never rejects. */
@@ -44,13 +47,16 @@ export interface Execution {
   close(how: 'leave' | 'remove' | 'reuse'): Promise<void>;
 }
 
-/** Follows a command that has no spool: it reads the channel to its end, and then gives the connection back. Call it in ssh2's callback itself. */
+/**
+ * Follows a command that has no spool: it reads the channel to its end, and then gives the connection back. Call it in
+ * ssh2's callback itself, since the command's exit may come in the same packet.
+ */
 export function watch(
   channel: ClientChannel,
   lease: Lease,
   line: CommandLine,
   limits: Limits,
-  fragile: string,
+  { because, wasAsked }: Unfit,
 ): Execution {
   const stdout = createCapture('stdout', limits.keeping);
   const stderr = createCapture('stderr', limits.keeping);
@@ -127,7 +133,8 @@ export function watch(
 
   return {
     ended,
-    fragile,
+    fragile: because,
+    wasAsked,
     isAway: false,
     look: async () => {},
     async close() {

@@ -23,6 +23,8 @@ export interface Handshake {
   proved: boolean;
   /** Whether it is a server for POSIX shells, and has not said that this key's command is forced. */
   mayRunShell(): Promise<boolean>;
+  /** Whether it has said so by now. */
+  saysForced(): boolean;
   saysWindows: boolean;
   /** Whether the server hung up over an offer, so that another may still work on a new connection. */
   cutShort: boolean;
@@ -122,6 +124,7 @@ export async function handshake(
     shown,
     proved: heard.proved,
     mayRunShell,
+    saysForced: () => isForced,
     saysWindows: /^SSH-.*Windows/m.test(heard.opening),
     cutShort,
     failure,

@@ -87,13 +87,13 @@ const KILLERS: Record<Host['os'], { line: string; stdin?: string }> = {
 
 /**
  * Ends the connection's command from a second channel. SSH's own `signal` request is refused for root, and closing
- * the channel leaves the command running.
+ * the channel leaves the command running. Under a forced command nothing is sent, since that would start it again.
  */
 export async function killCommand(
-  { client, socket }: Transport,
+  { client, socket, isForced }: Transport,
   os: Host['os'],
 ): Promise<'gone' | 'survived' | 'unknown'> {
-  if (!socket.writable || socket.readableEnded) return 'unknown';
+  if (isForced() || !socket.writable || socket.readableEnded) return 'unknown';
   let code: number | null = null;
   const ended = new Promise<void>((resolve) => {
     socket.once('close', resolve);

@@ -88,20 +88,20 @@ export function createRunner({ start, store, keeper, output, log }: Dependencies
       const waiting = waitOut(execution);
       const insuring = keeper.insure(job, execution, waiting, listAsOpen);
       await waiting;
-      const { ending } = execution;
+      const { ending, wasAsked } = execution;
       if (!ending) {
         hosts[index] = hostEndOf({ ...invocation, job: id });
         await insuring;
         // If this fails, the same is stored again once all hosts have answered.
         await listAsOpen().catch(() => {});
-        return { ...invocation, ...(await toJob(call, job, execution)) };
+        return { ...invocation, wasAsked, ...(await toJob(call, job, execution)) };
       }
       // Whoever picks up a job that stays in the store must find its spool, and no later command in it.
       void insuring
         .then((isStored) => !isStored || store.discard(id))
         .catch(() => false)
         .then((isForgotten) => execution.close(isForgotten ? 'reuse' : 'leave'));
-      return { ...invocation, ending, ...printed(execution.take()) };
+      return { ...invocation, ending, wasAsked, ...printed(execution.take()) };
     }
 
     function noted(run: Run | FailedRun, index: number): Run | FailedRun {

@@ -36,7 +36,7 @@ export function createStart(pool: Pool, logInAgain: Connect): Start {
     if (!spooler) return void lease.release({ reusable: false });
     const { login, line, timeoutMs, keeping } = order;
     if ('because' in spooler) {
-      return send(lease, { login, ...line }, signal, (channel) => watch(channel, lease, line, order, spooler.because));
+      return send(lease, { login, ...line }, signal, (channel) => watch(channel, lease, line, order, spooler));
     }
     return followSpool(
       { directory: spooler.directory, deadline: Date.now() + timeoutMs, keeping, logIn: () => logInAgain(login) },

@@ -35,6 +35,8 @@ export interface Transport {
   /** The pin of each machine on the way, as it stood at the login. */
   pinned: readonly Pinned[];
   mayRunShell(): Promise<boolean>;
+  /** Whether the host may start a command of its own choosing, whatever it is sent. */
+  isForced(): boolean;
   close(): void;
 }
 
@@ -73,12 +75,7 @@ export function createConnect({ guard, relayAt, pins, authorities, proxy }: Conn
     const socket = await dial(login).catch((error: unknown) => Promise.reject(dialFailure(login, error)));
     socket.on('error', () => socket.destroy());
     try {
-      const { client, shown, proved, mayRunShell, saysWindows, cutShort, failure } = await handshake(
-        socket,
-        login,
-        offers,
-        earlier,
-      );
+      const { client, shown, proved, cutShort, failure, ...server } = await handshake(socket, login, offers, earlier);
       const pin = earlier ?? (shown && proved ? await pins.pinFirst(machine.id, shown, member) : undefined);
       if (pin && shown && pin.fingerprint !== shown.fingerprint) {
         await pins.noteOffered(machine.id, shown);
@@ -87,14 +84,14 @@ export function createConnect({ guard, relayAt, pins, authorities, proxy }: Conn
       if (earlier && proved) await pins.noteOffered(machine.id, null);
       if (cutShort && offers.left > 0) throw new CutShort();
       if (failure || !pin) throw failure ?? new Error('The login succeeded without a host key');
-      if (machine.osAssumed && saysWindows) throw unknownWindows(machine);
+      if (machine.osAssumed && server.saysWindows) throw unknownWindows(machine);
       const close = (): void => {
         client.end();
         socket.destroySoon();
       };
       const hops = await Promise.all(wayTo(machine).slice(0, -1).map(pinOf));
       const pinned = [...hops, { id: machine.id, fingerprint: pin.fingerprint }];
-      return { client, socket, pinned, mayRunShell, close };
+      return { client, socket, pinned, mayRunShell: server.mayRunShell, isForced: server.saysForced, close };
     } catch (error) {
       socket.destroy();
       throw error;

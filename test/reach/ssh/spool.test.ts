@@ -138,9 +138,12 @@ describe.skipIf(!hasSshd)('what a command has on its host', () => {
     });
     afterAll(() => other.stop());
 
+    // Where it cannot be killed, it ends with its channel.
+    const ENDLESS = 'while echo; do sleep 0.2; done';
+
     async function runsAsItIs(args, because) {
       expect(await run('echo "a  b"; exit 3', args)).toMatchObject({ stdout: 'a  b\n', exitCode: 3 });
-      const { job, note } = await run('sleep 100', { ...args, wait: 0 });
+      const { job, note } = await run(ENDLESS, { ...args, wait: 0 });
       expect(note).toMatch(because);
       expect(await run(undefined, { job, stop: true })).toMatchObject({ stopped: true });
     }
@@ -170,8 +173,23 @@ describe.skipIf(!hasSshd)('what a command has on its host', () => {
       forced.authorize(how === 'command=' ? `command=${JSON.stringify(FORCED)} ${publicKey}` : publicKey);
       await runsAsItIs({ hostname }, /forced command/);
       const seen = textOf(join(forced.home, 'seen')).split('\n');
-      // A key's forced command is announced at the login. The server's own is found by asking, once.
-      expect(seen.slice(how === 'command=' ? 0 : 1, -2)).toEqual(['echo "a  b"; exit 3', 'sleep 100']);
+      const written = ['echo "a  b"; exit 3', ENDLESS];
+      // A key's forced command is announced at the login. The server's own is found by asking, once, which also shows
+      // that it passes commands on, and so the one that kills.
+      const asked = [expect.stringContaining('reacher-job-'), ...written, 'exec /bin/sh'];
+      expect(seen).toEqual([...(how === 'command=' ? written : asked), '']);
+    });
+
+    test('a stop does not start a forced command again, and the start that found it out is told', async () => {
+      const script = `echo start >> ~/starts; case $SSH_ORIGINAL_COMMAND in deploy) ${ENDLESS}; esac`;
+      const forced = await startSshd({ config: [`ForceCommand ${script}`] });
+      onTestFinished(forced.stop);
+      await forced.register(reacher, 'deploys', [owner]);
+      const { job, note } = await run('deploy', { hostname: 'deploys', wait: 0 });
+      expect(note).toContain('ran twice');
+      expect(await run(undefined, { job, stop: true })).toMatchObject({ stopped: true });
+      expect((await run('status', { hostname: 'deploys' })).note).toBeUndefined();
+      await expect.poll(() => textOf(join(forced.home, 'starts'))).toBe('start\n'.repeat(3));
     });
   });
 });

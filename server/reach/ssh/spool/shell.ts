@@ -24,8 +24,11 @@ export interface Shell {
   close(): void;
 }
 
-/** `no session`: nothing was sent. `declined`: what runs this login's commands is not a shell that would run ours. */
-export type Refusal = 'no session' | 'declined' | 'silent';
+/**
+ * `no session`: nothing was sent. `wrapped`: a forced command passed our line on to a shell. `declined`: whatever runs
+ * this login's commands did not run ours.
+ */
+export type Refusal = 'no session' | 'wrapped' | 'declined' | 'silent';
 
 /**
  * Starts the shell. The line means the same to sh, zsh, fish and csh, and a restricted shell refuses it. A forced
@@ -34,7 +37,8 @@ export type Refusal = 'no session' | 'declined' | 'silent';
 export function openShell({ client, socket }: Transport): Promise<Shell | Refusal> {
   if (!socket.writable || socket.readableEnded) return Promise.resolve('no session');
   const name = SHELL_PREFIX + randomBytes(12).toString('hex');
-  const inner = 'test -z "$SSH_ORIGINAL_COMMAND" && echo "$0 listens" && exec /bin/sh -s "$0" "$1"';
+  const inner =
+    'test -z "$SSH_ORIGINAL_COMMAND" && echo "$0 listens" && exec /bin/sh -s "$0" "$1"; echo "$0 is wrapped"';
   return new Promise((resolve) => {
     let giveUp = (): void => void socket.destroy();
     const silence = setTimeout(() => giveUp(), SILENCE_MS);
@@ -49,14 +53,16 @@ export function openShell({ client, socket }: Transport): Promise<Shell | Refusa
         channel.close();
       };
       let heard = '';
+      let refusal: Refusal = 'declined';
       const greet = (bytes: Buffer): void => {
         heard = heard.slice(-100) + bytes.toString('latin1');
+        if (heard.includes(`${name} is wrapped\n`)) refusal = 'wrapped';
         if (!heard.includes(`${name} listens\n`)) return;
         channel.off('data', greet);
         settle(speakTo(channel, () => socket.destroy()));
       };
       channel.on('data', greet).stderr.resume();
-      channel.on('close', () => setImmediate(() => settle(socket.writable ? 'declined' : 'no session')));
+      channel.on('close', () => setImmediate(() => settle(socket.writable ? refusal : 'no session')));
     });
   });
 }

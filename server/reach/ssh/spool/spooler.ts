@@ -1,11 +1,12 @@
 import { LRUCache } from 'lru-cache';
+import { DAY_MS } from '../../../core/wall-clock.js';
 import type { Login, Transport } from '../transport.js';
-import { openShell, type Shell } from './shell.js';
+import { openShell, type Refusal, type Shell } from './shell.js';
 
 /** An idle connection that does not answer within this has died without notice. */
 export const DEAD_AFTER_MS = 4_000;
 /** Asking starts a forced command, so a login that has declined is seldom asked again, unless it took the shell last time. */
-const DECLINED_MS = { declined: 24 * 3_600_000, silent: 3_600_000, afterAccepting: 60_000 };
+const DECLINED_MS = { declined: DAY_MS, wrapped: DAY_MS, silent: 3_600_000, afterAccepting: 60_000 };
 
 /** A connection's shell, with its directory on the host. It is ready for a command. */
 export interface Spooler {
@@ -16,6 +17,8 @@ export interface Spooler {
 /** Why a host cannot keep a command, to follow "because". */
 export interface Unfit {
   because: string;
+  /** It was found out just now, by asking for the shell, which starts a forced command. */
+  wasAsked?: boolean;
 }
 
 /** Resolves to undefined when the connection is of no use. No command has been sent then. */
@@ -26,22 +29,28 @@ const NO_SHELL: Unfit = {
 };
 const NO_ROOM: Unfit = { because: 'this login has nowhere to write there, or the host lacks a standard tool' };
 
+function unfit(transport: Transport, refusal: Refusal): Unfit {
+  if (refusal !== 'wrapped') transport.isForced = () => true;
+  return NO_SHELL;
+}
+
 export function createSpoolers(): SpoolerOn {
   const spoolers = new WeakMap<Transport, Spooler>();
   const roomless = new WeakSet<Transport>();
-  const declined = new LRUCache<string, true>({ max: 10_000 });
+  const declined = new LRUCache<string, Refusal>({ max: 10_000 });
   const accepted = new LRUCache<string, true>({ max: 10_000 });
 
   async function open(transport: Transport, { member, machine, login }: Login): Promise<Spooler | Unfit | undefined> {
     const key = JSON.stringify([member.id, machine.id, machine.endpoint, login]);
-    if (declined.has(key)) return NO_SHELL;
+    const earlier = declined.get(key);
+    if (earlier) return unfit(transport, earlier);
     if (roomless.has(transport)) return NO_ROOM;
     if (!(await transport.mayRunShell())) return NO_SHELL;
     const shell = await openShell(transport);
     if (shell === 'no session') return undefined;
     if (typeof shell === 'string') {
-      declined.set(key, true, { ttl: DECLINED_MS[accepted.delete(key) ? 'afterAccepting' : shell] });
-      return shell === 'silent' ? undefined : NO_SHELL;
+      declined.set(key, shell, { ttl: DECLINED_MS[accepted.delete(key) ? 'afterAccepting' : shell] });
+      return shell === 'silent' ? undefined : { ...unfit(transport, shell), wasAsked: true };
     }
     accepted.set(key, true);
     let directory = Buffer.alloc(0);
