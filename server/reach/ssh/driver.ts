@@ -139,7 +139,7 @@ export function createSshDriver(dependencies: Dependencies): SshDriver & { relay
       file: (plan) => withProgress(call, files.runFile(plan, call)),
       async follow(id, options) {
         await concealedKeys(call);
-        return withProgress(call, followJob({ store, accounts }, call, { id, ...options }));
+        return withProgress(call, followJob({ store, accounts, keeper }, call, { id, ...options }));
       },
     };
   }

@@ -20,6 +20,10 @@ export interface JobKeeper {
    */
   insure(job: Job, execution: Execution, wait: Promise<void>, first: () => Promise<void>): Promise<boolean>;
   has(id: string): boolean;
+  /** Stops a job that is held here without waiting for its next beat. */
+  stop(id: string): void;
+  /** Resolves after `ms`, or as soon as the end of a job that is held here has been stored. */
+  pause(id: string, ms: number): Promise<void>;
   /**
    * Hands the jobs that have a spool to the next replica, and records the others as lost. None is killed: half a
    * migration is worse than an unknown one.
@@ -28,7 +32,7 @@ export interface JobKeeper {
 }
 
 export function createJobKeeper(store: JobStore, log: Log): JobKeeper {
-  const kept = new Map<string, { tending: Promise<void>; wake(): void }>();
+  const kept = new Map<string, { tending: Promise<void>; wake(): void; stop(): void }>();
   const insured = new Set<string>();
   let closing = false;
 
@@ -86,7 +90,7 @@ export function createJobKeeper(store: JobStore, log: Log): JobKeeper {
       const tending = tend(job, execution, interrupt.signal)
         .then(execution.close)
         .finally(() => kept.delete(job.id));
-      kept.set(job.id, { tending, wake: () => interrupt.abort() });
+      kept.set(job.id, { tending, wake: () => interrupt.abort(), stop: execution.stop });
     },
     async insure(job, execution, wait, first) {
       let isOver = false;
@@ -110,6 +114,11 @@ export function createJobKeeper(store: JobStore, log: Log): JobKeeper {
       return true;
     },
     has: (id) => kept.has(id) || insured.has(id),
+    stop: (id) => kept.get(id)?.stop(),
+    pause(id, ms) {
+      const tending = kept.get(id)?.tending;
+      return tending ? waitFor(tending, ms) : sleep(ms);
+    },
     async close() {
       closing = true;
       for (const { wake } of kept.values()) wake();

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Access } from '../../core/access.js';
 import { notesOf } from '../../core/audit.js';
 import type { Call } from '../../core/call.js';
@@ -7,6 +6,7 @@ import type { Job, JobState, JobStore, Stream } from '../../core/job.js';
 import type { JobPlan, Run } from '../../core/ports/ssh.js';
 import type { Accounts } from './accounts.js';
 import { printed } from './capture.js';
+import type { JobKeeper } from './job-keeper.js';
 
 const POLL_MS = 250;
 /** A stop is waited for however short `wait` is: its replica must notice, and the kill has its own grace. */
@@ -19,9 +19,9 @@ export async function noteJob(store: JobStore, call: Call, { job: id, stop }: Jo
   if (job) notesOf(call).about = { target: job.hostname, summary: `${stop ? 'Stop' : 'Read'} ${id}`, job: id };
 }
 
-/** Follows a job through the store alone, so any replica can. */
+/** Follows a job through the store, so any replica can. The one that holds the job only answers sooner. */
 export async function followJob(
-  { store, accounts }: { store: JobStore; accounts: Accounts },
+  { store, accounts, keeper }: { store: JobStore; accounts: Accounts; keeper: JobKeeper },
   call: Call,
   { id, wait, stop }: { id: string; wait: number; stop: boolean },
 ): Promise<Run> {
@@ -34,14 +34,14 @@ export async function followJob(
   let job = await read();
   const { hostname, user, command, shell } = job;
   // A member may always stop their own command, but reads its output only while the host and login are open to them.
-  if (stop) await store.requestStop(id);
+  if (stop) await store.requestStop(id).then(() => keeper.stop(id));
   const isOpen = await accounts.isOpen(job, call.access).catch((error: unknown) => !stop && Promise.reject(error));
   if (!isOpen && !stop) throw closedTo(job);
 
   const waitMs = Math.max(wait * 1000, stop ? MIN_STOP_WAIT_MS : 0);
   const until = Math.min(Date.now() + waitMs, call.deadline - ANSWER_MARGIN_MS);
   while (!job.ending && Date.now() < until && !call.signal.aborted) {
-    await sleep(POLL_MS);
+    await keeper.pause(id, POLL_MS);
     job = await read();
   }
   // Output is taken only once, so it stays for a caller who is there to get it.
