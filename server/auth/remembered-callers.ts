@@ -12,7 +12,7 @@ export interface RememberedCallers {
   recall(token: string): Caller | undefined;
 }
 
-/** The store can check that nothing in it has changed, so this has only to watch what ends by the clock. */
+/** Entries end by the clock alone. Whoever uses one has the store check that its revision and token still stand. */
 export function rememberCallers(): RememberedCallers {
   const known = new LRUCache<string, { caller: Caller; until: number }>({ max: MAX_CALLERS });
   let revision: number | undefined;

@@ -40,7 +40,7 @@ export function applyCommands(program: Command, api: Api, variable: Variable): v
         try {
           const yaml = await readText(file);
           const draft = { yaml, secrets: await resolveSecrets(yaml, dirname(file), variable), prune };
-          show(await api.call('POST', '/apply', { ...draft, dryRun }, appliedSchema), { dryRun });
+          show(await api.call('POST', '/apply', { ...draft, dryRun }, appliedSchema), dryRun);
           if (period !== undefined) showReplay(await api.call('POST', '/replay', { ...draft, period }, replayedSchema));
         } catch (error) {
           throw inFile(file, error);
@@ -71,7 +71,7 @@ async function resolveSecrets(yaml: string, dir: string, variable: Variable): Pr
   return Object.fromEntries(secrets);
 }
 
-function show({ differences, invites }: Applied, { dryRun }: { dryRun?: boolean }): void {
+function show({ differences, invites }: Applied, dryRun: boolean | undefined): void {
   printDifferences(differences);
   for (const { email, link } of invites) print(`Invite ${visible(email)}: ${link}`);
   tellChanges(differences, dryRun);

@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
 import { z } from 'zod';
-import { visible } from '../core/formats/text.js';
 import { type Api, path } from './client.js';
 import { addList, addRemove } from './nouns.js';
-import { print } from './terminal.js';
+import { printJson } from './terminal.js';
 
 export function approvalCommands(program: Command, api: Api): void {
   const approval = program.command('approval').description('calls that wait for a person, who approves in the console');
@@ -14,7 +13,7 @@ export function approvalCommands(program: Command, api: Api): void {
     .command('show <id>')
     .description('print exactly what would run')
     .action(async (id: string) => {
-      print(visible(JSON.stringify(await api.call('GET', path`/approvals/${id}`, {}, z.unknown()), null, 2)));
+      printJson(await api.call('GET', path`/approvals/${id}`, {}, z.unknown()));
     });
   addRemove(approval, api, '/approvals', 'id').alias('deny').description('deny one, or take back an unused approval');
 }

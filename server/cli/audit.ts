@@ -3,16 +3,15 @@ import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import { z } from 'zod';
 import { messageOf, ReacherError, systemCode } from '../core/errors.js';
-import { visible } from '../core/formats/text.js';
 import { type Api, path } from './client.js';
-import { addList } from './nouns.js';
-import { print, printTable } from './terminal.js';
+import { addList, rowsSchema } from './nouns.js';
+import { print, printJson, printTable } from './terminal.js';
 
 const verificationSchema = z.object({
   ok: z.boolean(),
   rows: z.number(),
   chains: z.number(),
-  breaks: z.array(z.record(z.string(), z.unknown())),
+  breaks: rowsSchema,
 });
 
 export function auditCommands(program: Command, api: Api): void {
@@ -67,10 +66,6 @@ function withFilters(command: Command): Command {
     .option('--until <time>', 'a date includes its whole day')
     .option('--during <time>', 'such as "last night", "yesterday 08:00-09:00" or 2026-03-14')
     .option('--time-zone <zone>', 'of times without an offset', Intl.DateTimeFormat().resolvedOptions().timeZone);
-}
-
-function printJson(value: unknown): void {
-  print(visible(JSON.stringify(value, null, 2)));
 }
 
 async function copyOut({ body }: Response): Promise<void> {

@@ -101,8 +101,7 @@ export function connectionCommands(program: Command, api: Api): void {
       const tested = await api.call('POST', path`/connections/${name}/test`, flags, testedSchema);
       const { ok, request, status, error, hint, credential, warning } = tested;
       const how = `Tested ${TESTED_WITH[credential]}.`;
-      if (!ok)
-        throw new ReacherError('unavailable', visible(`${request}: ${error}`), { hint: `${how} ${hint ?? ''}`.trim() });
+      if (!ok) throw new ReacherError('unavailable', `${request}: ${error}`, { hint: `${how} ${hint ?? ''}`.trim() });
       print(`${request}: ${status}`);
       print(warning ? `${how} Warning: ${visible(warning)}` : how);
     });

@@ -10,7 +10,7 @@ import { hostTestCommand } from './host-test.js';
 import { addList, addRemove, listed } from './nouns.js';
 import { printFirstRules } from './rules.js';
 import { sshAuthorityCommand } from './ssh-ca.js';
-import { print, printTable, readSecret, tell, warn } from './terminal.js';
+import { print, readSecret, tell, warn } from './terminal.js';
 
 const FLAGS: Flags<Omit<Host, 'name'>> = {
   address: { usage: '--address <address>', help: 'its host name or IP address' },
@@ -107,15 +107,8 @@ function hostKeyCommands(host: Command, api: Api): void {
       await api.call('DELETE', path`/host-keys/${name}`, {}, z.unknown());
       tell(`Forgot the key of ${name}.`);
     });
-  host
-    .command('keys')
-    .description("list the pinned keys, tailnet devices' too")
-    .option('--json', 'print one JSON array')
-    .action(async ({ json }: { json?: boolean }) => {
-      const pins = await api.call('GET', '/host-keys', {}, z.array(z.record(z.string(), z.unknown())));
-      if (json) print(JSON.stringify(pins, null, 2));
-      else printTable(pins, ['name', 'via', 'fingerprint', 'offered', 'pinnedBy', 'pinnedAt']);
-    });
+  const columns = ['name', 'via', 'fingerprint', 'offered', 'pinnedBy', 'pinnedAt'];
+  addList(host, api, '/host-keys', columns, 'keys').description("list the pinned keys, tailnet devices' too");
 }
 
 function memberKeyCommand(program: Command, api: Api): void {

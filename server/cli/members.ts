@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { z } from 'zod';
 import { type Api, path } from './client.js';
 import { addList, addRemove, listed } from './nouns.js';
-import { print, printTable, tell } from './terminal.js';
+import { print, tell } from './terminal.js';
 
 const linkSchema = z.object({ email: z.string(), link: z.string(), clearedCredentials: z.number().default(0) });
 
@@ -52,13 +52,8 @@ export function memberCommands(program: Command, api: Api): void {
       if (clearedCredentials > 0) tell(`Cleared ${clearedCredentials} of their own credentials.`);
       print(link);
     });
-  member
-    .command('methods')
-    .description('show how each member signs in')
-    .action(async () => {
-      const rows = await api.call('GET', '/sign-in-methods', {}, z.array(z.record(z.string(), z.unknown())));
-      printTable(rows, ['email', 'password', 'secondFactor', 'lastCodeAt', 'recoveryCodes', 'issuers']);
-    });
+  const methods = ['email', 'password', 'secondFactor', 'lastCodeAt', 'recoveryCodes', 'issuers'];
+  addList(member, api, '/sign-in-methods', methods, 'methods').description('show how each member signs in');
   addList(member, api, '/members', ['email', 'role', 'status', 'groups']);
   addRemove(member, api, '/members', 'email');
 

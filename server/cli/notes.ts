@@ -4,12 +4,11 @@ import { z } from 'zod';
 import { fileText } from '../core/formats/file-text.js';
 import { visible } from '../core/formats/text.js';
 import { type Api, path } from './client.js';
-import { addList, addRemove } from './nouns.js';
+import { addList, addRemove, rowsSchema } from './nouns.js';
 import { print, printTable, tell, writeWhole } from './terminal.js';
 
 type Options = Record<string, unknown>;
 
-const rowsSchema = z.array(z.record(z.string(), z.unknown()));
 const writtenSchema = z.object({ id: z.string(), revision: z.number() });
 const SCOPE = ['--scope <scope>', "me, team or a group's name"] as const;
 const UNLESS_CHANGED = ['--revision <n>', 'refuse if the note has changed since this revision'] as const;

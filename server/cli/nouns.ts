@@ -3,12 +3,12 @@ import { z } from 'zod';
 import type { Api } from './client.js';
 import { print, printTable, tell } from './terminal.js';
 
-const rowsSchema = z.array(z.record(z.string(), z.unknown()));
+export const rowsSchema = z.array(z.record(z.string(), z.unknown()));
 
-/** Adds `list`. Options that the caller adds to it become filters. */
-export function addList(noun: Command, api: Api, route: string, columns: readonly string[]): Command {
+/** Adds `list`, or a list by another name. Options that the caller adds to it become filters. */
+export function addList(noun: Command, api: Api, route: string, columns: readonly string[], name = 'list'): Command {
   return noun
-    .command('list')
+    .command(name)
     .description('list them')
     .option('--json', 'print one JSON array')
     .action(async ({ json, ...filter }: { json?: boolean }) => {

@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { loggable, ReacherError } from '../core/errors.js';
+import { visible } from '../core/formats/text.js';
 import { applyCommands } from './apply.js';
 import { approvalCommands } from './approvals.js';
 import { auditCommands } from './audit.js';
@@ -61,7 +62,10 @@ export async function runProgram(args: string[], dependencies: Dependencies): Pr
     return 0;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode;
-    tell(error instanceof ReacherError ? [error.message, error.hint ?? []].flat().join('\n') : loggable(error));
+    // A message may quote a host or an API, whose escape codes a terminal would obey.
+    tell(
+      visible(error instanceof ReacherError ? [error.message, error.hint ?? []].flat().join('\n') : loggable(error)),
+    );
     return 1;
   }
 }

@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
 import { messageOf, ReacherError } from '../core/errors.js';
-import { fileText, MAX_FILE_BYTES } from '../core/formats/file-text.js';
+import { fileText, MAX_TEXT_BYTES } from '../core/formats/file-text.js';
 import { visible } from '../core/formats/text.js';
 
 /** What a script would capture. */
@@ -15,6 +15,11 @@ export function print(line: string): void {
 /** What only a person needs. */
 export function tell(line: string): void {
   process.stderr.write(`${line}\n`);
+}
+
+/** For a person to read, so characters that cannot be seen are spelt out. */
+export function printJson(value: unknown): void {
+  print(visible(JSON.stringify(value, null, 2)));
 }
 
 export function warn(warning: string | undefined): void {
@@ -29,7 +34,7 @@ export function printTable(rows: readonly Record<string, unknown>[], columns: re
   const cell = (value: unknown): string => {
     const shown =
       typeof value === 'object' && value && !Array.isArray(value) ? JSON.stringify(value) : String(value ?? '');
-    return visible(shown).replaceAll('\n', ' ') || '-';
+    return visible(shown).replaceAll('\n', '⏎') || '-';
   };
   const lines = [
     columns.map((name) => name.replace(/[A-Z]/g, ' $&').toUpperCase()),
@@ -60,7 +65,7 @@ export async function readSecret(prompt: string): Promise<string> {
 }
 
 export async function readText(path: string): Promise<string> {
-  const bytes = await buffer(createReadStream(path, { end: MAX_FILE_BYTES })).catch((cause: unknown) => {
+  const bytes = await buffer(createReadStream(path, { end: MAX_TEXT_BYTES })).catch((cause: unknown) => {
     throw new ReacherError('invalid_input', `Cannot read ${path}: ${messageOf(cause)}`);
   });
   return fileText(path, bytes);

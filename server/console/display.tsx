@@ -1,5 +1,6 @@
 import type { Child, FC } from 'hono/jsx';
 import type { JSX } from 'hono/jsx/jsx-runtime';
+import { inUtc } from '../core/formats/durations.js';
 import { visible } from '../core/formats/text.js';
 
 export interface TableProps<Row> {
@@ -91,15 +92,7 @@ export const When: FC<{ at: Date | null | undefined; seconds?: boolean; never?: 
   at,
   seconds,
   never = 'never',
-}) =>
-  at ? (
-    <time datetime={at.toISOString()}>{`${at
-      .toISOString()
-      .slice(0, seconds ? 19 : 16)
-      .replace('T', ' ')} UTC`}</time>
-  ) : (
-    <span class="muted">{never}</span>
-  );
+}) => (at ? <time datetime={at.toISOString()}>{inUtc(at, { seconds })}</time> : <span class="muted">{never}</span>);
 
 /** Someone else's text, with its control and direction characters spelt out and marked. */
 export const Exact: FC<{ text: string }> = ({ text }) => (
@@ -133,7 +126,7 @@ export const Copy: FC<{ text: string; large?: boolean }> = ({ text, large }) => 
   <pre class={large ? 'copy large' : 'copy'}>{text}</pre>
 );
 
-/** A command may have backticks of its own, which as a rule come in pairs. */
+/** A command in backticks. Backticks of its own usually come in pairs, so that reading is tried first. */
 const QUOTED = /(?<=^|[\s("])`((?:[^`]|`[^`]*`)+?|.+?)`(?=$|[\s.,:;)"…])/s;
 
 /** A sentence, such as a rule or a reason, whose commands stand in backticks. */

@@ -10,9 +10,9 @@ const MAX_WORDS = 10;
 interface ListProps<Row> extends TableProps<Row> {
   /** What the rows are, in the plural. It tells apart the lists of one page, in the URL too. */
   noun: string;
-  /** The path of its page, which a form that failed may be showing under another. */
+  /** The path of its page. After a failed form, the request's path is the form's instead. */
   at: string;
-  /** Where the store lists no more than this. */
+  /** The most rows that the store gives, if it has such a limit. */
   most?: number;
   /** The text in which a row is searched. */
   words: (row: Row) => readonly (string | number | null | undefined)[];

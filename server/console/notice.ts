@@ -2,7 +2,7 @@ import type { Context } from 'hono';
 import { readCookie, writeCookie } from './cookies.js';
 import { shortened } from './display.js';
 
-/** Ends a form that worked: goes on to a page, which says so once. In a cookie, a link cannot put words there. */
+/** Redirects after a form that worked. The notice travels in a cookie, because anyone can put words in a URL. */
 export function done(c: Context, path: string, notice: string, warning = ''): Response {
   for (const [name, text] of Object.entries({ notice, warning })) {
     if (text) writeCookie(c, name, shortened(text, 400), 60);

@@ -67,7 +67,7 @@ interface PageProps {
   title: string;
   /** One sentence under the title. */
   lead?: Child;
-  /** What can be done here, by label, since a long list would hide it. */
+  /** Shortcuts, by label, to the forms that a long list pushes down the page. */
   links?: Record<string, string>;
   children: Child;
 }

@@ -6,14 +6,9 @@ import { withChanges } from './fields.js';
 import { headersSchema } from './formats/headers.js';
 import { pathReadings } from './formats/path-readings.js';
 import { isWildcard, originMatches, type TypedUrl } from './formats/url.js';
-import { flag, line, nameSchema } from './input.js';
+import { clearable, flag, line, nameSchema } from './input.js';
 import type { Member } from './member.js';
 import type { Rule } from './rule.js';
-
-/** Text that a blank clears. */
-function blankAsNull(schema: z.ZodType<string>): z.ZodType<string | null> {
-  return z.preprocess((value) => (typeof value === 'string' && !value.trim() ? null : value), schema.nullable());
-}
 
 /**
  * The settings that are stored just as they are given. Adding, editing, the team file and the CLI all derive from this.
@@ -23,15 +18,15 @@ export const connectionOptionsSchema = z.object({
   /** Marked by an admin as allowed to reach private addresses. */
   private: flag,
   /** The registered host from which its requests are dialled. */
-  via: blankAsNull(nameSchema),
+  via: clearable(nameSchema),
   /** What it is for. Claude is shown it. */
-  description: blankAsNull(line(200)),
+  description: clearable(line(200)),
   /** Where its OpenAPI document is: a URL, or a path on it. Claude is shown it. */
-  openapi: blankAsNull(
+  openapi: clearable(
     line(200).regex(/^(?:https?:\/\/[^\s/@]+)?\/\S*$/i, 'expected a URL, or a path that begins with /'),
   ),
   /** The path at which it speaks GraphQL. */
-  graphql: blankAsNull(apiPathSchema),
+  graphql: clearable(apiPathSchema),
   /** Requests that read although their method would write, and the other way round. They add to the preset's. */
   reads: requestListSchema,
   writes: requestListSchema,

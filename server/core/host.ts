@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { CredentialLabel } from './credential.js';
 import type { Device } from './device.js';
 import { ReacherError } from './errors.js';
-import { choice, flag, line, nameSchema } from './input.js';
+import { choice, clearable, flag, line, nameSchema } from './input.js';
 
 export const SYSTEMS = ['posix', 'windows'] as const;
 
@@ -29,24 +29,21 @@ const tagSchema = z
   .overwrite((text) => text.trim().replace(/^tag:/i, ''))
   .pipe(nameSchema);
 
-/** A form sends a blank for a field that has been cleared. */
-const blankAsNull = (text: unknown): unknown => (typeof text === 'string' && !text.trim() ? null : text);
-
 /** A registered machine that runs an SSH server. Adding, editing, the team file and the CLI all derive from this. */
 export const hostSchema = z.strictObject({
   name: nameSchema,
   address: addressSchema,
   port: z.coerce.number().int().min(1).max(65_535),
-  login: z.preprocess(blankAsNull, loginSchema.nullable()),
+  login: clearable(loginSchema),
   os: choice(SYSTEMS),
   tags: z
     .array(tagSchema)
     .max(50)
     .overwrite((tags) => [...new Set(tags)]),
   /** The registered host through which it is reached, and which resolves its address. */
-  via: z.preprocess(blankAsNull, nameSchema.nullable()),
+  via: clearable(nameSchema),
   /** What it is for. Claude is shown it. */
-  description: z.preprocess(blankAsNull, line(200).nullable()),
+  description: clearable(line(200)),
   /** Whether old equipment may use algorithms that are no longer safe. */
   legacyAlgorithms: flag,
 });

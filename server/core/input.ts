@@ -34,6 +34,11 @@ export function omissible<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
     .optional();
 }
 
+/** Text that a blank clears, which is how a form or a flag says so. */
+export function clearable(schema: z.ZodType<string>): z.ZodType<string | null> {
+  return z.preprocess((value) => (typeof value === 'string' && !value.trim() ? null : value), schema.nullable());
+}
+
 /** One line of a person's text. */
 export function line(maxLength: number): z.ZodString {
   return z

@@ -1,2 +1,2 @@
-/** How many jobs or approvals are listed. Each is sealed, so a list costs more than its rows. */
+/** How many jobs or approvals are listed. The limit is low because each has to be unsealed. */
 export const MAX_LISTED = 500;

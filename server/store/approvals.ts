@@ -1,5 +1,6 @@
 import { and, desc, eq, getTableColumns, gt, ne, type SQL, sql } from 'drizzle-orm';
 import { MAX_LISTED } from '../core/listing.js';
+import { secondsFromNow } from './engine/clock.js';
 import { type Db, only } from './engine/db.js';
 import { approvals } from './schema/approvals.js';
 import { members } from './schema/team.js';
@@ -9,7 +10,6 @@ type Row = typeof approvals.$inferSelect;
 export type Approval = Omit<Row, 'sealedRequest'> & { member: string };
 
 const unexpired = gt(approvals.expiresAt, sql`now()`);
-const after = (seconds: number): SQL => sql`now() + make_interval(secs => ${seconds})`;
 
 function selectApprovals(db: Db, ...conditions: (SQL | undefined)[]): Promise<Approval[]> {
   const { sealedRequest: _, ...columns } = getTableColumns(approvals);
@@ -55,7 +55,7 @@ export async function insertApproval(
   row: Omit<typeof approvals.$inferInsert, 'expiresAt'>,
   seconds: number,
 ): Promise<void> {
-  await db.insert(approvals).values({ ...row, expiresAt: after(seconds) });
+  await db.insert(approvals).values({ ...row, expiresAt: secondsFromNow(seconds) });
 }
 
 export async function updateApproval(

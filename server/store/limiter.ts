@@ -1,6 +1,7 @@
 import { and, eq, sql } from 'drizzle-orm';
 import { ReacherError } from '../core/errors.js';
 import type { Limit, Limiter } from '../core/services.js';
+import { secondsFromNow } from './engine/clock.js';
 import { type Db, only } from './engine/db.js';
 import { limits } from './schema/limits.js';
 
@@ -29,7 +30,7 @@ export function createLimiter(db: Db, { name, what, points, seconds }: Limit): L
     const { taken, msLeft } = only(
       await db
         .insert(limits)
-        .values({ name, key, taken: size, expiresAt: sql`now() + make_interval(secs => ${seconds})` })
+        .values({ name, key, taken: size, expiresAt: secondsFromNow(seconds) })
         .onConflictDoUpdate({
           target: [limits.name, limits.key],
           set: {

@@ -62,7 +62,7 @@ export async function sameRule(db: Db, row: RuleRow): Promise<Rule | undefined> 
   return (await selectRules(db, same))[0];
 }
 
-/** The rule keeps its id and its place. It is no longer an approval's, so to withdraw that leaves it. */
+/** The rule keeps its id and its place. If an approval made it, withdrawing that approval no longer removes it. */
 export async function replaceRule(db: Db, id: string, row: RuleRow): Promise<Rule> {
   const { until = null, madeBy = null } = row;
   await db

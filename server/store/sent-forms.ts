@@ -1,13 +1,13 @@
-import { and, eq, gt, inArray, isNull, or, type SQL, sql } from 'drizzle-orm';
+import { and, eq, gt, inArray, isNull, or, sql } from 'drizzle-orm';
+import { secondsFromNow } from './engine/clock.js';
 import type { Db } from './engine/db.js';
 import { sentForms } from './schema/sent-forms.js';
 
 const answerKey = (key: string): string => `${key} answer`;
-const after = (seconds: number): SQL => sql`now() + ${seconds}::integer * interval '1 second'`;
 
 /** Of all who send one form, on any replica, only the first is told true. */
 export async function markSent(db: Db, key: string, seconds: number): Promise<boolean> {
-  const row = { key, expiresAt: after(seconds) };
+  const row = { key, expiresAt: secondsFromNow(seconds) };
   return (await db.insert(sentForms).values(row).onConflictDoNothing().returning({ key: sentForms.key })).length > 0;
 }
 
@@ -16,13 +16,13 @@ export async function unmarkSent(db: Db, key: string): Promise<void> {
 }
 
 export async function keepAnswer(db: Db, key: string, answer: Uint8Array, seconds: number): Promise<void> {
-  await db.insert(sentForms).values({ key: answerKey(key), answer, expiresAt: after(seconds) });
+  await db.insert(sentForms).values({ key: answerKey(key), answer, expiresAt: secondsFromNow(seconds) });
 }
 
 /** The form's answer while that is kept, and whether it was sent more than `seconds` ago. */
 export async function readSent(db: Db, key: string, seconds: number): Promise<{ answer?: Uint8Array; old: boolean }> {
   const rows = await db
-    .select({ answer: sentForms.answer, old: sql<boolean>`${sentForms.sentAt} < ${after(-seconds)}` })
+    .select({ answer: sentForms.answer, old: sql<boolean>`${sentForms.sentAt} < ${secondsFromNow(-seconds)}` })
     .from(sentForms)
     .where(
       and(

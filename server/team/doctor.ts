@@ -56,7 +56,7 @@ export const runDoctor = query({
 
 const ANOTHER_TESTER = 'On the server, test as a member who uses it: reacher doctor --member EMAIL';
 
-/** That the tester may not use a connection says nothing against it. */
+/** A connection that the tester may not use is skipped, since it may well work for others. */
 function untested({ code, error, hint }: Tested, name: string, { email }: Member): Observation | undefined {
   if (code === 'credential_missing') return skip(`Not tested: ${email} has no credential for it`, ANOTHER_TESTER);
   if (code === 'denied') return skip(`Not tested as ${email}. ${error}`, ANOTHER_TESTER);
@@ -68,6 +68,7 @@ function untested({ code, error, hint }: Tested, name: string, { email }: Member
 function verdictOf(tested: Tested, { name, preset, source }: Connection, { email }: Member): Observation {
   const { request, status, error, hint } = tested;
   const said = `${request}: ${error ?? status}`;
+  if (tested.warning) return warn(`${said}. ${tested.warning}`, `Run: reacher connection test ${name} --path PATH`);
   if (tested.ok) return ok(said);
   if (status === undefined) {
     return fail(said, hint ?? 'Check its origin, and that the API is up and can be reached from the server.');

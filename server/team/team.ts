@@ -69,7 +69,7 @@ export function createTeam({
         return read(actor, tx, query, asked);
       });
       const input = parsed ?? parseInput(operation.input, { ...rest, ...given });
-      // This change may give back a site that was lost since the last one, as when a timed rule ran out.
+      // A timed rule may have ended since the last change. Its site's sign-ins must go before this one opens it again.
       await forgetLostSites({ ...services, db: tx });
       const losses = review && (await watchLosses(tx, actor));
       const { result, steps = [], ...note } = await operation.change({ ...services, actor, db: tx }, input);

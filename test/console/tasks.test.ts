@@ -69,8 +69,10 @@ test.skipIf(!hasSshd)('a host is tested and pinned, its changed key is accepted,
   expect(said(accepted)).toBe(`Pinned ${sshd.hostKey.fingerprint}.`);
 
   const { job } = await owner.call('ssh_exec', { hostname: 'web', command: 'sleep 100', wait: 0 });
-  expect(said(await admin.press(await fromHome('Jobs'), 'Stop'))).toBe('Stopping the job on web.');
+  const jobs = await fromHome('Jobs');
+  expect(said(await admin.press(jobs, 'Stop'))).toBe('Stopping the job on web.');
   await expect.poll(() => reacher.api('GET', '/jobs')).toMatchObject([{ id: job, status: 'stopped' }]);
+  expect(said(await admin.press(jobs, 'Stop', { _once: 'anew' }))).toBe('The job on web had ended already.');
 });
 
 test('a revoked client and a revoked token are refused at their next call, and no other is', async () => {

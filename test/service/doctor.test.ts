@@ -37,12 +37,14 @@ describe.skipIf(!hasPostgres)('a running service', () => {
   beforeAll(async () => {
     api = await startUpstream(({ url, headers: { authorization } }, response) => {
       if (authorization !== `Bearer ${SECRET}`) return sendJson(response, { rejected: authorization }, 401);
+      if (url === '/portal') return response.writeHead(200, { 'content-type': 'text/html' }).end('<h1>Sign in</h1>');
       sendJson(response, {}, url === '/bare' ? 404 : 200);
     });
     tailscale = await startTailscale([device('pi'), device('nas', { connectedToControl: false })]);
     reacher = await startReacher({ env: { ...tailscale.env, ...NO_BROWSER } });
     await connect('github', { preset: 'github' }, SECRET);
     await connect('bare', {}, SECRET);
+    await connect('portal', {}, SECRET);
     await connect('personal', {});
   });
   afterAll(() => Promise.all([reacher.stop(), api.stop(), tailscale.stop()]));
@@ -60,6 +62,7 @@ describe.skipIf(!hasPostgres)('a running service', () => {
         tailnet: /^ok: 1 of 2/,
         'connection github': /^ok: GET .*\/github\/user: 200/,
         'connection bare': /^ok: .*404.*not proven/,
+        'connection portal': /^warn: .*a web page.*--path/,
         'connection personal': /^skip: .*no credential.*--member/,
         'public URL': /^warn: .*only this machine/,
         'issuer metadata': /^ok: .*metadata documents/,

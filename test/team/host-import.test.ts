@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { readAnsible } from '../../server/team/machines/import/ansible.ts';
+import { importHosts } from '../../server/team/machines/import/import.ts';
 import { planHosts } from '../../server/team/machines/import/plan.ts';
 import { readSshConfig } from '../../server/team/machines/import/ssh-config.ts';
 import { scratchDir } from '../support/loopback.ts';
@@ -269,4 +270,9 @@ describe('the product', () => {
       stderr: expect.stringContaining('tag:none'),
     });
   });
+});
+
+test('a file over 1 MiB is refused', () => {
+  const input = { format: 'ssh-config', text: '#'.repeat(2 ** 20 + 1) };
+  expect(importHosts.input.safeParse(input).error.message).toContain('larger than 1 MiB');
 });

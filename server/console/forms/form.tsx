@@ -38,7 +38,7 @@ export function useField(name = ''): { value?: string; mistakes: string[] } {
   return { value, mistakes: mine.map(({ text }) => text) };
 }
 
-/** Shows the mistakes that nothing on the page has shown yet, so it is made after what may show them. */
+/** Shows the mistakes that no field has shown. The fields must be rendered first, which is what `html` is for here. */
 const Problems: FC<{ of: Set<Mistake> | undefined }> = ({ of }) => {
   const texts = [...(of ?? [])].map(({ text }) => text);
   of?.clear();
@@ -60,7 +60,7 @@ export const WithProblems: FC<{ children: Child }> = ({ children }) => {
   );
 };
 
-/** A typed field hides its present value, so it keeps the one that it had shown, unless a mistake beside it says more. */
+/** A field that shows what was typed hides a colleague's change. Its earlier value is kept, so that a save still notices. */
 function unseenIn(values: Values, { sent, shown, mistakes }: Back): Values {
   const told = new Set([...mistakes].map(({ field }) => field));
   const hidden = Object.keys(values).filter((name) => !isSame(sent[name], shown[name]) && !told.has(name));

@@ -30,7 +30,7 @@ async function answerOf(c: Context<PageEnv>): Promise<Answer> {
   };
 }
 
-/** Whoever uses the browser after a sign-out is not shown what the member was. */
+/** Only the session that sent the form, or that the form started, gets its answer again. It may hold a token. */
 function repeat(c: Context<PageEnv>, { location, cookies, html, session, newSession, signedIn }: Answer): Response {
   const now = readCookie(c, 'session') ?? '';
   const hasEnded = signedIn && !c.var.visitor && newSession === undefined;
@@ -55,7 +55,7 @@ export function sendOnce(forms: SentForms): MiddlewareHandler<PageEnv> {
     const answer = await answerOf(c);
     // A form that failed, or that only led to a question or another tab, has done nothing and may be sent again.
     const ran = !c.error && !c.var.mistakes && c.res.status < 400;
-    // A stranger who is only sent to sign in stores nothing here.
+    // A redirect to the sign-in page is not kept, so that strangers cannot fill the store.
     const worked = ran && (answer.location === null || Boolean(visitor || answer.newSession));
     const seconds = answer.location === null ? PAGE_SECONDS : WAIT_SECONDS;
     // The answer may hold the only copy of a link, so it goes out even if the store has just failed.

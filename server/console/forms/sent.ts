@@ -1,5 +1,6 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
+import { readJsonAs } from '../../core/formats/json-reply.js';
 
 /** Text by field name. A ticked box is `true`. */
 export type Values = Record<string, string | undefined>;
@@ -18,11 +19,7 @@ export function formOf(c: Context): Record<string, string> {
 
 /** Reads fields that a page carried as JSON. Undefined for anything else. */
 export function parseFields(json = ''): Values | undefined {
-  try {
-    return z.record(z.string(), z.string()).parse(JSON.parse(json));
-  } catch {
-    return undefined;
-  }
+  return readJsonAs(z.record(z.string(), z.string()), json);
 }
 
 /** A browser sends every line end as CRLF. */

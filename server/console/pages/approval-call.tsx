@@ -67,7 +67,7 @@ function stepsOf(actions: Planned[]): { planned: Planned; places: Planned[] }[] 
   return steps;
 }
 
-/** Where the steps show each of these arguments. It is left out below them only if it is there to the letter. */
+/** The field of an action that shows each argument. An argument is not repeated if that field is exactly the same. */
 const SHOWN_AS: Record<string, string> = {
   command: 'command',
   url: 'url',
@@ -80,7 +80,7 @@ const SHOWN_AS: Record<string, string> = {
 /** These say only how a call is run or answered, so they are folded away. Any other argument is in plain sight. */
 const HANDLING = ['hostname', 'shell', 'wait', 'timeout', 'format'];
 
-/** A file's change says all that these do. */
+/** The diff of a file shows these already, so they are folded away too. */
 const IN_CHANGE = ['path', 'content', 'edit', 'revision', 'file'];
 
 const Arguments: FC<{ of: [string, string][] }> = ({ of }) =>

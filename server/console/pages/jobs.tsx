@@ -117,7 +117,8 @@ export const jobsPages = new Hono<MemberEnv>()
   .get('/:id', watchPage)
   .post(
     '/:id/stop',
-    submits(page, async (c) =>
-      done(c, '/jobs', `Stopping the job on ${(await c.var.run(stopJob, c.req.param())).host}.`),
-    ),
+    submits(page, async (c) => {
+      const { host, endedAt } = await c.var.run(stopJob, c.req.param());
+      return done(c, '/jobs', endedAt ? `The job on ${host} had ended already.` : `Stopping the job on ${host}.`);
+    }),
   );

@@ -10,11 +10,15 @@ const UNITS: [spellings: RegExp, ms: number][] = [
 const PART = /(\d+(?:\.\d+)?) ?([a-z]+) ?/g;
 const MAX_MS = 366 * 86_400_000;
 
+export function unitMs(unit: string): number | undefined {
+  return UNITS.find(([spellings]) => spellings.test(unit))?.[1];
+}
+
 /** Reads `30m`, `2 hours` or `1h30m` as milliseconds. */
 export function parseDuration(typed: string): number {
   const text = typed.toLowerCase().replace(/\s+/g, ' ').trim();
   const ms = [...text.matchAll(PART)].reduce(
-    (sum, [, count, unit = '']) => sum + Number(count) * (UNITS.find(([names]) => names.test(unit))?.[1] ?? Number.NaN),
+    (sum, [, count, unit = '']) => sum + Number(count) * (unitMs(unit) ?? Number.NaN),
     0,
   );
   if (text.replace(PART, '') === '' && ms >= 1_000 && ms <= MAX_MS) return Math.round(ms);
@@ -34,6 +38,9 @@ export function timeLeft(end: Date, now = Date.now()): string {
 }
 
 /** An instant as people read it. The reader's time zone is not known, so it says UTC. */
-export function inUtc(at: Date): string {
-  return `${at.toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+export function inUtc(at: Date, { seconds = false } = {}): string {
+  return `${at
+    .toISOString()
+    .slice(0, seconds ? 19 : 16)
+    .replace('T', ' ')} UTC`;
 }

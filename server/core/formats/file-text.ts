@@ -1,11 +1,11 @@
 import { ReacherError } from '../errors.js';
 
-export const MAX_FILE_BYTES = 8 * 1024 * 1024;
-export const MAX_FILE_SIZE = '8 MiB';
+export const MAX_TEXT_BYTES = 8 * 1024 * 1024;
+export const MAX_TEXT_SIZE = '8 MiB';
 
 /** The text of a file that a person saved, without a byte order mark. */
 export function fileText(name: string, bytes: Uint8Array): string {
-  if (bytes.length > MAX_FILE_BYTES) throw new ReacherError('too_large', `${name} is larger than ${MAX_FILE_SIZE}`);
+  if (bytes.length > MAX_TEXT_BYTES) throw new ReacherError('too_large', `${name} is larger than ${MAX_TEXT_SIZE}`);
   const notText = new ReacherError('invalid_input', `${name} is not UTF-8 text`, {
     hint: 'Save the file again as UTF-8.',
   });

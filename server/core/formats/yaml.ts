@@ -1,7 +1,7 @@
 import { type Document, isCollection, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { ReacherError } from '../errors.js';
-import { MAX_FILE_BYTES, MAX_FILE_SIZE } from './file-text.js';
+import { MAX_TEXT_BYTES, MAX_TEXT_SIZE } from './file-text.js';
 import { visible } from './text.js';
 
 const MAX_DEPTH = 20;
@@ -19,8 +19,8 @@ export interface YamlDocument {
 
 /** With `mayWrap`, a field's value may go on over several lines, which YAML joins with spaces. */
 export function parseYaml(source: string, { mayWrap = true } = {}): YamlDocument {
-  if (Buffer.byteLength(source) > MAX_FILE_BYTES)
-    throw new ReacherError('too_large', `The file is larger than ${MAX_FILE_SIZE}`);
+  if (Buffer.byteLength(source) > MAX_TEXT_BYTES)
+    throw new ReacherError('too_large', `The file is larger than ${MAX_TEXT_SIZE}`);
   const lineCounter = new LineCounter();
   const lineAt = (offset = 0): number => Math.max(1, lineCounter.linePos(offset).line);
   const fault: Fault = (offset, message, hint) =>
@@ -114,7 +114,7 @@ function refuseJoinedItems(document: Document, text: string, mayWrap: boolean, f
 }
 
 /** Words the commonest faults in YAML's terms. */
-export function inYamlTerms(issue: z.core.$ZodRawIssue): string | undefined {
+function inYamlTerms(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === null) return 'has no value';
   if (issue.input === undefined) return 'required';
   if (issue.code !== 'invalid_type') return undefined;

@@ -21,7 +21,7 @@ export function checkIssuers(config: Config, agents: Agents): Promise<Finding>[]
     try {
       await keys({ alg: 'RS256', kid: 'none' }, { payload: '', signature: '' });
     } catch (error) {
-      // To know that none matches, it must have read them.
+      // This error means that the keys were read, which is all that is checked here.
       if (!(error instanceof errors.JWKSNoMatchingKey)) throw error;
     }
     return `The keys of ${issuer} can be read`;

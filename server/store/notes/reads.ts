@@ -58,7 +58,11 @@ export async function openShelves(db: Db, shelves: readonly Shelf[]): Promise<(S
 }
 
 export async function heldAmong(db: Db, shelves: readonly Shelf[]): Promise<Shelf[]> {
-  const rows = await db.select({ key: noteShelves.key }).from(noteShelves).where(eq(noteShelves.held, true));
+  const keys = shelves.map(({ key }) => key);
+  const rows = await db
+    .select()
+    .from(noteShelves)
+    .where(and(inArray(noteShelves.key, keys), eq(noteShelves.held, true)));
   const held = new Set(rows.map(({ key }) => key));
   return shelves.filter(({ key }) => held.has(key));
 }

@@ -47,7 +47,7 @@ export const settingsSchema = z.strictObject({
 });
 export type Settings = z.infer<typeof settingsSchema>;
 
-export const presetSchema = line(100).transform(
+const presetSchema = line(100).transform(
   parsedBy((name: string): Preset => {
     const preset = presetNamed(name.toLowerCase());
     if (!preset) throw invalid(`expected one of ${PRESETS.map((it) => it.name).join(', ')}`);
@@ -85,7 +85,7 @@ export function withSettings(connection: Connection, settings: Settings): Connec
     ([, value]) => value !== '' && !isDeepStrictEqual(value, {}),
   );
   const { auth } = parseInput(z.object({ auth: authSchema }), { auth: Object.fromEntries(fields) });
-  // Leave to reach private addresses was given for one origin.
+  // An admin let it reach private addresses at one origin, and that does not carry over to another.
   const stillPrivate = connection.private && (!base || base.origin === connection.origin);
   const changed = withChanges({ ...connection, ...base, auth, private: stillPrivate }, options);
   if ('tokenUrl' in auth && changed.origin.startsWith('https:') && new URL(auth.tokenUrl).protocol !== 'https:') {

@@ -57,7 +57,7 @@ export const testConnection = query({
     }
     const request = requestFor(connection, path);
     const what = `${request.method} ${request.url}`;
-    // The log finds and counts a call's outcome by these.
+    // The log pairs a call's row with its outcome's row by these fields.
     const bothRows = { at: new Date(), callId: randomUUID(), member: member.email };
     let begun = false;
 

@@ -23,7 +23,7 @@ import { checkVia } from './connection-routes.js';
 import { checkOwn, ownName } from './own-connections.js';
 import { visibleAmong } from './visible.js';
 
-/** Wider than a new name: the environment names its connections by host. */
+/** It takes more than a new connection's name may be, because the settings name theirs by host. */
 export const connectionNameSchema = line(300).toLowerCase();
 
 /** One that a member cannot reach gets the same answer as one that does not exist. */
@@ -51,7 +51,7 @@ async function store(context: Context, connection: Connection, replaced?: string
   const placeOf = ({ memberId, origin, pathPrefix }: Connection): string => `${memberId} ${origin}${pathPrefix}`;
   const clash =
     others.find((it) => it.name === connection.name || placeOf(it) === placeOf(connection)) ??
-    // One from the settings that is hidden still has its rules.
+    // A connection from the settings keeps its name even while a stored one hides it, because its rules go by that name.
     environment.connections.find(({ name }) => name === connection.name);
   if (clash) throw new ReacherError('conflict', `There is already a connection ${clash.name}, to ${clash.origin}`);
   await saveConnection(db, connection);

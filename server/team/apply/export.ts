@@ -1,7 +1,7 @@
 import { Document, isScalar, visit } from 'yaml';
 import { z } from 'zod';
 import { ReacherError } from '../../core/errors.js';
-import { MAX_FILE_BYTES, MAX_FILE_SIZE } from '../../core/formats/file-text.js';
+import { MAX_TEXT_BYTES, MAX_TEXT_SIZE } from '../../core/formats/file-text.js';
 import { credentialLabels } from '../../store/credentials.js';
 import { inChange } from '../../store/engine/revision.js';
 import { allPins } from '../../store/host-keys.js';
@@ -32,8 +32,8 @@ export const exportTeam = query({
       },
     });
     const yaml = document.toString({ lineWidth: 0, flowCollectionPadding: false });
-    if (Buffer.byteLength(yaml) <= MAX_FILE_BYTES) return { yaml };
-    throw new ReacherError('too_large', `The team's file would be larger than the ${MAX_FILE_SIZE} that apply takes`, {
+    if (Buffer.byteLength(yaml) <= MAX_TEXT_BYTES) return { yaml };
+    throw new ReacherError('too_large', `The team's file would be larger than the ${MAX_TEXT_SIZE} that apply takes`, {
       hint: 'A backup has no such limit: reacher backup FILE',
     });
   },

@@ -23,7 +23,7 @@ export async function applyHosts(pass: Pass, { hosts = [] }: TeamFile): Promise<
   const stored = new Map((await allHosts(db)).map((host) => [host.name, host]));
   const entries = hosts.map(({ key, ...given }, index) => ({ host: newHost(given), key, index }));
   const cleared = new Map<string, number>();
-  // A way that the file replaces goes first, so that half of it and half of the new one are never judged together.
+  // Routes that the file replaces are cleared first. Part of an old route and part of a new one could form a loop.
   for (const { host } of entries) {
     const before = stored.get(host.name);
     if (before) cleared.set(host.name, await clearCredentialsIfMoved(db, before, host));

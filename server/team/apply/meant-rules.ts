@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Correction, faultOf, type Named } from '../../policy/spelling.js';
 import { type RuleDraft, ruleInputSchema, writeRule } from '../rules/rule-input.js';
 
-/** Corrections for one entry, since its lists multiply. */
+/** The most corrections for one entry. Each list in it multiplies them. */
 const MAX_STEPS = 200;
 
 /**

@@ -29,7 +29,7 @@ export async function entryMaker(
   }
 
   return ({ target, rule, detail, ...note }) => {
-    // One word names something that exists, and nobody may hide what they changed by storing its name as a secret.
+    // A one-word target is the name of what was changed. It is not scrubbed, or storing that name as a secret would hide it.
     const isName = note.outcome !== 'refused' && !target?.includes(' ');
     return {
       kind: 'admin',

@@ -1,5 +1,6 @@
 import { ReacherError } from '../../core/errors.js';
 import { readDay } from '../../core/formats/dates.js';
+import { unitMs } from '../../core/formats/durations.js';
 import { DAY_MS, HOUR_MS, offsetOf, wallClock } from '../../core/wall-clock.js';
 
 /** What a person's words for a time cover: a date is its whole day, and a moment starts and ends at once. */
@@ -10,15 +11,6 @@ export interface Span {
 
 const LATEST = Date.UTC(9001, 0);
 const WEEKDAYS = 'sunday monday tuesday wednesday thursday friday saturday'.split(' ');
-const UNITS: [RegExp, number][] = [
-  [/^(s|secs?|seconds?)$/, 1_000],
-  [/^(m|mins?|minutes?)$/, 60_000],
-  [/^(h|hrs?|hours?)$/, HOUR_MS],
-  [/^(d|days?)$/, DAY_MS],
-  [/^(w|weeks?)$/, 7 * DAY_MS],
-  [/^(mo|months?)$/, 30 * DAY_MS],
-];
-
 const RELATIVE = /^(?:(?:last|past) |-)?(\d{1,4}|an?(?= ))? ?([a-z]+)(?: ago)?$/;
 const CLOCK =
   /(?:^|(?<=\d)t| at | )(\d\d?)(?=:| ?[ap]m)(?::(\d\d)(?::(\d\d(?:\.\d+)?))?)? ?([ap]m)? ?(z|utc|gmt)?(?: ?([+-]\d\d?(?::?\d\d)?)|(?<= )(\d\d:\d\d))?$/;
@@ -55,7 +47,7 @@ export function parseSpan(typed: string, timeZone: string, now: number): Span {
   if (text === 'now') return span(now);
   if (/^\d{10}(\d{3})?$/.test(text)) return span(Number(text.padEnd(13, '0')));
   const [, amount = '1', unit = ''] = RELATIVE.exec(text) ?? [];
-  const length = UNITS.find(([name]) => name.test(unit))?.[1];
+  const length = /^(mo|months?)$/.test(unit) ? 30 * DAY_MS : unitMs(unit);
   if (length) return span(now - (amount.startsWith('a') ? 1 : Number(amount)) * length);
 
   const clock = wallClock(timeZone);

@@ -118,7 +118,7 @@ export const resetMember = change({
     if (cleared.identity) await deleteIdentitiesOf(db, member.id);
     if (cleared.secondFactor) {
       await deleteSecondFactor(db, member.id);
-      // Among them may be one that has given the password and still owes a code.
+      // A session that has given the password and still owes a code would otherwise be let in.
       await deleteTokensOf(db, member.id, ['session']);
     }
     const name = member.status === 'invited' ? 'invite' : 'reset';
@@ -154,7 +154,7 @@ async function signOutEverywhere(db: Db, { id }: Member): Promise<void> {
   await endBrowsersOf(db, id, 'its member was signed out everywhere');
 }
 
-/** Refuses the last admin. Admin tokens go, and the links that they made: either may be kept as a way back in. */
+/** Refuses the last admin. Their admin tokens and the links that they made are deleted, since either is a way back in. */
 async function stepDown(db: Db, leaving: Member): Promise<void> {
   // An admin who is only invited may never come, so cannot stand in for one who is here.
   const standsIn = ({ id, role, status }: Member): boolean =>

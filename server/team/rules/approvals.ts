@@ -165,7 +165,7 @@ async function decide(
   };
 }
 
-/** To a member, a colleague's approval is as absent as one that never was. */
+/** A member is told that a colleague's approval does not exist. */
 async function find({ actor, db }: Context, id: string): Promise<Approval> {
   const approval = z.uuid().safeParse(id).success ? await approvalById(db, id) : undefined;
   if (approval && (isAdmin(actor) || approval.memberId === actor.member?.id)) return approval;

@@ -34,7 +34,7 @@ export function timedRules(asked: Asked, byOtherAdmin: boolean): RuleDraft[] {
   return drafts.map((draft) => ({ ...draft, answersOnly: true }));
 }
 
-/** None where the rules would lose to an ask, would hold a secret, or would be read as a wider pattern than is meant. */
+/** Gives none where the rules would lose to an ask, would hold a secret, or would be read as a wider pattern than is meant. */
 function rulesFor(
   { member, request, rules }: Asked,
   fieldsOf: (judgement: Judgement) => Fields[],

@@ -9,13 +9,13 @@ import { readRulebook, shownSchema } from './shown.js';
 
 type Fields = Record<string, unknown>;
 
-/** Each is checked once it has joined the rest of the rule. */
+/** A change is checked in full only once it is merged into the rule. */
 const changeSchema = z.union([z.string(), z.boolean(), z.array(z.string())]).nullish();
 
 const isBlank = (value: unknown): boolean =>
   value === null || (typeof value === 'string' && !value.trim()) || (Array.isArray(value) && value.every(isBlank));
 
-/** A change replaces what it cannot stand beside: the earlier audience, end, or kind of target. */
+/** A new audience, end or kind of target replaces the earlier one, although another field held that. */
 function withEdits(before: Fields, changes: Fields): Fields {
   const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
   const gives = (field: string): boolean => field in given && !isBlank(given[field]);

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { ReacherError } from '../../../core/errors.js';
 import { withChanges } from '../../../core/fields.js';
-import { MAX_FILE_BYTES } from '../../../core/formats/file-text.js';
 import { bastionsOf, hostSchema } from '../../../core/host.js';
 import { choice, flag, line, parseInput } from '../../../core/input.js';
 import { type Difference, importedSchema } from '../../../core/team-file.js';
@@ -16,9 +15,10 @@ import { readSshConfig } from './ssh-config.js';
 
 const READERS = { 'ssh-config': readSshConfig, ansible: readAnsible };
 
+const MAX_INVENTORY_CHARS = 1024 * 1024;
 const fileText = z
   .string()
-  .max(MAX_FILE_BYTES, 'is larger than 1 MiB')
+  .max(MAX_INVENTORY_CHARS, 'is larger than 1 MiB')
   .overwrite((text) => text.replace(/^\ufeff/, ''));
 
 export const importHosts = change({
