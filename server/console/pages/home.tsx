@@ -14,9 +14,9 @@ import { href, type MemberEnv, type Visit } from '../context.js';
 import { Badge, Copy } from '../display.js';
 import { Card, Page } from '../shell.js';
 import { ApprovalTable } from './approvals.js';
-import { Chart } from './chart.js';
+import { Chart } from './audit/chart.js';
+import { KeptNotice } from './audit/transcript.js';
 import { PauseCard } from './pause.js';
-import { KeptNotice } from './transcript.js';
 
 /** The Credentials page lists the rest. */
 const MAX_MISSING = 5;

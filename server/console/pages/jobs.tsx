@@ -10,7 +10,7 @@ import { submits } from '../forms/submit.js';
 import { List } from '../list.js';
 import { done } from '../notice.js';
 import { Card, Page } from '../shell.js';
-import { KeptNotice, Stream } from './transcript.js';
+import { KeptNotice, Stream } from './audit/transcript.js';
 
 const REFRESH_SECONDS = 3;
 const WATCHED_LINES = 200;

@@ -16,7 +16,7 @@ import { submits } from '../../forms/submit.js';
 import { done } from '../../notice.js';
 import { Card, Page } from '../../shell.js';
 import { RuleTable } from '../rules/table.js';
-import { trustCard } from '../ssh-authority.js';
+import { trustCard } from './authority.js';
 import { addressOf, HostFields, HostKey, hostOf, valuesOf } from './fields.js';
 import { hostsPage } from './list.js';
 

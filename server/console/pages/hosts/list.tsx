@@ -8,12 +8,12 @@ import { submits } from '../../forms/submit.js';
 import { List } from '../../list.js';
 import { done } from '../../notice.js';
 import { Card, Page } from '../../shell.js';
-import { hostImportPages } from '../host-batches.js';
-import { hostTestPages } from '../host-tests.js';
 import { audienceOptions } from '../rules/audience.js';
 import { FirstRule, firstRule } from '../rules/first.js';
-import { sshAuthorityPages } from '../ssh-authority.js';
+import { sshAuthorityPages } from './authority.js';
 import { addressOf, HostFields, HostKey, hostOf } from './fields.js';
+import { hostImportPages } from './import.js';
+import { hostTestPages } from './tests.js';
 
 /** Hosts whose key has changed come first, so that paging does not hide them. */
 const changedFirst = (a: { offered: unknown }, b: { offered: unknown }): number =>

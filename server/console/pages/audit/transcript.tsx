@@ -1,10 +1,10 @@
 import { stripVTControlCharacters } from 'node:util';
 import { Hono } from 'hono';
 import type { FC } from 'hono/jsx';
-import { showTranscript } from '../../team/audit/audit.js';
-import { href, type MemberEnv } from '../context.js';
-import { Exact, When } from '../display.js';
-import { Card, Page } from '../shell.js';
+import { showTranscript } from '../../../team/audit/audit.js';
+import { href, type MemberEnv } from '../../context.js';
+import { Exact, When } from '../../display.js';
+import { Card, Page } from '../../shell.js';
 
 /** A command's text under its name. Colours are left out, and a line that was written over is shown each time. */
 export const Stream: FC<{ name: string; text: string | undefined }> = ({ name, text }) =>

@@ -1,23 +1,23 @@
 import { Hono } from 'hono';
 import type { z } from 'zod';
-import { ReacherError } from '../../core/errors.js';
-import { addConnection, editConnection, listConnections, removeConnection } from '../../team/apis/connections.js';
-import { listCredentials } from '../../team/apis/credentials.js';
-import { listRules } from '../../team/rules/rules.js';
-import type { Read } from '../../team/team.js';
-import { href, type MemberEnv, type Visit } from '../context.js';
-import { Badge, When } from '../display.js';
-import { Action, Form } from '../forms/form.js';
-import { runAsking } from '../forms/question.js';
-import { submits } from '../forms/submit.js';
-import { List } from '../list.js';
-import { done } from '../notice.js';
-import { Card, Page } from '../shell.js';
-import { ConnectionFields, NetworkFields, NewConnectionForm } from './connection-form.js';
-import { editedConnectionIn, newConnectionIn, valuesOf } from './connection-values.js';
-import { audienceOptions } from './rules/audience.js';
-import { FirstRule, firstRule } from './rules/first.js';
-import { RuleTable } from './rules/table.js';
+import { ReacherError } from '../../../core/errors.js';
+import { addConnection, editConnection, listConnections, removeConnection } from '../../../team/apis/connections.js';
+import { listCredentials } from '../../../team/apis/credentials.js';
+import { listRules } from '../../../team/rules/rules.js';
+import type { Read } from '../../../team/team.js';
+import { href, type MemberEnv, type Visit } from '../../context.js';
+import { Badge, When } from '../../display.js';
+import { Action, Form } from '../../forms/form.js';
+import { runAsking } from '../../forms/question.js';
+import { submits } from '../../forms/submit.js';
+import { List } from '../../list.js';
+import { done } from '../../notice.js';
+import { Card, Page } from '../../shell.js';
+import { audienceOptions } from '../rules/audience.js';
+import { FirstRule, firstRule } from '../rules/first.js';
+import { RuleTable } from '../rules/table.js';
+import { ConnectionFields, NetworkFields, NewConnectionForm } from './form.js';
+import { editedConnectionIn, newConnectionIn, valuesOf } from './values.js';
 
 async function list(c: Visit): Promise<Response> {
   return c.render(

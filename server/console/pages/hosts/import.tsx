@@ -1,13 +1,13 @@
 import { Hono } from 'hono';
-import type { Imported } from '../../core/team-file.js';
-import { importHosts } from '../../team/machines/import/import.js';
-import type { MemberEnv, Visit } from '../context.js';
-import { Table } from '../display.js';
-import { Select, TextArea } from '../forms/fields.js';
-import { Form, Hidden } from '../forms/form.js';
-import { keepTyped, submits } from '../forms/submit.js';
-import { done } from '../notice.js';
-import { Card, Page } from '../shell.js';
+import type { Imported } from '../../../core/team-file.js';
+import { importHosts } from '../../../team/machines/import/import.js';
+import type { MemberEnv, Visit } from '../../context.js';
+import { Table } from '../../display.js';
+import { Select, TextArea } from '../../forms/fields.js';
+import { Form, Hidden } from '../../forms/form.js';
+import { keepTyped, submits } from '../../forms/submit.js';
+import { done } from '../../notice.js';
+import { Card, Page } from '../../shell.js';
 
 const FORMATS = [
   ['ssh-config', 'ssh config'],

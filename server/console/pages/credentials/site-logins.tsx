@@ -1,14 +1,14 @@
 import type { Child } from 'hono/jsx';
-import { listSavedSignIns } from '../../team/saved-sign-ins.js';
-import { listSiteLogins, setSiteLogin } from '../../team/site-logins.js';
-import { href, type Visit } from '../context.js';
-import { When } from '../display.js';
-import { Field } from '../forms/fields.js';
-import { Action, Form } from '../forms/form.js';
-import { runAsking } from '../forms/question.js';
-import { List } from '../list.js';
-import { done } from '../notice.js';
-import { Card } from '../shell.js';
+import { listSavedSignIns } from '../../../team/saved-sign-ins.js';
+import { listSiteLogins, setSiteLogin } from '../../../team/site-logins.js';
+import { href, type Visit } from '../../context.js';
+import { When } from '../../display.js';
+import { Field } from '../../forms/fields.js';
+import { Action, Form } from '../../forms/form.js';
+import { runAsking } from '../../forms/question.js';
+import { List } from '../../list.js';
+import { done } from '../../notice.js';
+import { Card } from '../../shell.js';
 
 export async function siteLoginsCard(c: Visit): Promise<Child> {
   const logins = await c.var.run(listSiteLogins, { member: c.var.member.email });

@@ -1,8 +1,8 @@
 import type { Child } from 'hono/jsx';
-import { listSignInMethods } from '../../team/people/sign-in-methods.js';
-import type { Visit } from '../context.js';
-import { Facts, When } from '../display.js';
-import { Card } from '../shell.js';
+import { listSignInMethods } from '../../../team/people/sign-in-methods.js';
+import type { Visit } from '../../context.js';
+import { Facts, When } from '../../display.js';
+import { Card } from '../../shell.js';
 
 export async function signInCard(c: Visit, member: string): Promise<Child> {
   const [methods] = await c.var.run(listSignInMethods, { member });

@@ -1,6 +1,6 @@
 import type { FC } from 'hono/jsx';
 import type { z } from 'zod';
-import type { countCalls } from '../../team/audit/audit.js';
+import type { countCalls } from '../../../team/audit/audit.js';
 
 type Days = z.infer<typeof countCalls.output>;
 type Outcome = keyof Days[number]['outcomes'];

@@ -1,16 +1,16 @@
 import type { Child } from 'hono/jsx';
 import type { z } from 'zod';
-import type { ByField } from '../../core/fields.js';
-import { setSwitches, showSwitches } from '../../team/switches.js';
-import type { Read } from '../../team/team.js';
-import type { Visit } from '../context.js';
-import { editsIn } from '../forms/edits.js';
-import { Check, Field } from '../forms/fields.js';
-import { Form } from '../forms/form.js';
-import { runAsking } from '../forms/question.js';
-import type { Values } from '../forms/sent.js';
-import { done } from '../notice.js';
-import { Card } from '../shell.js';
+import type { ByField } from '../../../core/fields.js';
+import { setSwitches, showSwitches } from '../../../team/switches.js';
+import type { Read } from '../../../team/team.js';
+import type { Visit } from '../../context.js';
+import { editsIn } from '../../forms/edits.js';
+import { Check, Field } from '../../forms/fields.js';
+import { Form } from '../../forms/form.js';
+import { runAsking } from '../../forms/question.js';
+import type { Values } from '../../forms/sent.js';
+import { done } from '../../notice.js';
+import { Card } from '../../shell.js';
 
 const INPUTS: ByField<z.infer<typeof showSwitches.output>, Child> = {
   requireTotp: <Check name="requireTotp">Require a second factor of everyone who signs in with a password</Check>,

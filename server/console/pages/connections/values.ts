@@ -1,11 +1,11 @@
 import type { Context } from 'hono';
-import type { Connection } from '../../core/connection.js';
-import { type Auth, describeAuth } from '../../core/connection-auth.js';
-import type { ByField } from '../../core/fields.js';
-import { newConnectionSchema, type Settings } from '../../team/apis/connection-input.js';
-import { editsIn } from '../forms/edits.js';
-import { mistakesAt } from '../forms/mistakes.js';
-import { itemsOf, sentIn, type Values } from '../forms/sent.js';
+import type { Connection } from '../../../core/connection.js';
+import { type Auth, describeAuth } from '../../../core/connection-auth.js';
+import type { ByField } from '../../../core/fields.js';
+import { newConnectionSchema, type Settings } from '../../../team/apis/connection-input.js';
+import { editsIn } from '../../forms/edits.js';
+import { mistakesAt } from '../../forms/mistakes.js';
+import { itemsOf, sentIn, type Values } from '../../forms/sent.js';
 
 const linesOf = (pairs: Record<string, string> = {}, between: string): string =>
   Object.entries(pairs)

@@ -1,13 +1,13 @@
 import { Hono } from 'hono';
-import { ReacherError } from '../../core/errors.js';
-import { testInTurns } from '../../core/host.js';
-import { selectHosts, testHost } from '../../team/machines/host-tests.js';
-import type { MemberEnv, Visit } from '../context.js';
-import { Table } from '../display.js';
-import { Field } from '../forms/fields.js';
-import { Form } from '../forms/form.js';
-import { keepTyped, submits } from '../forms/submit.js';
-import { Card, Page } from '../shell.js';
+import { ReacherError } from '../../../core/errors.js';
+import { testInTurns } from '../../../core/host.js';
+import { selectHosts, testHost } from '../../../team/machines/host-tests.js';
+import type { MemberEnv, Visit } from '../../context.js';
+import { Table } from '../../display.js';
+import { Field } from '../../forms/fields.js';
+import { Form } from '../../forms/form.js';
+import { keepTyped, submits } from '../../forms/submit.js';
+import { Card, Page } from '../../shell.js';
 
 /** As many as can time out, in their turns, before a balancer gives up on the page. */
 const MAX_TESTED = 40;

@@ -1,13 +1,13 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
-import { showAudit } from '../../team/audit/audit.js';
-import type { AuditEvent } from '../../team/audit/event.js';
-import { href, type MemberEnv } from '../context.js';
-import { Badge, Exact, Facts, Sentence, Table, When } from '../display.js';
-import { Diff } from '../file-change.js';
-import { Action } from '../forms/form.js';
-import { Card, Page } from '../shell.js';
-import { endOf, hostsOf, wordsFor } from './audit-ends.js';
+import { showAudit } from '../../../team/audit/audit.js';
+import type { AuditEvent } from '../../../team/audit/event.js';
+import { href, type MemberEnv } from '../../context.js';
+import { Badge, Exact, Facts, Sentence, Table, When } from '../../display.js';
+import { Diff } from '../../file-change.js';
+import { Action } from '../../forms/form.js';
+import { Card, Page } from '../../shell.js';
+import { endOf, hostsOf, wordsFor } from './ends.js';
 
 /** The judged action, as far as the log kept it. */
 const actionSchema = z.discriminatedUnion('kind', [

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { type HostEnd, hostEndSchema } from '../../core/audit.js';
-import type { AuditEvent } from '../../team/audit/event.js';
+import { type HostEnd, hostEndSchema } from '../../../core/audit.js';
+import type { AuditEvent } from '../../../team/audit/event.js';
 
 const MAX_NAMED = 3;
 const CODE_WORDS: Record<string, string> = { job_stopped: 'stopped', timeout: 'timed out' };

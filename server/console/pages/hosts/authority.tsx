@@ -1,15 +1,15 @@
 import { Hono } from 'hono';
 import type { Child } from 'hono/jsx';
-import { AUTHORITY_FILE, sshdLines, WINDOWS_AUTHORITY_FILE } from '../../core/formats/sshd-config.js';
-import type { Host } from '../../core/host.js';
-import { retireSshAuthority, rotateSshAuthority, showSshAuthority } from '../../team/machines/ssh-authority.js';
-import type { MemberEnv, Visit } from '../context.js';
-import { Copy, Facts, When } from '../display.js';
-import { Action } from '../forms/form.js';
-import { runAsking } from '../forms/question.js';
-import { submits } from '../forms/submit.js';
-import { done } from '../notice.js';
-import { Card, Page } from '../shell.js';
+import { AUTHORITY_FILE, sshdLines, WINDOWS_AUTHORITY_FILE } from '../../../core/formats/sshd-config.js';
+import type { Host } from '../../../core/host.js';
+import { retireSshAuthority, rotateSshAuthority, showSshAuthority } from '../../../team/machines/ssh-authority.js';
+import type { MemberEnv, Visit } from '../../context.js';
+import { Copy, Facts, When } from '../../display.js';
+import { Action } from '../../forms/form.js';
+import { runAsking } from '../../forms/question.js';
+import { submits } from '../../forms/submit.js';
+import { done } from '../../notice.js';
+import { Card, Page } from '../../shell.js';
 
 const PATH = '/hosts/_authority';
 

@@ -1,13 +1,13 @@
 import type { Child, FC } from 'hono/jsx';
 import { useRequestContext } from 'hono/jsx-renderer';
-import { AUTH_STYLES } from '../../core/connection-auth.js';
-import type { ByField } from '../../core/fields.js';
-import { PRESETS, presetNamed } from '../../core/presets.js';
-import type { Settings } from '../../team/apis/connection-input.js';
-import { Check, Field, Fold, FormTabs, Select, TextArea } from '../forms/fields.js';
-import { Form, Hidden } from '../forms/form.js';
-import { sentIn } from '../forms/sent.js';
-import { signingValuesOf } from './connection-values.js';
+import { AUTH_STYLES } from '../../../core/connection-auth.js';
+import type { ByField } from '../../../core/fields.js';
+import { PRESETS, presetNamed } from '../../../core/presets.js';
+import type { Settings } from '../../../team/apis/connection-input.js';
+import { Check, Field, Fold, FormTabs, Select, TextArea } from '../../forms/fields.js';
+import { Form, Hidden } from '../../forms/form.js';
+import { sentIn } from '../../forms/sent.js';
+import { signingValuesOf } from './values.js';
 
 const CLIENT_AUTH = [
   ['', 'The default, a Basic header'],
