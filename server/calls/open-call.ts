@@ -41,10 +41,7 @@ export function openCall(access: Access, channel: Channel, dryRun: boolean, secr
     if (secretsOf && call.access !== access) scrubbers.add(secretsOf(call.access).scrub);
     let scrubbed = text;
     for (const scrubber of scrubbers) scrubbed = scrubber(scrubbed);
-    // A read opens no well-known home of keys, but may come across one that is kept elsewhere.
-    const readsHost = call.cleared.some((action) => action.kind === 'ssh' && !action.writes);
-    // A file's change has those hidden already, and an approver must see all that the member typed.
-    return readsHost && !call.cleared.some(({ change }) => change) ? hidePrivateKeys(scrubbed) : scrubbed;
+    return hidesKeys(call.cleared) ? hidePrivateKeys(scrubbed) : scrubbed;
   }
 
   const controller = new AbortController();
@@ -105,4 +102,12 @@ export function openCall(access: Access, channel: Channel, dryRun: boolean, secr
     },
   };
   return call;
+}
+
+/**
+ * A read opens no well-known home of private keys, but may come across one that is kept elsewhere. A file's change has
+ * those hidden already, and an approver must see all that the member typed.
+ */
+function hidesKeys(actions: readonly Action[]): boolean {
+  return actions.some(({ kind, writes }) => kind === 'ssh' && !writes) && !actions.some(({ change }) => change);
 }

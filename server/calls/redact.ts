@@ -12,9 +12,13 @@ const MAX_DEPTH = 8;
 /** Read beyond the cut, so that a secret which lies across it is still recognised. */
 const LOOKAHEAD_CHARS = 1_000;
 
+/** Most of what a call records is such a word, which is never taken for a secret by its looks. */
+const SHORT_WORD = /^[\w./-]{0,19}$/;
+
 /** Hides known secrets and likely ones, and cuts the text. With `isId`, looking random is no reason to hide. */
 export function redactText(text: string, scrub: Scrubber, maxChars = MAX_STRING_CHARS, isId = false): string {
   const scrubbed = scrub(text);
+  if (SHORT_WORD.test(scrubbed)) return scrubbed;
   const spans = likelySecrets(scrubbed.slice(0, maxChars + LOOKAHEAD_CHARS), isId).filter(([at]) => at < maxChars);
   const kept = markSpans(scrubbed.slice(0, maxChars), spans);
   return scrubbed.length > maxChars ? `${kept}… (${text.length} characters)` : kept;

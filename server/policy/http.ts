@@ -3,6 +3,7 @@ import type { Decision, HttpAction } from '../core/action.js';
 import { pathReadings } from '../core/formats/path-readings.js';
 import { type Rule, type RuleOn, rulesOn } from '../core/rule.js';
 import { matchesSegments } from './glob.js';
+import { oncePer } from './memo.js';
 import { answers, settle, stricter } from './precedence.js';
 import { namedPaths, numberedPaths } from './request/ids.js';
 import { isSafeMethod } from './request/request.js';
@@ -92,11 +93,16 @@ function rulesOnPath(rules: readonly ConnectionRule[], path: string, rewritten: 
     exact ??= segmentsOf(path);
     loose ??= loosened(exact);
     const [generous, segments] = effect === 'allow' ? [false, exact] : [true, loose];
-    // A glob that spells out `%2F` also covers what an upstream decodes that very path to.
-    const globs = (generous || rewritten ? [target.path, percentDecode(target.path)] : [target.path]).map(segmentsOf);
-    return globs.some((glob) => matchesSegments(generous ? loosened(glob) : glob, segments));
+    const globs = globsOf(target)[generous ? 'loose' : rewritten ? 'rewritten' : 'exact'];
+    return globs.some((glob) => matchesSegments(glob, segments));
   });
 }
+
+const globsOf = oncePer(({ path = '' }: ConnectionRule['target']) => {
+  // A glob that spells out `%2F` also covers what an upstream decodes that very path to.
+  const rewritten = [...new Set([path, percentDecode(path)])].map(segmentsOf);
+  return { exact: rewritten.slice(0, 1), rewritten, loose: rewritten.map(loosened) };
+});
 
 function segmentsOf(path: string): string[] {
   return path.split('/').map((segment) => percentDecode(segment));

@@ -1,3 +1,4 @@
+import type { HttpBindings } from '@hono/node-server';
 import type { Hono } from 'hono';
 import { apiRoutes } from '../api/routes.js';
 import { createAdminAuthenticator } from '../auth/admin-bearer.js';
@@ -25,7 +26,7 @@ import { setUpHttp } from './drivers/http.js';
 import { setUpNotes } from './drivers/notes.js';
 import { setUpSsh } from './drivers/ssh.js';
 import { setUpTailnet } from './drivers/tailnet.js';
-import { type EdgeEnv, edge } from './edge.js';
+import { edge, knowingAddress } from './edge.js';
 import { setUpMetrics } from './metrics.js';
 import { readOwnerKey } from './owner-key.js';
 import { setUpSecrets } from './secrets.js';
@@ -33,7 +34,7 @@ import type { Services } from './services.js';
 import { setUpSignIn } from './sign-in.js';
 
 export interface App {
-  routes: Hono<EdgeEnv>;
+  routes: Hono<{ Bindings: HttpBindings }>;
   ownerLink: string | undefined;
   close(): Promise<void>;
 }
@@ -106,19 +107,7 @@ export async function createApp(services: Services, localToken: string, version:
   const { resourceServer, signIn, oauthRoutes, ownerLink } = await setUpSignIn(services);
   const authenticate = createAdminAuthenticator(db, localToken);
 
-  const routes = edge(services, metrics.routes)
-    .route(
-      '/',
-      mcpRoutes({
-        pipeline,
-        resourceServer,
-        requests: services.budget.requests,
-        publicUrl,
-        allowedOrigins: config.REACHER_ALLOWED_ORIGINS,
-        version,
-        log,
-      }),
-    )
+  const others = knowingAddress(services)
     .route('/', oauthRoutes)
     .route('/api/v1', apiRoutes({ team, authenticate, publicUrl, version, log }))
     .route(
@@ -133,6 +122,21 @@ export async function createApp(services: Services, localToken: string, version:
         log,
       }),
     );
+  // The others have a router of their own, so that a call is not matched against every page's middleware.
+  const routes = edge(services, metrics.routes)
+    .route(
+      '/',
+      mcpRoutes({
+        pipeline,
+        resourceServer,
+        requests: services.budget.requests,
+        publicUrl,
+        allowedOrigins: config.REACHER_ALLOWED_ORIGINS,
+        version,
+        log,
+      }),
+    )
+    .notFound((c) => others.fetch(c.req.raw, c.env));
 
   return {
     routes,

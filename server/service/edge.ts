@@ -2,17 +2,16 @@ import type { IncomingMessage } from 'node:http';
 import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
 import ipaddr from 'ipaddr.js';
-import { LOOPBACK_HOSTS, MCP_PATHS } from '../auth/resource.js';
+import { LOOPBACK_HOSTS } from '../auth/resource.js';
 import { isHealthy } from '../store/engine/revision.js';
 import type { Services } from './services.js';
 
 export type EdgeEnv = { Bindings: HttpBindings; Variables: { address: string } };
 
 /** What every request passes first. Balancers and scrapers ask by address, so their routes precede the Host check. */
-export function edge({ config, store, publicUrl }: Services, metrics: Hono): Hono<EdgeEnv> {
+export function edge({ config, store, publicUrl }: Services, metrics: Hono): Hono<{ Bindings: HttpBindings }> {
   const hosts = new Set([new URL(publicUrl).hostname, hostInUrl(config.HOST), ...LOOPBACK_HOSTS]);
-  const proxies = config.REACHER_TRUSTED_PROXIES;
-  const app = new Hono<EdgeEnv>();
+  const app = new Hono<{ Bindings: HttpBindings }>();
 
   // Strangers may ask as often as they like, and share one query.
   let probe: Promise<boolean> | undefined;
@@ -31,10 +30,17 @@ export function edge({ config, store, publicUrl }: Services, metrics: Hono): Hon
       const hint = 'Set PUBLIC_URL to the address that clients type, and have any proxy pass Host on.';
       return c.json({ error: 'This Host is not allowed', hint }, 403);
     }
-    if (!MCP_PATHS.includes(c.req.path)) c.set('address', clientAddress(c.env.incoming, proxies));
     return next();
   });
   return app;
+}
+
+/** For the routes that limit or record by the client's address. */
+export function knowingAddress({ config }: Services): Hono<EdgeEnv> {
+  return new Hono<EdgeEnv>().use((c, next) => {
+    c.set('address', clientAddress(c.env.incoming, config.REACHER_TRUSTED_PROXIES));
+    return next();
+  });
 }
 
 /** Each trusted proxy appends whom it heard from; whatever stands before that is the client's own word. */

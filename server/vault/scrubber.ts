@@ -4,6 +4,9 @@ import { ESCAPED_LETTERS, findUnder, WRAPS } from './disguises.js';
 import { createFinder, type Finder, spansOf } from './finder.js';
 import { formsOf } from './forms.js';
 
+/** A `shape` must match nothing shorter. */
+const MIN_SHAPE_CHARS = 32;
+
 const secretsOf = new WeakMap<Scrubber, ReadonlySet<string>>();
 
 /**
@@ -27,9 +30,15 @@ export function createScrubber(secrets: readonly string[], shape?: RegExp, chose
 }
 
 function finderOf(secrets: readonly string[], shape?: RegExp): Finder {
-  const findKnown = createFinder(secrets.filter(Boolean).flatMap(formsOf));
+  const forms = secrets.filter(Boolean).flatMap(formsOf);
+  const findKnown = createFinder(forms);
   const find = (text: string): Span[] => (shape ? findKnown(text).concat(spansOf(shape, text)) : findKnown(text));
-  return (text) => find(text).concat(findUnder(WRAPS, text, find), findUnder(ESCAPED_LETTERS, text, find));
+  // Most texts are one short word. No escape or disguise makes a form shorter.
+  const shortest = forms.reduce((least, { text }) => Math.min(least, text.length), MIN_SHAPE_CHARS);
+  return (text) =>
+    text.length < shortest
+      ? []
+      : find(text).concat(findUnder(WRAPS, text, find), findUnder(ESCAPED_LETTERS, text, find));
 }
 
 /**

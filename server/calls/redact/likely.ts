@@ -48,12 +48,15 @@ const PROGRAMS: [program: string, lead: string][] = [
 
 const READS_PASSWORD = String.raw`sudo\b[^\n;|&]{0,40} (?:-[a-z]{0,3}S|--stdin)|chpasswd|passwd|su |kinit|cryptsetup|[^\n;|&]{0,200}--(?:password-stdin|with-token|passphrase-fd)|gh secret set`;
 
-/** Each ends where a secret starts in a command. A program's name is looked for behind, as a flag may come twice. */
+const ANY_PROGRAM = new RegExp(`\\b(?:${PROGRAMS.map(([program]) => program).join('|')})(?![\\w:-])`);
+/** A program's name is looked for behind its lead, as a flag may come twice. */
+const PROGRAM_LEADS = PROGRAMS.map(
+  ([program, lead]) =>
+    new RegExp(`(?=${lead})(?<=\\b(?:${program})(?![\\w:-])(?:[^\\n;|&]|\\\\\\n){0,300})${lead}`, 'g'),
+);
+
+/** Each ends where a secret starts in a command. */
 const LEADS = [
-  ...PROGRAMS.map(
-    ([program, lead]) =>
-      new RegExp(`(?=${lead})(?<=\\b(?:${program})(?![\\w:-])(?:[^\\n;|&]|\\\\\\n){0,300})${lead}`, 'g'),
-  ),
   /\b(?:password|identified(?: with \w{1,40})? by|ConvertTo-SecureString(?: -String)?) (?=')/gi,
   /\b(?:IDENTIFIED BY|PASSWORD|ConvertTo-SecureString(?: -String)?) (?=\\?")|\bPASSWORD\(/g,
   new RegExp(
@@ -79,16 +82,15 @@ const SHAPES = [
 
 /** Where a text holds what is probably a secret: by the name or the program before it, by its shape, or as random. */
 export function likelySecrets(text: string, isId = false): Span[] {
-  // Most of what a call records is one short word.
-  if (/^[\w./-]{0,19}$/.test(text)) return [];
   const valueAt = valuesIn(text);
-  const starts = /[ (]/.test(text) ? LEADS.flatMap((lead) => matches(lead, text).map(endOf)) : [];
-  for (const found of NAMED.flatMap((named) => matches(named, text))) {
+  const leads = /[ (]/.test(text) ? (ANY_PROGRAM.test(text) ? [...PROGRAM_LEADS, ...LEADS] : LEADS) : [];
+  const starts = matches(leads, text).map(endOf);
+  for (const found of matches(NAMED, text)) {
     if (!isSecretName(found[1] ?? '')) continue;
     SCHEME.lastIndex = endOf(found);
     starts.push(SCHEME.test(text) ? SCHEME.lastIndex : endOf(found));
   }
-  const shaped = SHAPES.flatMap((shape) => matches(shape, text));
+  const shaped = matches(SHAPES, text);
   const spans = [
     ...starts.map(valueAt).filter((span) => span !== undefined),
     ...shaped.map((found): Span => [found.index + (found[1]?.length ?? 0), endOf(found)]),
@@ -99,9 +101,11 @@ export function likelySecrets(text: string, isId = false): Span[] {
   return [...spans, ...randomWords(text, (decoded) => likelySecrets(decoded).length > 0).filter(isNew)];
 }
 
-function matches(pattern: RegExp, text: string): RegExpExecArray[] {
+function matches(patterns: RegExp[], text: string): RegExpExecArray[] {
   const all: RegExpExecArray[] = [];
-  for (let found = pattern.exec(text); found; found = pattern.exec(text)) all.push(found);
+  for (const pattern of patterns) {
+    for (let found = pattern.exec(text); found; found = pattern.exec(text)) all.push(found);
+  }
   return all;
 }
 

@@ -24,8 +24,12 @@ function wordsOf(name: string): string[] {
 
 /** Every call's record has much the same names. A long one is not kept, so that the cache stays small. */
 function remembered(judge: (name: string) => boolean): (name: string) => boolean {
-  const known = new LRUCache<string, boolean>({ max: 500, memoMethod: judge });
-  return (name) => (name.length > 12 ? judge(name) : known.memo(name));
+  const known = new LRUCache<string, boolean>({ max: 500 });
+  return (name) => {
+    if (name.length > 12) return judge(name);
+    if (!known.has(name)) known.set(name, judge(name));
+    return known.peek(name) === true;
+  };
 }
 
 /** Whether what is given under a name is a secret, in any of the ways that names are spelled. */

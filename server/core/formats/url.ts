@@ -28,7 +28,7 @@ export function parseUrl(input: string): TypedUrl {
   }
   const url = /[\\\s]|^$|:$/.test(authority) ? null : URL.parse(`${scheme}://${authority}`);
   // Node 24 turns some names, such as éxn--, into Punycode that it then refuses.
-  if (!url || !URL.parse(url.origin)) {
+  if (!url || (url.hostname.includes('xn--') && !URL.parse(url.origin))) {
     throw new ReacherError('invalid_input', `"${input.slice(0, 200)}" is not a valid URL`, {
       hint: 'Give it in full, such as https://api.example.com/items.',
     });
@@ -38,7 +38,8 @@ export function parseUrl(input: string): TypedUrl {
   if (url.hostname.endsWith('.')) url.hostname = url.hostname.slice(0, -1);
   const path = escapeForWire(typedPath) || '/';
   const query = escapeForWire(typedQuery);
-  return { origin: url.origin, hostname: url.hostname, path, query, href: url.origin + path + query };
+  const { origin, hostname } = url;
+  return { origin, hostname, path, query, href: origin + path + query };
 }
 
 /** Percent-encodes only what a request line cannot carry. */
@@ -68,7 +69,7 @@ export function isWildcard(origin: string): boolean {
 
 /** Scheme and port always match exactly; `*.example.com` covers every subdomain, but not example.com. */
 export function originMatches(pattern: string, origin: string): boolean {
-  if (!pattern.includes('*')) return pattern === origin;
-  const [scheme = '', suffix = ''] = pattern.split('*');
-  return origin.startsWith(scheme) && origin.endsWith(suffix);
+  const star = pattern.indexOf('*');
+  if (star < 0) return pattern === origin;
+  return origin.startsWith(pattern.slice(0, star)) && origin.endsWith(pattern.slice(star + 1));
 }

@@ -21,7 +21,8 @@ export function effectOf(request: Outgoing, connection: Connection | undefined):
 
 /** Whether the connection, or its preset, says that GraphQL is spoken at this URL. */
 export function isGraphqlPath(url: TypedUrl, connection: Connection): boolean {
-  return matchesEveryReading(graphqlPaths(url, connection), spellingsOf(url.path, connection.pathPrefix));
+  const paths = graphqlPaths(connection, serviceOf(connection, url.origin));
+  return matchesEveryReading(paths, spellingsOf(url.path, connection.pathPrefix));
 }
 
 function effectAs(method: string, request: Outgoing, connection: Connection): RequestEffect {
@@ -36,7 +37,8 @@ function effectAs(method: string, request: Outgoing, connection: Connection): Re
 
   // A path says nothing of an operation that is named elsewhere, so no list makes that one a read.
   const service = serviceOf(connection, url.origin);
-  const operation = byOperation({ ...request, method: method === 'POST' ? method : 'GET' }, connection, service);
+  const asSent: Outgoing = { ...request, method: method === 'POST' ? method : 'GET' };
+  const operation = byOperation(asSent, spellings, connection, service);
   if (operation?.operation) return operation;
   if (isListed) return READ;
   return operation ?? byPath(method, request, spellings, conventionsOf(service));
@@ -44,16 +46,17 @@ function effectAs(method: string, request: Outgoing, connection: Connection): Re
 
 function byOperation(
   request: Outgoing,
+  spellings: string[],
   connection: Connection,
   service: string | undefined,
 ): RequestEffect | undefined {
   const { url } = request;
   const { secretFields } = conventionsOf(service);
-  if (isGraphqlPath(url, connection)) return graphqlEffect(request, secretFields);
+  const paths = graphqlPaths(connection, service);
+  if (matchesEveryReading(paths, spellings)) return graphqlEffect(request, secretFields);
   // Where it only may be GraphQL, a mutation is a write all the same, and a query proves nothing.
-  const spellings = spellingsOf(url.path, connection.pathPrefix);
   const hasQuery = request.body || parametersIn(url.query).some(([name]) => name === 'query');
-  if (matchesAnyReading([...graphqlPaths(url, connection), ...(hasQuery ? ['/**/graphql'] : [])], spellings)) {
+  if (matchesAnyReading(hasQuery ? [...paths, '/**/graphql'] : paths, spellings)) {
     const effect = graphqlEffect(request, secretFields);
     if (effect.writes) return effect;
   }
@@ -61,8 +64,8 @@ function byOperation(
   return service === 'slack' ? slackEffect(request) : undefined;
 }
 
-function graphqlPaths(url: TypedUrl, connection: Connection): string[] {
-  return connection.graphql ? [connection.graphql] : (conventionsOf(serviceOf(connection, url.origin)).graphql ?? []);
+function graphqlPaths({ graphql }: Connection, service: string | undefined): string[] {
+  return graphql ? [graphql] : (conventionsOf(service).graphql ?? []);
 }
 
 function byPath(method: string, request: Outgoing, spellings: string[], known: Conventions): RequestEffect {

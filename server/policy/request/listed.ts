@@ -7,6 +7,7 @@ import { matchesSegments } from '../glob.js';
  * `/tools/grafana`, and a connection may be based at `/api/v4`, where the lists say `/api/v4/…` all the same.
  */
 export function spellingsOf(path: string, pathPrefix: string): string[] {
+  if (!pathPrefix) return [path];
   const bases = pathPrefix.split('/').map((_, index, parts) => parts.slice(0, index + 1).join('/'));
   return bases
     .filter((base) => path.toLowerCase().startsWith(`${base.toLowerCase()}/`))

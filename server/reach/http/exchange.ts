@@ -88,7 +88,7 @@ function transfer(dispatcher: Dispatcher, request: Exchange): Promise<Answer> {
       reject(error);
     }
     function onAbort(): void {
-      const hasPart = patience && intake?.isHeld && intake.size > 0 && !room?.prefersFile;
+      const hasPart = patience && intake?.isHeld() && intake.size() > 0 && !room?.prefersFile;
       if (hasPart && isTimeout(signal.reason)) finish(cutAtDeadline(stream !== undefined, writes));
       else fail(signal.reason);
       running?.abort(signal.reason);
@@ -112,7 +112,7 @@ function transfer(dispatcher: Dispatcher, request: Exchange): Promise<Answer> {
           intake = startIntake(head, hasBody ? Number(received['content-length']) : 0, controller, room);
           if (patience && isStream(target, head.headers)) {
             // A stream that we have paused only seems quiet.
-            stream = watchStream(patience, (incomplete) => intake?.isHeld && finish({ incomplete }));
+            stream = watchStream(patience, (incomplete) => intake?.isHeld() && finish({ incomplete }));
           }
         },
         onResponseData(_controller, chunk) {

@@ -20,11 +20,14 @@ export interface Room {
   prefersFile?: boolean;
 }
 
-/** Takes one reply's body in, no faster than there is room for it. */
+/**
+ * Takes one reply's body in, no faster than there is room for it. It has no getters, because V8 puts those of an object
+ * literal in its old generation, from where they would keep each whole call alive until a full collection.
+ */
 export interface Intake {
-  readonly size: number;
+  size(): number;
   /** Whether all that has come is in memory, and nothing is being waited for. */
-  readonly isHeld: boolean;
+  isHeld(): boolean;
   add(chunk: Buffer): void;
   end(): Promise<Received>;
   /** Resolves to the error to report, which for a file says how far it got. */
@@ -63,12 +66,8 @@ export function startIntake(head: Head, length: number, flow: Dispatcher.Dispatc
   }
 
   return {
-    get size() {
-      return size;
-    },
-    get isHeld() {
-      return !file && turn !== 'waiting';
-    },
+    size: () => size,
+    isHeld: () => !file && turn !== 'waiting',
     add(chunk) {
       size += chunk.length;
       if (file) return void (file.sink.write(chunk) || pause());

@@ -7,11 +7,12 @@ const MAX_WORD_CHARS = 40;
 /** Scripts that are written without spaces are found character by character. */
 const WORD =
   /[a-z0-9]+|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{N}])+/gu;
-const NUMBERED = /^([a-z]+)\d+$/;
+const STEM = /^[a-z]+(?=\d+$)/;
 
 /** How both a row and a search are cut into words. */
 export function wordsOf(text: string): string[] {
-  return (text.toLowerCase().match(WORD) ?? []).map((word) => word.slice(0, MAX_WORD_CHARS).toWellFormed());
+  const words = text.toLowerCase().match(WORD) ?? [];
+  return words.map((word) => (word.length > MAX_WORD_CHARS ? word.slice(0, MAX_WORD_CHARS).toWellFormed() : word));
 }
 
 /** A word of a row's target is marked, so that one index serves searches by target and by text. */
@@ -24,19 +25,24 @@ export const DAY_MARK = '#';
 
 export function wordsOfEntry(entry: AuditEntry, at: Date): string {
   const { kind, action, member, client, target, tags, rule, detail } = entry;
-  const places = withStems(wordsOf(`${target ?? ''} ${tags ?? ''}`));
+  const words = new Set<string>();
+  addWords(words, `${target ?? ''} ${tags ?? ''}`);
+  const places = Array.from(words, placeWord);
   const texts = [action, member, client, rule];
   if (kind !== 'chain') collect(detail, texts);
-  const others = withStems(wordsOf(texts.join(' '))).slice(0, MAX_WORDS);
-  const day = DAY_MARK + Math.floor(at.getTime() / DAY_MS);
-  return [day, ...places.map(placeWord), ...new Set([...places, ...others])].join(' ');
+  addWords(words, texts.join(' '), words.size + MAX_WORDS);
+  return [DAY_MARK + Math.floor(at.getTime() / DAY_MS), ...places, ...words].join(' ');
 }
 
-/** So that `prod` finds `prod2`. */
-function withStems(words: string[]): string[] {
-  const all = new Set<string>();
-  for (const word of words) all.add(word).add(NUMBERED.exec(word)?.[1] ?? word);
-  return [...all];
+/** Each word comes with its stem, so that `prod` finds `prod2`. */
+function addWords(words: Set<string>, text: string, limit = Infinity): void {
+  for (const word of wordsOf(text)) {
+    if (words.size >= limit) return;
+    if (words.has(word)) continue;
+    words.add(word);
+    const [stem] = STEM.exec(word) ?? [];
+    if (stem) words.add(stem);
+  }
 }
 
 function collect(value: unknown, texts: unknown[]): void {

@@ -137,7 +137,7 @@ describe('retries', () => {
 
   test.each([
     ['cannot be decoded', packed('zstd', Buffer.from('28b52ffd', 'hex'), 201)],
-    ['is too large', (response) => response.writeHead(201, { 'content-length': 26 * MB }).write('x')],
+    ['is too large', (response) => response.writeHead(201, { 'content-length': 201 * MB }).write('x')],
   ])('a write whose reply %s is not told to try again', async (_, handler) => {
     const hint = expect.stringContaining('do not repeat');
     expect(await callWith(handler, { method: 'POST' })).toMatchObject({ success: false, status: 201, hint });
