@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -6,6 +5,7 @@ import { afterAll, expect, test } from 'vitest';
 import { LIMITS } from '../../server/policy/command/limits.ts';
 import { readCommands } from '../../server/policy/command/read.ts';
 import { scratchDir } from '../support/loopback.ts';
+import { startShells } from './real-shell.ts';
 import { actionOf, blocking, each, verdict } from './ssh-action.ts';
 
 const words = (list) => list.split(' ').map((word) => word.replaceAll('_', ' '));
@@ -29,43 +29,39 @@ const [bin, work] = [join(dir, 'bin'), join(dir, 'work')];
 mkdirSync(bin);
 writeFileSync(join(bin, 'mark'), `#!/bin/sh\n: > '${work}/ran'\n`, { mode: 0o755 });
 for (const path of ['/bin/bash', '/bin/sh', '/usr/bin/env']) symlinkSync(path, join(bin, path.split('/').at(-1)));
-afterAll(() => rmSync(dir, { recursive: true, force: true }));
+const shells = startShells({ PATH: bin, HOME: work });
+afterAll(() => shells.stop().then(() => rmSync(dir, { recursive: true, force: true })));
 
-function filesMadeBy(shell, line) {
+async function filesMadeBy(shell, line) {
   rmSync(work, { recursive: true, force: true });
   mkdirSync(work);
-  spawnSync(join(bin, shell), ['-c', line], {
-    cwd: work,
-    timeout: 20_000,
-    env: { PATH: bin, HOME: work },
-    stdio: ['ignore', 'pipe', 'pipe'],
-  });
+  await shells.run(shell, line);
   return readdirSync(work);
 }
 
-test.each(['bash', 'sh'])('in %s, running the program and writing a file both show', (shell) => {
-  expect(filesMadeBy(shell, 'echo $(env sh -c mark) > a').sort()).toEqual(['a', 'ran']);
+test.each(['bash', 'sh'])('in %s, running the program and writing a file both show', async (shell) => {
+  expect((await filesMadeBy(shell, 'echo $(env sh -c mark) > a')).sort()).toEqual(['a', 'ran']);
 });
 
-test('what a narrow allow covers runs nothing else and writes no file, in bash or sh', () => {
+test('what a narrow allow covers runs nothing else and writes no file, in bash or sh', async () => {
   let allowed = 0;
-  fc.assert(
-    fc.property(tangle, (text) => {
+  await fc.assert(
+    fc.asyncProperty(tangle, async (text) => {
       if (verdict(each('allow', 'echo'), `echo ${text}`) !== 'allow') return;
       allowed++;
-      expect(['bash', 'sh'].flatMap((shell) => filesMadeBy(shell, `echo ${text}`))).toEqual([]);
+      for (const shell of ['bash', 'sh']) expect(await filesMadeBy(shell, `echo ${text}`)).toEqual([]);
     }),
   );
   expect(allowed).toBeGreaterThan(20);
 });
 
-test('what a deny lets through does not run its program in bash', () => {
+test('what a deny lets through does not run its program in bash', async () => {
   let allowed = 0;
-  fc.assert(
-    fc.property(tangle, (text) => {
+  await fc.assert(
+    fc.asyncProperty(tangle, async (text) => {
       if (/\(\s*\)/.test(text) || verdict(blocking('mark'), `echo ${text}`) !== 'allow') return;
       allowed++;
-      expect(filesMadeBy('bash', `echo ${text}`)).not.toContain('ran');
+      expect(await filesMadeBy('bash', `echo ${text}`)).not.toContain('ran');
     }),
   );
   expect(allowed).toBeGreaterThan(20);

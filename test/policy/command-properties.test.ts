@@ -1,8 +1,8 @@
-import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { timesTheRuns } from '../support/runs.ts';
 import { EVERYDAY } from './everyday-commands.ts';
+import { startShells } from './real-shell.ts';
 import { blocking, each, judge, rule, verdict } from './ssh-action.ts';
 
 const quote = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
@@ -54,18 +54,16 @@ test('a blocked program is refused under any quoting and nesting', () => {
   );
 });
 
-test('a line is refused exactly when bash would run the blocked program', () => {
-  fc.assert(
-    fc.property(spellings('expr'), layers([...RUNS, ...HOLDS]), (name, wraps) => {
+test('a line is refused exactly when bash would run the blocked program', async () => {
+  const shells = startShells({ PATH: process.env.PATH, HOME: '/' });
+  onTestFinished(shells.stop);
+  await fc.assert(
+    fc.asyncProperty(spellings('expr'), layers([...RUNS, ...HOLDS]), async (name, wraps) => {
       const line = nest(`${name} 40 + 2 >&2`, wraps);
-      const { stderr } = spawnSync('bash', ['-c', line], {
-        encoding: 'utf8',
-        env: { PATH: process.env.PATH },
-        stdio: ['ignore', 'ignore', 'pipe'],
-      });
+      const stderr = await shells.run('bash', line);
       // Fish reads a backslash before a closing quote differently, so such a line may be asked about.
       const harmless = line.includes("\\'") ? ['allow', 'admin'] : ['allow'];
-      expect(stderr === '42\n' ? ['deny'] : harmless).toContain(verdict(blocking('expr'), line));
+      expect(stderr === '42' ? ['deny'] : harmless).toContain(verdict(blocking('expr'), line));
     }),
     timesTheRuns(1 / 3),
   );

@@ -16,8 +16,7 @@ export const hasAccounts = isRoot && Boolean(NSS_WRAPPER);
 /** Writes a new key pair, and gives {path, privateKey, publicKey, fingerprint}. */
 export function keyPair(path, options = ['-t', 'ed25519', '-N', '']) {
   for (const file of [path, `${path}.pub`]) rmSync(file, { force: true });
-  execFileSync('ssh-keygen', ['-q', '-C', '', '-f', path, ...options]);
-  const [, fingerprint] = execFileSync('ssh-keygen', ['-lf', `${path}.pub`], { encoding: 'utf8' }).split(' ');
+  const [fingerprint] = /SHA256:\S+/.exec(execFileSync('ssh-keygen', ['-C', '', '-f', path, ...options]));
   const [privateKey, publicKey] = [path, `${path}.pub`].map((file) => readFileSync(file, 'utf8'));
   return { path, privateKey, publicKey: publicKey.trim(), fingerprint };
 }
@@ -144,10 +143,12 @@ export function kill(pid) {
 
 /** A process that has ended but was not yet collected counts as gone. */
 export function isRunning(pid) {
+  if (!(Number(pid) > 0)) throw new Error(`Not a process id: ${pid}`);
   try {
-    return !execFileSync('ps', ['-o', 'stat=', '-p', String(Number(pid))], { encoding: 'utf8' }).includes('Z');
+    process.kill(Number(pid), 0);
+    return process.platform !== 'linux' || !/\) Z /.test(readFileSync(`/proc/${Number(pid)}/stat`, 'utf8'));
   } catch (error) {
-    if (error.status !== 1) throw error;
+    if (error.code !== 'ESRCH' && error.code !== 'ENOENT') throw error;
     return false;
   }
 }

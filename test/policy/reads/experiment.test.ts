@@ -32,6 +32,16 @@ describe.skipIf(spawnSync('unshare', [...CONFINED, 'true']).status !== 0)(
       return (await promisify(execFile)('unshare', [...CONFINED, 'bash', '-c', script], options)).stdout;
     }
 
+    /** Most generated lines are writes, so it makes up to forty times as many as it needs. */
+    function readsOf(family) {
+      const isRead = (command) => !effectOfLine({ command, cwd: home, os: 'posix', shell: 'cmd' }).write;
+      const reads = new Set();
+      for (let seed = 0; seed < 40 && reads.size < LINES; seed++) {
+        for (const line of fc.sample(FAMILIES[family], { seed, numRuns: LINES })) if (isRead(line)) reads.add(line);
+      }
+      return [...reads].slice(0, LINES);
+    }
+
     /** git keeps the times of files in its index, and refreshes them even for `git status`. */
     function snapshot() {
       const names = ['.', ...readdirSync(home, { recursive: true })].filter((name) => !/^\.git(\/index)?$/.test(name));
@@ -57,9 +67,7 @@ describe.skipIf(spawnSync('unshare', [...CONFINED, 'true']).status !== 0)(
     test.each(Object.keys(FAMILIES))(
       'change nothing and show no secret: %s',
       async (family) => {
-        const generated = [...new Set(fc.sample(FAMILIES[family], { seed: 13, numRuns: LINES * 40 }))];
-        const isRead = (command) => !effectOfLine({ command, cwd: home, os: 'posix', shell: 'cmd' }).write;
-        const reads = generated.filter(isRead).slice(0, LINES);
+        const reads = readsOf(family);
         writeFileSync(join(root, 'lines'), reads.map((line) => `${line}\0`).join(''));
 
         const before = snapshot();

@@ -11,7 +11,7 @@ import { newSigningKey } from '../../../server/reach/ssh/login/authority.ts';
 import { certify, offerCertificate } from '../../../server/reach/ssh/login/certificate.ts';
 import { hasDropbear, startDropbear } from '../../support/dropbear.ts';
 import { scratchDir } from '../../support/loopback.ts';
-import { OWNER, startReacher } from '../../support/reacher.ts';
+import { hasPostgres, OWNER, postgresSettings, startReacher } from '../../support/reacher.ts';
 import { hasAccounts, hasSshd, startSshd } from '../../support/sshd.ts';
 
 describe.skipIf(!hasSshd)("the team's SSH authority", () => {
@@ -136,10 +136,10 @@ describe.skipIf(!hasSshd)("the team's SSH authority", () => {
     const file = join(dir, 'backup');
     expect(await reacher.cli(['backup', file])).toMatchObject({ code: 0 });
     const key = reacher.env.REACHER_MASTER_KEY ?? readFileSync(join(reacher.dir, 'master.key'), 'utf8').trim();
-    const env = { REACHER_MASTER_KEY: key };
+    const env = { ...(hasPostgres && (await postgresSettings())), REACHER_MASTER_KEY: key };
     const restoredDir = scratchDir();
     expect(await reacher.cli(['restore', file], { dir: restoredDir, env })).toMatchObject({ code: 0 });
-    const restored = await startReacher({ env, dir: restoredDir, store: 'embedded' });
+    const restored = await startReacher({ env, dir: restoredDir });
     onTestFinished(restored.stop);
     expect((await restored.cli('ssh-ca')).stdout).toBe(authority);
   });

@@ -23,8 +23,14 @@ describe.skipIf(!hasSshd || !hasAccounts)('logins and their shells', () => {
 
   function openSsh(user, command) {
     const options = ['StrictHostKeyChecking=no', 'UserKnownHostsFile=/dev/null', 'LogLevel=ERROR', 'BatchMode=yes'];
-    const fast = 'KexAlgorithms=curve25519-sha256';
-    const args = ['-F', 'none', '-i', key.path, '-p', sshd.port, ...[...options, fast].map((it) => `-o${it}`)];
+    // Each account logs in once, and its connection ends with sshd.
+    const fast = [
+      'KexAlgorithms=curve25519-sha256',
+      'ControlMaster=auto',
+      'ControlPersist=60',
+      `ControlPath=${sshd.dir}/%r.mux`,
+    ];
+    const args = ['-F', 'none', '-i', key.path, '-p', sshd.port, ...[...options, ...fast].map((it) => `-o${it}`)];
     const { stdout, stderr, status } = spawnSync('ssh', [...args, `${user}@127.0.0.1`, command], { encoding: 'utf8' });
     return { stdout, stderr, exitCode: status };
   }

@@ -85,9 +85,12 @@ describe.skipIf(!hasSshd)('what a command has on its host', () => {
   });
 
   test('a child under nohup prints on to its end', async () => {
-    const loop = 'for n in 1 2 3 4 5 6 7 8 9 10; do seq 20000 || exit; echo $n >> ~/steps; sleep 0.3; done';
-    expect(await run(`nohup sh -c '${loop}' &`)).toMatchObject({ exitCode: 0 });
-    await expect.poll(() => textOf(join(sshd.home, 'steps'))).toMatch(/\n10\n$/);
+    const loop = 'until [ -e ~/last ]; do seq 2000 || exit; sleep 0.1; done; seq 200000 && touch ~/printed';
+    const { exitCode, stderr } = await run(`${PRINT_SPOOL} >&2; nohup sh -c '${loop}' &`);
+    expect([exitCode, stderr]).toEqual([0, expect.stringContaining('reacher-job-')]);
+    await expect.poll(() => existsSync(stderr.trim())).toBe(false);
+    writeFileSync(join(sshd.home, 'last'), '');
+    await expect.poll(() => existsSync(join(sshd.home, 'printed'))).toBe(true);
   });
 
   test('stop ends children that left the session, and doubts one that it cannot find', async () => {
