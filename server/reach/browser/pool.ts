@@ -54,7 +54,7 @@ export function createPool(services: PoolServices): Pool {
   let binary: Promise<string> | undefined;
   let closed = false;
 
-  /** Without a reason, the next command is not told: its caller knows already. */
+  /** The next command is told the reason. There is none where the call that ends the session reports that itself. */
   function end(entry: Held, reason?: string, first?: () => Promise<unknown>): Promise<void> {
     entry.ending ??= Promise.resolve().then(async () => {
       await first?.();
@@ -135,7 +135,7 @@ export function createPool(services: PoolServices): Pool {
 
   async function run(key: SessionKey, batch: Batch): Promise<BrowserOutcome | { holder: string }> {
     const entry = held.get(idOf(key));
-    // After a reset the account may be in other hands, and this browser still signed in to its sites.
+    // A reset of the member's account releases the session, and its new holder must not get this signed-in browser.
     if (entry && (await registry.renew([key])).length === 0) void end(entry, 'it was taken from this server');
     if (entry && !entry.ending) return use(entry, batch);
     await entry?.ending;

@@ -81,7 +81,7 @@ export function createSecrets(vault: Vault, publicUrl: string): Secrets {
     };
   }
 
-  /** Other long cookies hold ids that pages and URLs show anyway. Only a script can print them as cookies. */
+  /** Other long cookies often hold ids that pages and URLs show, so they count only where a script could print them. */
   const isSecret = ({ name, value, httpOnly }: Cookie): boolean =>
     value.length >= SHORT_SECRET_CHARS && (httpOnly || SIGNS_IN.test(name) || uses.has('script'));
 

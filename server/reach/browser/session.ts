@@ -7,7 +7,7 @@ import { listNames } from '../../core/ports/driver.js';
 import type { Files } from '../../core/ports/files.js';
 import type { Log, Vault } from '../../core/services.js';
 import type { Guard } from '../../net/guard.js';
-import { MAX_OUTPUT_BYTES, tooMuchOutput } from './chromium/batches.js';
+import { MAX_OUTPUT_BYTES, tooMuchOutput } from './chromium/agent-shell.js';
 import { type Weight, weigh } from './chromium/memory.js';
 import { type Approval, createGate } from './gate.js';
 import { type Browser, launchBrowser, type Source } from './launch.js';

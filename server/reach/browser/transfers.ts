@@ -6,7 +6,7 @@ import { ReacherError } from '../../core/errors.js';
 import type { BrowserOutcome } from '../../core/ports/browser.js';
 import { type FileCall, type Files, MAX_FILE_BYTES } from '../../core/ports/files.js';
 import type { DevTools } from './chromium/devtools.js';
-import { until } from './page/tabs.js';
+import { until } from './waiting.js';
 
 const MAX_DOWNLOADS = 20;
 /** On the disk, for one browser: of downloads that wait for a call, and again of uploads. */

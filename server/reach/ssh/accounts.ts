@@ -1,7 +1,6 @@
 import type { Access } from '../../core/access.js';
 import { ReacherError } from '../../core/errors.js';
-import type { HostIdentity } from '../../core/host.js';
-import { loginSchema } from '../../core/host.js';
+import { type HostIdentity, loginSchema } from '../../core/host.js';
 import { parseInput } from '../../core/input.js';
 import type { Invocation } from '../../core/job.js';
 import { listNames } from '../../core/ports/driver.js';

@@ -22,7 +22,7 @@ export interface Capture {
 }
 
 export interface Keeping {
-  /** Of each stream. */
+  /** How much is kept of each stream. */
   keptBytes: number;
   /** While a share cannot grow, more of the middle is omitted. */
   share(): Share;
@@ -147,7 +147,7 @@ function endBeforeGap(bytes: Buffer): number {
   return Math.min(bytes.length - cutWordLength(bytes.subarray(-MAX_WORD_BYTES).toReversed()), wholeLength(bytes));
 }
 
-/** Of the word that the bytes start with. Up to three characters give nothing away. */
+/** The length of the word that the bytes start with, or 0 for one too short to give a secret away. */
 function cutWordLength(bytes: Uint8Array): number {
   return /^[!#-&(-;=?-~]{4,}/.exec(Buffer.from(bytes).toString('latin1'))?.[0].length ?? 0;
 }

@@ -20,13 +20,10 @@ import { startAdoption } from './job-adoption.js';
 import { createJobKeeper } from './job-keeper.js';
 import { followJob, noteJob, watchJob } from './job-reader.js';
 import { createAuthority, type SigningKey } from './login/authority.js';
-import type { Machine } from './machines.js';
-import { createMachines } from './machines.js';
-import type { Keys } from './member-keys.js';
-import { createMemberKeys } from './member-keys.js';
+import { createMachines, type Machine } from './machines.js';
+import { createMemberKeys, type Keys } from './member-keys.js';
 import { createPool } from './pool.js';
-import type { PrivateKey } from './private-key.js';
-import { parsePrivateKey } from './private-key.js';
+import { type PrivateKey, parsePrivateKey } from './private-key.js';
 import { createRunner } from './runner.js';
 import { createStart } from './start.js';
 import { createTranscriber, type Dependencies as TranscriberDependencies } from './transcriber.js';
@@ -182,16 +179,7 @@ export function createSshDriver(dependencies: Dependencies): SshDriver & { relay
 
 function placeOf({ machine, login }: Account): Place {
   const { host, aliases, tags, via, os, endpoint, defaultLogin } = machine;
-  return {
-    host,
-    aliases,
-    tags,
-    via,
-    os,
-    endpoint,
-    login,
-    isDefaultLogin: login === defaultLogin,
-  };
+  return { host, aliases, tags, via, os, endpoint, login, isDefaultLogin: login === defaultLogin };
 }
 
 function withProgress<T>(call: Call, work: Promise<T>): Promise<T> {

@@ -4,6 +4,7 @@ import { createCapture, type Keeping } from './capture.js';
 import { createClixmlDecoder } from './clixml.js';
 import type { CommandLine } from './command-line.js';
 import { killCommand } from './kill.js';
+import { afterReading } from './liveness.js';
 import { pace } from './pace.js';
 import type { Lease } from './pool.js';
 import type { Unfit } from './spool/spooler.js';
@@ -11,8 +12,8 @@ import { createStripper } from './terminal.js';
 import { waitFor } from './waiting.js';
 
 /** How long output may follow the shell's exit while a child holds the pipes open. */
-const LINGER_MS = 1_000;
-/** Output in packets this large is the shell's backlog, of which sshd can hold a window and a pipe's worth. */
+export const LINGER_MS = 1_000;
+/** After an exit, packets this large are taken for output that sshd still held, and the wait starts anew for each. */
 const BACKLOG_PACKET_BYTES = 4_096;
 const MAX_BACKLOG_BYTES = 4 * 1024 * 1024;
 
@@ -100,8 +101,7 @@ export function watch(
   function lingerAfter(how: Ending): void {
     if (killing || ending) return;
     clearTimeout(linger);
-    // Timers run before sockets are read, so after a stall of this process the waiting output gets one turn first.
-    const timer = setTimeout(() => setImmediate(() => linger === timer && finish(how)), LINGER_MS);
+    const timer = afterReading(LINGER_MS, () => linger === timer && finish(how));
     linger = timer;
   }
 

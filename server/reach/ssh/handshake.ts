@@ -3,6 +3,7 @@ import type { ReacherError } from '../../core/errors.js';
 import { describeKey, type HostKey } from '../../core/host.js';
 import type { Link } from '../../net/relay.js';
 import type { Account } from './accounts.js';
+import { isConnected } from './liveness.js';
 import { algorithmsFor } from './login/algorithms.js';
 import type { Offer, Offers } from './login/offers.js';
 import { onChannelError, protocolOf } from './login/packets.js';
@@ -115,8 +116,8 @@ export async function handshake(
 
   async function mayRunShell(): Promise<boolean> {
     if (!/^SSH-[\d.]+-(OpenSSH(?!_for_Windows)|dropbear|Tailscale)/m.test(heard.opening)) return false;
-    // That message follows the login. It has come once any request is answered, and this one cancels nothing.
-    if (sock.writable && !sock.readableEnded) await new Promise((resolve) => client.unforwardIn('', 0, resolve));
+    // The message about a forced command follows the login, so it has come once this request with no effect is answered.
+    if (isConnected(sock)) await new Promise((resolve) => client.unforwardIn('', 0, resolve));
     return !isForced;
   }
   return {

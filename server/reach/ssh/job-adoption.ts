@@ -30,7 +30,7 @@ export function startAdoption({ store, keeper, machines, ownerOf, keysOf, logInA
   close(): Promise<void>;
 } {
   let round: Promise<void> | undefined;
-  /** Since when the store has answered us without a break. While it was down, no holder could report. */
+  /** While the store was down no holder could report, so a job's silence counts only from when it answered again. */
   let [steadySince, answeredAt] = [0, 0];
   let hasFailed = false;
 

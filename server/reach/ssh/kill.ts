@@ -1,4 +1,5 @@
 import type { Host } from '../../core/host.js';
+import { isConnected } from './liveness.js';
 import type { Transport } from './transport.js';
 import { waitFor } from './waiting.js';
 
@@ -93,7 +94,7 @@ export async function killCommand(
   { client, socket, isForced }: Transport,
   os: Host['os'],
 ): Promise<'gone' | 'survived' | 'unknown'> {
-  if (isForced() || !socket.writable || socket.readableEnded) return 'unknown';
+  if (isForced() || !isConnected(socket)) return 'unknown';
   let code: number | null = null;
   const ended = new Promise<void>((resolve) => {
     socket.once('close', resolve);

@@ -1,10 +1,10 @@
 import type { Device } from '../../core/device.js';
 import { ReacherError } from '../../core/errors.js';
-import type { HostIdentity } from '../../core/host.js';
 import {
   bastionsOf,
   describeRoute,
   type Host,
+  type HostIdentity,
   identityOfDevice,
   identityOfHost,
   type MachineId,

@@ -65,7 +65,7 @@ export function createPool(connect: Connect, pins: PinStore): Pool {
     for (const spare of idleUnder(key).slice(0, -MAX_IDLE_PER_LOGIN)) drop(spare);
   }
 
-  /** A change of pin gives every member a new `access`, so the pin is read only then, and holds on every replica at once. */
+  /** Pins are read again only when `access` is a new object, which any change of a pin brings about on every replica. */
   async function takeIdle(key: string, access: Access): Promise<Transport | undefined> {
     for (let transport = idleUnder(key).at(-1); transport; transport = idleUnder(key).at(-1)) {
       const isPinned = all.get(transport) === access || (await isStillPinned(transport, pins));

@@ -12,7 +12,7 @@ const ROOM_MS = 7_000;
 const POLL_MS = 50;
 const REMEMBERED = 10_000;
 
-/** A refusal after which other keys remain to be offered. It costs as much as any, but is nobody's last answer. */
+/** A refusal after which other keys remain to be offered. It adds to the penalty, but is never shown to a caller. */
 export class CutShort extends Error {}
 
 /** Makes an attempt to log in, unless one more refusal could lock everyone out of that server. */

@@ -16,7 +16,7 @@ import type { Login } from './transport.js';
 import { createTurns, waitFor } from './waiting.js';
 
 const HOSTS_AT_ONCE = 16;
-/** Of each stream, shared among a call's hosts. */
+/** A call's hosts share this much for each stream. */
 const KEPT_BYTES_PER_CALL = 2 * KEPT_BYTES;
 const ANSWER_MARGIN_MS = 1_500;
 /** How long the host gets to report what a command has printed, once the wait is over. */

@@ -3,9 +3,10 @@ import { CALL_DEADLINE_MS, type Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import type { CommandLine } from './command-line.js';
 import { type Execution, type Limits, watch } from './execution.js';
+import { dropIfSilent, isConnected } from './liveness.js';
 import type { Lease, Pool } from './pool.js';
 import { followSpool } from './spool/execution.js';
-import { createSpoolers, DEAD_AFTER_MS, type SpoolerOn } from './spool/spooler.js';
+import { createSpoolers, type SpoolerOn } from './spool/spooler.js';
 import { TERMINAL } from './terminal.js';
 import type { Connect, Login } from './transport.js';
 import { waitFor } from './waiting.js';
@@ -95,14 +96,12 @@ export function send<T>(
   follow: (channel: ClientChannel) => T,
 ): Promise<T | undefined> {
   const { client, socket } = lease.transport;
-  if (!socket.writable || socket.readableEnded) {
+  if (!isConnected(socket)) {
     lease.release({ reusable: false });
     return Promise.resolve(undefined);
   }
-  const { bytesRead } = socket;
   const giveUp = (): void => void socket.destroy();
-  const check = (): unknown => setImmediate(() => socket.bytesRead === bytesRead && giveUp());
-  const silence = lease.reused ? setTimeout(check, DEAD_AFTER_MS) : undefined;
+  const silence = lease.reused ? dropIfSilent(socket) : undefined;
   signal.addEventListener('abort', giveUp);
 
   return new Promise((resolve, reject) => {
@@ -110,10 +109,10 @@ export function send<T>(
       clearTimeout(silence);
       signal.removeEventListener('abort', giveUp);
       if (!error) return resolve(follow(channel));
-      const isConnected = socket.writable && !socket.readableEnded;
+      const wasConnected = isConnected(socket);
       lease.release({ reusable: false });
       if (failedToOpen(error)) return resolve(undefined);
-      if (isConnected)
+      if (wasConnected)
         return reject(
           takesNoCommands(login, `refused ${/pseudo-term/.test(error.message) ? 'a terminal' : 'the command'}`),
         );

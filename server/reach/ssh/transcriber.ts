@@ -8,7 +8,7 @@ import type { Log } from '../../core/services.js';
 import { printed } from './capture.js';
 import type { OwnerOf } from './job-adoption.js';
 
-/** Of the command, of stdin and of each stream. The hosts of one call share four times that. */
+/** This much is kept of the command, of stdin and of each stream. The hosts of one call share four times that. */
 const MAX_CHARS = 64_000;
 /** Secrets are looked for this far past each cut, so that no cut leaves half of one. */
 const MARGIN_CHARS = 16_000;

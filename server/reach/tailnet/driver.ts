@@ -1,7 +1,6 @@
 import type { Access } from '../../core/access.js';
 import type { Scrubber } from '../../core/call.js';
-import type { HostIdentity } from '../../core/host.js';
-import { identityOfDevice, identityOfHost } from '../../core/host.js';
+import { type HostIdentity, identityOfDevice, identityOfHost } from '../../core/host.js';
 import type { Drivers } from '../../core/ports/index.js';
 import type { DeviceDirectory, Visible } from '../../core/ports/tailnet.js';
 import { mayReachHost } from '../../policy/host.js';

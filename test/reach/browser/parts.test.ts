@@ -8,7 +8,7 @@ import { base32 } from '../../../server/auth/totp.ts';
 import { pickerValue } from '../../../server/core/browser/picker-value.ts';
 import { belongsTo } from '../../../server/core/browser/sign-ins.ts';
 import { startAgentBrowser } from '../../../server/reach/browser/chromium/agent-browser.ts';
-import { MAX_OUTPUT_BYTES, startBatches } from '../../../server/reach/browser/chromium/batches.ts';
+import { MAX_OUTPUT_BYTES, startAgentShell } from '../../../server/reach/browser/chromium/agent-shell.ts';
 import { openBridge } from '../../../server/reach/browser/chromium/bridge.ts';
 import { memoryLimits, overweight } from '../../../server/reach/browser/chromium/memory.ts';
 import { installAgentBrowser } from '../../../server/reach/browser/chromium/programs.ts';
@@ -43,7 +43,7 @@ test('agent-browser starts no browser of its own', async () => {
   expect(existsSync(join(dir, 'started'))).toBe(false);
 });
 
-test('a batch that prints too much fails alone, and the next gets its own output', async () => {
+test('a command that prints too much fails alone, and the next gets its own output', async () => {
   const [life, workspace] = [new AbortController(), await createWorkspace()];
   onTestFinished(() => {
     life.abort();
@@ -51,7 +51,7 @@ test('a batch that prints too much fails alone, and the next gets its own output
   });
   const binary = join(workspace.dir, 'printer');
   writeFileSync(binary, '#!/bin/sh\nread -r size; yes | head -c "$size"\n', { mode: 0o755 });
-  const run = startBatches(
+  const run = startAgentShell(
     binary,
     workspace,
     { cwd: workspace.dir, env: workspace.env, signal: life.signal },

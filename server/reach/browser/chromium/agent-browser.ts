@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { ReacherError } from '../../../core/errors.js';
-import { startBatches } from './batches.js';
+import { startAgentShell } from './agent-shell.js';
 import type { Workspace } from './workspace.js';
 
 const replySchema = z.object({
@@ -68,9 +68,9 @@ export async function startAgentBrowser(options: Options): Promise<AgentBrowser>
   if (code !== 0) throw new ReacherError('browser_failed', 'agent-browser did not start');
   await setPolicy({ default: 'allow', deny: ['stream_enable'] });
 
-  const runBatch = startBatches(binary, workspace, common, onLost);
+  const shell = startAgentShell(binary, workspace, common, onLost);
   return async (commands) => {
-    const stdout = await runBatch(JSON.stringify(commands));
+    const stdout = await shell(JSON.stringify(commands));
     const replies = stdout.startsWith('[') ? z.array(replySchema).parse(JSON.parse(stdout)) : [];
     if (replies.length === commands.length) return replies;
     onLost();

@@ -43,7 +43,10 @@ export function pipeLine(toBrowser: Writable, fromBrowser: Readable): Line {
   };
 }
 
-/** A reply that is too large becomes an error. An event quotes a large upload, which must go on, so it keeps its id. */
+/**
+ * Replaces a message that is too large. A reply becomes an error. The event for a paused request holds its whole body,
+ * and keeps its id so that the request can be continued.
+ */
 function standInFor(head: string): string {
   const id = /^\{"id":(\d+)/.exec(head)?.[1];
   if (id) return JSON.stringify({ id: Number(id), error: { code: -32_000, message: 'The answer is over 32 MB' } });

@@ -23,7 +23,7 @@ export interface MemoryLimits {
   sessions: number;
 }
 
-/** Megabytes that a browser has for itself: in all, and in its largest process, which is a page's when it matters. */
+/** Megabytes that a browser has for itself: in all, and in its largest process, which stands for its page. */
 export interface Weight {
   totalMb: number;
   pageMb: number;
@@ -38,7 +38,7 @@ export function memoryLimits(
   return { totalMb, pageMb: Math.floor(totalMb / 2), sessions: Math.min(MOST_SESSIONS, Math.max(1, fitting)) };
 }
 
-/** Only Linux tells. Elsewhere a browser weighs nothing. Rejects if the browser does not answer. */
+/** Memory is read from /proc, so it is 0 on other systems than Linux. Rejects if the browser does not answer. */
 export async function weigh(devTools: DevTools): Promise<Weight> {
   const answer = Promise.race([
     devTools.send('SystemInfo.getProcessInfo'),

@@ -56,7 +56,7 @@ const PREFERENCES = {
   // A PDF is downloaded, since no command can read Chromium's viewer.
   plugins: { always_open_pdf_externally: true },
   printing: { enabled: false },
-  // 2 never predicts.
+  // With 2, Chromium opens no connection ahead of a request.
   net: { network_prediction_options: 2 },
   // A mailto: link would start a program, and a tel: link a prompt that nobody sees and that swallows every click.
   policy: { url_blocklist: ['*'], url_allowlist: ['http:*', 'https:*', 'about:*', 'blob:*', 'data:*'] },
@@ -110,6 +110,7 @@ export async function startChromium(
     child.on('close', () => reject(notStarted(said)));
     const [, , stderr, toBrowser, fromBrowser] = child.stdio;
     if (!(toBrowser instanceof Writable && fromBrowser instanceof Readable)) return;
+    stderr?.on('error', () => stderr.destroy());
     stderr?.setEncoding('utf8').on('data', (text: string) => {
       said = (said + text).slice(-4_000);
     });

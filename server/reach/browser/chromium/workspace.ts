@@ -18,8 +18,8 @@ export interface Workspace {
 }
 
 /**
- * Waits for its stdin to close, which the kernel does for us even on `kill -9`. A command under way replaces a daemon
- * that dies, so its working directory goes first: in a deleted one no new daemon can listen.
+ * Clears a browser away once its stdin closes, which also happens when the server is killed. A running command would
+ * start a new daemon in place of a killed one, so the daemon's directory is deleted first: none can listen there then.
  */
 const KEEPER = `
 while read -r group; do groups="$groups -$group"; done
@@ -29,7 +29,7 @@ kill -s KILL -- $groups $daemon
 rm -rf "$1" || { sleep 1; rm -rf "$1"; }`;
 
 export async function createWorkspace(): Promise<Workspace> {
-  // Short, because the path of a Unix socket in it is at most 103 bytes.
+  // The name is short, because the path of a Unix socket in it is at most 103 bytes.
   const dir = await mkdtemp(join(tmpdir(), 'reacher-'));
   const daemonDir = join(dir, 'daemon');
   await mkdir(daemonDir);

@@ -1,5 +1,5 @@
 import { notDone } from '../page/failures.js';
-import { QUEUED_WORK } from '../page/tabs.js';
+import { QUEUED_WORK } from '../waiting.js';
 import type { Element } from './element.js';
 
 // The browser refuses to send a form that is not filled in as it demands, and says so only in a bubble.

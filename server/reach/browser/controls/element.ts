@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { DevTools } from '../chromium/devtools.js';
 import { notDone } from '../page/failures.js';
-import { ifAnswered, type Tab } from '../page/tabs.js';
+import type { Tab } from '../page/tabs.js';
+import { ifAnswered } from '../waiting.js';
 
 const MAX_FRAME_DEPTH = 8;
 const AFTERWARDS_MS = 3_000;
@@ -73,8 +74,8 @@ function elementOf(devTools: DevTools, tab: Tab, { objectId, sessionId }: Handle
 }
 
 /**
- * The element that one of agent-browser's commands reads. It alone knows what a ref or a locator means and which frame
- * is selected, and it tells nobody, so we take the handle from its last request.
+ * The element that one of agent-browser's commands reads. Only agent-browser can resolve a ref or a locator in the
+ * selected frame, and its reply does not name the element, so the handle is taken from its last request to the browser.
  */
 export async function elementRead(devTools: DevTools, tab: Tab, read: () => Promise<unknown>): Promise<Element> {
   let theirs: Handle | undefined;

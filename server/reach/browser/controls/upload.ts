@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { DevTools } from '../chromium/devtools.js';
 import { notDone } from '../page/failures.js';
-import { until } from '../page/tabs.js';
+import { until } from '../waiting.js';
 import { type Control, demand } from './control.js';
 
 const CHOOSER_MS = 2_000;

@@ -3,9 +3,9 @@ import { ReacherError } from '../../../core/errors.js';
 import type { Gate } from '../gate.js';
 import type { Browser } from '../launch.js';
 import { webOrigin } from '../origin.js';
+import { until } from '../waiting.js';
 import { notDone, notLoaded, stillWaiting } from './failures.js';
 import { enter, type Loading } from './loading.js';
-import { until } from './tabs.js';
 import type { Sight, View } from './view.js';
 
 /** What one command sets off: a new page, a popup, a download, or nothing. */

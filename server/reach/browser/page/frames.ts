@@ -1,7 +1,10 @@
 import { z } from 'zod';
 import type { DevTools } from '../chromium/devtools.js';
 import { webOrigin } from '../origin.js';
+import { ifAnswered } from '../waiting.js';
 import type { Sight } from './view.js';
+
+const ANSWER_MS = 3_000;
 
 const treeSchema = z.object({
   frame: z.object({ id: z.string(), parentId: z.string().optional(), url: z.string() }),
@@ -21,12 +24,13 @@ export async function sitesInFrames(devTools: DevTools, { tab, targets }: Sight)
     return flattened(z.object({ frameTree: treeSchema }).parse(answer).frameTree);
   }
 
-  // A frame of another site has a process of its own, and so a tree of its own.
+  // A frame of another site has a process and a tree of its own. One that does not answer may be in this tab.
   const apart = targets
     .filter(({ type }) => type === 'iframe')
-    .map(async ({ targetId }) => {
-      const sessionId = await devTools.attach(targetId);
-      return framesOf(sessionId).finally(() => devTools.detach(sessionId));
+    .map(async ({ targetId, url }) => {
+      const asking = devTools.attach(targetId).then((id) => framesOf(id).finally(() => devTools.detach(id)));
+      const frames = await ifAnswered(tab, ANSWER_MS, asking).catch(() => undefined);
+      return frames ?? [{ id: targetId, parentId: tab.targetId, url }];
     });
   const frames = (await Promise.all([framesOf(tab.sessionId), ...apart])).flat();
   const below = (id: string): Frame[] =>

@@ -1,25 +1,11 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import type { DevTools } from '../chromium/devtools.js';
+import { ifAnswered, QUEUED_WORK, until } from '../waiting.js';
 import { enter, followNetwork, followPage, type Loading } from './loading.js';
 
 /** How long a page is given to get past each phase. After that it counts as open. */
 const PATIENCE_MS = { wanted: 1_500, arrived: 8_000, parsed: 2_000 };
 const BUSY_MS = 5_000;
-
-/**
- * A promise, as source, for the end of the work that an action has queued in a frame. A `javascript:` link, a timer of
- * no delay and a message each run in a later task, and after input Chromium holds those back until it has drawn. A
- * hidden frame is never drawn, and its timers are slowed, which messages are not.
- */
-export const QUEUED_WORK = `new Promise((done) => {
-  const { port1, port2 } = new MessageChannel();
-  const post = () => port2.postMessage(0);
-  port1.onmessage = () => done();
-  if (document.hidden) return post();
-  requestAnimationFrame(() => setTimeout(post));
-  document.addEventListener('visibilitychange', post, { once: true });
-})`;
 
 const targetSchema = z.object({
   targetId: z.string(),
@@ -52,27 +38,6 @@ export interface Tabs {
   drain(tab: Tab): Promise<void>;
   /** Waits for a navigation that a command set off. Resolves to the phase in which it gave up, or to `done`. */
   settle(tab: Tab, waitMs: number): Promise<Loading['phase']>;
-}
-
-/** Resolves to whether it came true in time. */
-export async function until(isTrue: () => boolean | Promise<boolean>, ms: number): Promise<boolean> {
-  const end = Date.now() + ms;
-  for (let pause = 1; !(await isTrue()); pause = Math.min(pause + 1, 50)) {
-    if (Date.now() >= end) return false;
-    await sleep(pause);
-  }
-  return true;
-}
-
-/** A page answers nothing while it is busy, shows a dialog or is about to be left. Then this gives undefined. */
-export async function ifAnswered<T>(tab: Tab, ms: number, asked: Promise<T>): Promise<T | undefined> {
-  let isOver = false;
-  const silence = until(() => isOver || tab.dialog !== undefined || tab.closed, ms).then(() => undefined);
-  try {
-    return await Promise.race([asked, silence]);
-  } finally {
-    isOver = true;
-  }
 }
 
 export function watchTabs(devTools: DevTools, signal: AbortSignal, onCrash: () => void): Tabs {

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import type { Reply } from '../chromium/agent-browser.js';
 import type { Browser } from '../launch.js';
+import { ifAnswered, until } from '../waiting.js';
 import { fromAgentBrowser } from './failures.js';
-import { type DevToolsTarget, ifAnswered, type Tab, until } from './tabs.js';
+import type { DevToolsTarget, Tab } from './tabs.js';
 
 const POPUP_MS = 5_000;
 
@@ -72,7 +73,9 @@ export function createView({ agentBrowser, devTools, tabs }: Browser): View {
       await until(async () => (await popup()) !== undefined, POPUP_MS / 5);
       // A tab has no URL until its site has answered.
       await until(async () => (await popup())?.url !== '', waitMs);
-      const { tab } = await look();
+      const { tab, url } = await look();
+      // A blank popup that its opener writes into counts as loading for ever.
+      if (url === 'about:blank') return true;
       const state = (): Promise<unknown> =>
         devTools.evaluate('document.readyState', tab.targetId, tab.sessionId).then(({ value }) => value, String);
       await until(async () => (await ifAnswered(tab, POPUP_MS, state())) !== 'loading', POPUP_MS);

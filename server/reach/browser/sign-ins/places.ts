@@ -31,7 +31,7 @@ export function isEmpty({ items, databases }: Storage): boolean {
   return items.length + databases.length === 0;
 }
 
-/** What is sealed for one place. Each says how its session was used, so that no part comes back without that. */
+/** What is sealed for one place. Each holds the session's `use`, so that the ban on scripts comes back with any of them. */
 export const contentSchema = z.object({
   use: z.enum(['login', 'script']).optional(),
   cookies: z.array(cookieSchema).optional(),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { DevTools } from '../chromium/devtools.js';
-import { ifAnswered, type Tab, until } from '../page/tabs.js';
+import type { Tab } from '../page/tabs.js';
+import { ifAnswered, until } from '../waiting.js';
 import { type Content, type Cookie, cookieSchema, isEmpty, type Storage, storageSchema } from './places.js';
 import { READ_STORAGE, writingOf } from './storage-scripts.js';
 

@@ -6,8 +6,8 @@ import { type Ending, LOST } from '../../../core/job.js';
 import type { Printed } from '../../../core/ports/ssh.js';
 import { createCapture, printed } from '../capture.js';
 import { killCommand } from '../kill.js';
+import { dropIfSilent } from '../liveness.js';
 import type { Lease, Pool } from '../pool.js';
-import { DEAD_AFTER_MS } from '../spool/spooler.js';
 import { onConnection, send } from '../start.js';
 import type { Login } from '../transport.js';
 import { waitFor } from '../waiting.js';
@@ -49,7 +49,7 @@ export async function withChannel<T>(place: Place, options: Options, work: (it: 
   const { command, whose, timeoutMs = Infinity } = options;
   const { channel, lease, raw, stop, exited } = await onConnection(pool, login, call, async (lease) => {
     // A forced command would run in place of ours. An idle connection that stays silent has died.
-    const silence = lease.reused ? setTimeout(() => lease.transport.socket.destroy(), DEAD_AFTER_MS) : undefined;
+    const silence = lease.reused ? dropIfSilent(lease.transport.socket) : undefined;
     const isFit = whose === 'theirs' || (await lease.transport.mayRunShell());
     clearTimeout(silence);
     if (!isFit) {

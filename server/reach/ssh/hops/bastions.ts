@@ -2,10 +2,10 @@ import { ReacherError } from '../../../core/errors.js';
 import type { Member } from '../../../core/member.js';
 import type { Link, Relay } from '../../../net/relay.js';
 import type { Endpoint } from '../../../net/socks.js';
+import { dropIfSilent, isConnected } from '../liveness.js';
 import { type Machine, wayTo } from '../machines.js';
 import type { Keys } from '../member-keys.js';
 import { HANDSHAKES_PER_ENDPOINT, IDLE_MS, poolKeyOf } from '../pool.js';
-import { DEAD_AFTER_MS } from '../spool/spooler.js';
 import {
   type Connect,
   type ConnectDependencies,
@@ -80,7 +80,7 @@ export function createBastions(dependencies: Omit<ConnectDependencies, 'relayAt'
         retire(key, shared);
         throw atHop(login.machine, error);
       });
-      if (earlier) dropIfSilent(transport);
+      if (earlier) ping(transport);
       const isUsable = !earlier || (await isStillPinned(transport, dependencies.pins));
       link = isUsable ? await forward(login.machine.host, transport, to) : undefined;
       if (!link) retire(key, shared);
@@ -112,13 +112,11 @@ export function createBastions(dependencies: Omit<ConnectDependencies, 'relayAt'
   };
 }
 
-/** A dial may rightly take long, so a request that cancels nothing tells whether the bastion is still there. */
-function dropIfSilent({ client, socket }: Transport): void {
-  if (!socket.writable || socket.readableEnded) return;
-  const { bytesRead } = socket;
+/** A bastion may rightly be slow to dial, so it is also sent a request with no effect, which it answers at once. */
+function ping({ client, socket }: Transport): void {
+  if (!isConnected(socket)) return;
   client.unforwardIn('', 0, () => {});
-  // Timers run before sockets are read, so after a stall of this process the waiting answer gets one turn first.
-  setTimeout(() => setImmediate(() => socket.bytesRead === bytesRead && socket.destroy()), DEAD_AFTER_MS).unref();
+  dropIfSilent(socket);
 }
 
 function loginAt(machine: Machine): string {

@@ -4,6 +4,7 @@ import { ReacherError } from '../../../core/errors.js';
 import { CONNECT_TIMEOUT_MS } from '../../../net/dial.js';
 import type { Link } from '../../../net/relay.js';
 import type { Endpoint } from '../../../net/socks.js';
+import { isConnected } from '../liveness.js';
 import { sendMessage, strings } from '../login/packets.js';
 import type { Transport } from '../transport.js';
 
@@ -23,14 +24,14 @@ export function acknowledgeAtOnce({ client, socket }: Transport): void {
     isDue = true;
     setImmediate(() => {
       isDue = false;
-      if (socket.writable && !socket.readableEnded) sendMessage(client, IGNORE);
+      if (isConnected(socket)) sendMessage(client, IGNORE);
     });
   });
 }
 
 /** Has a bastion dial for us. Resolves to undefined when the connection to the bastion itself has been lost. */
 export function forward(bastion: string, { client, socket }: Transport, to: Endpoint): Promise<Link | undefined> {
-  if (!socket.writable || socket.readableEnded) return Promise.resolve(undefined);
+  if (!isConnected(socket)) return Promise.resolve(undefined);
   return new Promise((resolve, reject) => {
     let isLate = false;
     const timer = setTimeout(() => {

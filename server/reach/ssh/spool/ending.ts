@@ -1,7 +1,6 @@
 import { type Ending, LOST } from '../../../core/job.js';
+import { LINGER_MS } from '../execution.js';
 
-/** How long output may follow the shell's exit while a child holds the pipes open. */
-const LINGER_MS = 1_000;
 /** How long a spool may show neither a command nor its end: it does so for a moment before the command starts. */
 const IDLE_MS = 5_000;
 

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { ClientChannel } from 'ssh2';
 import { SHELL_PREFIX } from '../kill.js';
+import { afterReading, isConnected } from '../liveness.js';
 import { pace } from '../pace.js';
 import type { Transport } from '../transport.js';
 import { FUNCTIONS } from './script.js';
@@ -35,7 +36,7 @@ export type Refusal = 'no session' | 'wrapped' | 'declined' | 'silent';
  * command must see each command as it was written, so under one it ends at once. Nothing is sent until it has greeted.
  */
 export function openShell({ client, socket }: Transport): Promise<Shell | Refusal> {
-  if (!socket.writable || socket.readableEnded) return Promise.resolve('no session');
+  if (!isConnected(socket)) return Promise.resolve('no session');
   const name = SHELL_PREFIX + randomBytes(12).toString('hex');
   const inner =
     'test -z "$SSH_ORIGINAL_COMMAND" && echo "$0 listens" && exec /bin/sh -s "$0" "$1"; echo "$0 is wrapped"';
@@ -68,7 +69,7 @@ export function openShell({ client, socket }: Transport): Promise<Shell | Refusa
 }
 
 function speakTo(channel: ClientChannel, hangUp: () => void): Shell {
-  // It is in no file and no argument, so no command can print it.
+  // This marks the shell's own lines. It is in no file and no argument, so no command can print it.
   const secret = randomBytes(16).toString('hex');
   let question: { listener?: Listener; silence?: NodeJS.Timeout; settle(answered: boolean): void } | undefined;
   let isOpen = true;
@@ -88,9 +89,8 @@ function speakTo(channel: ClientChannel, hangUp: () => void): Shell {
       // The braces keep a line that arrives in part from being run.
       channel.write(`{ ${line}\nr_say done; }\n`);
       return new Promise((resolve) => {
-        // Timers run before sockets are read, so after a stall of this process the waiting answer gets one turn first.
-        const check = (): unknown => setImmediate(() => question === asked && hangUp());
-        const silence = Number.isFinite(silenceMs) ? setTimeout(check, silenceMs) : undefined;
+        const check = (): unknown => question === asked && hangUp();
+        const silence = Number.isFinite(silenceMs) ? afterReading(silenceMs, check) : undefined;
         const asked = { listener, silence, settle: resolve };
         question = asked;
       });

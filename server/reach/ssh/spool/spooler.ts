@@ -1,11 +1,13 @@
 import { LRUCache } from 'lru-cache';
 import { DAY_MS } from '../../../core/wall-clock.js';
+import { DEAD_AFTER_MS } from '../liveness.js';
 import type { Login, Transport } from '../transport.js';
 import { openShell, type Refusal, type Shell } from './shell.js';
 
-/** An idle connection that does not answer within this has died without notice. */
-export const DEAD_AFTER_MS = 4_000;
-/** Asking starts a forced command, so a login that has declined is seldom asked again, unless it took the shell last time. */
+/**
+ * How long a refusal of the shell is remembered. It is long, since asking starts a forced command. A login that gave the
+ * shell last time has probably only had a passing fault.
+ */
 const DECLINED_MS = { declined: DAY_MS, wrapped: DAY_MS, silent: 3_600_000, afterAccepting: 60_000 };
 
 /** A connection's shell, with its directory on the host. It is ready for a command. */

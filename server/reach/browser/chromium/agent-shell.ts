@@ -15,7 +15,7 @@ while IFS= read -r line; do
 done`;
 
 /** Takes one line of JSON, and resolves to what agent-browser printed for it. It runs one at a time. */
-type RunBatch = (input: string) => Promise<string>;
+type AgentShell = (input: string) => Promise<string>;
 
 interface Options {
   cwd: string;
@@ -24,12 +24,12 @@ interface Options {
 }
 
 /** A shell starts each process, because forking a server of some hundred megabytes costs more than a command does. */
-export function startBatches(
+export function startAgentShell(
   binary: string,
   { adopt }: Workspace,
   { cwd, env, signal }: Options,
   onLost: () => void,
-): RunBatch {
+): AgentShell {
   signal.throwIfAborted();
   const shell = spawn('/bin/sh', ['-c', LOOP, binary], { cwd, env, detached: true, stdio: ['pipe', 'pipe', 'ignore'] });
   if (shell.pid) adopt(shell.pid);
