@@ -3,7 +3,14 @@ import { type Catalogue, type Entry, NAMES, notKnown, valuesMatch } from '../ent
 /** No URL, and none of rpm's macros, which can run commands. */
 const PACKAGE_NAMES = /^[\w./+*@ -]*$/;
 const DPKG_QUERIES = '-l -L -s -S -p --list --listfiles --status --search --print-avail';
-const VERSION: Entry = { options: '-V', needs: '--version -V' };
+
+/** `--version` alone is a read for every program. The reason blames no option, since the program itself is the write. */
+const onlyVersion = (flag: RegExp): Entry => ({
+  grammar: (args) =>
+    args.length > 0 && args.every(({ shape }) => flag.test(shape))
+      ? undefined
+      : 'only its `--version` is known to be a read',
+});
 
 /** What is installed. Whatever may refresh an index from the network is left out. */
 export const PACKAGES: Catalogue = {
@@ -59,8 +66,8 @@ export const PACKAGES: Catalogue = {
     // Before version 24.1, `list` asks the index for a newer pip.
     commands: { list: { options: '--format=', needs: '--disable-pip-version-check' }, 'freeze check': {}, show: NAMES },
   },
-  'python python3 psql pg_dump mysql mariadb ssh curl wget': VERSION,
-  'node npm ruby perl redis-server redis-cli': { options: '-v', needs: '--version -v' },
+  'python python3 psql pg_dump mysql mariadb ssh curl wget': onlyVersion(/^-V+$/),
+  'node npm ruby perl redis-server redis-cli': onlyVersion(/^-v+$/),
   php: { options: '-mv --ini', needs: '-v -m --ini' },
   java: { options: '-version', words: true, needs: '-version' },
   go: { commands: { version: {} } },
