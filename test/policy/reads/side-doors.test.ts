@@ -98,6 +98,12 @@ describe('what a read must not reach by a side door', () => {
       `,
     ));
 
+  test('an option after a name, which the program takes for a value to set', () =>
+    expectEffects(
+      ['git config --global user.name', 'ifconfig -a eth0'],
+      ['git config user.name --global', 'git config core.hooksPath --', 'ifconfig eth0 -a'],
+    ));
+
   test('copies of secrets, and directories given to diff', () =>
     expectEffects(
       lines`

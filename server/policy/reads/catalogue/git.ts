@@ -72,9 +72,10 @@ export const GIT: Catalogue = {
       stash: { commands: { list: {}, show: { options: '-p --stat', operands: 'names' } } },
       worktree: { commands: { list: {} } },
       submodule: { commands: { status: {} } },
-      // A second operand is a value to set, and a lone word without a dot may be a subcommand such as `edit`.
+      // Whatever follows the name is a value to set, even `--list`. A lone word without a dot may be a subcommand.
       config: {
         options: '-l --list --get --get-all --global --system --local --show-origin',
+        stops: true,
         operands: /^(list|[\w-]+\.\S+)?$/,
       },
       version: {},

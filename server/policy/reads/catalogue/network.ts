@@ -24,7 +24,7 @@ export const NETWORK: Catalogue = {
   },
   bridge: { operands: /^(link|fdb|vlan|mdb)( show( .*)?)?$/ },
   tc: { options: '-s -d -j -p', words: true, stops: true, operands: /^(qdisc|class|filter)( (show|ls)( .*)?)?$/ },
-  ifconfig: { options: '-as', operands: ONE_NAME },
+  ifconfig: { options: '-as', stops: true, operands: ONE_NAME },
   route: { options: '-46en' },
   arp: { options: '-aenv -i=', operands: /^[\d.]*$/ },
   ethtool: { options: '-acgiklS', operands: ONE_NAME },
