@@ -86,9 +86,10 @@ describe.skipIf(!hasSshd)('what a command has on its host', () => {
 
   test('a child under nohup prints on to its end', async () => {
     const loop = 'until [ -e ~/last ]; do seq 2000 || exit; sleep 0.1; done; seq 200000 && touch ~/printed';
-    const { exitCode, stderr } = await run(`${PRINT_SPOOL} >&2; nohup sh -c '${loop}' &`);
-    expect([exitCode, stderr]).toEqual([0, expect.stringContaining('reacher-job-')]);
-    await expect.poll(() => existsSync(stderr.trim())).toBe(false);
+    const { exitCode, stdout } = await run(`${PRINT_SPOOL}; nohup sh -c '${loop}' &`);
+    const [spool] = stdout.split('\n');
+    expect([exitCode, spool]).toEqual([0, expect.stringContaining('reacher-job-')]);
+    await expect.poll(() => existsSync(spool)).toBe(false);
     writeFileSync(join(sshd.home, 'last'), '');
     await expect.poll(() => existsSync(join(sshd.home, 'printed'))).toBe(true);
   });
