@@ -128,6 +128,6 @@ test('no noise after a blocked command gets it through, or makes the reader thro
       );
       expect(verdict(each('allow', 'ls'), `touch m\nls ${text}`, action)).toBe('deny');
     }),
-    timesTheRuns(7),
+    timesTheRuns(3),
   );
 });

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { pickerValue } from '../../../core/browser/picker-value.js';
 import { listNames } from '../../../core/ports/driver.js';
 import { notDone } from '../page/failures.js';
 import { ANNOUNCE, type Control } from './control.js';
+import { pickerValue } from './picker-value.js';
 
 const FORMATS: Record<string, string> = {
   date: '2026-03-31',
