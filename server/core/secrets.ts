@@ -4,6 +4,9 @@ export const REDACTED = '[REDACTED]';
 /** A shorter secret could be part of an unrelated word or number, so it is replaced only as a whole word. */
 export const SHORT_SECRET_CHARS = 16;
 
+/** A long secret is found in pieces of 256 characters, and none of those is longer than this in any disguise. */
+export const SECRET_REACH = 8 * 1024;
+
 /** Where something lies in a text, without its end. */
 export type Span = [start: number, end: number];
 

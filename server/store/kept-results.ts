@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { and, desc, eq, gt, like, type SQL, sql } from 'drizzle-orm';
 import type { Db } from './engine/db.js';
-import { keptChunks, keptResults } from './schema/kept-results.js';
+import { keptResults } from './schema/kept-results.js';
 
 const MAX_KEPT = 200;
 export const QUOTA_BYTES = 512 * 1024 * 1024;
@@ -70,11 +70,9 @@ export function listKept(db: Db, member: string, prefix: string): Promise<KeptRo
 }
 
 export async function findChunk(db: Db, id: string, position: number): Promise<Uint8Array | undefined> {
-  const [row] = await db
-    .select({ sealed: keptChunks.sealed })
-    .from(keptChunks)
-    .where(and(eq(keptChunks.keptId, id), eq(keptChunks.position, position)));
-  return row?.sealed;
+  const select = sql`select sealed from kept_chunks where kept_id = ${id} and position = ${position}`;
+  if (db.selectBytes) return db.selectBytes(select);
+  return (await db.execute<{ sealed: Uint8Array }>(select)).rows[0]?.sealed;
 }
 
 /** In small steps, because the embedded store holds the event loop for as long as a statement runs. */

@@ -1,4 +1,4 @@
-import { mergeSpans, type Span } from '../core/secrets.js';
+import { mergeSpans, SECRET_REACH, type Span } from '../core/secrets.js';
 import type { Finder } from './finder.js';
 
 /** Something in a text that keeps a secret's characters from standing side by side. */
@@ -28,7 +28,26 @@ export const ESCAPED_LETTERS: Disguise = {
 
 /** Where in `text` lies what `find` finds once a disguise is taken off. */
 export function findUnder(disguise: Disguise, text: string, find: Finder): Span[] {
-  if (text.search(disguise.found) < 0) return [];
+  return stretchesWith(disguise, text).flatMap(([from, to]) =>
+    findInStretch(disguise, text.slice(from, to), find)
+      // What touches a cut may be only part of a word. It is too far from the disguise to have needed this search.
+      .filter(([start, end]) => (start > 0 || from === 0) && (from + end < to || to === text.length))
+      .map(([start, end]): Span => [from + start, from + end]),
+  );
+}
+
+/** The parts of a text that are within a secret's reach of a disguise. Binary data holds a few by chance. */
+function stretchesWith({ found: pattern }: Disguise, text: string): Span[] {
+  const stretches: Span[] = [];
+  for (let place = pattern.exec(text); place; place = pattern.exec(text)) {
+    // The next SECRET_REACH characters are skipped, so the stretch covers the reach of any disguise among them too.
+    pattern.lastIndex += SECRET_REACH;
+    stretches.push([Math.max(place.index - SECRET_REACH, 0), Math.min(pattern.lastIndex + SECRET_REACH, text.length)]);
+  }
+  return mergeSpans(stretches);
+}
+
+function findInStretch(disguise: Disguise, text: string, find: Finder): Span[] {
   const spans = find(text.replace(disguise.found, disguise.read));
   if (spans.length === 0) return spans;
 

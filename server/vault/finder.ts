@@ -6,6 +6,10 @@ export type Finder = (text: string) => Span[];
 
 const KEY_CHARS = 4;
 const MAX_STRIDE = 8;
+/** Four bytes are read at once far faster than four characters, so a long text is copied here a block at a time. */
+const block = Buffer.alloc(32 * 1024);
+const blockView = new DataView(block.buffer, block.byteOffset, block.length);
+const LONG_CHARS = 256;
 
 /** A form's longest run of letters and digits, which stands unchanged however the rest is escaped. */
 interface Anchor {
@@ -59,7 +63,7 @@ function indexOf(all: readonly Anchor[]): Index {
     // The end of a run says more than its start, which is often a prefix that many keys share.
     const last = anchor.run.length - KEY_CHARS;
     for (let offset = last; offset > last - stride; offset--) {
-      const key = keyAt(anchor.run, offset);
+      const key = keyOf(fourAt(anchor.run, offset));
       if (!anchors.get(key)?.push([anchor, offset])) anchors.set(key, [[anchor, offset]]);
     }
   }
@@ -72,37 +76,44 @@ function indexOf(all: readonly Anchor[]): Index {
 function scan({ stride, anchors, table, bits }: Index, text: string, spans: Span[]): void {
   // A secret that repeats itself would otherwise be found again at each offset of a text that does.
   let foundUpTo: Map<Anchor, number> | undefined;
-  for (let at = 0; at + KEY_CHARS <= text.length; at += stride) {
-    const key = keyAt(text, at);
-    if (table[slotOf(key, bits)] === 0) continue;
-    for (const [anchor, offset] of anchors.get(key) ?? []) {
-      const span = at - offset >= (foundUpTo?.get(anchor) ?? 0) && confirm(anchor, text, at - offset);
-      if (!span) continue;
-      foundUpTo ??= new Map();
-      foundUpTo.set(anchor, span[1]);
-      spans.push(span);
+  for (let at = 0; at + KEY_CHARS <= text.length; ) {
+    const start = at;
+    const end = Math.min(start + block.length, text.length);
+    const isLong = end - start > LONG_CHARS;
+    if (isLong) block.write(text.slice(start, end), 'latin1');
+    for (; at + KEY_CHARS <= end; at += stride) {
+      const key = keyOf(isLong ? blockView.getInt32(at - start) : fourAt(text, at));
+      if (table[slotOf(key, bits)] === 0) continue;
+      for (const [anchor, offset] of anchors.get(key) ?? []) {
+        const span = at - offset >= (foundUpTo?.get(anchor) ?? 0) && confirm(anchor, text, at - offset);
+        if (!span) continue;
+        foundUpTo ??= new Map();
+        foundUpTo.set(anchor, span[1]);
+        spans.push(span);
+      }
     }
   }
 }
 
-function keyAt(text: string, at: number): number {
-  return (
-    ((text.charCodeAt(at) << 21) ^
-      (text.charCodeAt(at + 1) << 14) ^
-      (text.charCodeAt(at + 2) << 7) ^
-      text.charCodeAt(at + 3)) &
-    0xfffffff
-  );
+/** The low bytes of four characters, as Latin-1 has them. That may bring a false key, which `confirm` rejects. */
+function fourAt(text: string, at: number): number {
+  let four = 0;
+  for (let i = 0; i < KEY_CHARS; i++) four = (four << 8) | (text.charCodeAt(at + i) & 0xff);
+  return four;
+}
+
+/** Knuth's multiplicative hash, cut to the 30 bits that V8 holds without allocating. */
+function keyOf(fourBytes: number): number {
+  return Math.imul(fourBytes, 0x9e3779b1) >>> 2;
+}
+
+function slotOf(key: number, bits: number): number {
+  return key >>> (30 - bits);
 }
 
 export function spansOf(pattern: RegExp, text: string): Span[] {
   if (text.search(pattern) < 0) return [];
   return Array.from(text.matchAll(pattern), ({ index, 0: found }) => [index, index + found.length]);
-}
-
-/** Knuth's multiplicative hash. */
-function slotOf(key: number, bits: number): number {
-  return Math.imul(key, 0x9e3779b1) >>> (32 - bits);
 }
 
 function confirm(anchor: Anchor, text: string, runStart: number): Span | undefined {

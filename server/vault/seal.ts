@@ -20,7 +20,10 @@ export function createVault(key: Uint8Array): Vault {
       const decipher = createDecipheriv('aes-256-gcm', key, sealed.subarray(1, TAG_AT), { authTagLength: 16 })
         .setAAD(associated(binding))
         .setAuthTag(sealed.subarray(TAG_AT, TEXT_AT));
-      return Buffer.concat([decipher.update(sealed.subarray(TEXT_AT)), decipher.final()]);
+      const plain = decipher.update(sealed.subarray(TEXT_AT));
+      // This checks the tag. GCM holds no bytes back for it.
+      decipher.final();
+      return plain;
     },
   };
 }

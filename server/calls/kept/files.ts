@@ -17,11 +17,14 @@ import {
 import type { Vault } from '../../core/services.js';
 import type { Db } from '../../store/engine/db.js';
 import { redactText } from '../redact.js';
-import { packsSecret } from './packed.js';
-import { type Head as Scrubbed, scrubBytePieces, scrubHead } from './scrub-pieces.js';
-import { CHUNK_BYTES, createShelf, inChunks, type Pieces, type Shelved } from './shelf.js';
+import { CHUNK_BYTES, inChunks, type Pieces } from './chunks.js';
+import { packsSecret } from './packed-secrets.js';
+import { type Scrubbed, scrubBytePieces, scrubHead } from './scrub-pieces.js';
+import { createChunkStore, type Stored } from './sealed-chunks.js';
 
 const PREFIX = 'file_';
+/** While one chunk is sent, the database fetches this many more. */
+const READ_AHEAD = 2;
 const MAX_NAME_CHARS = 200;
 const MAX_SOURCE_CHARS = 500;
 const HOLDS_SECRET = 'A stored secret was found in this file and replaced, so it can be read but not sent on';
@@ -32,7 +35,7 @@ type Head = Omit<ListedFile, 'expiresAt'>;
 
 export interface KeptFiles extends Files {
   /** For reading, which a file that held a secret allows too. */
-  find(member: string, file: string): Promise<Shelved<Head>>;
+  find(member: string, file: string): Promise<Stored<Head>>;
 }
 
 export function isFileId(text: string): boolean {
@@ -40,7 +43,7 @@ export function isFileId(text: string): boolean {
 }
 
 export function createFiles(db: Db, vault: Vault, lane: Lane): KeptFiles {
-  const shelf = createShelf<Head>(db, vault);
+  const store = createChunkStore<Head>(db, vault);
   /** A send asks about its file several times, and unpacking is slow. */
   const cleared = new LRUCache<string, true>({ max: 1_000, ttl: 2 * CALL_DEADLINE_MS });
 
@@ -61,7 +64,7 @@ export function createFiles(db: Db, vault: Vault, lane: Lane): KeptFiles {
     }
     function scrubWindow(window: string, isLast: boolean): Scrubbed {
       const scrubbed = scrubHead(call, window, isLast);
-      head.holdsSecret ||= scrubbed.text !== window.slice(0, scrubbed.taken);
+      head.holdsSecret ||= scrubbed.changed !== undefined;
       return scrubbed;
     }
     async function* chunks(): AsyncGenerator<Buffer> {
@@ -75,7 +78,7 @@ export function createFiles(db: Db, vault: Vault, lane: Lane): KeptFiles {
 
     const leave = await lane.enter(member, call.signal);
     try {
-      await shelf.put({ member, id: file }, chunks(), () => head);
+      await store.put({ member, id: file }, chunks(), () => head);
       return savedFileOf(head);
     } catch (error) {
       if (!(error instanceof ReacherError)) throw error;
@@ -86,15 +89,15 @@ export function createFiles(db: Db, vault: Vault, lane: Lane): KeptFiles {
     }
   }
 
-  async function find(member: string, file: string): Promise<Shelved<Head>> {
-    const kept = isFileId(file) ? await shelf.get({ member, id: file }) : undefined;
+  async function find(member: string, file: string): Promise<Stored<Head>> {
+    const kept = isFileId(file) ? await store.get({ member, id: file }) : undefined;
     if (kept) return kept;
     throw new ReacherError('not_found', `You have no file ${file.slice(0, 40)}`, {
       hint: 'A file is kept for an hour, or until newer ones take its place. Save it again.',
     });
   }
 
-  async function sendable(call: FileCall, file: string): Promise<Shelved<Head>> {
+  async function sendable(call: FileCall, file: string): Promise<Stored<Head>> {
     const kept = await find(call.access.member.id, file);
     if (kept.head.holdsSecret) throw new ReacherError('holds_secret', HOLDS_SECRET);
     if (cleared.has(file)) return kept;
@@ -121,27 +124,23 @@ export function createFiles(db: Db, vault: Vault, lane: Lane): KeptFiles {
     },
     async *open(call, file) {
       const { head, chunk } = await sendable(call, file);
-      const hash = createHash('sha256');
       // A place is held for one chunk only, so that a reader who stalls or is abandoned keeps nobody waiting.
       const read = (position: number): Promise<Buffer> =>
         lane.enter(call.access.member.id, call.signal).then((leave) => chunk(position).finally(leave));
-      let ahead: Promise<Buffer> | undefined;
+      const ahead: Promise<Buffer>[] = [];
       for (let position = 0; position * CHUNK_BYTES < head.size; position++) {
         call.signal.throwIfAborted();
-        const isLast = (position + 1) * CHUNK_BYTES >= head.size;
-        const reading = ahead ?? read(position);
-        ahead = isLast ? undefined : read(position + 1);
-        ahead?.catch(() => {});
-        const bytes = await reading;
-        hash.update(bytes);
-        if (isLast && hash.digest('hex') !== head.sha256) throw new Error('A kept file does not match its hash');
-        yield bytes;
+        const reading = read(position);
+        // A failure is met when this chunk's turn comes.
+        reading.catch(() => {});
+        if (ahead.push(reading) > READ_AHEAD) yield* ahead.splice(0, 1);
       }
+      yield* ahead;
     },
-    list: async (member) => (await shelf.list(member, PREFIX)).map(({ head, expiresAt }) => ({ ...head, expiresAt })),
+    list: async (member) => (await store.list(member, PREFIX)).map(({ head, expiresAt }) => ({ ...head, expiresAt })),
     async remove(member, file) {
       await find(member, file);
-      await shelf.drop({ member, id: file });
+      await store.drop({ member, id: file });
     },
   };
 }
@@ -152,7 +151,7 @@ export function savedFileOf({ file, name, size, sha256, holdsSecret }: Head): Sa
 
 /** The file as an image that Claude can be shown, if it is one. */
 export async function pictureIn(
-  { head, chunk }: Shelved<Head>,
+  { head, chunk }: Stored<Head>,
   makeRoom: () => Promise<void>,
 ): Promise<Picture | undefined> {
   const isNamedSo = head.type?.startsWith('image/') || /\.(?:png|jpe?g|gif|webp)$/i.test(head.name);

@@ -1,30 +1,38 @@
 import { ReacherError } from '../../core/errors.js';
 import type { FileCall } from '../../core/ports/files.js';
-import type { Pieces } from './shelf.js';
+import { SECRET_REACH } from '../../core/secrets.js';
+import { asBuffer, type Pieces } from './chunks.js';
 
 /** One scrub of this much takes a few milliseconds. */
 export const WINDOW_CHARS = 512 * 1024;
-/** A long secret is found in pieces of 256 characters, and none of those is longer than this in any disguise. */
-export const SECRET_REACH = 8 * 1024;
 const CUTS_TO_TRY = 48;
 const BETWEEN_CUTS = 61;
 
-/** The scrubbed start of a window, and how many of the window's characters it stands for. */
-export interface Head {
-  text: string;
+/** The start of a window, scrubbed. */
+export interface Scrubbed {
+  /** How many of the window's characters it stands for. */
   taken: number;
+  /** What they have become. Absent if they hold no secret. */
+  changed?: string;
 }
 
+type ScrubWindow = (window: string, isLast: boolean) => Scrubbed | Promise<Scrubbed>;
+
 /** Scrubs a window up to a cut near its end that no secret, and no word that looks like one, lies across. */
-export function scrubHead(call: Pick<FileCall, 'scrub' | 'redacted'>, window: string, isLast: boolean): Head {
-  if (isLast) return { text: call.scrub(window), taken: window.length };
+export function scrubHead(call: Pick<FileCall, 'scrub' | 'redacted'>, window: string, isLast: boolean): Scrubbed {
+  const head = isLast ? window : window.slice(0, cleanCut(call, window));
+  const scrubbed = call.scrub(head);
+  return { taken: head.length, changed: scrubbed === head ? undefined : scrubbed };
+}
+
+function cleanCut(call: Pick<FileCall, 'scrub' | 'redacted'>, window: string): number {
   const { redacted } = call;
   for (let tries = 0; tries < CUTS_TO_TRY; tries++) {
     const cut = window.length - SECRET_REACH - tries * BETWEEN_CUTS;
     const [before, after] = [window.slice(cut - SECRET_REACH, cut), window.slice(cut, cut + SECRET_REACH)];
     const isClean = call.scrub(before) + call.scrub(after) === call.scrub(before + after);
     call.redacted = redacted;
-    if (isClean) return { text: call.scrub(window.slice(0, cut)), taken: cut };
+    if (isClean) return cut;
   }
   throw new ReacherError('holds_secret', 'Kilobytes of this are nothing but a stored secret, over and over');
 }
@@ -32,30 +40,34 @@ export function scrubHead(call: Pick<FileCall, 'scrub' | 'redacted'>, window: st
 /** Scrubs text of any length a window at a time, with the same result as one scrub of it all. */
 export async function* scrubPieces(
   pieces: AsyncIterable<string> | Iterable<string>,
-  scrubWindow: (window: string, isLast: boolean) => Head | Promise<Head>,
+  scrubWindow: ScrubWindow,
 ): AsyncGenerator<string> {
   let pending = '';
   for await (const piece of pieces) {
     pending += piece;
     while (pending.length > WINDOW_CHARS) {
-      const { text, taken } = await scrubWindow(pending.slice(0, WINDOW_CHARS), false);
+      const { changed, taken } = await scrubWindow(pending.slice(0, WINDOW_CHARS), false);
+      yield changed ?? pending.slice(0, taken);
       pending = pending.slice(taken);
-      yield text;
     }
   }
-  yield (await scrubWindow(pending, true)).text;
+  yield (await scrubWindow(pending, true)).changed ?? pending;
 }
 
-/** Latin-1 maps each byte to one character and back, so bytes that hold no secret stay exact. */
-export async function* scrubBytePieces(
-  pieces: Pieces,
-  scrubWindow: Parameters<typeof scrubPieces>[1],
-): AsyncGenerator<Buffer> {
-  async function* texts(): AsyncGenerator<string> {
-    for await (const { buffer, byteOffset, length } of pieces) {
-      const bytes = Buffer.from(buffer, byteOffset, length);
-      for (let at = 0; at < length; at += WINDOW_CHARS) yield bytes.toString('latin1', at, at + WINDOW_CHARS);
-    }
+/** The same for bytes, which are read as Latin-1: that maps each byte to one character and back. */
+export async function* scrubBytePieces(pieces: Pieces, scrubWindow: ScrubWindow): AsyncGenerator<Buffer> {
+  let pending: Buffer[] = [];
+  let size = 0;
+  async function scrubNext(isLast: boolean): Promise<Buffer> {
+    const bytes = pending.length === 1 && pending[0] ? pending[0] : Buffer.concat(pending);
+    const { changed, taken } = await scrubWindow(bytes.toString('latin1', 0, WINDOW_CHARS), isLast);
+    [pending, size] = [[bytes.subarray(taken)], size - taken];
+    return changed === undefined ? bytes.subarray(0, taken) : Buffer.from(changed, 'latin1');
   }
-  for await (const text of scrubPieces(texts(), scrubWindow)) yield Buffer.from(text, 'latin1');
+  for await (const piece of pieces) {
+    pending.push(asBuffer(piece));
+    size += piece.length;
+    while (size > WINDOW_CHARS) yield await scrubNext(false);
+  }
+  yield await scrubNext(true);
 }

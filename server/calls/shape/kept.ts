@@ -3,7 +3,8 @@ import { loggable, ReacherError } from '../../core/errors.js';
 import type { Lens } from '../../core/payload.js';
 import type { Log, Vault } from '../../core/services.js';
 import type { Db } from '../../store/engine/db.js';
-import { createShelf, inChunks } from '../kept/shelf.js';
+import { inChunks } from '../kept/chunks.js';
+import { createChunkStore } from '../kept/sealed-chunks.js';
 import { fingerprint } from './cursor.js';
 import type { Index } from './excerpt.js';
 import type { Job } from './job.js';
@@ -32,8 +33,8 @@ export interface Kept {
 }
 
 export function createKept(db: Db, vault: Vault, log: Log): Kept {
-  const sources = createShelf<{ packedBytes: number; chars: number }>(db, vault);
-  const indexes = createShelf<Index>(db, vault);
+  const sources = createChunkStore<{ packedBytes: number; chars: number }>(db, vault);
+  const indexes = createChunkStore<Index>(db, vault);
   const sourceKey = ({ call, tool, id }: Key) => ({ member: call.access.member.id, id: `${tool}/${id}` });
   const indexKey = (key: Key) => sourceKey({ ...key, id: `${key.id}/${fingerprint(key.lens)}` });
 

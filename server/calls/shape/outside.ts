@@ -1,10 +1,10 @@
 import type { FileLabel, SavedFile } from '../../core/ports/files.js';
-import type { Head } from '../kept/scrub-pieces.js';
+import type { Scrubbed } from '../kept/scrub-pieces.js';
 import type { Index } from './excerpt.js';
 
 /** What shaping asks of the main thread, which alone has the secrets and the store. No answer takes it long. */
 export interface Outside {
-  scrubHead(window: string, isLast: boolean): Promise<Head>;
+  scrubHead(window: string, isLast: boolean): Promise<Scrubbed>;
   /** Takes whole tokens of JSON. */
   scrubJson(json: string): Promise<{ text: string; isJson: boolean }>;
   holdsSecret(text: string): Promise<boolean>;
@@ -15,9 +15,4 @@ export interface Outside {
   keepSource(packed: Uint8Array, chars: number): Promise<boolean>;
   keepIndex(index: Index, blocks: Uint8Array[]): Promise<boolean>;
   save(label: FileLabel, bytes: Uint8Array): Promise<SavedFile>;
-}
-
-/** A Buffer arrives from another thread as a plain Uint8Array. */
-export function asBuffer({ buffer, byteOffset, length }: Uint8Array): Buffer {
-  return Buffer.from(buffer, byteOffset, length);
 }

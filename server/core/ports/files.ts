@@ -50,7 +50,7 @@ export interface Files {
   save(call: FileCall, label: FileLabel, bytes: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<SavedFile>;
   /** For an action's `files`. Throws `not_found`, or `holds_secret` for a file that cannot be sent on. */
   describe(call: FileCall, file: string): Promise<SentFile>;
-  /** The bytes, for sending on. It refuses what `describe` does, and fails before the last piece if the hash is wrong. */
+  /** The bytes, for sending on. It refuses what `describe` does, and fails at any piece that is not as it was saved. */
   open(call: FileCall, file: string): AsyncIterable<Buffer>;
   /** A member's files, by the member's id, newest first. */
   list(member: string): Promise<ListedFile[]>;

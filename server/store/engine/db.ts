@@ -1,3 +1,4 @@
+import type { SQL } from 'drizzle-orm';
 import type { PgDatabase, PgQueryResultHKT } from 'drizzle-orm/pg-core';
 import { ReacherError } from '../../core/errors.js';
 
@@ -14,7 +15,10 @@ interface Rows extends PgQueryResultHKT {
  * Postgres, PGlite, or a transaction on either. Inside a transaction use only its own handle:
  * PGlite has one connection, and would wait for itself.
  */
-export type Db = PgDatabase<Rows>;
+export interface Db extends PgDatabase<Rows> {
+  /** Where the engine has a quicker way to read one large `bytea`. The statement's values become literals in it. */
+  selectBytes?(select: SQL): Promise<Buffer | undefined>;
+}
 
 /** For a transaction whose reads must all see one moment. */
 export const SNAPSHOT = { isolationLevel: 'repeatable read', accessMode: 'read only' } as const;

@@ -4,6 +4,7 @@ import { PgDialect, type PgPreparedQuery, type PreparedQueryConfig } from 'drizz
 import pg from 'pg';
 import { ReacherError, systemCode } from '../../core/errors.js';
 import { type Db, diskFull } from './db.js';
+import { copyBytes } from './postgres-bytes.js';
 
 type NoSchema = Record<string, never>;
 class Base extends NodePgSession<NoSchema, ExtractTablesWithRelations<NoSchema>> {}
@@ -52,13 +53,20 @@ export function databaseOn(pool: pg.Pool, prepares: boolean, onOutage: (cause: u
     }
   }
 
-  return new NodePgDatabase(dialect, new Session(), undefined);
+  const selectBytes: Db['selectBytes'] = (select) =>
+    copyBytes(pool, dialect.sqlToQuery(select.inlineParams()).sql).catch((cause: unknown) => {
+      throw meansOutage(cause) ? unavailable(cause) : cause;
+    });
+  return Object.assign(new NodePgDatabase<NoSchema>(dialect, new Session(), undefined), { selectBytes });
+}
+
+/** Drizzle wraps what pg throws in an error that has the statement's `params`. */
+function isOutage(error: unknown): error is Error {
+  return error instanceof Error && 'params' in error && meansOutage(error.cause);
 }
 
 /** pg gives its own failures no code: they are whatever is neither the server's answer nor a value it cannot send. */
-function isOutage(error: unknown): error is Error {
-  if (!(error instanceof Error && 'params' in error)) return false;
-  const { cause } = error;
+function meansOutage(cause: unknown): boolean {
   return cause instanceof pg.DatabaseError ? OUTAGE.test(cause.code ?? '') : !(cause instanceof TypeError);
 }
 

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { SECRET_REACH, scrubHead, scrubPieces, WINDOW_CHARS } from '../../../server/calls/kept/scrub-pieces.ts';
+import { scrubHead, scrubPieces, WINDOW_CHARS } from '../../../server/calls/kept/scrub-pieces.ts';
+import { SECRET_REACH } from '../../../server/core/secrets.ts';
 import { createScrubber } from '../../../server/vault/scrubber.ts';
 
 const [SHORT, LONG] = ['pw1234', 'tok_live_0123456789abcdef'];

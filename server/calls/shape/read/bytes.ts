@@ -1,7 +1,7 @@
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { CHUNK_BYTES } from '../../kept/shelf.js';
-import { asBuffer, type Outside } from '../outside.js';
+import { asBuffer, CHUNK_BYTES } from '../../kept/chunks.js';
+import type { Outside } from '../outside.js';
 
 const PEEK_BYTES = 16 * 1024;
 

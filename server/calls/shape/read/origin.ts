@@ -1,7 +1,7 @@
 import iconv from 'iconv-lite';
 import type { Payload } from '../../../core/payload.js';
 import type { FileLabel, SavedFile } from '../../../core/ports/files.js';
-import { asBuffer } from '../outside.js';
+import { asBuffer } from '../../kept/chunks.js';
 import { type Bytes, bytesInChunks, bytesInMemory, packingOf } from './bytes.js';
 import { type Opened, type Opening, readContent } from './content.js';
 import { asBase64, readText } from './text.js';

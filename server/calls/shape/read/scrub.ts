@@ -1,5 +1,6 @@
-import { SECRET_REACH, scrubBytePieces, scrubPieces, WINDOW_CHARS } from '../../kept/scrub-pieces.js';
-import type { Pieces } from '../../kept/shelf.js';
+import { SECRET_REACH } from '../../../core/secrets.js';
+import type { Pieces } from '../../kept/chunks.js';
+import { scrubBytePieces, scrubPieces, WINDOW_CHARS } from '../../kept/scrub-pieces.js';
 import type { Outside } from '../outside.js';
 
 /** JSON that holds a secret is scrubbed a value at a time, which is slower. */

@@ -1,10 +1,10 @@
 import iconv from 'iconv-lite';
 import { ReacherError } from '../../../core/errors.js';
 import type { Lens, Payload } from '../../../core/payload.js';
-import { packsSecret } from '../../kept/packed.js';
+import { asBuffer, CHUNK_BYTES, type Pieces } from '../../kept/chunks.js';
+import { packsSecret } from '../../kept/packed-secrets.js';
 import { scrubPieces } from '../../kept/scrub-pieces.js';
-import { CHUNK_BYTES, type Pieces } from '../../kept/shelf.js';
-import { asBuffer, type Outside } from '../outside.js';
+import type { Outside } from '../outside.js';
 import type { Body } from '../source.js';
 import { collect } from './bytes.js';
 import { compact } from './join.js';

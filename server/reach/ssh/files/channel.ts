@@ -1,4 +1,4 @@
-import { PassThrough } from 'node:stream';
+import { PassThrough, type Readable } from 'node:stream';
 import type { ClientChannel } from 'ssh2';
 import type { Call } from '../../../core/call.js';
 import { ReacherError } from '../../../core/errors.js';
@@ -47,7 +47,7 @@ interface Options {
 export async function withChannel<T>(place: Place, options: Options, work: (it: Channel) => Promise<T>): Promise<T> {
   const { pool, login, call } = place;
   const { command, whose, timeoutMs = Infinity } = options;
-  const { channel, lease, raw, stop, exited } = await onConnection(pool, login, call, async (lease) => {
+  const { channel, lease, raw, stop, exited, discardOutput } = await onConnection(pool, login, call, async (lease) => {
     // A forced command would run in place of ours. An idle connection that stays silent has died.
     const silence = lease.reused ? dropIfSilent(lease.transport.socket) : undefined;
     const isFit = whose === 'theirs' || (await lease.transport.mayRunShell());
@@ -68,6 +68,7 @@ export async function withChannel<T>(place: Place, options: Options, work: (it: 
   } finally {
     clearTimeout(timer);
     call.signal.removeEventListener('abort', leave);
+    discardOutput();
     const reusable = exited() && raw.writableLength === 0;
     const killing =
       whose === 'theirs' && !exited() ? killCommand(lease.transport, login.machine.os) : Promise.resolve();
@@ -91,10 +92,11 @@ interface Followed {
   lease: Lease;
   stop(reason: Error): void;
   exited(): boolean;
+  discardOutput(): void;
 }
 
 function follow(raw: ClientChannel, lease: Lease): Followed {
-  const stdout = raw.pipe(new PassThrough()).on('error', () => {});
+  const stdout = flowOf(raw, lease.transport.socket);
   const stderr = createCapture('stderr', STDERR);
   let exit: Ending | undefined;
   let stopped: Error | undefined;
@@ -108,7 +110,6 @@ function follow(raw: ClientChannel, lease: Lease): Followed {
 
   raw.stderr.on('data', stderr.write);
   raw.on('error', () => lease.transport.socket.destroy());
-  raw.on('drain', () => wake());
   raw.on('exit', (exitCode: number | null, signal?: string) => {
     exit = { status: 'exited', exitCode, ...(signal && { signal: signal.replace(/\W/g, '').slice(0, 20) }) };
     wake();
@@ -124,8 +125,8 @@ function follow(raw: ClientChannel, lease: Lease): Followed {
   const channel: Channel = {
     stdout,
     async write(bytes) {
-      if (!takesNoMore()) raw.write(bytes);
-      await until(() => takesNoMore() || !raw.writableNeedDrain);
+      if (!takesNoMore()) raw.write(bytes, () => wake());
+      await until(() => takesNoMore() || raw.writableLength === 0);
       return !takesNoMore();
     },
     endInput: (last) => void raw.end(last),
@@ -137,5 +138,20 @@ function follow(raw: ClientChannel, lease: Lease): Followed {
     stdout.destroy(reason);
     wake();
   }
-  return { channel, raw, lease, stop, exited: () => exit !== undefined };
+  return { channel, raw, lease, stop, exited: () => exit !== undefined, discardOutput: () => stdout.destroy() };
+}
+
+/**
+ * A channel's stdout. While its reader is behind, the whole connection is paused, which serves no other command meanwhile.
+ * Pausing only the channel would let 4 MB queue up in it, for long enough to need a full garbage collection.
+ */
+function flowOf(channel: Readable, socket: Readable): PassThrough {
+  const stdout = new PassThrough({ objectMode: true, highWaterMark: 4 }).on('error', () => {});
+  const resume = (): void => void socket.resume();
+  channel.on('data', (bytes: Buffer) => stdout.destroyed || stdout.write(bytes) || socket.pause());
+  channel.on('end', () => {
+    stdout.end();
+    resume();
+  });
+  return stdout.on('drain', resume).on('close', resume);
 }

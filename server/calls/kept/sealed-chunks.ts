@@ -15,13 +15,12 @@ import {
   QUOTA_BYTES,
   startKept,
 } from '../../store/kept-results.js';
+import { collectAfterMoving } from '../garbage.js';
+import type { Pieces } from './chunks.js';
 
-export const CHUNK_BYTES = 256 * 1024;
 const CHUNKS_BETWEEN_QUOTA_CHECKS = 16;
 
-export type Pieces = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
-
-export interface Shelved<Head> {
+export interface Stored<Head> {
   id: string;
   head: Head;
   expiresAt: Date;
@@ -30,30 +29,35 @@ export interface Shelved<Head> {
 }
 
 /** Sealed chunks, and a head of JSON that describes them. Each opens only for its member, id and position. */
-export interface Shelf<Head> {
+export interface ChunkStore<Head> {
   /** Keeps everything or nothing, unless the id is taken. The head is asked for after the last chunk. */
   put(key: KeptKey, chunks: Pieces, head: () => Head): Promise<void>;
-  get(key: KeptKey): Promise<Shelved<Head> | undefined>;
-  list(member: string, prefix: string): Promise<Shelved<Head>[]>;
+  get(key: KeptKey): Promise<Stored<Head> | undefined>;
+  list(member: string, prefix: string): Promise<Stored<Head>[]>;
   drop(key: KeptKey): Promise<void>;
 }
 
-export function createShelf<Head>(db: Db, vault: Vault): Shelf<Head> {
+export function createChunkStore<Head>(db: Db, vault: Vault): ChunkStore<Head> {
   const binding = ({ member, id }: KeptKey, part: number | 'head'): string[] => ['kept', member, id, String(part)];
 
   async function fill(key: KeptKey, chunks: Pieces, head: () => Head): Promise<void> {
     let position = 0;
     let storing: Promise<void> | undefined;
-    async function store(at: number, sealed: Uint8Array): Promise<void> {
-      if (!(await addChunk(db, key.id, at, sealed))) throw displaced();
+    // What pg is given lives until a full garbage collection, so it is given the same memory each time.
+    let outgoing = Buffer.alloc(0);
+    async function add(at: number, sealed: Uint8Array): Promise<void> {
+      if (outgoing.length < sealed.length) outgoing = Buffer.alloc(sealed.length);
+      outgoing.set(sealed);
+      if (!(await addChunk(db, key.id, at, outgoing.subarray(0, sealed.length)))) throw displaced();
       if ((at + 1) % CHUNKS_BETWEEN_QUOTA_CHECKS === 0) await enforceQuota(db, key.member);
     }
     for await (const chunk of chunks) {
       const sealed = vault.seal(chunk, binding(key, position));
       await storing;
       // The next chunk is made ready while this one is stored, and a failure is met at the next wait.
-      storing = store(position++, sealed);
+      storing = add(position++, sealed);
       storing.catch(() => {});
+      collectAfterMoving(chunk.length);
       // The embedded store answers without giving the event loop a turn.
       await setImmediate();
     }
@@ -62,7 +66,7 @@ export function createShelf<Head>(db: Db, vault: Vault): Shelf<Head> {
     if (!(await finishKept(db, key.id, vault.seal(JSON.stringify(head()), binding(key, 'head'))))) throw displaced();
   }
 
-  function opened(member: string, { id, sealed, expiresAt }: KeptRow): Shelved<Head> {
+  function opened(member: string, { id, sealed, expiresAt }: KeptRow): Stored<Head> {
     return {
       id,
       expiresAt,
@@ -71,6 +75,7 @@ export function createShelf<Head>(db: Db, vault: Vault): Shelf<Head> {
       async chunk(position) {
         const [chunk] = await Promise.all([findChunk(db, id, position), setImmediate()]);
         if (!chunk) throw new ReacherError('cursor_expired', 'What was being read is no longer kept');
+        collectAfterMoving(chunk.length);
         return vault.open(chunk, binding({ member, id }, position));
       },
     };
@@ -100,20 +105,4 @@ function displaced(): ReacherError {
   return new ReacherError('too_large', `Newer files took this one's place in your ${QUOTA_BYTES / 2 ** 20} MB`, {
     hint: 'Save fewer large files at once.',
   });
-}
-
-/** The same bytes in pieces of CHUNK_BYTES, but for the last. */
-export async function* inChunks(pieces: Pieces): AsyncGenerator<Buffer> {
-  let held: Uint8Array[] = [];
-  let room = CHUNK_BYTES;
-  for await (let piece of pieces) {
-    while (piece.length >= room) {
-      const last = Buffer.from(piece.buffer, piece.byteOffset, room);
-      yield held.length > 0 ? Buffer.concat([...held, last]) : last;
-      [piece, held, room] = [piece.subarray(room), [], CHUNK_BYTES];
-    }
-    if (piece.length > 0) held.push(piece);
-    room -= piece.length;
-  }
-  if (room < CHUNK_BYTES) yield Buffer.concat(held);
 }

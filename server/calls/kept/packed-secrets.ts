@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { SECRET_REACH } from '../../core/secrets.js';
 import {
   type Bytes,
   bytesInChunks,
@@ -8,8 +9,7 @@ import {
   type Packing,
   packingOf,
 } from '../shape/read/bytes.js';
-import { SECRET_REACH } from './scrub-pieces.js';
-import { inChunks } from './shelf.js';
+import { inChunks } from './chunks.js';
 
 /** A gzip in a tar in a gzip in a zip. */
 const MAX_DEPTH = 4;
