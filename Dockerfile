@@ -20,7 +20,7 @@ COPY --from=build /app/server/console/assets ./server/console/assets
 COPY migrations ./migrations
 ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000 REACHER_DATA_DIR=/data
 # On a large machine, Node 24 lets its young generation grow to 128 MB, and keeps it while idle.
-ENV NODE_OPTIONS=--max-semi-space-size=8
+ENV NODE_OPTIONS=--max-semi-space-size=16
 USER node
 # The CLI writes its files, such as a backup, where it runs.
 WORKDIR /data

@@ -224,15 +224,22 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
     return access;
   }
 
-  const underWay = new Set<Promise<Shaped>>();
+  let underWay = 0;
+  let onIdle: (() => void) | undefined;
   return {
     list: catalogue.list,
     has: catalogue.has,
     call(...request) {
-      const answering: Promise<Shaped> = call(...request).finally(() => underWay.delete(answering));
-      underWay.add(answering);
-      return answering;
+      underWay++;
+      return call(...request).finally(() => --underWay === 0 && onIdle?.());
     },
-    close: () => Promise.allSettled(underWay).then(floods.close),
+    async close() {
+      if (underWay > 0) {
+        await new Promise<void>((resolve) => {
+          onIdle = resolve;
+        });
+      }
+      await floods.close();
+    },
   };
 }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Server, ServerResponse } from 'node:http';
-import { Server as Listener } from 'node:net';
+import { Server as Listener, type Socket } from 'node:net';
 
 /** The longest that a call takes. */
 const LIMIT_MS = 50_000;
@@ -9,22 +9,24 @@ const IDLE_MS = 200;
 
 /** Returns a function that takes no more connections, and resolves once the requests under way are answered. */
 export function drainerOf(server: Server): () => Promise<void> {
-  const open = new Set<ServerResponse>();
+  // By socket, since a set that changed with each request would keep them all from V8's quick collections.
+  const answering = new Map<Socket, ServerResponse | undefined>();
   let draining = false;
 
-  function makeLast(response: ServerResponse): void {
-    if (!response.headersSent) response.setHeader('connection', 'close');
+  function makeLast(response: ServerResponse | undefined): void {
+    if (response && !response.headersSent) response.setHeader('connection', 'close');
   }
 
-  server.prependListener('request', (_, response) => {
+  server.on('connection', (socket: Socket) => socket.on('close', () => answering.delete(socket)));
+  server.prependListener('request', ({ socket }, response) => {
     if (draining) return makeLast(response);
-    open.add(response);
-    response.on('close', () => open.delete(response));
+    answering.set(socket, response);
+    response.on('finish', () => answering.get(socket) === response && answering.set(socket, undefined));
   });
 
   return async () => {
     draining = true;
-    for (const response of open) makeLast(response);
+    for (const response of answering.values()) makeLast(response);
     const closed = once(server, 'close');
     // The HTTP server's own `close` would also drop idle connections at once.
     Listener.prototype.close.call(server);

@@ -21,7 +21,7 @@ const READABLE = /[A-Z]?(?=[a-z]{0,2}[aeiouy]|(?<=[AEIOU]))[a-z]{3,}|[A-Z]{3,5}(
  */
 export function randomWords(text: string, holdsSecret: (decoded: string) => boolean): Span[] {
   const spans: Span[] = [];
-  if (text.length < MIN_CHARS) return spans;
+  if (text.search(WORD) < 0) return spans;
   for (const { index, 0: word } of text.matchAll(WORD)) {
     const span = randomPart(word);
     if (!span || [word, ...word.split('/')].some((it) => it.length >= MIN_CHARS && ID_START.test(it))) continue;

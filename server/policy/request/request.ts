@@ -26,6 +26,7 @@ export function textOf({ body = '' }: Outgoing): string {
 
 /** The fields of a query or a form. Some servers also split at a semicolon and others do not, so this has both readings. */
 export function parametersIn(encoded: string): [name: string, value: string][] {
+  if (!encoded) return [];
   const readings = new Set([encoded, encoded.replaceAll(';', '&')]);
   return [...readings].flatMap((reading) => [...new URLSearchParams(reading)]);
 }
