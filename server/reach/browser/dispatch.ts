@@ -10,7 +10,7 @@ const MAIL_MS = 100;
 const WEIGH_MS = 250;
 const TEND_MS = 1_000;
 
-export type DispatchServices = PoolServices & RelayServices;
+export type DispatchServices = PoolServices & RelayServices & { hasReplicas: boolean };
 
 /** Takes each call to its session, here or on another replica, in the order of their arrival. */
 export interface Dispatcher {
@@ -71,7 +71,7 @@ export function createDispatcher(services: DispatchServices): Dispatcher {
   }
 
   const loops = [
-    every(MAIL_MS, () => relay.receive(runRelayed)),
+    services.hasReplicas ? every(MAIL_MS, () => relay.receive(runRelayed)) : undefined,
     every(WEIGH_MS, pool.shed),
     every(TEND_MS, () => Promise.all([pool.tend(), relay.renew()])),
   ];

@@ -34,6 +34,7 @@ export async function setUpBrowser(services: Services, secretsOf: SecretsOf): Pr
     currentAccess: access.byMember,
     registry: createSessionRegistry(db, holder),
     queue: createRelayQueue(db, holder),
+    hasReplicas: Boolean(config.DATABASE_URL),
     findExecutable: () => config.BROWSER_EXECUTABLE ?? findChromium(config.PATH),
     programDir: join(config.REACHER_DATA_DIR, 'bin'),
     maxSessions: config.BROWSER_MAX_SESSIONS ?? memory.sessions,
