@@ -12,7 +12,7 @@ const SESSIONS = 3;
 const BURST = 20;
 const WARM_UP = 10;
 const ROUNDS = 100;
-// A model thinks between calls, and Reacher starts the binary for the next one meanwhile.
+// A model thinks between calls.
 const PAUSE_MS = 200;
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];

@@ -1,9 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Loading } from './page/loading.js';
+
+/** How long a busy page, or a slow machine, is given to answer. */
+export const BUSY_MS = 8_000;
+/** A navigation within the page ends sooner than this. */
+const LEAVING_MS = 1_000;
+
+type Asked = Pick<Loading, 'phase' | 'since'> & { dialog?: object; closed: boolean };
 
 /**
  * A promise, as source, for the end of the work that an action has queued in a frame. A `javascript:` link, a timer of
  * no delay and a message each run in a later task, and after input Chromium holds those back until it has drawn. A
- * hidden frame is never drawn, and its timers are slowed, which messages are not.
+ * hidden tab is never drawn, and its timers are slowed, which messages are not. Nor is a frame that is out of sight.
  */
 export const QUEUED_WORK = `new Promise((done) => {
   const { port1, port2 } = new MessageChannel();
@@ -11,6 +19,7 @@ export const QUEUED_WORK = `new Promise((done) => {
   port1.onmessage = () => done();
   if (document.hidden) return post();
   requestAnimationFrame(() => setTimeout(post));
+  setTimeout(post, 500);
   document.addEventListener('visibilitychange', post, { once: true });
 })`;
 
@@ -24,16 +33,16 @@ export async function until(isTrue: () => boolean | Promise<boolean>, ms: number
   return true;
 }
 
-/** A page answers nothing while it is busy, shows a dialog or is about to be left. Then this gives undefined. */
-export async function ifAnswered<T>(
-  tab: { dialog?: object; closed: boolean },
-  ms: number,
-  asked: Promise<T>,
-): Promise<T | undefined> {
+/**
+ * A page answers nothing while it shows a dialog or waits for the site of its next page, and then this gives undefined.
+ * A page that is merely busy is given `ms`.
+ */
+export async function ifAnswered<T>(tab: Asked, ms: number, asked: Promise<T>): Promise<T | undefined> {
   let isOver = false;
-  const silence = until(() => isOver || tab.dialog !== undefined || tab.closed, ms).then(() => undefined);
+  const isLeaving = (): boolean => tab.phase === 'asked' && Date.now() - tab.since > LEAVING_MS;
+  const silence = until(() => isOver || tab.dialog !== undefined || tab.closed || isLeaving(), ms);
   try {
-    return await Promise.race([asked, silence]);
+    return await Promise.race([asked, silence.then(() => undefined)]);
   } finally {
     isOver = true;
   }

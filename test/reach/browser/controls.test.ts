@@ -42,7 +42,10 @@ const PAGES = {
   '/slow-picture': '<title>Usable</title><h1>Here</h1><img src=/hang>',
   '/slow-form': '<form method=post action=/late><button>Send</button></form>',
   '/late': (_, response) =>
-    void setTimeout(() => response.setHeader('content-type', 'text/html').end('<h1>Late</h1>'), 5_500),
+    void setTimeout(() => response.setHeader('content-type', 'text/html').end('<h1>Late</h1>'), 1_500),
+  '/small-form': '<form method=post action=/soon><button>Send</button></form>',
+  '/soon': (_, response) =>
+    void setTimeout(() => response.setHeader('content-type', 'text/html').end('<button>Thanks</button>'), 300),
   '/missing': (_, response) =>
     void response.writeHead(404, { 'content-type': 'text/html' }).end('<h1>No such page</h1>'),
   '/bare': (_, response) => void response.writeHead(500).end(),
@@ -180,6 +183,14 @@ describe.skipIf(!hasChromium)('an action takes effect, or fails and says why', (
     expect(await ada.browse('find label Name fill c')).toMatchObject(failed(/outside frames/));
     expect(await ada.browse('click #send')).toMatchObject(failed(/not sent/));
     expect(await lastLine(`open ${site.origin}\nget text #plain`)).toBe('Plain');
+  });
+
+  test.each([
+    ['the same site', () => site.origin],
+    ['another site', () => elsewhere],
+  ])('a form in a frame of %s is waited for', async (_, origin) => {
+    const page = await ada.browse(`open ${site.origin}/framed?${origin()}/small-form\nsnapshot -i`);
+    expect((await ada.browse(`click ${refOf(page, 'Send')}\nsnapshot -i`)).stdout).toContain('Thanks');
   });
 
   test('a page that is usable has opened, whatever is still loading', async () => {

@@ -5,7 +5,7 @@ import { readingOf, stepsOf } from '../page/dialect.js';
 import { notDone } from '../page/failures.js';
 import type { Sight, View } from '../page/view.js';
 import type { Login } from '../secrets.js';
-import { ifAnswered } from '../waiting.js';
+import { BUSY_MS, ifAnswered } from '../waiting.js';
 import { choose, setPicker, toggle } from './choices.js';
 import { type Control, controlOf, demand, focus, inspect } from './control.js';
 import { answered, delivering, dragging } from './effects.js';
@@ -14,7 +14,6 @@ import { typeLogin } from './login.js';
 import { fillText, type Input, typeKeys, typeText } from './text.js';
 import { giveFiles, withChooser } from './upload.js';
 
-const KEY_MS = 10_000;
 const ON_ELEMENT = /^(?:click|dblclick|focus|fill|type|check|uncheck|select|upload|drag)$/;
 
 // A click on the middle of an element lands in a frame that lies there.
@@ -84,7 +83,7 @@ export async function act(command: BrowserCommand, scene: Scene): Promise<string
 
 function inputOf({ devTools, sight: { tab } }: Scene): Input {
   return async (method, params) => {
-    if (!tab.dialog) return ifAnswered(tab, KEY_MS, devTools.send(method, params, tab.sessionId));
+    if (!tab.dialog) return ifAnswered(tab, BUSY_MS, devTools.send(method, params, tab.sessionId));
     if ('type' in params && params.type === 'keyUp') return undefined;
     throw notDone('The page opened a dialog before all of the text was typed', 'See it with: dialog status');
   };

@@ -2,10 +2,9 @@ import { z } from 'zod';
 import type { DevTools } from '../chromium/devtools.js';
 import { notDone } from '../page/failures.js';
 import type { Tab } from '../page/tabs.js';
-import { ifAnswered } from '../waiting.js';
+import { BUSY_MS, ifAnswered } from '../waiting.js';
 
 const MAX_FRAME_DEPTH = 8;
-const AFTERWARDS_MS = 3_000;
 
 const FOCUSED = `(() => {
   let element = document.activeElement;
@@ -65,7 +64,7 @@ function elementOf(devTools: DevTools, tab: Tab, { objectId, sessionId }: Handle
     afterwards: (source, ...args) =>
       ifAnswered(
         tab,
-        AFTERWARDS_MS,
+        BUSY_MS,
         call(source, ...args).catch((error: unknown) => (error === UNFIT ? Promise.reject(error) : undefined)),
       ),
     derive: async (source) =>

@@ -5,6 +5,7 @@ import type { Browser } from '../launch.js';
 import { webOrigin } from '../origin.js';
 import { until } from '../waiting.js';
 import { notDone, notLoaded, stillWaiting } from './failures.js';
+import { followFrames } from './frames.js';
 import { enter, type Loading } from './loading.js';
 import type { Sight, View } from './view.js';
 
@@ -36,6 +37,7 @@ export function expectArrival(
   const hasPopup = (): boolean => before.tab.popups > popups;
   // Chromium gives up on a navigation a moment before it announces the download that came instead.
   const turnsToDownload = (): Promise<boolean> => until(isDownloading, own ? waitMs / 4 : 0);
+  const awaitFrames = command.effect === 'acts' ? followFrames(devTools, before.tab) : undefined;
   let phase: Loading['phase'] = 'done';
 
   return {
@@ -50,6 +52,7 @@ export function expectArrival(
     async wait() {
       const tab = command.effect === 'manages' ? (await view.look()).tab : before.tab;
       if (command.effect !== 'reads') phase = await tabs.settle(tab, waitMs);
+      if ((await awaitFrames?.(phase === 'done' ? waitMs / 3 : 0)) === false && phase === 'done') phase = 'parsed';
       if (hasPopup() && phase !== 'asked') {
         if (!(await view.awaitPopup(before, waitMs / 2))) await turnsToDownload();
         phase = await tabs.settle((await view.look()).tab, waitMs / 4);

@@ -1,11 +1,10 @@
 import { z } from 'zod';
 import type { DevTools } from '../chromium/devtools.js';
-import { ifAnswered, QUEUED_WORK, until } from '../waiting.js';
+import { BUSY_MS, ifAnswered, QUEUED_WORK, until } from '../waiting.js';
 import { enter, followNetwork, followPage, type Loading } from './loading.js';
 
 /** How long a page is given to get past each phase. After that it counts as open. */
-const PATIENCE_MS = { wanted: 1_500, arrived: 8_000, parsed: 2_000 };
-const BUSY_MS = 5_000;
+export const PATIENCE_MS = { wanted: 1_500, arrived: 8_000, parsed: 2_000 };
 
 const targetSchema = z.object({
   targetId: z.string(),
@@ -91,6 +90,7 @@ export function watchTabs(devTools: DevTools, signal: AbortSignal, onCrash: () =
       await ifAnswered(tab, BUSY_MS, devTools.evaluate(QUEUED_WORK, tab.targetId, tab.sessionId).catch(String));
     },
     async settle(tab, waitMs) {
+      const end = Date.now() + waitMs;
       // The page answers in order, so by its answer it has told of any navigation that the command started.
       const tree = treeSchema.safeParse(
         await ifAnswered(tab, Math.min(BUSY_MS, waitMs), ask('Page.getFrameTree', tab)),
@@ -98,10 +98,7 @@ export function watchTabs(devTools: DevTools, signal: AbortSignal, onCrash: () =
       if (tree.success) tab.showsError = tree.data.frameTree.frame.unreachableUrl !== undefined;
       const hasSettled = ({ phase, since }: Tab): boolean =>
         phase === 'done' || (phase !== 'asked' && Date.now() - since > PATIENCE_MS[phase]);
-      await until(
-        () => tab.closed || tab.dialog !== undefined || hasSettled(tab),
-        waitMs - (tree.success ? 0 : BUSY_MS),
-      );
+      await until(() => tab.closed || tab.dialog !== undefined || hasSettled(tab), end - Date.now());
       const { phase } = tab;
       if (phase !== 'asked') enter(tab, 'done');
       return tab.closed || tab.dialog || phase === 'wanted' ? 'done' : phase;

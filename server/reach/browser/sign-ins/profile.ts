@@ -1,11 +1,9 @@
 import { z } from 'zod';
 import type { DevTools } from '../chromium/devtools.js';
 import type { Tab } from '../page/tabs.js';
-import { ifAnswered, until } from '../waiting.js';
+import { BUSY_MS, ifAnswered, until } from '../waiting.js';
 import { type Content, type Cookie, cookieSchema, isEmpty, type Storage, storageSchema } from './places.js';
 import { READ_STORAGE, writingOf } from './storage-scripts.js';
-
-const READ_MS = 2_000;
 
 const readSchema = z.object({ origin: z.string(), storage: storageSchema, isWhole: z.boolean() });
 
@@ -17,7 +15,7 @@ export async function readCookies(devTools: DevTools): Promise<Cookie[]> {
 export async function readStorage(devTools: DevTools, tab: Tab): Promise<z.infer<typeof readSchema> | undefined> {
   if (tab.dialog || tab.phase === 'asked') return undefined;
   const reading = devTools.evaluate(READ_STORAGE, tab.targetId, tab.sessionId).catch(() => undefined);
-  const text = (await ifAnswered(tab, READ_MS, reading))?.value;
+  const text = (await ifAnswered(tab, BUSY_MS, reading))?.value;
   return typeof text === 'string' ? readSchema.parse(JSON.parse(text)) : undefined;
 }
 
@@ -63,6 +61,6 @@ async function closeTab(devTools: DevTools, targetId: string): Promise<void> {
         () => false,
         () => true,
       ),
-    READ_MS,
+    BUSY_MS,
   );
 }
