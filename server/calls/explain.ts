@@ -1,4 +1,5 @@
 import type { Explain } from '../core/action.js';
+import type { Budget } from '../core/budget.js';
 import { ReacherError } from '../core/errors.js';
 import type { Drivers, PortName } from '../core/ports/index.js';
 import type { Tool } from '../core/tool.js';
@@ -11,12 +12,12 @@ import { actionsOf } from './ports.js';
  * Takes a call as far as the pipeline's decision, and stops there. Nothing is screened or scrubbed: the answer holds only
  * what the asker typed, and one that changed with a secret would confirm guesses at it.
  */
-export function createExplainer(tools: readonly Tool[], drivers: Drivers): Explain {
+export function createExplainer(tools: readonly Tool[], drivers: Drivers, budget: Budget): Explain {
   const catalogue = createCatalogue(tools, drivers);
   return async (access, name, input) => {
     const { tool, parameters } = catalogue.find(name);
     const { args } = parameters.parse(input);
-    const call = openCall(access, { progress() {} }, true);
+    const call = openCall(access, { progress() {} }, { dryRun: true, budget });
     try {
       const plan = tool.plan(args);
       const actions = await call.within(actionsOf(tool, plan, drivers, call));

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Access } from '../core/access.js';
 import { type Action, whatOf } from '../core/action.js';
+import type { Budget } from '../core/budget.js';
 import { CALL_DEADLINE_MS, type Call, type Scrubber, type SecretsOf } from '../core/call.js';
 import { ReacherError } from '../core/errors.js';
 import { marksAdded } from '../core/secrets.js';
@@ -31,8 +32,14 @@ export interface OpenCall extends Call {
 /** Time for a driver to name an abort better than we can, such as a write whose outcome is unknown. */
 const GRACE_MS = 1_000;
 
-/** Without `secretsOf`, only what a driver conceals is scrubbed. */
-export function openCall(access: Access, channel: Channel, dryRun: boolean, secretsOf?: SecretsOf): OpenCall {
+interface Surroundings {
+  dryRun: boolean;
+  budget: Budget;
+  /** Without it, only what a driver conceals is scrubbed. */
+  secretsOf?: SecretsOf;
+}
+
+export function openCall(access: Access, channel: Channel, { dryRun, budget, secretsOf }: Surroundings): OpenCall {
   const known = secretsOf?.(access);
   const scrubbers = new Set<Scrubber>(known && [known.scrub]);
   let counting = false;
@@ -51,7 +58,8 @@ export function openCall(access: Access, channel: Channel, dryRun: boolean, secr
     setTimeout(() => giveUp?.(reason), GRACE_MS).unref();
   };
   let closed = false;
-  const cleanUps: (() => void)[] = [];
+  const memory = budget.holding(access.member.id, controller.signal);
+  const cleanUps: (() => void)[] = [memory.close];
   const timer = setTimeout(
     () => abort(new ReacherError('timeout', `The call did not end within ${CALL_DEADLINE_MS / 1000} s`)),
     CALL_DEADLINE_MS,
@@ -65,6 +73,7 @@ export function openCall(access: Access, channel: Channel, dryRun: boolean, secr
     access,
     signal: controller.signal,
     deadline: Date.now() + CALL_DEADLINE_MS,
+    memory,
     cleared: [],
     further: [],
     permit(action) {
@@ -83,6 +92,7 @@ export function openCall(access: Access, channel: Channel, dryRun: boolean, secr
       if (counting) call.redacted += marksAdded(text, scrubbed);
       return scrubbed;
     },
+    scrubQuietly: scrub,
     holdsSecret: (text) => scrub(text) !== text,
     redacted: 0,
     startCounting() {

@@ -1,7 +1,7 @@
 import type { Access, Caller, CurrentAccess } from '../core/access.js';
 import { diffIn, whatOf } from '../core/action.js';
 import type { CallLog, Outcome } from '../core/audit.js';
-import type { Allowance } from '../core/budget.js';
+import type { Budget } from '../core/budget.js';
 import type { SecretsOf } from '../core/call.js';
 import { ReacherError } from '../core/errors.js';
 import type { Drivers } from '../core/ports/index.js';
@@ -46,7 +46,7 @@ interface Dependencies {
   secretsOf: SecretsOf;
   holdsMark(text: string): boolean;
   limiter: Limiter;
-  calls: Allowance;
+  budget: Budget;
   approvals: Approvals;
   shaper: Shaper;
   audit: CallLog;
@@ -71,7 +71,7 @@ interface Attempt {
 
 export function createPipeline(dependencies: Dependencies): Pipeline {
   const { tools, drivers, currentAccess, limiter, approvals, shaper, audit, meter, log, dryRun } = dependencies;
-  const { secretsOf, holdsMark, calls } = dependencies;
+  const { holdsMark, budget } = dependencies;
   const catalogue = createCatalogue(tools, drivers);
   const floods = createFloods(audit, log);
 
@@ -97,14 +97,14 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
   }
 
   function open({ access, client }: Caller, { name, input, channel }: Request): Attempt {
-    const call = openCall(access, channel, dryRun, secretsOf);
+    const call = openCall(access, channel, dependencies);
     const facts: Facts = { name, client, input };
     return { call, facts, trail: startTrail(call, facts, { audit, floods, meter, log }), asked: {} };
   }
 
   async function read(attempt: Attempt, counted: Promise<void>) {
     await counted;
-    countAsUnderWay(calls, attempt.call);
+    countAsUnderWay(budget.calls, attempt.call);
     const { tool, parameters } = catalogue.find(attempt.facts.name);
     attempt.facts.tool = tool;
     refuseIfPaused(attempt.call.access);

@@ -1,4 +1,4 @@
-import { type Budget, placeForReplies } from '../core/budget.js';
+import { type Budget, bytesHeldBy } from '../core/budget.js';
 import type { Call } from '../core/call.js';
 import { stringifyJson } from '../core/formats/json.js';
 import { type Lens, looksInside, type Picture } from '../core/payload.js';
@@ -10,16 +10,18 @@ import { isFileId, type KeptFiles, pictureIn, savedFileOf } from './kept/files.j
 import { scrubHead } from './kept/scrub-pieces.js';
 import { scrubJson } from './scrub.js';
 import { newResultId, readCursor } from './shape/cursor.js';
-import { adding } from './shape/find/search.js';
-import { type Done, type Job, runJob } from './shape/job.js';
-import { createKept } from './shape/kept.js';
+import { adding } from './shape/fields.js';
+import { createKept } from './shape/kept-results.js';
 import type { Outside } from './shape/outside.js';
+import { type Done, runTask, type Task } from './shape/task.js';
 import { DEFAULT_CHARS } from './shape/view.js';
 import { INLINE, LIGHT, weightOf } from './shape/weight.js';
 import { createWorkers } from './shape/workers.js';
 
 /** Shaping may use this much of the time between a call's deadline and its 50 s. */
 const OVERTIME_MS = 1_200;
+/** A task on the main thread holds its text, and what that parses to, while it waits for the store. */
+const HELD_PER_WEIGHT = 4;
 
 /** A result as it goes to the client. */
 export interface Shaped extends Done {
@@ -53,12 +55,17 @@ export function createShaper({ db, vault, files, budget, log }: Dependencies): S
   const workers = createWorkers(budget);
   const kept = createKept(db, vault, log);
 
-  function run(job: Job, tool: string, call: Call, read?: { chunk: Outside['chunk']; chars?: number }): Promise<Done> {
+  function run(
+    task: Task,
+    tool: string,
+    call: Call,
+    read?: { chunk: Outside['chunk']; chars?: number },
+  ): Promise<Done> {
     const { redacted } = call;
     const outside = (): Outside => {
       call.redacted = redacted;
       return {
-        ...kept.keeper({ call, tool, id: job.id, lens: job.lens }),
+        ...kept.keeper({ call, tool, id: task.id, lens: task.lens }),
         scrubHead: async (window, isLast) => scrubHead(call, window, isLast),
         scrubJson: async (json) => scrubJson(json, call),
         holdsSecret: async (text) => call.holdsSecret(text),
@@ -67,10 +74,14 @@ export function createShaper({ db, vault, files, budget, log }: Dependencies): S
         save: (label, bytes) => files.save(call, label, [bytes]),
       };
     };
-    const weight = weightOf(job, read?.chars);
-    if (weight <= INLINE) return runJob(job, outside());
+    const weight = weightOf(task, read?.chars);
+    if (weight <= INLINE) {
+      call.memory.holds(weight * HELD_PER_WEIGHT);
+      return runTask(task, outside());
+    }
+    if ('fresh' in task.input) call.memory.holds(bytesHeldBy(stringifyJson(task.input.fields)));
     const signal = AbortSignal.timeout(Math.max(call.deadline - Date.now(), 0) + OVERTIME_MS);
-    return workers.run(job, { member: call.access.member.id, signal, outside, isLight: weight <= LIGHT });
+    return workers.run(task, { member: call.access.member.id, signal, outside, isLight: weight <= LIGHT });
   }
 
   /** `file` is read as the body, in place of a payload. */
@@ -78,8 +89,7 @@ export function createShaper({ db, vault, files, budget, log }: Dependencies): S
     const { success, image, payload, saved, ...rest } = result;
     const { tool, lens = {}, maxChars = DEFAULT_CHARS } = asked;
     const found = file ? await files.find(call.access.member.id, file) : undefined;
-    const makeRoom = (): Promise<void> => placeForReplies(budget.replies, call);
-    const picture = found && !looksInside(lens) && !lens.save && (await pictureIn(found, makeRoom));
+    const picture = found && !looksInside(lens) && !lens.save && (await pictureIn(found, call.memory));
     if (picture) return shape({ ...result, saved: savedFileOf(found.head), image: picture }, asked, call);
     const origin = found ? { saved: savedFileOf(found.head), label: found.head } : payload && { payload };
     const fresh = {
@@ -90,8 +100,8 @@ export function createShaper({ db, vault, files, budget, log }: Dependencies): S
       firstBudget: maxChars,
     };
     const input = { fresh, fields: adding(rest, { ...saved }), origin };
-    const job = { input, lens, maxChars, id: newResultId(), from: [] };
-    return { ...(await run(job, tool?.name ?? '', call, found)), image };
+    const task = { input, lens, maxChars, id: newResultId(), from: [] };
+    return { ...(await run(task, tool?.name ?? '', call, found)), image };
   }
 
   return {
@@ -111,16 +121,11 @@ export function createShaper({ db, vault, files, budget, log }: Dependencies): S
       const file = cursor.toLowerCase();
       if (tool.searched && isFileId(file)) return shape({ success: true }, asked, call, file);
       const { id, from } = readCursor(cursor, lens);
-      const leave = await budget.streams.enter(call.access.member.id, call.signal);
-      try {
-        const found = await kept.find({ call, tool: tool.name, id, lens }, from.length > 0);
-        const job = { input: found.input, lens, maxChars, id, from };
-        // A job that waits for a thread holds no memory yet.
-        if (weightOf(job, found.chars) > INLINE) leave();
-        return await run(job, tool.name, call, found);
-      } finally {
-        leave();
-      }
+      const found = await kept.find({ call, tool: tool.name, id, lens }, from.length > 0);
+      const task = { input: found.input, lens, maxChars, id, from };
+      // A task that waits for a thread has read nothing yet.
+      if (weightOf(task, found.chars) <= INLINE) await call.memory.reserve(INLINE * HELD_PER_WEIGHT);
+      return run(task, tool.name, call, found);
     },
 
     close: workers.close,

@@ -1,5 +1,3 @@
-import type { Call } from './call.js';
-
 /** The most of a reply, or of anything unpacked, that is held whole. More than that can only be a file. */
 export const MAX_WHOLE_BYTES = 25 * 1024 * 1024;
 
@@ -12,41 +10,48 @@ export interface Lane {
   enter(member: string, signal: AbortSignal): Promise<Leave>;
 }
 
-/** A part of an allowance, which starts at nothing. */
+/** Some bytes of the budget, which start at none. */
 export interface Share {
   /** False, with nothing changed, if it cannot grow to that. Zero gives it all back. */
-  resize(amount: number): boolean;
+  resize(bytes: number): boolean;
 }
 
-/** An amount that members share, for what cannot wait its turn. It gives a share for a member's id. */
+/** Gives a new share for a member's id. */
 export type Allowance = (member: string) => Share;
 
-/** The server's one memory budget. Whatever needs much memory holds a place in a lane, or a share, meanwhile. */
-export interface Budget {
-  /** For a large reply, from its first half megabyte to the end of its call. */
-  replies: Lane;
-  /** For what moves a chunk at a time: files, pages of kept results, and backups. */
-  streams: Lane;
-  /** For the two threads that convert and search. */
-  light: Lane;
-  heavy: Lane;
-  /** Calls under way, each of which may hold a small reply. */
-  calls: Allowance;
-  /** The bytes of large requests, until they are answered. */
-  requests: Allowance;
-  /** The bytes that commands have printed, until they are shown or stored. */
-  output: Allowance;
+/** The memory of one call, or of one transfer outside a call. */
+export interface Holding {
+  /** Asks before holding this much more. If there is no room now, the promise waits for it or rejects with `busy`. */
+  reserve(bytes: number): Promise<void> | undefined;
+  /** Gives back what was reserved, also where the wait for it failed. */
+  release(bytes: number): void;
+  /** Records that at least this much is held already. It is never refused, but leaves less for new work. */
+  holds(bytes: number): void;
 }
 
-/** By the call's id, since drivers pass copies of a call on. */
-const places = new Map<string, Promise<void>>();
+/** The server's one memory budget: a pool of bytes, and turns on the two threads that convert and search. */
+export interface Budget {
+  /** For what every call under way holds. */
+  calls: Allowance;
+  /** For what cannot wait for room: large requests, and what commands print. */
+  arrivals: Allowance;
+  /** For all that can wait. The signal ends a wait, and `close` gives everything back. */
+  holding(member: string, signal: AbortSignal): Holding & { close(): void };
+  light: Lane;
+  heavy: Lane;
+}
 
-/** One place serves all of a call's large replies. Asking for a second while holding the first could wait for ever. */
-export function placeForReplies(replies: Lane, { id, access, signal, atEnd }: Call): Promise<void> {
-  const place = places.get(id) ?? replies.enter(access.member.id, signal).then(atEnd);
-  if (!places.has(id)) {
-    places.set(id, place);
-    atEnd(() => places.delete(id));
+/** Holds bytes for as long as some work takes. */
+export async function whileHolding<T>(memory: Holding, bytes: number, work: () => Promise<T>): Promise<T> {
+  try {
+    await memory.reserve(bytes);
+    return await work();
+  } finally {
+    memory.release(bytes);
   }
-  return place;
+}
+
+/** What V8 needs for a text, which is two bytes a character once any is beyond Latin-1. */
+export function bytesHeldBy(text: string): number {
+  return text.length * (/[^\0-\xff]/.test(text) ? 2 : 1);
 }

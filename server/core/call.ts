@@ -1,6 +1,8 @@
 import type { Access } from './access.js';
 import type { Action } from './action.js';
 import type { CallNotes } from './audit.js';
+import type { Holding } from './budget.js';
+import type { Scrubbing } from './secrets.js';
 
 /** Replaces every form of some secrets with a redaction mark. */
 export type Scrubber = (text: string) => string;
@@ -18,7 +20,7 @@ export type SecretsOf = (access: Access) => KnownSecrets;
 export const CALL_DEADLINE_MS = 48_000;
 
 /** The pipeline's side of one call, as a driver sees it. Tools never get this. */
-export interface Call {
+export interface Call extends Scrubbing {
   readonly id: string;
   readonly access: Access;
   /** What drivers add to the call's record, through `notesOf`. */
@@ -27,14 +29,12 @@ export interface Call {
   readonly signal: AbortSignal;
   /** The deadline, in `Date.now()` time. */
   readonly deadline: number;
+  /** Its part of the memory budget, which is given back when it has been answered. */
+  readonly memory: Holding;
   /** Throws unless the action was planned and passed, or a rule allows it outright. Call it before acting. */
   permit(action: Action): void;
   /** Adds what this call sends, which may be too new or too like a word to be among the known secrets. */
   conceal(scrubber: Scrubber): void;
-  /** Replaces the known secrets and all that was concealed. Once the call runs, each mark counts in `redacted`. */
-  scrub: Scrubber;
-  /** Whether `scrub` would replace anything. It counts nothing. */
-  holdsSecret(text: string): boolean;
   /** How many marks were made for the result. A driver adds those that it made with a scrubber of its own. */
   redacted: number;
   /** Runs `cleanUp` once the call has been answered, or at once if it has been. */

@@ -10,6 +10,20 @@ export const SECRET_REACH = 8 * 1024;
 /** Where something lies in a text, without its end. */
 export type Span = [start: number, end: number];
 
+export interface Scrubbing {
+  /** Replaces the known secrets and all that was concealed. Once a call runs, each mark counts in its `redacted`. */
+  scrub(text: string): string;
+  /** The same for a text that is not shown as it stands, so that its marks do not count. */
+  scrubQuietly(text: string): string;
+  /** Whether `scrub` would replace anything. It counts nothing. */
+  holdsSecret(text: string): boolean;
+}
+
+/** For work outside a call, which keeps no count of marks. */
+export function scrubbingWith(scrub: Scrubbing['scrub']): Scrubbing {
+  return { scrub, scrubQuietly: scrub, holdsSecret: (text) => scrub(text) !== text };
+}
+
 /** Whether a secret may as well be an ordinary word or number. Only a call that sent it is scrubbed of it. */
 export function isWordLike(secret: string): boolean {
   return secret.length < SHORT_SECRET_CHARS && /^(?:\p{L}+|\d+|.{0,3})$/u.test(secret);

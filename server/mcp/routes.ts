@@ -135,7 +135,7 @@ export function mcpRoutes(dependencies: Dependencies): Hono<Env> {
     }
     const isSmall = Number(c.env.incoming.headers['content-length']) <= SMALL_BODY_BYTES;
     const large = isSmall ? undefined : await readLargeBody(c.env, requests(c.var.member));
-    if (large === 'too large') return rpcError(c, 413, -32600, 'The request is larger than 4 MiB');
+    if (large === 'too large') return rpcError(c, 413, -32600, 'The request is larger than 4 MiB or 500,000 values');
     if (large === 'busy') {
       c.header('retry-after', '1');
       return rpcError(c, 429, -32603, 'Too many large requests are under way, so nothing was run. Try again shortly.');

@@ -76,7 +76,7 @@ export async function createApp(services: Services, localToken: string, version:
     secretsOf,
     holdsMark,
     limiter: createLimiter({ name: 'calls', what: 'calls', points: config.REACHER_RATE_LIMIT, seconds: 60 }),
-    calls: services.budget.calls,
+    budget: services.budget,
     approvals,
     shaper,
     audit,
@@ -84,7 +84,7 @@ export async function createApp(services: Services, localToken: string, version:
     log,
     dryRun: config.DRY_RUN,
   });
-  const explain = createExplainer(tools, reach);
+  const explain = createExplainer(tools, reach, services.budget);
   const companyDays = companyDaysOf(config);
   const team = createTeam({
     db,
@@ -99,7 +99,6 @@ export async function createApp(services: Services, localToken: string, version:
     notebookIn,
     secretsOf,
     files: services.files,
-    budget: services.budget,
     checkParts: setUpDoctor(services),
     publicUrl,
     companyDays,
@@ -129,7 +128,7 @@ export async function createApp(services: Services, localToken: string, version:
       mcpRoutes({
         pipeline,
         resourceServer,
-        requests: services.budget.requests,
+        requests: services.budget.arrivals,
         publicUrl,
         allowedOrigins: config.REACHER_ALLOWED_ORIGINS,
         version,

@@ -47,7 +47,7 @@ export function createServices(foundation: Foundation, publicUrl: string): Servi
     ownerSecrets,
     access: createAccessReader(store.db, environment),
     budget,
-    files: createFiles(store.db, foundation.vault, budget.streams),
+    files: createFiles(store.db, foundation.vault, budget),
     createLimiter: (limit) => createLimiter(store.db, limit),
   };
 }

@@ -4,7 +4,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { z } from 'zod';
-import { CALL_DEADLINE_MS } from '../core/call.js';
 import { writeBackup } from '../store/engine/backup.js';
 import { replaceKeys, storedKeys } from '../store/keys.js';
 import { wrapKeyring } from '../vault/keyring.js';
@@ -18,7 +17,7 @@ export const makeBackup = query({
   who: 'admin',
   input: nothing,
   output: z.instanceof(Response),
-  async read({ actor, db, budget, record }) {
+  async read({ actor, db, record }) {
     onlyLocally(actor);
     await record({});
     // Through a file, so that a slow reader never holds the snapshot open. It has no name, so a crash leaves nothing.
@@ -26,8 +25,7 @@ export const makeBackup = query({
     const file = await open(path, 'wx+', 0o600);
     try {
       await rm(path);
-      const leave = await budget.streams.enter('backups', AbortSignal.timeout(CALL_DEADLINE_MS));
-      await writeBackup(db, (bytes) => writeFile(file, bytes)).finally(leave);
+      await writeBackup(db, (bytes) => writeFile(file, bytes));
     } catch (error) {
       await file.close();
       throw error;

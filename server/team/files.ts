@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { ReacherError } from '../core/errors.js';
 import { type FileCall, fileIdSchema } from '../core/ports/files.js';
+import { scrubbingWith } from '../core/secrets.js';
 import { readAccess } from '../store/access.js';
 import { type Context, query } from './operation.js';
 import { nothing, selfOf } from './subject.js';
@@ -18,7 +19,7 @@ const bytesSchema = z.custom<AsyncIterable<Uint8Array>>((it) => Symbol.asyncIter
 async function callOf(context: Context): Promise<FileCall> {
   const access = await readAccess(context.db, context.environment, (await selfOf(context)).id);
   if (!access) throw new ReacherError('forbidden', 'Your account changed just now');
-  return { access, signal: AbortSignal.timeout(TRANSFER_MS), scrub: context.secretsOf(access).scrub };
+  return { access, signal: AbortSignal.timeout(TRANSFER_MS), ...scrubbingWith(context.secretsOf(access).scrub) };
 }
 
 export const listFiles = query({

@@ -2,7 +2,6 @@ import type { z } from 'zod';
 import type { Environment } from '../core/access.js';
 import type { Explain } from '../core/action.js';
 import type { AuditEntry } from '../core/audit.js';
-import type { Budget } from '../core/budget.js';
 import type { SecretsOf } from '../core/call.js';
 import type { Finding } from '../core/finding.js';
 import type { Actor } from '../core/member.js';
@@ -27,7 +26,6 @@ export interface Context {
   notebookIn: NotebookIn;
   secretsOf: SecretsOf;
   files: Files;
-  budget: Budget;
   /** The doctor's checks of what the settings describe. */
   checkParts(): Promise<Finding[]>;
   publicUrl: string;

@@ -203,9 +203,9 @@ test('a member’s large requests are refused past 12 MiB under way, and small o
   expect(await rpc('ping', {}, padded)).toMatchObject({ result: {} });
 });
 
-test('a member’s 129th call under way is busy, and is not sent', async () => {
+test('a member’s 257th call under way is busy, and is not sent', async () => {
   const call = () => reacher.call(token, 'fetch_external', { url: `${upstream.origin}/one-more` });
-  const release = await holding(128);
+  const release = await holding(256);
   expect(await call()).toMatchObject({ success: false, code: 'busy' });
   await release();
   expect(await call()).toMatchObject({ success: true });

@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import type { Lane } from '../../core/budget.js';
+import { type Budget, type Holding, whileHolding } from '../../core/budget.js';
 import { CALL_DEADLINE_MS } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import { MAX_PICTURE_BYTES, pictureOf } from '../../core/formats/media-type.js';
@@ -17,6 +17,7 @@ import {
 import type { Vault } from '../../core/services.js';
 import type { Db } from '../../store/engine/db.js';
 import { redactText } from '../redact.js';
+import { packingOf } from '../shape/read/bytes.js';
 import { CHUNK_BYTES, inChunks, type Pieces } from './chunks.js';
 import { packsSecret } from './packed-secrets.js';
 import { type Scrubbed, scrubBytePieces, scrubHead } from './scrub-pieces.js';
@@ -25,6 +26,9 @@ import { createChunkStore, type Stored } from './sealed-chunks.js';
 const PREFIX = 'file_';
 /** While one chunk is sent, the database fetches this many more. */
 const READ_AHEAD = 2;
+/** What is in memory at once of a file that is being moved, and of an archive that is being looked into. */
+const MOVING_BYTES = 12 * CHUNK_BYTES;
+const UNPACKING_BYTES = 64 * CHUNK_BYTES;
 const MAX_NAME_CHARS = 200;
 const MAX_SOURCE_CHARS = 500;
 const HOLDS_SECRET = 'A stored secret was found in this file and replaced, so it can be read but not sent on';
@@ -42,10 +46,13 @@ export function isFileId(text: string): boolean {
   return text.startsWith(PREFIX);
 }
 
-export function createFiles(db: Db, vault: Vault, lane: Lane): KeptFiles {
+export function createFiles(db: Db, vault: Vault, budget: Budget): KeptFiles {
   const store = createChunkStore<Head>(db, vault);
   /** A send asks about its file several times, and unpacking is slow. */
   const cleared = new LRUCache<string, true>({ max: 1_000, ttl: 2 * CALL_DEADLINE_MS });
+
+  const memoryOf = ({ memory, access, signal }: FileCall): Holding =>
+    memory ?? budget.holding(access.member.id, signal);
 
   async function save(call: FileCall, label: FileLabel, pieces: Pieces): Promise<SavedFile> {
     const member = call.access.member.id;
@@ -76,16 +83,13 @@ export function createFiles(db: Db, vault: Vault, lane: Lane): KeptFiles {
       head.sha256 = hash.digest('hex');
     }
 
-    const leave = await lane.enter(member, call.signal);
     try {
-      await store.put({ member, id: file }, chunks(), () => head);
+      await whileHolding(memoryOf(call), MOVING_BYTES, () => store.put({ member, id: file }, chunks(), () => head));
       return savedFileOf(head);
     } catch (error) {
       if (!(error instanceof ReacherError)) throw error;
       const fields = { ...error.fields, bytes_received: received };
       throw new ReacherError(error.code, `${error.message}; no file was kept`, { ...error, fields, cause: error });
-    } finally {
-      leave();
     }
   }
 
@@ -101,18 +105,32 @@ export function createFiles(db: Db, vault: Vault, lane: Lane): KeptFiles {
     const kept = await find(call.access.member.id, file);
     if (kept.head.holdsSecret) throw new ReacherError('holds_secret', HOLDS_SECRET);
     if (cleared.has(file)) return kept;
-    const leave = await lane.enter(call.access.member.id, call.signal);
-    function holdsSecret(text: string): boolean {
-      const { redacted } = call;
-      const scrubbed = call.scrub(text);
-      call.redacted = redacted;
-      return scrubbed !== text;
-    }
-    if (await packsSecret({ holdsSecret, signal: call.signal }, kept.head.size, kept.chunk).finally(leave)) {
+    const { size } = kept.head;
+    const isPacked = size > 0 && packingOf(await kept.chunk(0));
+    if (isPacked && (await whileHolding(memoryOf(call), UNPACKING_BYTES, () => packsSecret(call, size, kept.chunk)))) {
       throw new ReacherError('holds_secret', PACKS_SECRET);
     }
     cleared.set(file, true);
     return kept;
+  }
+
+  async function* open(call: FileCall, file: string): AsyncGenerator<Buffer> {
+    const kept = await sendable(call, file);
+    const memory = memoryOf(call);
+    let isHeld = true;
+    function release(): void {
+      if (isHeld) memory.release(MOVING_BYTES);
+      isHeld = false;
+    }
+    // A reader who is abandoned never reaches the end.
+    call.signal.addEventListener('abort', release);
+    try {
+      await memory.reserve(MOVING_BYTES);
+      yield* readAhead(kept, call.signal);
+    } finally {
+      call.signal.removeEventListener('abort', release);
+      release();
+    }
   }
 
   return {
@@ -122,21 +140,7 @@ export function createFiles(db: Db, vault: Vault, lane: Lane): KeptFiles {
       const { holdsSecret: _, ...sent }: SentFile & Head = (await sendable(call, file)).head;
       return sent;
     },
-    async *open(call, file) {
-      const { head, chunk } = await sendable(call, file);
-      // A place is held for one chunk only, so that a reader who stalls or is abandoned keeps nobody waiting.
-      const read = (position: number): Promise<Buffer> =>
-        lane.enter(call.access.member.id, call.signal).then((leave) => chunk(position).finally(leave));
-      const ahead: Promise<Buffer>[] = [];
-      for (let position = 0; position * CHUNK_BYTES < head.size; position++) {
-        call.signal.throwIfAborted();
-        const reading = read(position);
-        // A failure is met when this chunk's turn comes.
-        reading.catch(() => {});
-        if (ahead.push(reading) > READ_AHEAD) yield* ahead.splice(0, 1);
-      }
-      yield* ahead;
-    },
+    open,
     list: async (member) => (await store.list(member, PREFIX)).map(({ head, expiresAt }) => ({ ...head, expiresAt })),
     async remove(member, file) {
       await find(member, file);
@@ -145,18 +149,28 @@ export function createFiles(db: Db, vault: Vault, lane: Lane): KeptFiles {
   };
 }
 
+async function* readAhead({ head, chunk }: Stored<Head>, signal: AbortSignal): AsyncGenerator<Buffer> {
+  const ahead: Promise<Buffer>[] = [];
+  for (let position = 0; position * CHUNK_BYTES < head.size; position++) {
+    signal.throwIfAborted();
+    const reading = chunk(position);
+    // A failure is met when this chunk's turn comes.
+    reading.catch(() => {});
+    if (ahead.push(reading) > READ_AHEAD) yield* ahead.splice(0, 1);
+  }
+  yield* ahead;
+}
+
 export function savedFileOf({ file, name, size, sha256, holdsSecret }: Head): SavedFile {
   return { file, name, size, sha256, ...(holdsSecret && { note: HOLDS_SECRET }) };
 }
 
 /** The file as an image that Claude can be shown, if it is one. */
-export async function pictureIn(
-  { head, chunk }: Stored<Head>,
-  makeRoom: () => Promise<void>,
-): Promise<Picture | undefined> {
+export async function pictureIn({ head, chunk }: Stored<Head>, memory: Holding): Promise<Picture | undefined> {
   const isNamedSo = head.type?.startsWith('image/') || /\.(?:png|jpe?g|gif|webp)$/i.test(head.name);
   if (!isNamedSo || head.size > MAX_PICTURE_BYTES) return undefined;
-  await makeRoom();
+  // It is held as bytes, and twice as base64 on its way out.
+  await memory.reserve(head.size * 4);
   const chunks: Buffer[] = [];
   while (chunks.length * CHUNK_BYTES < head.size) chunks.push(await chunk(chunks.length));
   return pictureOf({ status: 200, headers: { 'content-type': 'image/*' }, body: Buffer.concat(chunks) });

@@ -1,6 +1,6 @@
+import type { Scrubber } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
-import type { FileCall } from '../../core/ports/files.js';
-import { SECRET_REACH } from '../../core/secrets.js';
+import { type Scrubbing, SECRET_REACH } from '../../core/secrets.js';
 import { asBuffer, type Pieces } from './chunks.js';
 
 /** One scrub of this much takes a few milliseconds. */
@@ -19,20 +19,17 @@ export interface Scrubbed {
 type ScrubWindow = (window: string, isLast: boolean) => Scrubbed | Promise<Scrubbed>;
 
 /** Scrubs a window up to a cut near its end that no secret, and no word that looks like one, lies across. */
-export function scrubHead(call: Pick<FileCall, 'scrub' | 'redacted'>, window: string, isLast: boolean): Scrubbed {
-  const head = isLast ? window : window.slice(0, cleanCut(call, window));
+export function scrubHead(call: Scrubbing, window: string, isLast: boolean): Scrubbed {
+  const head = isLast ? window : window.slice(0, cleanCut(call.scrubQuietly, window));
   const scrubbed = call.scrub(head);
   return { taken: head.length, changed: scrubbed === head ? undefined : scrubbed };
 }
 
-function cleanCut(call: Pick<FileCall, 'scrub' | 'redacted'>, window: string): number {
-  const { redacted } = call;
+function cleanCut(scrub: Scrubber, window: string): number {
   for (let tries = 0; tries < CUTS_TO_TRY; tries++) {
     const cut = window.length - SECRET_REACH - tries * BETWEEN_CUTS;
     const [before, after] = [window.slice(cut - SECRET_REACH, cut), window.slice(cut, cut + SECRET_REACH)];
-    const isClean = call.scrub(before) + call.scrub(after) === call.scrub(before + after);
-    call.redacted = redacted;
-    if (isClean) return cut;
+    if (scrub(before) + scrub(after) === scrub(before + after)) return cut;
   }
   throw new ReacherError('holds_secret', 'Kilobytes of this are nothing but a stored secret, over and over');
 }

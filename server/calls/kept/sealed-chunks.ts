@@ -15,7 +15,7 @@ import {
   QUOTA_BYTES,
   startKept,
 } from '../../store/kept-results.js';
-import { collectAfterMoving } from '../garbage.js';
+import { collectAfterMoving } from '../budget/garbage.js';
 import type { Pieces } from './chunks.js';
 
 const CHUNKS_BETWEEN_QUOTA_CHECKS = 16;

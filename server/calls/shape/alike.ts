@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, stringifyJson } from '../../core/formats/json.js';
 import type { Tool } from '../../core/tool.js';
-import { adding } from './find/search.js';
+import { adding } from './fields.js';
 
 /** The result with each set of identical items shown once, where the first of them stood. */
 export function groupAlike(fields: JsonObject, { list, but }: NonNullable<Tool['alike']>): JsonObject {

@@ -77,7 +77,7 @@ export function readExcerpt(
     const entries: Entry[] = [];
     let text = '';
     for (const [first, position] of blocks.slice(blocks.findLastIndex(([at]) => at <= start))) {
-      const [values = '', keys = '[]', large = '{}'] = String(expand(await chunk(position))).split('\n');
+      const [values = '', keys = '[]', large = '{}'] = expand(await chunk(position)).split('\n');
       const items = parseJson(values);
       const skipped = Math.max(start - first, 0);
       if (typeof items === 'string') {

@@ -1,6 +1,6 @@
 import { type ErrorCode, loggable, ReacherError } from '../../core/errors.js';
-import type { Done, Job } from './job.js';
 import type { Outside } from './outside.js';
+import type { Done, Task } from './task.js';
 
 /** An error loses its class on the way between threads, so it travels as data. */
 export type Answer<Value> =
@@ -13,8 +13,8 @@ export interface Question {
   args: unknown[];
 }
 
-/** The main thread sends a job, and then an answer to each question that the job asks, under the question's number. */
-export type ToWorker = { job: Job } | { number: number; answer: Answer<never> };
+/** The main thread sends a task, and then an answer to each question that the task asks, under the question's number. */
+export type ToWorker = { task: Task } | { number: number; answer: Answer<never> };
 export type FromWorker = ({ number: number } & Question) | { done: Answer<Done> };
 
 export async function answerOf<Value>(work: () => Promise<Value>): Promise<Answer<Value>> {

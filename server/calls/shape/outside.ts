@@ -12,7 +12,7 @@ export interface Outside {
   /** A chunk of the file, kept result or index that is being read. */
   chunk(position: number): Promise<Uint8Array>;
   /** These two answer whether the store took it. */
-  keepSource(packed: Uint8Array, chars: number): Promise<boolean>;
+  keepSource(blocks: Uint8Array[], chars: number): Promise<boolean>;
   keepIndex(index: Index, blocks: Uint8Array[]): Promise<boolean>;
   save(label: FileLabel, bytes: Uint8Array): Promise<SavedFile>;
 }

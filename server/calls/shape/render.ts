@@ -3,7 +3,7 @@ import { isObject, type JsonObject, stringifyJson } from '../../core/formats/jso
 import type { Lens } from '../../core/payload.js';
 import { badCursor, type Position, writeCursor } from './cursor.js';
 import type { Excerpt } from './excerpt.js';
-import { adding } from './find/search.js';
+import { adding } from './fields.js';
 import { createSizeOf, type SizeOf } from './measure.js';
 import { outline } from './outline.js';
 import { createPager, type Part } from './pager.js';

@@ -3,8 +3,10 @@ import { type Lens, searches } from '../../core/payload.js';
 import type { Tool } from '../../core/tool.js';
 import { groupAlike } from './alike.js';
 import { compress, expand } from './compression.js';
+import { adding } from './fields.js';
 import { isOpenApi } from './find/openapi.js';
-import { adding, searchBody, searchFields } from './find/search.js';
+import { searchBody, searchFields } from './find/search.js';
+import { boundary } from './measure.js';
 import { pick } from './pick.js';
 
 export interface Body {
@@ -42,6 +44,9 @@ export interface View {
   /** The cheapest way to get at what is wanted, should it not fit. */
   advice?: string;
 }
+
+/** A source is compressed this much at a time, so that it is never copied whole. */
+const BLOCK_CHARS = 512 * 1024;
 
 const TEXT_ADVICE = 'Rather than page, pass cursor with find (and context), or tail.';
 const JSON_ADVICE = 'Rather than page, pass cursor with pick or find.';
@@ -88,14 +93,28 @@ function fitted(fields: JsonObject, { success, alike, firstBudget }: Source): Js
 }
 
 /** JSON, which has no line end, and then the body as it is, since escaping a large one is slow. */
-export function pack({ body, ...rest }: Source): Buffer {
-  return compress(`${JSON.stringify({ ...rest, kind: body?.kind })}\n${body?.text ?? ''}`);
+export function pack({ body, ...rest }: Source): Buffer[] {
+  const texts = [`${JSON.stringify({ ...rest, kind: body?.kind })}\n`, body?.text ?? ''];
+  const blocks: Buffer[] = [];
+  for (const text of charsOf({ body, ...rest }) < BLOCK_CHARS ? [texts.join('')] : texts) {
+    for (let at = 0, end = 0; at < text.length; at = end) {
+      end = boundary(text, at + BLOCK_CHARS);
+      blocks.push(compress(text.slice(at, end)));
+    }
+  }
+  return blocks;
 }
 
-/** The seal vouches for the shape. */
-export function unpack(packed: Uint8Array): Source {
-  const bytes = expand(packed);
-  const end = bytes.indexOf('\n');
-  const { kind, ...rest } = JSON.parse(bytes.toString('utf8', 0, end));
-  return { ...rest, body: kind && { kind, text: bytes.toString('utf8', end + 1) } };
+export async function unpack(blocks: number, block: (position: number) => Promise<Uint8Array>): Promise<Source> {
+  const texts: string[] = [];
+  while (texts.length < blocks) texts.push(expand(await block(texts.length)));
+  const whole = texts.join('');
+  const end = whole.indexOf('\n');
+  // The seal vouches for the shape.
+  const { kind, ...rest } = JSON.parse(whole.slice(0, end));
+  return { ...rest, body: kind && { kind, text: whole.slice(end + 1) } };
+}
+
+export function charsOf({ fields, body }: Source): number {
+  return fields.length + (body?.text.length ?? 0);
 }

@@ -1,16 +1,16 @@
 import { stringifyJson } from '../../core/formats/json.js';
 import { searches } from '../../core/payload.js';
-import type { Job } from './job.js';
 import { packingOf } from './read/bytes.js';
 import { isPlainText } from './read/origin.js';
+import type { Task } from './task.js';
 
-/** Up to this weight a job takes a few milliseconds, and runs on the main thread. */
+/** Up to this weight a task takes a few milliseconds, and runs on the main thread. */
 export const INLINE = 256_000;
-/** Up to this weight a job tries the light thread first. */
+/** Up to this weight a task tries the light thread first. */
 export const LIGHT = 2_000_000;
 
-/** A job's cost, as about the characters of JSON that would cost as much. `keptChars` is the size of a kept source. */
-export function weightOf({ input, lens, maxChars }: Job, keptChars = 0): number {
+/** A task's cost, as about the characters of JSON that would cost as much. `keptChars` is the size of a kept source. */
+export function weightOf({ input, lens, maxChars }: Task, keptChars = 0): number {
   const yaml = (chars: number): number => (lens.format === 'yaml' ? Math.min(chars, maxChars) * 12 : 0);
   if ('index' in input) return maxChars + yaml(maxChars);
   // A search may have to parse YAML, which is slow enough to need a thread at any size.
@@ -19,7 +19,7 @@ export function weightOf({ input, lens, maxChars }: Job, keptChars = 0): number 
       chars * (1 + (lens.pick?.length ?? 0) / 4) + yaml(chars),
       searches(lens) && chars > 20_000 ? INLINE + 1 : 0,
     );
-  if ('packedBytes' in input) return viewing(keptChars);
+  if ('blocks' in input) return viewing(keptChars);
 
   const { origin, fields } = input;
   const fieldChars = stringifyJson(fields).length;

@@ -1,8 +1,10 @@
-import { parentPort } from 'node:worker_threads';
-import { runJob } from './job.js';
+import { parentPort, workerData } from 'node:worker_threads';
+import { limitThread } from '../budget/thread-limit.js';
 import { type Answer, answerOf, type FromWorker, opened, type ToWorker } from './messages.js';
 import type { Outside } from './outside.js';
+import { runTask } from './task.js';
 
+const watched = limitThread(workerData);
 const unanswered = new Map<number, (answer: Answer<never>) => void>();
 let questions = 0;
 
@@ -28,7 +30,7 @@ const outside: Outside = {
 };
 
 parentPort?.on('message', async (message: ToWorker) => {
-  if ('job' in message) return post({ done: await answerOf(() => runJob(message.job, outside)) });
+  if ('task' in message) return post({ done: await answerOf(() => watched(() => runTask(message.task, outside))) });
   unanswered.get(message.number)?.(message.answer);
   unanswered.delete(message.number);
 });

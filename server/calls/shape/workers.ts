@@ -2,40 +2,39 @@ import { on } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import type { Budget, Lane } from '../../core/budget.js';
 import { ReacherError, systemCode } from '../../core/errors.js';
-import type { Done, Job } from './job.js';
 import { type Answer, answerOf, type FromWorker, opened } from './messages.js';
 import type { Outside } from './outside.js';
+import type { Done, Task } from './task.js';
 
-const LIGHT = { heapMb: 80, idleMs: 10_000, limitMs: 5_000 };
-const HEAVY = { heapMb: 340, idleMs: 1_000, limitMs: Infinity };
-/** A heap's limit does not cover buffers, which a PDF can inflate without end. */
-const MAX_GROWTH_BYTES = 700 * 1024 * 1024;
-const WATCH_MS = 100;
+/** `heapMb` is what V8 enforces. `totalMb` also counts buffers, and the thread enforces it on itself. */
+const LIGHT = { heapMb: 48, totalMb: 56, idleMs: 10_000, limitMs: 5_000 };
+const HEAVY = { heapMb: 256, totalMb: 288, idleMs: 1_000, limitMs: undefined };
+type Limits = typeof LIGHT | typeof HEAVY;
 const ASK_FOR_LESS = 'Ask for less, or for another format.';
 
 export interface Turn {
   member: string;
   /** Ends the wait with `busy`, and the work with `timeout`. */
   signal: AbortSignal;
-  /** Asked for each attempt, since a job may be started again. */
+  /** Asked for each attempt, since a task may be started again. */
   outside(): Outside;
   isLight: boolean;
 }
 
 export interface Workers {
-  run(job: Job, turn: Turn): Promise<Done>;
+  run(task: Task, turn: Turn): Promise<Done>;
   close(): Promise<void>;
 }
 
-/** Two threads, so that a small job never waits behind a large one. What outgrows the light one moves to the other. */
+/** Two threads, so that a small task never waits behind a large one. What outgrows the light one moves to the other. */
 export function createWorkers(budget: Pick<Budget, 'light' | 'heavy'>): Workers {
   const [light, heavy] = [createThread(budget.light, LIGHT), createThread(budget.heavy, HEAVY)];
   return {
-    async run(job, turn) {
+    async run(task, turn) {
       const done =
-        (turn.isLight && (await light.run(job, turn))) ||
-        (await heavy.run(job, turn)) ||
-        ('fresh' in job.input && (await heavy.run({ ...job, asPlainText: true }, turn)));
+        (turn.isLight && (await light.run(task, turn))) ||
+        (await heavy.run(task, turn)) ||
+        ('fresh' in task.input && (await heavy.run({ ...task, asPlainText: true }, turn)));
       if (done) return done;
       throw new ReacherError('too_large', 'Converting the reply takes too much memory', { hint: ASK_FOR_LESS });
     },
@@ -46,13 +45,13 @@ export function createWorkers(budget: Pick<Budget, 'light' | 'heavy'>): Workers 
 }
 
 interface Thread {
-  /** Undefined if the job outgrew the thread. */
-  run(job: Job, turn: Turn): Promise<Done | undefined>;
+  /** Undefined if the task outgrew the thread. */
+  run(task: Task, turn: Turn): Promise<Done | undefined>;
   close(): Promise<void>;
 }
 
 /** It starts on demand, and ends when idle, which gives its memory back. */
-function createThread(lane: Lane, { heapMb, idleMs, limitMs }: typeof LIGHT): Thread {
+function createThread(lane: Lane, { heapMb, totalMb, idleMs, limitMs }: Limits): Thread {
   let worker: Worker | undefined;
   let idle: NodeJS.Timeout | undefined;
 
@@ -64,21 +63,27 @@ function createThread(lane: Lane, { heapMb, idleMs, limitMs }: typeof LIGHT): Th
   }
 
   function start(): Worker {
-    const resourceLimits = { maxOldGenerationSizeMb: heapMb, maxYoungGenerationSizeMb: 16 };
-    const started = new Worker(new URL('./worker.js', import.meta.url), { resourceLimits, env: {} });
-    return started.on('error', () => worker === started && close());
+    const resourceLimits = { maxOldGenerationSizeMb: heapMb, maxYoungGenerationSizeMb: 24 };
+    const started = new Worker(new URL('./worker.js', import.meta.url), {
+      resourceLimits,
+      workerData: totalMb,
+      env: {},
+    });
+    const forget = (): unknown => worker === started && close();
+    return started.on('error', forget).on('exit', forget);
   }
 
-  async function attempt(job: Job, { signal, outside }: Turn, askedAt: number): Promise<Answer<Done> | undefined> {
-    const [startedAt, memory, stop] = [Date.now(), process.memoryUsage.rss(), new AbortController()];
-    const watch = setInterval(() => {
-      const isOver = Date.now() - startedAt > limitMs || process.memoryUsage.rss() - memory > MAX_GROWTH_BYTES;
-      if (isOver || signal.aborted) stop.abort();
-    }, WATCH_MS);
+  async function attempt(task: Task, { signal, outside }: Turn, askedAt: number): Promise<Answer<Done> | undefined> {
+    const [startedAt, stop] = [Date.now(), new AbortController()];
+    const abort = (): void => stop.abort();
+    const limit = limitMs && setTimeout(abort, limitMs);
+    signal.addEventListener('abort', abort);
     clearTimeout(idle);
     worker ??= start();
+    // A thread ends itself when it has outgrown its limit.
+    const running = worker.once('exit', abort);
     try {
-      const answer = await converse(worker, job, outside(), stop.signal);
+      const answer = await converse(running, task, outside(), stop.signal);
       idle = setTimeout(close, idleMs);
       return answer;
     } catch (error) {
@@ -91,24 +96,26 @@ function createThread(lane: Lane, { heapMb, idleMs, limitMs }: typeof LIGHT): Th
       if (stop.signal.aborted || systemCode(error) === 'ERR_WORKER_OUT_OF_MEMORY') return undefined;
       throw error;
     } finally {
-      clearInterval(watch);
+      clearTimeout(limit);
+      signal.removeEventListener('abort', abort);
+      running.off('exit', abort);
     }
   }
 
   return {
-    async run(job, turn) {
+    async run(task, turn) {
       const askedAt = Date.now();
       const leave = await lane.enter(turn.member, turn.signal);
-      const answer = await attempt(job, turn, askedAt).finally(leave);
+      const answer = await attempt(task, turn, askedAt).finally(leave);
       return answer && opened(answer);
     },
     close,
   };
 }
 
-/** Hands over a job, and answers its questions until it is done. */
-async function converse(worker: Worker, job: Job, outside: Outside, signal: AbortSignal): Promise<Answer<Done>> {
-  worker.postMessage({ job });
+/** Hands over a task, and answers its questions until it is done. */
+async function converse(worker: Worker, task: Task, outside: Outside, signal: AbortSignal): Promise<Answer<Done>> {
+  worker.postMessage({ task });
   for await (const [received] of on(worker, 'message', { signal })) {
     const message: FromWorker = received;
     if ('done' in message) return message.done;

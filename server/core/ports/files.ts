@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import type { Access } from '../access.js';
+import type { Holding } from '../budget.js';
+import type { Scrubbing } from '../secrets.js';
 
 export const MAX_FILE_BYTES = 200 * 1024 * 1024;
 
@@ -36,12 +38,11 @@ export interface ListedFile extends SentFile {
 }
 
 /** What files need of a call. */
-export interface FileCall {
+export interface FileCall extends Scrubbing {
   readonly access: Access;
   readonly signal: AbortSignal;
-  scrub(text: string): string;
-  /** The count that `scrub` raises, if it keeps one. */
-  redacted?: number;
+  /** Without it, each transfer has a part of the memory budget to itself. */
+  readonly memory?: Holding;
 }
 
 /** Bytes that move between targets without passing the model. Each file is one member's, for an hour. */

@@ -5,6 +5,7 @@ import { ReacherError } from '../../core/errors.js';
 import type { BrowserOutcome, SessionKey, SignInStore } from '../../core/ports/browser.js';
 import { listNames } from '../../core/ports/driver.js';
 import type { Files } from '../../core/ports/files.js';
+import { scrubbingWith } from '../../core/secrets.js';
 import type { Log, Vault } from '../../core/services.js';
 import type { Guard } from '../../net/guard.js';
 import { MAX_OUTPUT_BYTES, tooMuchOutput } from './chromium/agent-shell.js';
@@ -132,7 +133,7 @@ export function startSession(
   async function run({ commands, approvals, access, signal, deadline }: Batch): Promise<BrowserOutcome> {
     const outcome: BrowserOutcome = { stdout: '', notes: [], refused: [] };
     const scrub = (text: string): string => secrets.scrub(services.secretsOf(access).scrub(text));
-    const turn: Turn = { access, signal, scrub, outcome };
+    const turn: Turn = { access, signal, outcome, ...scrubbingWith(scrub) };
     const printed: string[] = [];
     try {
       const { perform, devTools, own } = await starting;

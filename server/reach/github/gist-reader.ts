@@ -1,6 +1,5 @@
 import type { LRUCache } from 'lru-cache';
 import { z } from 'zod';
-import type { Lane } from '../../core/budget.js';
 import { ReacherError } from '../../core/errors.js';
 import { foldTitle, NOTE_PREFIX, similarTitles } from '../../core/notes/note.js';
 import { listNames } from '../../core/ports/driver.js';
@@ -17,7 +16,6 @@ const listSchema = z.array(gistSchema);
 
 export interface GistSources {
   dispatcherFor: DispatcherFor;
-  replies: Lane;
   pages: LRUCache<string, { etag?: string; gists: Gist[]; more: boolean }>;
   contents: LRUCache<string, { stamp: string; files: Note['files'] }>;
 }
@@ -36,7 +34,7 @@ export interface GistReader {
   forget(id: string): void;
 }
 
-export function openGistReader({ pages, contents, ...ways }: GistSources, api: Api): GistReader {
+export function openGistReader({ pages, contents, dispatcherFor }: GistSources, api: Api): GistReader {
   const keyOf = (part: string | number): string => `${api.call.access.member.id} ${api.base} ${part}`;
 
   async function list(): Promise<Gist[]> {
@@ -88,7 +86,7 @@ export function openGistReader({ pages, contents, ...ways }: GistSources, api: A
       bytes += file.size ?? 0;
       if (bytes > MAX_NOTE_BYTES) throw new ReacherError('too_large', 'The entry is larger than 10 MB');
       const content = file.truncated || file.encoding === 'base64' ? undefined : file.content;
-      files[title] = content ?? (await readRawFile(ways, api, onGist('GET', gist.id, asked), file));
+      files[title] = content ?? (await readRawFile(dispatcherFor, api, onGist('GET', gist.id, asked), file));
     }
     return { gist, files };
   }

@@ -1,5 +1,4 @@
 import { LRUCache } from 'lru-cache';
-import type { Lane } from '../../core/budget.js';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
 import { GISTS } from '../../core/notes/note.js';
@@ -17,16 +16,14 @@ import { createNote, type Desk, deleteNote, editNote } from './gist-writes.js';
 import { exclusivelyFor } from './lease.js';
 
 interface Dependencies extends GithubDependencies {
-  replies: Lane;
   leases: Leases;
   log: Log;
 }
 
 export function createGists(dependencies: Dependencies): Gists {
-  const { apiUrl, replies, client } = dependencies;
+  const { apiUrl, client } = dependencies;
   const sources: GistSources = {
     dispatcherFor: client.dispatcherFor,
-    replies,
     pages: new LRUCache({ maxSize: 4_000_000 }),
     contents: new LRUCache({ maxSize: 12_000_000 }),
   };

@@ -1,4 +1,3 @@
-import { type Lane, placeForReplies } from '../../core/budget.js';
 import { reachesPrivate } from '../../core/connection.js';
 import { ReacherError } from '../../core/errors.js';
 import { ACCEPTED_CODINGS } from '../http/decompress.js';
@@ -16,7 +15,7 @@ export function isRawUrl(url: URL, api: URL): boolean {
 
 /** The whole of a file that the API cut short or encoded. The read is unsigned, and is judged as the read of its gist. */
 export async function readRawFile(
-  { dispatcherFor, replies }: { dispatcherFor: DispatcherFor; replies: Lane },
+  dispatcherFor: DispatcherFor,
   api: Api,
   gist: Endpoint,
   file: GistFile,
@@ -33,7 +32,7 @@ export async function readRawFile(
     method: 'GET',
     headers: { 'user-agent': 'reacher', 'accept-encoding': ACCEPTED_CODINGS },
     signal: api.call.signal,
-    room: { inMemory: () => placeForReplies(replies, api.call) },
+    room: { memory: api.call.memory },
   });
   if (status !== 200) throw unread(`${url.host} answered ${status}`);
   if (body.length < size) throw unread(`${body.length} bytes came, not ${size}`);

@@ -1,10 +1,10 @@
 import { promisify } from 'node:util';
 import { brotliDecompress, constants, gunzip, inflate, inflateRaw } from 'node:zlib';
-import { MAX_WHOLE_BYTES } from '../../core/budget.js';
+import { type Holding, MAX_WHOLE_BYTES } from '../../core/budget.js';
 import { messageOf, ReacherError, systemCode } from '../../core/errors.js';
 
-/** Up to this size a reply needs no place in the memory budget. */
-export const SMALL_REPLY_BYTES = 512 * 1024;
+/** Room is made for this much at first, and for four times as much after each attempt that overflows. */
+const FIRST_TRY_BYTES = MAX_WHOLE_BYTES / 4 ** 4;
 export const ACCEPTED_CODINGS = 'gzip, deflate, br';
 const MAX_CODINGS = 3;
 
@@ -15,36 +15,32 @@ export function tooLarge(limit = MAX_WHOLE_BYTES): ReacherError {
 }
 
 /** Undoes each coding that Content-Encoding lists, off the event loop. A body that `isCut` gives what it holds so far. */
-export async function decompress(
-  body: Buffer,
-  header: string,
-  isCut = false,
-  makeRoom?: () => Promise<void>,
-): Promise<Buffer> {
+export async function decompress(body: Buffer, header: string, isCut = false, memory?: Holding): Promise<Buffer> {
   const codings = header.toLowerCase().match(/[^\s,]+/g) ?? [];
   if (codings.length > MAX_CODINGS) throw undecodable(header, `more than ${MAX_CODINGS} codings are stacked`);
   let bytes = body;
   for (const coding of codings.reverse()) {
-    const packed = bytes;
-    async function again(cause: unknown): Promise<Buffer> {
-      if (!overflowed(cause)) throw cause;
-      await makeRoom?.();
-      return undo(coding, packed, isCut, MAX_WHOLE_BYTES);
-    }
-    bytes = await undo(coding, packed, isCut, SMALL_REPLY_BYTES)
-      .catch(again)
-      .catch((cause: unknown) => {
-        if (cause instanceof ReacherError) throw cause;
-        if (overflowed(cause)) throw tooLarge();
-        // Bytes that are still packed are not passed on: no scrubber could see into them.
-        throw undecodable(header, messageOf(cause));
-      });
+    bytes = await undoWithin(coding, bytes, isCut, memory).catch((cause: unknown) => {
+      if (cause instanceof ReacherError) throw cause;
+      // Bytes that are still packed are not passed on: no scrubber could see into them.
+      throw undecodable(header, messageOf(cause));
+    });
   }
   return bytes;
 }
 
-function overflowed(cause: unknown): boolean {
-  return systemCode(cause) === 'ERR_BUFFER_TOO_LARGE';
+async function undoWithin(coding: string, packed: Buffer, isCut: boolean, memory?: Holding): Promise<Buffer> {
+  for (let [reserved, limit] = [0, FIRST_TRY_BYTES]; limit <= MAX_WHOLE_BYTES; [reserved, limit] = [limit, limit * 4]) {
+    await memory?.reserve(limit - reserved);
+    try {
+      const bytes = await undo(coding, packed, isCut, limit);
+      memory?.release(limit - bytes.length + packed.length);
+      return bytes;
+    } catch (cause) {
+      if (systemCode(cause) !== 'ERR_BUFFER_TOO_LARGE') throw cause;
+    }
+  }
+  throw tooLarge();
 }
 
 async function undo(coding: string, bytes: Buffer, isCut: boolean, maxOutputLength: number): Promise<Buffer> {

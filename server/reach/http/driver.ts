@@ -1,5 +1,4 @@
 import type { Access } from '../../core/access.js';
-import type { Lane } from '../../core/budget.js';
 import type { Call } from '../../core/call.js';
 import type { OwnerSecrets } from '../../core/credential.js';
 import { ReacherError } from '../../core/errors.js';
@@ -33,19 +32,18 @@ interface Dependencies {
   openCall(access: Access): Call & { close(): void };
   probes: Limiter;
   files: Files;
-  replies: Lane;
 }
 
 /** It comes with its client, through which the github driver sends too. */
 export function createHttpDriver(dependencies: Dependencies): HttpDriver & { client: HttpClient } {
-  const { agents, vault, renewals, ownerSecrets, publicUrl, openCall, probes, files, replies } = dependencies;
+  const { agents, vault, renewals, ownerSecrets, publicUrl, openCall, probes, files } = dependencies;
   const dispatcherFor = createDispatchers(agents, dependencies.relayOf);
   const findSigner = createSigners(vault, ownerSecrets);
   const client = createHttpClient({
     deliver: createDeliver(
       dispatcherFor,
       createRenewer({ dispatcherFor, vault, renewals, publicUrl }),
-      createRoomFor(replies, files),
+      createRoomFor(files),
     ),
     dispatcherFor,
     findSigner,

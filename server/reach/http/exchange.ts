@@ -31,7 +31,7 @@ export async function exchange(dispatcher: Dispatcher, request: Exchange): Promi
   if (!codings && !answer.incomplete) return answer;
   try {
     const body = codings
-      ? await decompress(answer.body, codings, Boolean(answer.incomplete), request.room?.inMemory)
+      ? await decompress(answer.body, codings, Boolean(answer.incomplete), request.room?.memory)
       : answer.body;
     return { ...answer, body: answer.incomplete ? withoutLastWord(body) : body };
   } catch (cause) {

@@ -1,19 +1,21 @@
 import { PassThrough } from 'node:stream';
 import type { Dispatcher } from 'undici';
-import { MAX_WHOLE_BYTES } from '../../core/budget.js';
+import { type Holding, MAX_WHOLE_BYTES } from '../../core/budget.js';
 import { ReacherError } from '../../core/errors.js';
 import { MAX_FILE_BYTES, type SavedFile } from '../../core/ports/files.js';
 import type { HttpReply } from '../../core/ports/http.js';
 import { checked } from './checksums.js';
-import { SMALL_REPLY_BYTES, tooLarge } from './decompress.js';
+import { tooLarge } from './decompress.js';
+
+/** Of a reply that is to be a file, this much is held before the file is begun, and queued for it afterwards. */
+const BEFORE_FILE_BYTES = 128 * 1024;
 
 type Head = Pick<HttpReply, 'status' | 'headers'>;
 export type Received = Pick<HttpReply, 'body' | 'saved'>;
 
 /** Where a large reply finds room. */
 export interface Room {
-  /** Waits for the memory to hold it whole. */
-  inMemory(): Promise<void>;
+  memory: Holding;
   /** Absent if the caller has no use for a file. */
   asFile?(head: Head, bytes: AsyncIterable<Buffer>): Promise<SavedFile>;
   /** Whether a file is what the caller asked for, and not only the place for what is too large to hold. */
@@ -38,10 +40,10 @@ export interface Intake {
 export function startIntake(head: Head, length: number, flow: Dispatcher.DispatchController, room?: Room): Intake {
   const asFile = head.status < 300 && !head.headers['content-encoding'] ? room?.asFile : undefined;
   if (length > (asFile ? MAX_FILE_BYTES : MAX_WHOLE_BYTES)) throw tooLarge(asFile ? MAX_FILE_BYTES : MAX_WHOLE_BYTES);
-  const mostHeld = asFile && (room?.prefersFile || length > MAX_WHOLE_BYTES) ? SMALL_REPLY_BYTES : MAX_WHOLE_BYTES;
+  const mostHeld = asFile && (room?.prefersFile || length > MAX_WHOLE_BYTES) ? BEFORE_FILE_BYTES : MAX_WHOLE_BYTES;
   const chunks: Buffer[] = [];
   let size = 0;
-  let turn: 'unasked' | 'waiting' | 'had' = 'unasked';
+  let isWaiting = false;
   let file: { sink: PassThrough; saving: Promise<SavedFile> } | undefined;
 
   /** undici takes a server's close for a loss if it was paused on the very last bytes. */
@@ -51,29 +53,33 @@ export function startIntake(head: Head, length: number, flow: Dispatcher.Dispatc
 
   function divert(save: NonNullable<Room['asFile']>): void {
     // The error is seen by whoever reads the sink, which may begin only later.
-    const sink = new PassThrough({ highWaterMark: SMALL_REPLY_BYTES }).on('error', () => {});
+    const sink = new PassThrough({ highWaterMark: BEFORE_FILE_BYTES }).on('error', () => {});
     file = { sink: sink.on('drain', () => flow.resume()), saving: save(head, checked(head, sink)) };
     file.saving.catch((error: Error) => flow.abort(error));
     for (const chunk of chunks.splice(0)) if (!sink.write(chunk)) pause();
   }
 
-  async function waitForRoom({ inMemory }: Room): Promise<void> {
-    turn = 'waiting';
+  async function waitFor(turn: Promise<void>): Promise<void> {
+    isWaiting = true;
     pause();
-    await inMemory();
-    turn = 'had';
+    await turn;
+    isWaiting = false;
     flow.resume();
   }
 
   return {
     size: () => size,
-    isHeld: () => !file && turn !== 'waiting',
+    isHeld: () => !file && !isWaiting,
     add(chunk) {
       size += chunk.length;
       if (file) return void (file.sink.write(chunk) || pause());
       chunks.push(chunk);
-      if (size > mostHeld) return asFile ? divert(asFile) : flow.abort(tooLarge());
-      if (room && turn === 'unasked' && size > SMALL_REPLY_BYTES) waitForRoom(room).catch((error) => flow.abort(error));
+      if (size > mostHeld) {
+        room?.memory.release(size - chunk.length);
+        return asFile ? divert(asFile) : flow.abort(tooLarge());
+      }
+      const turn = room?.memory.reserve(chunk.length);
+      if (turn) waitFor(turn).catch((error) => flow.abort(error));
     },
     async end() {
       if (file) file.sink.end();
@@ -82,7 +88,7 @@ export function startIntake(head: Head, length: number, flow: Dispatcher.Dispatc
     },
     async abandon(error) {
       chunks.length = 0;
-      const isStarved = turn === 'waiting' && error instanceof ReacherError && error.code === 'timeout';
+      const isStarved = isWaiting && error instanceof ReacherError && error.code === 'timeout';
       if (!file) return isStarved ? new ReacherError('busy', 'Too many large replies are being read at once') : error;
       file.sink.destroy(error instanceof Error ? error : new Error(String(error)));
       return file.saving.then(

@@ -32,11 +32,7 @@ export async function checkRange({ status, headers }: Answer, hop: Hop, call: Ca
 
 function splitsSecret(text: string, at: number, call: Call): boolean {
   if (!call.holdsSecret(text)) return false;
-  // These marks are not shown, so they must not be counted.
-  const { redacted } = call;
-  const differs = call.scrub(text) !== call.scrub(text.slice(0, at)) + call.scrub(text.slice(at));
-  call.redacted = redacted;
-  return differs;
+  return call.scrubQuietly(text) !== call.scrubQuietly(text.slice(0, at)) + call.scrubQuietly(text.slice(at));
 }
 
 function withheld(why: string, hint: string): ReacherError {

@@ -1,8 +1,9 @@
 import type { Access } from '../../core/access.js';
 import { notesOf } from '../../core/audit.js';
+import { whileHolding } from '../../core/budget.js';
 import type { Call } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
-import type { Job, JobState, JobStore, Stream } from '../../core/job.js';
+import { type Job, type JobState, type JobStore, KEPT_BYTES, STREAMS, type Stream } from '../../core/job.js';
 import type { JobPlan, Run } from '../../core/ports/ssh.js';
 import type { Accounts } from './accounts.js';
 import { printed } from './capture.js';
@@ -44,9 +45,11 @@ export async function followJob(
     await keeper.pause(id, POLL_MS);
     job = await read();
   }
-  // Output is taken only once, so it stays for a caller who is there to get it.
-  call.signal.throwIfAborted();
-  const pieces = isOpen ? await store.take(job) : [];
+  const pieces = await whileHolding(call.memory, STREAMS.length * KEPT_BYTES, async () => {
+    // Output is taken only once, so it stays for a caller who is there to get it.
+    call.signal.throwIfAborted();
+    return isOpen ? store.take(job) : [];
+  });
   // How the command ended is on the record of the call that started it.
   const unconfirmed = stop && (!job.ending || job.ending.status === 'lost' || job.ending.unconfirmed === true);
   notesOf(call).own = {

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { type HostEnd, notesOf } from '../../core/audit.js';
-import type { Allowance } from '../../core/budget.js';
+import { type Allowance, bytesHeldBy } from '../../core/budget.js';
 import type { Call } from '../../core/call.js';
 import { loggable, ReacherError } from '../../core/errors.js';
 import { hostEndOf, type Invocation, type Job, type JobStore, KEPT_BYTES } from '../../core/job.js';
@@ -65,7 +65,7 @@ export function createRunner({ start, store, keeper, output, log }: Dependencies
     const limits = { timeoutMs: timeout * 1000, keeping: { keptBytes, share: () => output(call.access.member.id) } };
     const turns = createTurns(HOSTS_AT_ONCE);
     setMaxListeners(3 * HOSTS_AT_ONCE, call.signal);
-    let answered = 0;
+    let [answered, heldBytes] = [0, 0];
     const hosts = logins.map(({ machine, login }): HostEnd => ({ host: machine.host, login, outcome: 'unknown' }));
     notesOf(call).hosts = hosts;
     let opening: Promise<void> | undefined;
@@ -105,6 +105,9 @@ export function createRunner({ start, store, keeper, output, log }: Dependencies
     }
 
     function noted(run: Run | FailedRun, index: number): Run | FailedRun {
+      // What a host printed has left its capture, and is held until every host has answered and the result is shaped.
+      if (!('error' in run)) heldBytes += bytesHeldBy(run.stdout) + bytesHeldBy(run.stderr);
+      call.memory.holds(heldBytes);
       hosts[index] = 'error' in run ? failedEndOf(run) : hostEndOf(run);
       return run;
     }

@@ -19,9 +19,8 @@ export function setUpHttp(
     ownerSecrets,
     publicUrl,
     files,
-    replies: budget.replies,
     renewals: createRenewals(db),
-    openCall: (access) => openCall(access, { progress() {} }, config.DRY_RUN, secretsOf),
+    openCall: (access) => openCall(access, { progress() {} }, { dryRun: config.DRY_RUN, budget, secretsOf }),
     probes: createLimiter({ name: 'connection-tests', what: 'connection tests', points: 30, seconds: 60 }),
   });
 }

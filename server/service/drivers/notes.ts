@@ -14,20 +14,13 @@ export function setUpNotes(
   notebook: Notebook,
   secretsOf: SecretsOf,
 ): Drivers['notes'] {
-  const {
-    config,
-    db,
-    budget: { replies },
-    publicUrl,
-    log,
-  } = services;
+  const { config, db, publicUrl, log } = services;
   return createNotesDriver({
     notebook,
     secretsOf,
     gists: createGists({
       apiUrl: config.GITHUB_API_URL,
       client,
-      replies,
       publicUrl,
       log,
       leases: createNoteLeases(db),

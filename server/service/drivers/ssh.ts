@@ -29,10 +29,9 @@ export function setUpSsh(
     log,
     directory,
     ownerKey,
-    output: services.budget.output,
+    output: services.budget.arrivals,
     supplies: {
       files: services.files,
-      room: services.budget.replies,
       hidePrivateKeys,
       revisionKey: Buffer.from(hkdfSync('sha256', services.keyring.data, '', 'file revisions', 32)),
     },

@@ -5,6 +5,7 @@ import { createBudget } from '../../../server/calls/budget.ts';
 import { CHUNK_BYTES } from '../../../server/calls/kept/chunks.ts';
 import { createFiles } from '../../../server/calls/kept/files.ts';
 import { ReacherError } from '../../../server/core/errors.ts';
+import { scrubbingWith } from '../../../server/core/secrets.ts';
 import { migrate } from '../../../server/store/engine/migrate.ts';
 import { openPostgres } from '../../../server/store/engine/postgres.ts';
 import { createVault } from '../../../server/vault/seal.ts';
@@ -21,7 +22,7 @@ describe.runIf(hasPostgres)('files', () => {
   async function callOf(email) {
     const [member] = await sql(url, `insert into members (email, role) values ($1, 'member') returning id`, [email]);
     const scrub = (text) => text.replaceAll(SECRET, '[REDACTED]');
-    return { access: { member }, signal: new AbortController().signal, scrub, redacted: 0 };
+    return { access: { member }, signal: new AbortController().signal, ...scrubbingWith(scrub) };
   }
   async function read(call, file) {
     const pieces = [];
@@ -32,7 +33,7 @@ describe.runIf(hasPostgres)('files', () => {
     url = await createDatabase(process.env.TEST_POSTGRES_URL);
     store = await openPostgres({ url, poolSize: 2, timeoutMs: 60_000, log: console });
     await migrate(store.db);
-    files = createFiles(store.db, createVault(randomBytes(32)), createBudget().streams);
+    files = createFiles(store.db, createVault(randomBytes(32)), createBudget());
     [ann, bob] = [await callOf('ann@example.com'), await callOf('bob@example.com')];
   });
   afterAll(() => store.close());

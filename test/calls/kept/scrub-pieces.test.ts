@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { scrubHead, scrubPieces, WINDOW_CHARS } from '../../../server/calls/kept/scrub-pieces.ts';
-import { SECRET_REACH } from '../../../server/core/secrets.ts';
+import { SECRET_REACH, scrubbingWith } from '../../../server/core/secrets.ts';
 import { createScrubber } from '../../../server/vault/scrubber.ts';
 
 const [SHORT, LONG] = ['pw1234', 'tok_live_0123456789abcdef'];
-const call = { scrub: createScrubber([SHORT, LONG]), redacted: 0 };
+const call = scrubbingWith(createScrubber([SHORT, LONG]));
 
 test.each([
   [`a${SHORT}b`, `a${SHORT}b`],

@@ -1,9 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
-import { CHUNK_BYTES } from '../../../server/calls/kept/shelf.ts';
 import { readCursor } from '../../../server/calls/shape/cursor.ts';
-import { runJob } from '../../../server/calls/shape/job.ts';
+import { runTask } from '../../../server/calls/shape/task.ts';
 import { content, joinPages, MARKER, readAll } from './support.ts';
 
 const id = '0123456789abcdef';
@@ -12,7 +11,7 @@ const id = '0123456789abcdef';
 function shaperOf({ body, ...fields }, { lens = {}, streams = [] } = {}) {
   const kept = { chunksRead: 0 };
   const outside = {
-    scrubHead: async (text) => ({ text, taken: text.length }),
+    scrubHead: async (text) => ({ taken: text.length }),
     scrubJson: async (text) => ({ text, isJson: true }),
     holdsSecret: async () => false,
     redacted: async () => 0,
@@ -27,12 +26,12 @@ function shaperOf({ body, ...fields }, { lens = {}, streams = [] } = {}) {
       ? { fresh, fields, origin: body === undefined ? undefined : { payload } }
       : index
         ? { index }
-        : { packedBytes: kept.packed.length };
+        : { blocks: kept.packed.length };
     async function chunk(at) {
       kept.chunksRead++;
-      return index ? kept.blocks[at] : kept.packed.subarray(at * CHUNK_BYTES, (at + 1) * CHUNK_BYTES);
+      return index ? kept.blocks[at] : kept.packed[at];
     }
-    const { text } = await runJob({ input, lens, maxChars, id, from: from ?? [] }, { ...outside, chunk });
+    const { text } = await runTask({ input, lens, maxChars, id, from: from ?? [] }, { ...outside, chunk });
     expect(text.length).toBeLessThanOrEqual(maxChars);
     return JSON.parse(text);
   }

@@ -14,7 +14,7 @@ function shape(text, { member = 'ada', signal = new AbortController().signal, is
   return workers.run({ input, lens: {}, maxChars: 500, from: [] }, turn).then((done) => JSON.parse(done.text).body);
 }
 
-test('a large job holds up no small one, and is ended when it is out of time', async () => {
+test('a large task holds up no small one, and is ended when it is out of time', async () => {
   const controller = new AbortController();
   const stuck = shape('[1]', { isLight: false, signal: controller.signal, redacted: () => new Promise(() => {}) });
   const next = shape('[ 2 ]', { isLight: false });

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { createAllowance } from '../../../server/calls/budget.ts';
+import { createPool } from '../../../server/calls/budget/pool.ts';
 import { createCapture, printed } from '../../../server/reach/ssh/capture.ts';
 import { createClixmlDecoder } from '../../../server/reach/ssh/clixml.ts';
 import { createSplitter } from '../../../server/reach/ssh/spool/shell.ts';
 
 function keeping(keptBytes, total = Infinity) {
-  const allowance = createAllowance({ total, perMember: total, assured: 0 });
+  const allowance = createPool({ total, perMember: 0 })({ total, perMember: total });
   return { keptBytes, share: () => allowance('member') };
 }
 

@@ -1,5 +1,6 @@
 import { isObject, type JsonObject, parseJson, stringifyJson } from '../../../core/formats/json.js';
 import type { Search } from '../../../core/payload.js';
+import { adding } from '../fields.js';
 import { searchJson } from './json.js';
 import { searchText } from './lines.js';
 import { isOpenApi, openApiIn, searchOpenApi } from './openapi.js';
@@ -48,15 +49,4 @@ export function searchFields(fields: JsonObject, names: readonly string[], searc
 function factsOf({ find = '' }: Search, matches?: number, note?: string): JsonObject {
   const said = matches === 0 && PATTERN.test(find) ? 'find takes plain text, not a pattern' : note;
   return { ...(matches !== undefined && { matches }), ...(said && { note: said }) };
-}
-
-/** Adds fields to a result. A `note` or `hint` joins the one that is there, so that neither is lost. */
-export function adding(fields: JsonObject, more: JsonObject = {}): JsonObject {
-  const joined = { ...fields };
-  for (const [key, value] of Object.entries(more)) {
-    const earlier = joined[key];
-    const joins = (key === 'note' || key === 'hint') && typeof earlier === 'string' && earlier !== value;
-    if (value !== undefined) joined[key] = joins ? `${earlier.replace(/\.?$/, '.')} ${value}` : value;
-  }
-  return joined;
 }

@@ -1,9 +1,9 @@
-import { isObject, parseJson, stringifyJson } from '../../../core/formats/json.js';
+import { isObject, rewriteJson } from '../../../core/formats/json.js';
 
 /** The pages of a reply as one compact JSON text, with no needless escape left; undefined unless all are JSON. */
 export function compact(texts: string[]): string | undefined {
   try {
-    return stringifyJson(join(texts.map((text) => parseJson(text))));
+    return rewriteJson(texts, join);
   } catch (error) {
     if (error instanceof SyntaxError) return undefined;
     throw error;

@@ -1,5 +1,6 @@
 import iconv from 'iconv-lite';
 import { ReacherError } from '../../../core/errors.js';
+import { countValues } from '../../../core/formats/json.js';
 import type { Lens, Payload } from '../../../core/payload.js';
 import { asBuffer, CHUNK_BYTES, type Pieces } from '../../kept/chunks.js';
 import { packsSecret } from '../../kept/packed-secrets.js';
@@ -12,7 +13,7 @@ import { scrubbedBytes, scrubText, scrubWholeJson } from './scrub.js';
 
 /** Past these, parsing would take more memory than a thread has. */
 const MAX_TAGS = 200_000;
-const MAX_JSON_CONTAINERS = 2_000_000;
+const MAX_JSON_VALUES = 3_500_000;
 
 export const NOT_CONVERTED = 'format was not applied: the body is not HTML or PDF.';
 
@@ -46,7 +47,7 @@ export async function readText({ kind, charset, parts }: Payload, reading: Readi
 
   // Whoever picks expects JSON, which file hosts and scripts label as anything.
   if (kind === 'json' || lens.pick?.length) {
-    if (asPlainText || holdsMoreThan(MAX_JSON_CONTAINERS, ['{', '['], texts)) {
+    if (asPlainText || holdsMoreThan(MAX_JSON_VALUES, countValues, texts)) {
       return plain('This has too many values to parse, so it is shown as text');
     }
     const json = compact(texts);
@@ -59,7 +60,7 @@ export async function readText({ kind, charset, parts }: Payload, reading: Readi
 
   if (kind === 'bytes') return undefined;
   if (kind !== 'html' || lens.format !== 'markdown') return plain();
-  if (asPlainText || holdsMoreThan(MAX_TAGS, ['<'], texts)) {
+  if (asPlainText || holdsMoreThan(MAX_TAGS, countTags, texts)) {
     return plain('This page is too large to convert to Markdown, so it is shown as HTML');
   }
   const { toMarkdown } = await import('./markdown.js');
@@ -91,12 +92,13 @@ export async function asBase64(pieces: Pieces, outside: Outside): Promise<Read> 
   return { body: { kind: 'text', text: bytes.toString('base64') }, fields: { encoding: 'base64' } };
 }
 
-function holdsMoreThan(limit: number, chars: string[], texts: string[]): boolean {
+function holdsMoreThan(limit: number, countIn: (text: string) => number, texts: string[]): boolean {
+  const sum = (measure: typeof countIn): number => texts.reduce((total, text) => total + measure(text), 0);
+  return sum(({ length }) => length) > limit && sum(countIn) > limit;
+}
+
+function countTags(html: string): number {
   let count = 0;
-  for (const text of texts) {
-    for (const char of chars) {
-      for (let at = text.indexOf(char); at >= 0 && count <= limit; at = text.indexOf(char, at + 1)) count++;
-    }
-  }
-  return count > limit;
+  for (let at = html.indexOf('<'); at >= 0; at = html.indexOf('<', at + 1)) count++;
+  return count;
 }

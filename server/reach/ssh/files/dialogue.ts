@@ -6,7 +6,7 @@ import { fileFailure } from './failures.js';
 
 const MAX_LINE_BYTES = 64 * 1024;
 
-export interface Target extends Place {
+export interface RemoteFile extends Place {
   path: string;
   cwd?: string;
 }
@@ -21,7 +21,7 @@ export interface Dialogue extends Pick<Channel, 'write' | 'endInput'> {
   finish(): Promise<string>;
 }
 
-export function nameOf({ path, login }: Target): string {
+export function nameOf({ path, login }: RemoteFile): string {
   return `${path} on ${login.machine.host}`;
 }
 
@@ -29,15 +29,15 @@ export function nameOf({ path, login }: Target): string {
  * The line means the same to sh, zsh, fish and csh. The script follows on stdin once the shell has greeted, so a forced
  * command never gets it. dd takes no byte beyond the script, and the braces keep half of one from running.
  */
-export function converse<T>(target: Target, script: string, work: (it: Dialogue) => Promise<T>): Promise<T> {
-  const { login, path, cwd } = target;
+export function converse<T>(remote: RemoteFile, script: string, work: (it: Dialogue) => Promise<T>): Promise<T> {
+  const { login, path, cwd } = remote;
   const greeting = `reacher-${randomBytes(8).toString('hex')}`;
   const whole = Buffer.from(`{ ${script}\n}`);
   const inner = `test -z "$SSH_ORIGINAL_COMMAND" && echo $0 && eval "$(dd bs=1 count=${whole.length} 2>/dev/null)"`;
   const own = `exec /bin/sh -c '${inner}' ${greeting} ${pathWord(path)}`;
   const { command } = commandLine({ hostname: login.machine.host, shell: 'cmd', command: own, cwd }, 'posix');
 
-  return withChannel(target, { command, whose: 'ours' }, async (channel) => {
+  return withChannel(remote, { command, whose: 'ours' }, async (channel) => {
     const { line, rest } = readerOf(channel.stdout);
     async function finish(word?: string): Promise<string> {
       channel.endInput();
@@ -45,7 +45,7 @@ export function converse<T>(target: Target, script: string, work: (it: Dialogue)
       const { status, exitCode } = await channel.ending();
       const { stderr } = channel.stderr();
       if (word === undefined && exitCode === 0) return stderr;
-      if (word || status !== 'lost') throw fileFailure(word ?? '', nameOf(target), stderr);
+      if (word || status !== 'lost') throw fileFailure(word ?? '', nameOf(remote), stderr);
       throw new ReacherError('connection_lost', `The connection to ${login.machine.host} was lost`);
     }
 
@@ -55,7 +55,7 @@ export function converse<T>(target: Target, script: string, work: (it: Dialogue)
     if (heard === undefined) {
       if ((await channel.ending()).status === 'lost') await finish();
       const { stderr } = channel.stderr();
-      throw cwd && stderr.includes(cwd) ? fileFailure('no_directory', nameOf(target), stderr) : noShell(login);
+      throw cwd && stderr.includes(cwd) ? fileFailure('no_directory', nameOf(remote), stderr) : noShell(login);
     }
     await channel.write(whole);
 

@@ -8,7 +8,7 @@ import type { FileOutcome, FilePlan, FileRead, FileWritten, SshPlan } from '../.
 import { decide } from '../../../policy/decide.js';
 import { pathWord } from '../command-line.js';
 import { type Current, type Prepared, prepare, readCurrent, unread } from './change.js';
-import { nameOf, type Target } from './dialogue.js';
+import { nameOf, type RemoteFile } from './dialogue.js';
 import { fileFailure } from './failures.js';
 import { type Commands, invocationOf, onlyAction, transcribed } from './place.js';
 import { readFile } from './read.js';
@@ -40,7 +40,7 @@ export function createPaths(supplies: Supplies, commands: Commands): Paths {
   const judged = new WeakMap<Call, Judged>();
   /** A call is judged again after waiting for its approval, and its file is not read again for that. */
   const looked = new WeakMap<Call, Prepared>();
-  const targetOf = async ({ path, cwd }: FilePlan, call: Call): Promise<Target> => ({
+  const remoteFileOf = async ({ path, cwd }: FilePlan, call: Call): Promise<RemoteFile> => ({
     ...(await commands.placeOf(call)),
     path,
     cwd,
@@ -63,14 +63,14 @@ export function createPaths(supplies: Supplies, commands: Commands): Paths {
     const state = judged.get(call);
     if (!state?.tee) return undefined;
     const { cat, tee, sent, reading } = state;
-    const target = await targetOf(plan, call);
-    if (reading === 'after' && plan.edit && !plan.revision) throw needsRevision(target);
+    const remote = await remoteFileOf(plan, call);
+    if (reading === 'after' && plan.edit && !plan.revision) throw needsRevision(remote);
     if (reading === 'before') {
-      const current = (): Promise<Current> => look(cat, () => readCurrent(supplies, target));
-      state.prepared = looked.get(call) ?? (await prepare(supplies, target, { ...plan, sent }, await current()));
+      const current = (): Promise<Current> => look(cat, () => readCurrent(remote));
+      state.prepared = looked.get(call) ?? (await prepare(supplies, remote, { ...plan, sent }, await current()));
       looked.set(call, state.prepared);
     }
-    const { change } = state.prepared ?? unread(supplies, target, { ...plan, sent });
+    const { change } = state.prepared ?? unread(supplies, remote, { ...plan, sent });
     const against =
       reading === 'after'
         ? { against: plan.revision ?? 'nothing', isAsGiven: true, replacesAll: Boolean(plan.revision && !plan.edit) }
@@ -79,29 +79,29 @@ export function createPaths(supplies: Supplies, commands: Commands): Paths {
     return state.actions;
   }
 
-  async function write(plan: FilePlan, target: Target, state: Judged): Promise<FileWritten> {
-    const { call } = target;
+  async function write(plan: FilePlan, remote: RemoteFile, state: Judged): Promise<FileWritten> {
+    const { call } = remote;
     const order = { ...plan, sent: state.sent };
 
     async function readNow(): Promise<Prepared> {
-      const current = await readCurrent(supplies, target);
-      if (current.sha256 && !plan.revision) throw fileFailure('exists', nameOf(target));
-      return prepare(supplies, target, order, current);
+      const current = await readCurrent(remote);
+      if (current.sha256 && !plan.revision) throw fileFailure('exists', nameOf(remote));
+      return prepare(supplies, remote, order, current);
     }
 
     const { upload, expected, change, hides } =
-      state.prepared ?? (state.reading === 'after' ? await readNow() : unread(supplies, target, order));
+      state.prepared ?? (state.reading === 'after' ? await readNow() : unread(supplies, remote, order));
     const { diff, realPath } = change;
     if (state.reading === 'after') notesOf(call).diff = diff;
     const unchanged = typeof expected === 'object' && expected.sha256 === upload.sha256;
-    const created = !unchanged && (await replaceFile(target, upload, expected));
+    const created = !unchanged && (await replaceFile(remote, upload, expected));
     if (hides) call.redacted += countMarks(diff ?? '');
     return {
       created: created || undefined,
       unchanged: unchanged || undefined,
       size: upload.size,
       sha256: state.sent?.sha256,
-      revision: realPath && revisionOf(supplies, target, realPath, upload.sha256),
+      revision: realPath && revisionOf(supplies, remote, realPath, upload.sha256),
       diff: realPath && diff,
       note: realPath || state.sent ? undefined : 'The rules do not let you read this file, so there is no diff.',
     };
@@ -111,12 +111,12 @@ export function createPaths(supplies: Supplies, commands: Commands): Paths {
     const state = judged.get(call);
     if (!state) throw new Error('A file was not judged');
     for (const action of state.actions) call.permit(action);
-    const target = await targetOf(plan, call);
+    const remote = await remoteFileOf(plan, call);
     const command = commandOf(writes(plan) ? 'tee' : 'cat', plan);
     const work = (): Promise<FileRead | FileWritten> =>
-      writes(plan) ? write(plan, target, state) : readFile(supplies, target, plan);
-    const { hostname, user } = invocationOf(target, command);
-    return { hostname, user, path: plan.path, ...(await transcribed(commands, target, command, work)) };
+      writes(plan) ? write(plan, remote, state) : readFile(supplies, remote, plan);
+    const { hostname, user } = invocationOf(remote, command);
+    return { hostname, user, path: plan.path, ...(await transcribed(commands, remote, command, work)) };
   }
 
   return { resolve, preview, run };
@@ -142,8 +142,8 @@ function readingOf({ edit, revision, file }: FilePlan, cat: SshAction, tee: SshA
   return asksAnyway && !file ? 'after' : 'never';
 }
 
-function needsRevision(target: Target): ReacherError {
-  return new ReacherError('invalid_input', `revision: required, since reading ${nameOf(target)} needs approval too`, {
+function needsRevision(remote: RemoteFile): ReacherError {
+  return new ReacherError('invalid_input', `revision: required, since reading ${nameOf(remote)} needs approval too`, {
     hint: 'Nothing was changed. Read the file with path alone, and pass the revision that it returns.',
   });
 }

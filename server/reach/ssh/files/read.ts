@@ -1,9 +1,9 @@
 import { ReacherError } from '../../../core/errors.js';
 import { MAX_FILE_BYTES } from '../../../core/ports/files.js';
 import type { FilePlan, FileRead } from '../../../core/ports/ssh.js';
-import { nameOf, type Target } from './dialogue.js';
+import { nameOf, type RemoteFile } from './dialogue.js';
 import { revisionOf, type Supplies } from './supplies.js';
-import { countMarks, type Decoded, decode, linesOf, mask, scrubQuietly } from './text.js';
+import { countMarks, type Decoded, decode, linesOf, mask } from './text.js';
 import { type Download, download, sha256Of } from './transfer.js';
 
 /** A large file is cut on its host this far from the lines that were asked for, so that a key across them is known. */
@@ -11,42 +11,42 @@ const MARGIN_LINES = 200;
 const READ_ON = 'Pass file as cursor, with find or tail, or ask for lines.';
 const SEND_ON = 'This is not text. Pass it as file to send it on, or as cursor to list an archive.';
 
-export function readFile(supplies: Supplies, target: Target, { lines, save = false }: FilePlan): Promise<FileRead> {
+export function readFile(supplies: Supplies, remote: RemoteFile, { lines, save = false }: FilePlan): Promise<FileRead> {
   const first = Math.max((lines?.from ?? 1) - MARGIN_LINES, 1);
   const large = lines
     ? { lines: [first, lines.to + MARGIN_LINES] satisfies [number, number] }
     : { stream: MAX_FILE_BYTES, always: save };
 
-  return download(target, large, async (found): Promise<FileRead> => {
+  return download(remote, large, async (found): Promise<FileRead> => {
     const { state, size, realPath } = found;
-    const label = { name: target.path, source: `${target.login.machine.host}:${realPath}` };
-    if (state === 'missing' || state === 'too_large') throw cannotRead(target, found);
+    const label = { name: remote.path, source: `${remote.login.machine.host}:${realPath}` };
+    if (state === 'missing' || state === 'too_large') throw cannotRead(remote, found);
     if (state === 'large' && !lines) {
-      const saved = await supplies.files.save(target.call, label, found.checked());
-      const revision = revisionOf(supplies, target, realPath, await found.sum());
+      const saved = await supplies.files.save(remote.call, label, found.checked());
+      const revision = revisionOf(supplies, remote, realPath, await found.sum());
       return { revision, saved, hint: save ? undefined : `It is too large to show. ${READ_ON}` };
     }
 
-    const bytes = await found.collect(supplies.room);
+    const bytes = await found.collect();
     const file = decode(bytes);
     if (state === 'large') {
-      if (file.isBinary) throw new ReacherError('invalid_input', `${nameOf(target)} is not text, so it has no lines`);
-      return { size, ...excerpt(target, file, lines, first) };
+      if (file.isBinary) throw new ReacherError('invalid_input', `${nameOf(remote)} is not text, so it has no lines`);
+      return { size, ...excerpt(remote, file, lines, first) };
     }
-    const revision = revisionOf(supplies, target, realPath, sha256Of(bytes));
+    const revision = revisionOf(supplies, remote, realPath, sha256Of(bytes));
     if (save || file.isBinary) {
       const hint = save ? undefined : `${lines ? 'lines was not applied. ' : ''}${SEND_ON}`;
-      return { revision, saved: await supplies.files.save(target.call, label, [bytes]), hint };
+      return { revision, saved: await supplies.files.save(remote.call, label, [bytes]), hint };
     }
-    return { revision, size: bytes.length, ...excerpt(target, file, lines) };
+    return { revision, size: bytes.length, ...excerpt(remote, file, lines) };
   });
 }
 
 /** `first` is the number of the first line, of a text that is only part of its file. */
-function excerpt({ call }: Target, file: Decoded, range: FilePlan['lines'], first?: number): FileRead {
+function excerpt({ call }: RemoteFile, file: Decoded, range: FilePlan['lines'], first?: number): FileRead {
   const encoding = file.encoding === 'utf8' ? undefined : file.encoding;
   if (!range) return { encoding, content: file.text };
-  const masked = mask(file.text, (text) => scrubQuietly(call, text));
+  const masked = mask(file.text, call.scrubQuietly);
   const all = linesOf(masked);
   const skipped = (first ?? 1) - 1;
   const chosen = all.slice(range.from - 1 - skipped, range.to - skipped);
@@ -61,9 +61,9 @@ function excerpt({ call }: Target, file: Decoded, range: FilePlan['lines'], firs
   };
 }
 
-function cannotRead(target: Target, { state, size }: Download): ReacherError {
-  if (state === 'missing') return new ReacherError('not_found', `There is no file ${nameOf(target)}`);
-  return new ReacherError('too_large', `${nameOf(target)} has ${size} bytes, and a file may be at most 200 MB`, {
+function cannotRead(remote: RemoteFile, { state, size }: Download): ReacherError {
+  if (state === 'missing') return new ReacherError('not_found', `There is no file ${nameOf(remote)}`);
+  return new ReacherError('too_large', `${nameOf(remote)} has ${size} bytes, and a file may be at most 200 MB`, {
     hint: 'Ask for lines, or use a command such as tail or grep.',
   });
 }

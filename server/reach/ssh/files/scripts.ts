@@ -4,7 +4,9 @@
  */
 
 /** The most of a file that is held whole, to be shown, edited or compared. */
-export const MAX_WHOLE_BYTES = 2 * 1024 * 1024;
+export const MAX_EDITABLE_BYTES = 2 * 1024 * 1024;
+/** Such a file is held as bytes, as text and in a result or a diff. */
+export const COPIES_HELD = 4;
 /** How long a file that was sent ahead as stdin waits for its command. */
 const UNCLAIMED_SECONDS = 120;
 
@@ -58,9 +60,9 @@ export function readScript(large: Large): string {
 [ -e "./$name" ] || { printf 'missing 0 %s\\n' "$real"; exit; }
 [ -r "./$name" ] || fail unreadable
 facts "./$name"
-if [ "$size" -le ${isStream && large.always ? 0 : MAX_WHOLE_BYTES} ]; then
+if [ "$size" -le ${isStream && large.always ? 0 : MAX_EDITABLE_BYTES} ]; then
   printf 'whole %s %s\\n' "$size" "$real"
-  exec head -c ${MAX_WHOLE_BYTES + 1} "./$name"
+  exec head -c ${MAX_EDITABLE_BYTES + 1} "./$name"
 fi
 ${isStream ? `[ "$size" -le ${large.stream} ] || { printf 'too_large %s %s\\n' "$size" "$real"; exit; }` : ''}
 printf 'large %s %s\\n' "$size" "$real"
@@ -71,7 +73,7 @@ function onLarge(large: Large): string {
   if (large === 'sum') return 'sum <"./$name" >&2';
   if ('stream' in large) return 'head -c "$size" "./$name" | sum >&2 &\nhead -c "$size" "./$name" && wait';
   const [from, to] = large.lines;
-  return `tail -n +${from} "./$name" | head -n ${to - from + 1} | head -c ${MAX_WHOLE_BYTES + 1}`;
+  return `tail -n +${from} "./$name" | head -n ${to - from + 1} | head -c ${MAX_EDITABLE_BYTES + 1}`;
 }
 
 /** Where the path must lead at the moment of writing, and the SHA-256 of the file there. Without one, there is no file. */

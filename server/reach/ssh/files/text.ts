@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import type { Call } from '../../../core/call.js';
 import { ReacherError } from '../../../core/errors.js';
 import { REDACTED } from '../../../core/secrets.js';
 
@@ -30,14 +29,6 @@ export function decode(bytes: Buffer): Decoded {
 export interface Masked {
   text: string;
   hidden: string[];
-}
-
-/** Scrubs a text that is not part of the result as it stands, so its marks are not counted. */
-export function scrubQuietly(call: Pick<Call, 'scrub' | 'redacted'>, text: string): string {
-  const { redacted } = call;
-  const scrubbed = call.scrub(text);
-  call.redacted = redacted;
-  return scrubbed;
 }
 
 /** A mark that the text holds to the letter stands for itself. */

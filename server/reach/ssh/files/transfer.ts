@@ -1,11 +1,15 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { type Lane, placeForReplies } from '../../../core/budget.js';
 import { ReacherError } from '../../../core/errors.js';
-import { converse, type Dialogue, nameOf, type Target } from './dialogue.js';
-import { type Expected, type Large, MAX_WHOLE_BYTES, readScript, stageScript, writeScript } from './scripts.js';
-
-/** Holding more than this takes a place in the memory budget. */
-const FREE_BYTES = 512 * 1024;
+import { converse, type Dialogue, nameOf, type RemoteFile } from './dialogue.js';
+import {
+  COPIES_HELD,
+  type Expected,
+  type Large,
+  MAX_EDITABLE_BYTES,
+  readScript,
+  stageScript,
+  writeScript,
+} from './scripts.js';
 
 /** A file as its host describes it. */
 export interface Found {
@@ -17,7 +21,7 @@ export interface Found {
 
 export interface Download extends Found {
   /** All that the host sends, which must be small enough to hold. */
-  collect(room: Lane): Promise<Buffer>;
+  collect(): Promise<Buffer>;
   /** The bytes of a large file. They end with an error unless the host's own sum agrees. */
   checked(): AsyncGenerator<Buffer>;
   /** The host's SHA-256 of a large file. */
@@ -34,8 +38,8 @@ export function sha256Of(bytes: Buffer): string {
   return createHash('sha256').update(bytes).digest('hex');
 }
 
-export function download<T>(target: Target, large: Large, take: (it: Download) => Promise<T>): Promise<T> {
-  return converse(target, readScript(large), async (host) => {
+export function download<T>(remote: RemoteFile, large: Large, take: (it: Download) => Promise<T>): Promise<T> {
+  return converse(remote, readScript(large), async (host) => {
     host.endInput();
     const [state = '', size, ...path] = (await host.answer()).split(' ');
     if (state === 'missing' || state === 'too_large') await host.finish();
@@ -45,7 +49,7 @@ export function download<T>(target: Target, large: Large, take: (it: Download) =
       stderr ??= host.finish();
       const [found] = /[0-9a-f]{64}$/m.exec(await stderr) ?? [];
       if (found) return found;
-      throw new ReacherError('bad_reply', `The host gave no checksum for ${nameOf(target)}`);
+      throw new ReacherError('bad_reply', `The host gave no checksum for ${nameOf(remote)}`);
     }
     async function* checked(): AsyncGenerator<Buffer> {
       const hash = createHash('sha256');
@@ -54,15 +58,15 @@ export function download<T>(target: Target, large: Large, take: (it: Download) =
         yield piece;
       }
       if (hash.digest('hex') === (await sum())) return;
-      throw new ReacherError('conflict', `${nameOf(target)} changed while it was read`, { hint: 'Try again.' });
+      throw new ReacherError('conflict', `${nameOf(remote)} changed while it was read`, { hint: 'Try again.' });
     }
-    async function collect(room: Lane): Promise<Buffer> {
-      if (Number(size) > FREE_BYTES) await placeForReplies(room, target.call);
+    async function collect(): Promise<Buffer> {
       const pieces: Buffer[] = [];
       let length = 0;
       for await (const piece of host.rest()) {
         length += piece.length;
-        if (length > MAX_WHOLE_BYTES) throw tooMuch(target);
+        if (length > MAX_EDITABLE_BYTES) throw tooMuch(remote);
+        await remote.call.memory.reserve(piece.length * COPIES_HELD);
         pieces.push(piece);
       }
       return Buffer.concat(pieces);
@@ -71,27 +75,27 @@ export function download<T>(target: Target, large: Large, take: (it: Download) =
   });
 }
 
-function tooMuch(target: Target): ReacherError {
-  return new ReacherError('too_large', `That is more than 2 MB of ${nameOf(target)}`, {
+function tooMuch(remote: RemoteFile): ReacherError {
+  return new ReacherError('too_large', `That is more than 2 MB of ${nameOf(remote)}`, {
     hint: 'Ask for fewer lines, or use save: true.',
   });
 }
 
 /** Resolves to whether the file is new. */
-export async function replaceFile(target: Target, upload: Upload, expected: Expected): Promise<boolean> {
-  return (await send(target, writeScript(newId(), upload.sha256, expected), upload, true)) === 'created';
+export async function replaceFile(remote: RemoteFile, upload: Upload, expected: Expected): Promise<boolean> {
+  return (await send(remote, writeScript(newId(), upload.sha256, expected), upload, true)) === 'created';
 }
 
 /** Puts bytes in a private file, for a command to read. Resolves to its path. */
-export async function stage(target: Target, upload: Upload): Promise<string> {
-  return (await send(target, stageScript(newId(), upload.sha256), upload, false)).slice('staged '.length);
+export async function stage(remote: RemoteFile, upload: Upload): Promise<string> {
+  return (await send(remote, stageScript(newId(), upload.sha256), upload, false)).slice('staged '.length);
 }
 
 function newId(): string {
   return randomBytes(8).toString('hex');
 }
 
-async function send(target: Target, script: string, { size, bytes }: Upload, replaces: boolean): Promise<string> {
+async function send(remote: RemoteFile, script: string, { size, bytes }: Upload, replaces: boolean): Promise<string> {
   let sent: number | undefined;
   let answer: string | undefined;
 
@@ -108,14 +112,14 @@ async function send(target: Target, script: string, { size, bytes }: Upload, rep
     return answer;
   }
 
-  return converse(target, script, talk).catch((error: unknown) => {
+  return converse(remote, script, talk).catch((error: unknown) => {
     if (answer) return answer;
     // A failure that the script has named comes with a hint, and has left the old file whole.
     if (sent === undefined || !(error instanceof ReacherError) || 'stderr' in error.fields) throw error;
     const fields = { bytes_sent: sent, size };
     if (replaces && sent === size) {
       const hint = 'It is whole, and either the old or the new one. Read it to see which.';
-      throw new ReacherError('connection_lost', `${nameOf(target)} was sent, but not confirmed`, {
+      throw new ReacherError('connection_lost', `${nameOf(remote)} was sent, but not confirmed`, {
         hint,
         fields: { ...fields, unconfirmed: true },
       });

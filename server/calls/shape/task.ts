@@ -3,23 +3,22 @@ import { type JsonObject, stringifyJson } from '../../core/formats/json.js';
 import { type Lens, searches } from '../../core/payload.js';
 import { fingerprint, type Position, writeCursor } from './cursor.js';
 import { buildIndex, type Index, readExcerpt } from './excerpt.js';
-import { adding } from './find/search.js';
+import { adding } from './fields.js';
 import { createSizeOf } from './measure.js';
 import type { Outside } from './outside.js';
-import { bytesInChunks, collect } from './read/bytes.js';
 import { type Origin, readOrigin } from './read/origin.js';
 import { renderPage, sectionsOf } from './render.js';
-import { pack, type Source, unpack, viewOf } from './source.js';
+import { charsOf, pack, type Source, unpack, viewOf } from './source.js';
 
 /** Reading all of a smaller view costs little more than reading a page of it. */
 const MIN_INDEXED_CHARS = 250_000;
 const RESTARTED = 'Read from the top: to read on, repeat the pick, format and find that gave the cursor';
 
 /** All the work of shaping one page. It is plain data, so it can run on the main thread or on another. */
-export interface Job {
+export interface Task {
   input:
     | { fresh: Omit<Source, 'fields' | 'body'>; fields: JsonObject; origin?: Origin }
-    | { packedBytes: number }
+    | { blocks: number }
     | { index: Index };
   lens: Lens;
   maxChars: number;
@@ -35,35 +34,34 @@ export interface Done {
   text: string;
 }
 
-export async function runJob(job: Job, outside: Outside): Promise<Done> {
-  const { input, lens, maxChars, id, from } = job;
+export async function runTask(task: Task, outside: Outside): Promise<Done> {
+  const { input, lens, maxChars, id, from } = task;
   if ('index' in input) {
     const { success, root } = input.index;
     const sections = await readExcerpt(root, from, maxChars, outside.chunk);
     return { success, text: (await renderPage({ success, sections, lens, maxChars, from, id })).text };
   }
-  if ('packedBytes' in input) {
-    const packed = await collect(bytesInChunks(input.packedBytes, outside.chunk).range(0, Infinity));
-    const source = unpack(packed ?? Buffer.alloc(0));
+  if ('blocks' in input) {
+    const source = await unpack(input.blocks, outside.chunk);
     checkReadable(source, lens);
     const note = from.length === 0 && !lens.pick?.length && !searches(lens) ? RESTARTED : undefined;
-    return show(source, job, outside, { note });
+    return show(source, task, outside, { note });
   }
 
   const { fresh, origin } = input;
   // What a failed command printed is as worth searching as any other output.
   const isComplaint = !fresh.success && origin && 'payload' in origin;
-  const read = origin && (await readOrigin(origin, { ...job, lens: isComplaint ? {} : lens, outside }));
+  const read = origin && (await readOrigin(origin, { ...task, lens: isComplaint ? {} : lens, outside }));
   const fields = adding({ redacted: (await outside.redacted()) || undefined, ...input.fields }, { ...read?.fields });
   const onlyFor = read?.isSearched ? fingerprint(lens) : undefined;
   const source = { ...fresh, fields: stringifyJson(fields), body: read?.body, isComplaint, entry: lens.entry, onlyFor };
   const text = wholeText(source, lens, maxChars);
-  return text ? { success: source.success, text } : show(source, job, outside);
+  return text ? { success: source.success, text } : show(source, task, outside);
 }
 
 /** Renders a page of a whole source, and keeps what further pages and searches will need. */
-async function show(source: Source, job: Job, outside: Outside, said?: JsonObject): Promise<Done> {
-  const { input, lens, maxChars, from, id } = job;
+async function show(source: Source, task: Task, outside: Outside, said?: JsonObject): Promise<Done> {
+  const { input, lens, maxChars, from, id } = task;
   const { success } = source;
   const sizeOf = createSizeOf();
   const view = await viewOf(source, lens);
@@ -82,10 +80,6 @@ async function show(source: Source, job: Job, outside: Outside, said?: JsonObjec
     await outside.keepIndex({ success, root }, blocks);
   }
   return { success, text };
-}
-
-function charsOf({ fields, body }: Source): number {
-  return fields.length + (body?.text.length ?? 0);
 }
 
 /** The usual case: the result fits as it is, so its pieces are joined without being parsed again. */

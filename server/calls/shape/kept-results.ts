@@ -3,12 +3,11 @@ import { loggable, ReacherError } from '../../core/errors.js';
 import type { Lens } from '../../core/payload.js';
 import type { Log, Vault } from '../../core/services.js';
 import type { Db } from '../../store/engine/db.js';
-import { inChunks } from '../kept/chunks.js';
 import { createChunkStore } from '../kept/sealed-chunks.js';
 import { fingerprint } from './cursor.js';
 import type { Index } from './excerpt.js';
-import type { Job } from './job.js';
 import type { Outside } from './outside.js';
+import type { Task } from './task.js';
 
 /** A kept result opens only for the member and the tool that it was made for. */
 export interface Key {
@@ -19,7 +18,7 @@ export interface Key {
 }
 
 export interface Found {
-  input: Job['input'];
+  input: Task['input'];
   chunk: Outside['chunk'];
   /** The size of the source, if that is what was found. */
   chars?: number;
@@ -33,7 +32,7 @@ export interface Kept {
 }
 
 export function createKept(db: Db, vault: Vault, log: Log): Kept {
-  const sources = createChunkStore<{ packedBytes: number; chars: number }>(db, vault);
+  const sources = createChunkStore<{ blocks: number; chars: number }>(db, vault);
   const indexes = createChunkStore<Index>(db, vault);
   const sourceKey = ({ call, tool, id }: Key) => ({ member: call.access.member.id, id: `${tool}/${id}` });
   const indexKey = (key: Key) => sourceKey({ ...key, id: `${key.id}/${fingerprint(key.lens)}` });
@@ -50,10 +49,10 @@ export function createKept(db: Db, vault: Vault, log: Log): Kept {
 
   return {
     keeper: (key) => ({
-      keepSource: (packed, chars) =>
+      keepSource: (blocks, chars) =>
         took(
           key,
-          sources.put(sourceKey(key), inChunks([packed]), () => ({ packedBytes: packed.length, chars })),
+          sources.put(sourceKey(key), blocks, () => ({ blocks: blocks.length, chars })),
         ),
       keepIndex: (index, blocks) =>
         took(
