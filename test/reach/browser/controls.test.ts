@@ -21,16 +21,18 @@ const CONTROLS = `<title>Controls</title><label id=label>Name <input id=text val
   <label id=terms><input id=agree type=checkbox><a href=/terms>I agree to the terms and conditions</a></label>
   <button id=guarded onclick="fetch('/guarded').then((it) => this.textContent = 'Got ' + it.status)">Guarded</button>
   <button id=print onclick=print()>Print</button><input id=mail type=email value=a@b>
-  <a id=script href="javascript:void(plain.title = 'ran')" onclick=crowd()>Script</a>
-  <button id=queue onclick="requestAnimationFrame(() => { crowd(); setTimeout(() => plain.title = 'drawn') })">Queue</button>
-  <input id=echo oninput="crowd(); setTimeout(() => plain.title = this.value)">
+  <a id=script href="javascript:void(plain.title = 'ran')" onmouseover=delayFrame()>Script</a>
+  <button id=queue onmouseover=delayFrame() onclick="requestAnimationFrame(() => plain.title = 'drawn')">Queue</button>
+  <input id=echo onfocus=delayFrame() oninput="requestAnimationFrame(() => plain.title = this.value)">
   <a id=dead href=/nothing onclick="navigation.addEventListener('navigate', (it) => it.preventDefault(), { once: true })">Dead</a>
   <form action=/sent><label>Email <input id=email required></label><button id=send>Send</button></form>
   <p id=card draggable=true>Card</p><p id=bin ondragover="return false" ondrop="this.textContent = 'Full'">Bin</p>
   <script>host.attachShadow({ mode: 'open' }).innerHTML = '<input aria-label=Shadow>';
-    // Queues tasks that the next command would overtake, were it not held back.
-    function crowd() {
-      for (let n = 0; n < 40; n++) setTimeout(() => { for (const end = Date.now() + 4; Date.now() < end; ); });
+    // A frame that is slow to draw makes the next one late, and with it the work that waits for that one.
+    function delayFrame() {
+      const fog = document.body.appendChild(document.createElement('div'));
+      fog.innerHTML = '<div style="position: fixed; inset: 0; pointer-events: none; background: red; filter: blur(5px)"></div>'.repeat(6);
+      requestAnimationFrame(() => requestAnimationFrame(() => fog.remove()));
     }</script>`;
 
 const PAGES = {
@@ -146,7 +148,7 @@ describe.skipIf(!hasChromium)('an action takes effect, or fails and says why', (
     ['click #script\nget attr #plain title', 'ran'],
     ['click #queue\nget attr #plain title', 'drawn'],
     ['fill #echo typed\nget attr #plain title', 'typed'],
-    ['eval document.querySelector("#script").click()\nget attr #plain title', 'ran'],
+    ['mouse move 0 0\nhover #script\nmouse down\nmouse up\nget attr #plain title', 'ran'],
     ['click #dead\nget title', 'Controls'],
     ['check #terms\nis checked #agree', 'true'],
     ['type #mail .c\nget value #mail', 'a@b.c'],
