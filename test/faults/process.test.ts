@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { copyEmptyDatabase } from '../support/launch.ts';
+import { copyDatabase } from '../support/launch.ts';
 import { scratchDir, sendJson } from '../support/loopback.ts';
 import { hasPostgres, startReacher } from '../support/reacher.ts';
 import { startScene } from './scene.ts';
 
 test('on the embedded store, SIGTERM exits with 0', async () => {
   const dir = scratchDir();
-  copyEmptyDatabase(dir, {});
+  copyDatabase(process.env.TEST_EMBEDDED_EMPTY, { dir, env: {} });
   const reacher = await startReacher({ store: 'embedded', dir, ownProcess: true });
   expect((await reacher.kill()).code).toBe(0);
   await reacher.stop();

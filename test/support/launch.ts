@@ -22,14 +22,14 @@ function variables(dir, env) {
 }
 
 /** Spares a first start on the embedded store the seconds that it takes to make a database. */
-export function copyEmptyDatabase(dir, env) {
-  const [ready, path] = [process.env.TEST_EMBEDDED_DIR, join(dir, 'db')];
+export function copyDatabase(ready, { dir, env }) {
+  const path = join(dir, 'db');
   if (ready && !env.DATABASE_URL && !existsSync(path)) cpSync(ready, path, { recursive: true });
 }
 
 /** Runs the built program in `dir`, which is also its data directory, with no other variable of ours. */
 export function launch(args, { dir, env = {}, input = '' }) {
-  if (args[0] === 'restore') copyEmptyDatabase(dir, env);
+  if (args[0] === 'restore') copyDatabase(process.env.TEST_EMBEDDED_EMPTY, { dir, env });
   const child = spawn(process.execPath, [...FLAGS, MAIN, ...args], {
     cwd: dir,
     env: variables(dir, env),
@@ -120,7 +120,7 @@ async function dependenciesIn({ dir, env }) {
     version: VERSION,
     serve: async () => (await serveHere({ dir, env })).kill(),
     async restore(file) {
-      copyEmptyDatabase(dir, env);
+      copyDatabase(process.env.TEST_EMBEDDED_EMPTY, { dir, env });
       return (await built('service/restore')).restore(config(), file);
     },
     variable: (name) => settings.readVariable(name, from),

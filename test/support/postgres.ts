@@ -11,7 +11,7 @@ import { program } from './programs.ts';
 export const unprivileged = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};
 
 /** A cluster of its own on loopback. Only a benchmark or a crash test needs it `durable`. */
-export async function startPostgres({ durable = false } = {}) {
+export async function startPostgres({ durable = false, settings = [] } = {}) {
   const dir = mkdtempSync(join(tmpdir(), 'reacher-pg-'));
   if (unprivileged.uid) chownSync(dir, unprivileged.uid, unprivileged.gid);
   const port = await freePort();
@@ -21,8 +21,9 @@ export async function startPostgres({ durable = false } = {}) {
       cwd: dir,
       stdio: 'pipe',
     });
-  const settings = `-p ${port} -h 127.0.0.1 -k '' -c max_connections=300 -c fsync=${durable ? 'on' : 'off'}`;
-  const start = () => run('pg_ctl', '-w', '-l', join(dir, 'log'), '-o', settings, 'start');
+  const all = ['max_connections=300', `fsync=${durable ? 'on' : 'off'}`, ...settings];
+  const options = `-p ${port} -h 127.0.0.1 -k '' -c ${all.join(' -c ')}`;
+  const start = () => run('pg_ctl', '-w', '-l', join(dir, 'log'), '-o', options, 'start');
   const stop = (mode = 'fast') => run('pg_ctl', '-w', '-m', mode, 'stop');
   run('initdb', '-U', 'reacher', '-A', 'trust', '-E', 'UTF8', '--locale=C', '--no-sync');
   start();
@@ -48,9 +49,12 @@ export async function sql(url, text, values = []) {
   }
 }
 
-/** The URL of a new, empty database in a cluster. */
-export async function createDatabase(clusterUrl) {
+/** The database of the tests' cluster that has the schema and no rows. */
+export const MIGRATED = 'migrated';
+
+/** The URL of a new database in a cluster. It is empty, unless it is a copy of a `template`. */
+export async function createDatabase(clusterUrl, template = 'template1') {
   const name = `test_${randomBytes(6).toString('hex')}`;
-  await sql(clusterUrl, `create database ${name}`);
+  await sql(clusterUrl, `create database ${name} template ${template}`);
   return new URL(name, clusterUrl).href;
 }

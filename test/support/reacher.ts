@@ -1,17 +1,21 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { copyEmptyDatabase, runCli, serveHere, serveInOwnProcess } from './launch.ts';
+import pg from 'pg';
+import { copyDatabase, runCli, serveHere, serveInOwnProcess } from './launch.ts';
 import { scratchDir } from './loopback.ts';
-import { createDatabase, sql } from './postgres.ts';
+import { createDatabase, MIGRATED } from './postgres.ts';
 
 export const OWNER = 'owner@localhost';
 export const hasPostgres = Boolean(process.env.TEST_POSTGRES_URL);
 export const STORES = hasPostgres ? ['postgres', 'embedded'] : ['embedded'];
 
 /** The settings of a new, empty Postgres database. */
-export async function postgresSettings(clusterUrl = process.env.TEST_POSTGRES_URL) {
-  return { DATABASE_URL: await createDatabase(clusterUrl), REACHER_MASTER_KEY: randomBytes(32).toString('base64') };
+export async function postgresSettings(clusterUrl = process.env.TEST_POSTGRES_URL, template = undefined) {
+  return {
+    DATABASE_URL: await createDatabase(clusterUrl, template),
+    REACHER_MASTER_KEY: randomBytes(32).toString('base64'),
+  };
 }
 
 /**
@@ -20,11 +24,17 @@ export async function postgresSettings(clusterUrl = process.env.TEST_POSTGRES_UR
  * embedded store its `dir`).
  */
 export async function startReacher({ env: given = {}, store = STORES[0], dir = scratchDir(), ownProcess } = {}) {
-  const env = { ...(store === 'postgres' && !given.DATABASE_URL && (await postgresSettings())), ...given };
-  if (!ownProcess) copyEmptyDatabase(dir, env);
+  const env = {
+    ...(store === 'postgres' && !given.DATABASE_URL && (await postgresSettings(undefined, MIGRATED))),
+    ...given,
+  };
+  if (!ownProcess) copyDatabase(process.env.TEST_EMBEDDED_MIGRATED, { dir, env });
   const apart = ownProcess || !process.env.VITEST || Object.keys(env).some((name) => /^(NODE_|TZ$|TMPDIR$)/.test(name));
   const { pid, seen, kill } = await (apart ? serveInOwnProcess : serveHere)({ dir, env });
   const { url, token: localToken } = JSON.parse(readFileSync(join(dir, 'cli.json'), 'utf8'));
+  // Tests poll the database, and each new connection costs Postgres a process.
+  const outside = { connectionString: env.DATABASE_URL, idleTimeoutMillis: 1_000, allowExitOnIdle: true };
+  const pool = env.DATABASE_URL && new pg.Pool(outside).on('error', () => {});
 
   const reacher = {
     url,
@@ -33,9 +43,9 @@ export async function startReacher({ env: given = {}, store = STORES[0], dir = s
     pid,
     ownerLink: /\S+\/invite\/\S+/.exec(seen.stdout)?.[0],
     output: () => seen.stdout + seen.stderr,
-    sql(text, values) {
-      if (!env.DATABASE_URL) throw new Error('The embedded store takes no SQL from outside');
-      return sql(env.DATABASE_URL, text, values);
+    async sql(text, values = []) {
+      if (!pool) throw new Error('The embedded store takes no SQL from outside');
+      return (await pool.query(text, values)).rows;
     },
 
     /** Resolves to {code, stdout, stderr}. */

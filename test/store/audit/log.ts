@@ -2,14 +2,14 @@ import { createAuditWriter } from '../../../server/store/audit/writer.ts';
 import { migrate } from '../../../server/store/engine/migrate.ts';
 import { openPostgres } from '../../../server/store/engine/postgres.ts';
 import { openKeyring } from '../../../server/vault/keyring.ts';
-import { createDatabase, sql } from '../../support/postgres.ts';
+import { createDatabase, MIGRATED, sql } from '../../support/postgres.ts';
 
 export const DAY = 86_400_000;
 export const quiet = { debug() {}, info() {}, warn() {}, error() {} };
 
 /** A store with no server on it. */
 export async function openStore(url = undefined) {
-  const own = url ?? (await createDatabase(process.env.TEST_POSTGRES_URL));
+  const own = url ?? (await createDatabase(process.env.TEST_POSTGRES_URL, MIGRATED));
   const store = await openPostgres({ url: own, poolSize: 10, timeoutMs: 600_000, log: quiet });
   await migrate(store.db);
   return { ...store, url: own };
