@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { PGlite, type PGliteOptions, types } from '@electric-sql/pglite';
 import { drizzle } from 'drizzle-orm/pglite';
@@ -9,12 +9,16 @@ import type { Log } from '../../core/services.js';
 import type { Store } from './db.js';
 import { lockDirectory } from './directory-lock.js';
 import { guardDisk } from './embedded-disk.js';
+import { syncAll, syncing, syncPath } from './embedded-sync.js';
 
 /** PGlite's own conversions make a string for each byte, which takes a hundred times the value's size in memory. */
 const BYTES_AS_HEX: PGliteOptions = {
   serializers: { [types.BYTEA]: (bytes: Uint8Array) => `\\x${Buffer.from(bytes).toString('hex')}` },
   parsers: { [types.BYTEA]: (text) => Buffer.from(text.slice(2), 'hex') },
 };
+
+/** The default method, `fdatasync`, does nothing in PGlite. */
+const SETTINGS = ['fsync=on', 'wal_sync_method=fsync', 'max_wal_size=64MB', 'min_wal_size=32MB'];
 
 export async function openEmbedded(dataDir: string, log: Log): Promise<Store> {
   const unlock = await lockDirectory(dataDir);
@@ -37,7 +41,8 @@ async function start(path: string, log: Log): Promise<PGlite> {
   let panic: string | undefined;
   const client = await PGlite.create(path, {
     ...BYTES_AS_HEX,
-    startParams: [...PGlite.defaultStartParams, '-c', 'max_wal_size=64MB', '-c', 'min_wal_size=32MB'],
+    extensions: { syncing },
+    startParams: [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ['-c', setting])],
     onStderr(line) {
       panic = /\] PANIC: +(.*)/.exec(line)?.[1] ?? panic;
       return false;
@@ -62,5 +67,7 @@ async function create(path: string): Promise<void> {
   const workerData = { library: createRequire(import.meta.url).resolve('@electric-sql/pglite'), path: draft };
   const worker = new Worker(CREATE, { eval: true, execArgv: [], workerData });
   await once(worker, 'message').finally(() => worker.terminate());
+  syncAll(draft);
   renameSync(draft, path);
+  syncPath(dirname(path));
 }
