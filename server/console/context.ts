@@ -1,6 +1,7 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import { createMiddleware } from 'hono/factory';
+import { ReacherError } from '../core/errors.js';
 import type { Member } from '../core/member.js';
 import type { Operation } from '../team/operation.js';
 import { enterAdminPage } from '../team/refusals.js';
@@ -47,6 +48,9 @@ export function localPath(path: string | undefined): string {
 /** Sends a stranger to sign in first. */
 export const signedIn = createMiddleware<MemberEnv>(async (c, next) => {
   if (!c.var.visitor) {
+    // A redirect would lose the text of a note, which the page of an error gives back.
+    if (c.var.sent.content)
+      throw new ReacherError('unauthenticated', 'Your session has ended', { hint: 'Sign in again.' });
     const { pathname, search } = new URL(c.req.url);
     const comeBack = c.req.method === 'GET' && pathname !== '/';
     return c.redirect(comeBack ? `/signin?next=${encodeURIComponent(pathname + search)}` : '/signin', 303);

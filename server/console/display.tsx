@@ -16,7 +16,7 @@ export interface TableProps<Row> {
 export function Table<Row>({ rows, columns, actions, empty }: TableProps<Row>): JSX.Element {
   if (rows.length === 0) return <p class="empty">{empty}</p>;
   return (
-    <table>
+    <table class="rows">
       <thead>
         <tr>
           {Object.keys(columns).map((heading) => (

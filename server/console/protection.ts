@@ -1,5 +1,5 @@
 import { createHmac, randomBytes } from 'node:crypto';
-import type { MiddlewareHandler } from 'hono';
+import type { Context, MiddlewareHandler } from 'hono';
 import { timingSafeEqual } from 'hono/utils/buffer';
 import { ReacherError } from '../core/errors.js';
 import type { PageEnv } from './context.js';
@@ -18,6 +18,12 @@ export const securityHeaders: MiddlewareHandler<PageEnv> = (c, next) => {
   return next();
 };
 
+/** Whether a page of another site sent the request. */
+export function isForeign(c: Context): boolean {
+  const origin = c.req.header('origin');
+  return origin !== undefined && origin !== c.get('publicUrl') && origin !== new URL(c.req.url).origin;
+}
+
 /** Every request that changes something must come from a form that we gave this very browser and session. */
 export function csrfProtection(key: Uint8Array): MiddlewareHandler<PageEnv> {
   return async (c, next) => {
@@ -32,9 +38,7 @@ export function csrfProtection(key: Uint8Array): MiddlewareHandler<PageEnv> {
     c.set('formToken', token);
 
     if (c.req.method !== 'GET' && c.req.method !== 'HEAD') {
-      const origin = c.req.header('origin');
-      const foreign = origin !== undefined && origin !== c.var.publicUrl && origin !== new URL(c.req.url).origin;
-      if (foreign || !(await timingSafeEqual(c.var.sent.csrf ?? '', token))) {
+      if (isForeign(c) || !(await timingSafeEqual(c.var.sent.csrf ?? '', token))) {
         throw new ReacherError('forbidden', 'This form has expired, or did not come from Reacher', {
           hint: 'Go back, reload the page, and send it again.',
         });

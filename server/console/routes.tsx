@@ -15,7 +15,7 @@ import { Question, questionPage, readAnswer } from './forms/question.js';
 import { limitForms, readForm } from './forms/read.js';
 import { pages } from './pages/index.js';
 import { problemPage } from './problem.js';
-import { csrfProtection, securityHeaders } from './protection.js';
+import { csrfProtection, isForeign, securityHeaders } from './protection.js';
 import { signInRoutes } from './sign-in/routes.js';
 
 const ASSETS = { 'style.css': 'text/css; charset=utf-8', 'icon.svg': 'image/svg+xml' };
@@ -77,13 +77,14 @@ export function consoleRoutes(dependencies: Dependencies): Hono<MemberEnv> {
 
   app.onError((err, c) => {
     if (err instanceof Question) return questionPage(c, err, forms);
-    if (err instanceof ReacherError)
-      return c.html(problemPage('That did not work', plainly(err.message, err.hint)), httpStatusOf(err));
+    // Another site must not put its words on a page of ours. A form that was too large has not been read.
+    const unsaved = isForeign(c) ? undefined : c.var.sent?.content;
+    if (err instanceof ReacherError) {
+      return c.html(problemPage('That did not work', plainly(err.message, err.hint), unsaved), httpStatusOf(err));
+    }
     log.error({ err }, 'a page failed');
-    return c.html(
-      problemPage('Something went wrong', "Try again. If it lasts, an admin should see the server's log"),
-      500,
-    );
+    const advice = "Try again. If it lasts, an admin should see the server's log";
+    return c.html(problemPage('Something went wrong', advice, unsaved), 500);
   });
   return app;
 }

@@ -212,7 +212,9 @@ describe('a mistake', () => {
     ['/audit/export?member=nobody&text=kept', 'Search', { member: /email address/ }],
     ['/rules?tool=ssh_exec&member=nobody&hostname=web&command=kept', 'Check', { member: /email address/ }],
   ])('in the search %s is shown beside its field', async (path, label, expected) => {
-    const { fields, mistakes } = formWith(await admin.go(path), label);
+    const page = await admin.go(path);
+    expect(page.html).not.toContain('Nothing matches');
+    const { fields, mistakes } = formWith(page, label);
     expect(Object.values(fields)).toContain('kept');
     expect(Object.keys(mistakes)).toEqual(Object.keys(expected));
     for (const [field, words] of Object.entries(expected)) expect(mistakes[field]).toMatch(words);

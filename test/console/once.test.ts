@@ -153,3 +153,18 @@ test.skipIf(!hasPostgres)('two clicks that reach two replicas make one token', a
   theOne((await Promise.all(clicks)).map(copyOn));
   expect(await one.api('GET', '/tokens')).toHaveLength(1);
 });
+
+test("a note's text is given back once its session has ended, but not to a form from another site", async () => {
+  const writer = createVisitor(reacher.url);
+  await writer.join((await reacher.api('POST', '/members', { email: 'writer@example.com' })).link);
+  const [page, typed] = [await writer.go('/notes/new'), { title: 'Long', content: 'an hour of work' }];
+  await reacher.api('PATCH', '/members/writer@example.com', { disabled: true });
+  expect(copyOn(await writer.press(page, 'Save', typed))).toBe(typed.content);
+  writer.cookies.delete('reacher_session');
+  expect(copyOn(await writer.press(page, 'Save', typed))).toBe(typed.content);
+  const foreign = { method: 'POST', body: new URLSearchParams(typed), headers: { origin: 'https://other.example' } };
+  expect(await writer.go('/notes/new', foreign)).toMatchObject({
+    status: 403,
+    html: expect.not.stringContaining('hour'),
+  });
+});

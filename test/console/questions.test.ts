@@ -93,3 +93,11 @@ test('a question gives back what was typed when it is cancelled', async () => {
   expect(formWith(back, 'Save').fields).toMatchObject(typed);
   expect(textOf((await admin.press(await admin.press(back, 'Save'), 'Save')).html)).toContain('deleted: 1');
 });
+
+test('an import asks before it deletes a credential that its preview did not name', async () => {
+  await reacher.api('POST', '/hosts', { name: 'gate', address: '127.0.0.1', port: 9 });
+  const preview = await press('/hosts/_import', 'Preview', { text: 'Host gate\n  HostName 127.0.0.1\n  Port 10' });
+  await addApi('behind', { via: 'gate' });
+  await reacher.api('PUT', '/credentials/behind', { shared: true, secret: 'the-shared-token' });
+  expect(lossesOn(await admin.press(preview, 'Import these'))).toEqual(['The shared credential for behind']);
+});

@@ -69,7 +69,7 @@ describe.skipIf(!hasSshd || !hasPostgres)("a command's output in the console", (
       await ssh({ command: 'echo $((6 * 7))' });
       const { id, callId } = await lastRow();
       const read = async (visitor) => visitor.submit(await visitor.go('/audit'), {}, `/audit/${id}/transcript`);
-      expect((await asAna.go(`/audit/${id}`)).html).toContain('Read what it was given');
+      expect((await asAna.go(`/audit/${id}`)).html).toContain('Read its transcript');
       for (const reader of [asAna, asOwner]) expect((await read(reader)).html).toContain('42\n');
       expect((await read(asBob)).status).toBe(404);
       const readings = await reacher.api('GET', `/audit?action=audit.transcript&call=${callId}`);

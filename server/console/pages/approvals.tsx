@@ -105,7 +105,7 @@ async function page(c: Visit): Promise<Response> {
   const hasOffers = approval.timed.length + approval.always.length > 0;
   return c.render(
     <Page
-      title={status === 'pending' ? 'Approve this call?' : 'Approval'}
+      title={status !== 'pending' ? 'Approval' : mayDecide ? 'Approve this call?' : 'Waiting for an admin'}
       lead={
         <>
           For <strong>{member}</strong>, who called {tool} through <Exact text={client} />.
@@ -114,15 +114,15 @@ async function page(c: Visit): Promise<Response> {
     >
       <Form action={href`/approvals/${id}`} class="approval">
         <input type="hidden" name="shown" value={approval.shown} />
+        {status === 'pending' && !mayDecide && (
+          <p class="notice">An admin other than you must approve this. Send them this page's link.</p>
+        )}
         <CallCard approval={approval} />
         {hasOffers && <Offers approval={approval} />}
         {added.length > 0 && (
           <Card title="What it added to the rules" help="Withdrawing removes this. It undoes no call that has run.">
             <Sentences of={added} />
           </Card>
-        )}
-        {status === 'pending' && !mayDecide && (
-          <p class="notice">An admin other than you must approve this. Send them this page's link.</p>
         )}
         <div class="row decide">
           {mayDecide && <Decision value="approve">Approve once</Decision>}

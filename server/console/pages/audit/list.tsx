@@ -7,7 +7,7 @@ import type { AuditEvent } from '../../../team/audit/event.js';
 import { showSwitches } from '../../../team/switches.js';
 import { href, type MemberEnv, type Visit } from '../../context.js';
 import { Badge, Exact, Line, Sentence, Table, When } from '../../display.js';
-import { Field, Select } from '../../forms/fields.js';
+import { Field, Fold, Select } from '../../forms/fields.js';
 import { Action, QueryForm } from '../../forms/form.js';
 import type { Mistake } from '../../forms/mistakes.js';
 import { orAgain } from '../../forms/submit.js';
@@ -26,17 +26,21 @@ const Filters: FC<{ mistakes?: Set<Mistake>; admin: boolean }> = ({ mistakes, ad
     <div class="fields">
       <Field label="Words" type="search" name="text" placeholder="restart nginx, or a call id" />
       <Field label="Where" name="target" placeholder="a host, tag or connection" />
-      <Field label="Only this host" name="host" placeholder="its whole name" />
-      {admin && <Field label="Who" name="member" placeholder="an email address" />}
-      <Select label="Kind" name="kind" options={Object.entries(KINDS)} />
-      <Select label="Outcome" name="outcome" options={OUTCOMES} />
+      <Field label="When" name="during" placeholder="last night, or 24h" />
     </div>
-    <div class="fields">
-      <Field label="From" name="since" placeholder="yesterday 08:00" />
-      <Field label="To" name="until" placeholder="2026-03-14 18:30" />
-      <Field label="Or when" name="during" placeholder="last night, or 24h" />
-      <Field label="Time zone of these" name="timeZone" placeholder="UTC" />
-    </div>
+    <Fold summary="More filters">
+      <div class="fields">
+        <Field label="Only this host" name="host" placeholder="its whole name" />
+        {admin && <Field label="Who" name="member" placeholder="an email address" />}
+        <Select label="Kind" name="kind" options={Object.entries(KINDS)} />
+        <Select label="Outcome" name="outcome" options={OUTCOMES} />
+      </div>
+      <div class="fields">
+        <Field label="From" name="since" placeholder="yesterday 08:00" />
+        <Field label="To" name="until" placeholder="2026-03-14 18:30" />
+        <Field label="Time zone" name="timeZone" placeholder="UTC" />
+      </div>
+    </Fold>
     <div class="row">
       <button type="submit">Search</button>
       <button type="submit" class="quiet" formaction="/audit/export" name="format" value="csv">
@@ -75,7 +79,7 @@ async function page(c: Visit, rows: AuditEvent[]): Promise<Response> {
         )}
         <Table
           rows={rows}
-          empty="Nothing matches."
+          empty={c.var.mistakes ? 'Nothing was searched. Correct the form above.' : 'Nothing matches.'}
           columns={{
             When: ({ id, at }) => (
               <a href={href`/audit/${id}`}>
@@ -88,6 +92,7 @@ async function page(c: Visit, rows: AuditEvent[]): Promise<Response> {
                 <Exact text={row.action} /> <Sentence text={row.target ? `· ${row.target}` : ''} />
                 <small>
                   <Line text={summaryOf(row)} most={140} />
+                  {typeof row.detail.for_diff_of === 'string' && ' (read for a diff)'}
                 </small>
               </>
             ),
@@ -108,7 +113,7 @@ async function page(c: Visit, rows: AuditEvent[]): Promise<Response> {
       </Card>
       {admin && (
         <div class="row">
-          <Action to="/audit/verify">Verify the chain</Action>
+          <Action to="/audit/verify">Verify the log</Action>
           <span class="muted">Looks for a row that was edited, removed or moved.</span>
         </div>
       )}
@@ -136,7 +141,7 @@ export const auditPages = new Hono<MemberEnv>()
   )
   .post('/verify', async (c) => {
     const { ok, rows, breaks } = await c.var.run(verifyAudit);
-    if (ok) return done(c, '/audit', `The chain is whole: ${rows} rows checked.`);
+    if (ok) return done(c, '/audit', `The log is intact: ${rows} rows checked.`);
     return c.render(
       <Page title="The audit log has been tampered with" lead="Someone with access to the database changed it.">
         <Card>

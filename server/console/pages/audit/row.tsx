@@ -1,4 +1,5 @@
 import { Hono } from 'hono';
+import type { FC } from 'hono/jsx';
 import { z } from 'zod';
 import { showAudit } from '../../../team/audit/audit.js';
 import type { AuditEvent } from '../../../team/audit/event.js';
@@ -56,6 +57,12 @@ function remedyOf({ detail, member }: AuditEvent): { label: string; link: string
   };
 }
 
+const Json: FC<{ of: unknown }> = ({ of }) => (
+  <pre>
+    <Exact text={JSON.stringify(of, null, 2)} />
+  </pre>
+);
+
 export const auditRowPages = new Hono<MemberEnv>().get('/:id{\\d+}', async (c) => {
   const row = await c.var.run(showAudit, c.req.param());
   const exact = (text: string | null) => text && <Exact text={text} />;
@@ -87,9 +94,7 @@ export const auditRowPages = new Hono<MemberEnv>().get('/:id{\\d+}', async (c) =
             'Call id': row.callId && <code>{row.callId}</code>,
           }}
         />
-        {row.hasTranscript && (
-          <Action to={href`/audit/${row.id}/transcript`}>Read what it was given and printed</Action>
-        )}
+        {row.hasTranscript && <Action to={href`/audit/${row.id}/transcript`}>Read its transcript</Action>}
         {remedy &&
           (row.verdict === 'deny' && row.detail.rule_id ? (
             <p class="notice">
@@ -122,10 +127,14 @@ export const auditRowPages = new Hono<MemberEnv>().get('/:id{\\d+}', async (c) =
           />
         </Card>
       )}
-      <Card title="Details" help="Inputs are redacted, and replies are not kept here.">
-        <pre>
-          <Exact text={JSON.stringify(row.detail, null, 2)} />
-        </pre>
+      <Card title="Details" help="Secrets are redacted, and replies are not kept here.">
+        <Json of={row.detail.input ?? row.detail} />
+        {row.detail.input !== undefined && (
+          <details>
+            <summary>All that was recorded</summary>
+            <Json of={row.detail} />
+          </details>
+        )}
       </Card>
     </Page>,
   );

@@ -20,7 +20,7 @@ export const Stream: FC<{ name: string; text: string | undefined }> = ({ name, t
 /** Tells members that their commands are kept, when they are. */
 export const KeptNotice: FC<{ days: number }> = ({ days }) =>
   days > 0 ? (
-    <p class="notice" role="status">
+    <p class="notice plain" role="status">
       This team keeps what commands are given and what they print, for {days === 1 ? 'a day' : `${days} days`}. You and
       the admins can read yours from the audit log.
     </p>

@@ -136,7 +136,7 @@ export const NewConnectionForm: FC<{ action: string; preset: string; children?: 
           label="Origin"
           name="origin"
           placeholder="https://api.example.com"
-          help={preset?.otherOrigins && `For example ${preset.otherOrigins}`}
+          help={preset?.otherOrigins && `${preset.origin ? 'Or another, such as' : 'Such as'} ${preset.otherOrigins}`}
           required
         />
       </div>

@@ -6,7 +6,7 @@ import { listCredentials } from '../../../team/apis/credentials.js';
 import { listRules } from '../../../team/rules/rules.js';
 import type { Read } from '../../../team/team.js';
 import { href, type MemberEnv, type Visit } from '../../context.js';
-import { Badge, When } from '../../display.js';
+import { When } from '../../display.js';
 import { Action, Form } from '../../forms/form.js';
 import { runAsking } from '../../forms/question.js';
 import { submits } from '../../forms/submit.js';
@@ -43,7 +43,7 @@ async function list(c: Visit): Promise<Response> {
             Name: ({ name }) => <a href={href`/connections/${name}`}>{name}</a>,
             Origin: ({ origin, pathPrefix, warning }) => (
               <>
-                {origin + pathPrefix} {warning && <Badge word="refused" />}
+                {origin + pathPrefix} {warning && <span class="badge bad">address refused</span>}
               </>
             ),
             'Signs with': ({ authStyle }) => <code>{authStyle}</code>,

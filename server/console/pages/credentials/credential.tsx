@@ -82,7 +82,11 @@ async function page(c: Visit, tested?: Tested): Promise<Response> {
               {help} {helpUrl && <a href={helpUrl}>Get one</a>}
             </p>
           )}
-          {connect ? (
+          {connect && !stored.shared ? (
+            <p class="notice">
+              An admin must first store the team's OAuth app. You can then connect your account here.
+            </p>
+          ) : connect ? (
             <Form action={`${pathOf(connection)}/connect`} repeatable>
               <button type="submit">{stored.own ? 'Reconnect' : 'Connect'}</button>
             </Form>

@@ -5,6 +5,7 @@ import type { MemberEnv, Visit } from '../../context.js';
 import { Table } from '../../display.js';
 import { Select, TextArea } from '../../forms/fields.js';
 import { Form, Hidden } from '../../forms/form.js';
+import { runAsking } from '../../forms/question.js';
 import { keepTyped, submits } from '../../forms/submit.js';
 import { done } from '../../notice.js';
 import { Card, Page } from '../../shell.js';
@@ -23,7 +24,7 @@ async function importPage(c: Visit, preview?: Imported): Promise<Response> {
       {preview && (
         <Card
           title="What would change"
-          help={preview.unchanged > 0 ? `${preview.unchanged} of the file's hosts need no change.` : undefined}
+          help={preview.unchanged > 0 ? `Hosts that need no change: ${preview.unchanged}.` : undefined}
         >
           <Table
             rows={preview.differences}
@@ -72,9 +73,12 @@ export const hostImportPages = new Hono<MemberEnv>()
     '/',
     submits(importPage, async (c, sent) => {
       const { format, text, confirmed } = sent;
-      const imported = await c.var.run(importHosts, { format, text, dryRun: !confirmed });
-      if (confirmed) return done(c, '/hosts', `Imported. Hosts added or changed: ${imported.differences.length}.`);
+      if (confirmed) {
+        const question = { title: 'Import these hosts?', yes: 'Import' };
+        const { differences } = await runAsking(c, importHosts, { format, text }, question);
+        return done(c, '/hosts', `Imported. Hosts added or changed: ${differences.length}.`);
+      }
       keepTyped(c);
-      return importPage(c, imported);
+      return importPage(c, await c.var.run(importHosts, { format, text, dryRun: true }));
     }),
   );

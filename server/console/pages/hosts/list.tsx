@@ -19,6 +19,9 @@ import { hostTestPages } from './tests.js';
 const changedFirst = (a: { offered: unknown }, b: { offered: unknown }): number =>
   Number(!a.offered) - Number(!b.offered);
 
+/** Puts web-2 before web-10. */
+const inNumberOrder = new Intl.Collator('en', { numeric: true }).compare;
+
 export async function hostsPage(c: Visit): Promise<Response> {
   const hosts = await c.var.run(listHosts);
   const devices = (await c.var.run(listHostKeys)).filter(({ via }) => via === 'tailnet');
@@ -37,7 +40,7 @@ export async function hostsPage(c: Visit): Promise<Response> {
         <List
           noun="hosts"
           at="/hosts"
-          rows={hosts.toSorted(changedFirst)}
+          rows={hosts.toSorted((a, b) => changedFirst(a, b) || inNumberOrder(a.name, b.name))}
           words={(host) => [
             host.name,
             addressOf(host),

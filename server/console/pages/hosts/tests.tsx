@@ -3,7 +3,7 @@ import { ReacherError } from '../../../core/errors.js';
 import { testInTurns } from '../../../core/host.js';
 import { selectHosts, testHost } from '../../../team/machines/host-tests.js';
 import type { MemberEnv, Visit } from '../../context.js';
-import { Table } from '../../display.js';
+import { Badge, Exact, Table } from '../../display.js';
 import { Field } from '../../forms/fields.js';
 import { Form } from '../../forms/form.js';
 import { keepTyped, submits } from '../../forms/submit.js';
@@ -30,7 +30,11 @@ async function testPage(c: Visit, rows?: Tested[]): Promise<Response> {
             empty=""
             columns={{
               Host: ({ name }) => name,
-              Result: ({ ok, login, error: why }) => (ok ? `Logs in as ${login}` : `Failed: ${why}`),
+              Result: ({ ok, login, error: why }) => (
+                <>
+                  <Badge word={ok ? 'ok' : 'failed'} /> <Exact text={ok ? `Logs in as ${login}` : (why ?? '')} />
+                </>
+              ),
             }}
           />
         </Card>

@@ -41,7 +41,7 @@ export async function ruleCheck(c: Visit, path: string, members?: string[]): Pro
   const result = await answer(c, tool);
   const links = Object.fromEntries(Object.entries(TOOLS).map(([name, label]) => [label, `${path}?tool=${name}#check`]));
   return (
-    <Card id="check" title="Would this be allowed?" help="The real policy answers. Nothing is run.">
+    <Card id="check" title="Would this be allowed?" help="The rules judge the call, and nothing is run.">
       <Tabs links={links} current={TOOLS[tool]} />
       <QueryForm
         action={`${path}#check`}
@@ -75,8 +75,7 @@ export async function ruleCheck(c: Visit, path: string, members?: string[]): Pro
       </QueryForm>
       {result && !(result instanceof ReacherError) && (
         <p class={`notice ${VERDICTS[result.verdict][0]}`} role="status">
-          <strong>{VERDICTS[result.verdict][1]}</strong>{' '}
-          <Sentence text={result.hint ? plainly(result.reason, result.hint) : result.reason} />
+          <strong>{VERDICTS[result.verdict][1]}</strong> <Sentence text={plainly(result.reason, result.hint)} />
         </p>
       )}
     </Card>

@@ -52,10 +52,17 @@ type Inputs = ByField<Omit<FlatRule, 'member' | 'group' | 'everyone' | 'adminApp
 const inputsOf = ({ connections }: Choices, isTimed = false): Inputs => ({
   effect: <Select label="Effect" name="effect" options={EFFECTS} />,
   for: !isTimed && (
-    <Field label="For how long" name="for" placeholder="2h" help="Such as 30m, 2h or 7d. Empty until it is removed." />
+    <Field label="For how long" name="for" placeholder="2h" help="Such as 2h or 7d. Empty for no end." />
   ),
-  until: isTimed && <Field label="Until" name="until" help="Empty until it is removed." />,
-  connection: <Select label="Connection" name="connection" options={connections} />,
+  until: isTimed && <Field label="Until" name="until" help="Empty for no end." />,
+  connection: (
+    <Select
+      label="Connection"
+      name="connection"
+      options={connections}
+      help={connections.length === 0 && <a href="/connections#add">Add a connection first</a>}
+    />
+  ),
   methods: <Field label="Methods" name="methods" placeholder="GET, HEAD" help="Empty for all." />,
   path: (
     <Field
@@ -66,7 +73,7 @@ const inputsOf = ({ connections }: Choices, isTimed = false): Inputs => ({
     />
   ),
   host: <Field label="Hosts" name="host" placeholder="web-* or tag:prod" required />,
-  login: <Field label="Login" name="login" help="Empty opens the default login only, but denies all." />,
+  login: <Field label="Login" name="login" help="Empty allows only the default one. On a deny, it means all." />,
   command: <Field label="Command" name="command" placeholder="systemctl status" help="Empty for any." />,
   dirs: <Field label="Directories" name="dirs" placeholder="/srv/app, /var/log" help="Empty for any." />,
   site: (
@@ -78,8 +85,8 @@ const inputsOf = ({ connections }: Choices, isTimed = false): Inputs => ({
       required
     />
   ),
-  reads: <Check name="reads">Only reads. Add a second rule that asks, and reads run while the rest asks.</Check>,
-  sudo: <Check name="sudo">Reads behind sudo too</Check>,
+  reads: <Check name="reads">Allow only reads. To have the rest ask, add a second rule.</Check>,
+  sudo: <Check name="sudo">Also allow reads behind sudo</Check>,
 });
 
 export const RuleFields: FC<{ kind: Target['kind']; choices: Choices; isTimed?: boolean }> = (props) => {

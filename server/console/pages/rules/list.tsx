@@ -17,7 +17,7 @@ async function page(c: Visit): Promise<Response> {
     <Page
       title="Rules"
       links={{ 'Add a rule': '/rules#add', 'Check a call': '/rules#check' }}
-      lead="A deny wins; then a timed allow; then a rule for reads or with a method, path or command; then an ask. Without a rule, nothing is allowed."
+      lead="Without a rule, nothing is allowed. A deny wins, and then a timed allow. A rule for reads, a method, a path or a command beats a broader one, and between equals an ask wins."
     >
       <Card>
         <RuleTable rules={rules} at="/rules" empty="No rules yet." />
