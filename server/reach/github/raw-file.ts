@@ -1,7 +1,7 @@
 import { reachesPrivate } from '../../core/connection.js';
 import { ReacherError } from '../../core/errors.js';
-import { ACCEPTED_CODINGS } from '../http/decompress.js';
 import type { DispatcherFor } from '../http/dispatchers.js';
+import { ACCEPTED_CODINGS } from '../http/exchange/decompress.js';
 import { exchange } from '../http/exchange.js';
 import type { Api, Endpoint } from './api.js';
 import type { GistFile } from './gist.js';

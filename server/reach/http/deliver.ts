@@ -2,15 +2,17 @@ import type { HttpAction } from '../../core/action.js';
 import type { Call } from '../../core/call.js';
 import type { Connection } from '../../core/connection.js';
 import { ReacherError } from '../../core/errors.js';
+import { labelOf } from '../../core/formats/file-label.js';
 import type { TypedUrl } from '../../core/formats/url.js';
+import type { Files } from '../../core/ports/files.js';
 import { withPrivateHint } from './addresses.js';
-import { ACCEPTED_CODINGS } from './decompress.js';
 import type { DispatcherFor } from './dispatchers.js';
-import { type Answer, type Exchange, exchange } from './exchange.js';
-import { READ_PATIENCE, WRITE_PATIENCE } from './open-replies.js';
-import { isExpired, mayRenewEarly, type Renew, type Staleness } from './renewal.js';
+import { ACCEPTED_CODINGS } from './exchange/decompress.js';
+import type { Room } from './exchange/intake.js';
+import { READ_PATIENCE, WRITE_PATIENCE } from './exchange/open-replies.js';
+import { type Answer, exchange, type WireRequest } from './exchange.js';
+import { isExpired, mayRenewEarly, type Renew, type Staleness } from './oauth/renewal.js';
 import { withRetries } from './retry.js';
-import type { RoomFor } from './room.js';
 import { sign } from './sign.js';
 import type { Signer } from './signer.js';
 import type { Sendable } from './upload.js';
@@ -26,14 +28,15 @@ export interface Hop {
   isDownload?: boolean;
 }
 
-export type Deliver = (hop: Hop, call: Call, first: Hop) => Promise<Answer>;
+/** `asked` is the hop that the caller named, wherever that has been redirected since. */
+export type Deliver = (hop: Hop, call: Call, asked: Hop) => Promise<Answer>;
 
 /** Signs and sends one hop. Only a read is ever sent twice. */
-export function createDeliver(dispatcherFor: DispatcherFor, renew: Renew, roomFor: RoomFor): Deliver {
+export function createDeliver(dispatcherFor: DispatcherFor, renew: Renew, files: Files): Deliver {
   return async (hop, call, asked) => {
     const { connection, action, signer: first } = hop;
     const { auth } = connection;
-    const unsigned = { ...outgoing(hop, call.signal), room: roomFor(call, asked) };
+    const unsigned = toWire(hop, call.signal, roomFor(asked, call, files));
     const dispatcher = dispatcherFor(connection, call.access, hop.url.origin);
 
     async function send(signer: Signer | undefined): Promise<Answer> {
@@ -61,17 +64,25 @@ export function createDeliver(dispatcherFor: DispatcherFor, renew: Renew, roomFo
   };
 }
 
-function outgoing(
+function roomFor({ request, action }: Hop, call: Call, files: Files): Room {
+  const asFile: Room['asFile'] = (head, bytes) => files.save(call, labelOf(request, head.headers), bytes);
+  return { memory: call.memory, asFile: action.via === 'fetch' ? asFile : undefined, prefersFile: request.save };
+}
+
+function toWire(
   { request: { method, headers: own, body, upload, save }, url, action, connection }: Hop,
   signal: AbortSignal,
-): Exchange {
+  room: Room,
+): WireRequest {
   const asked: Record<string, string> = { 'user-agent': 'reacher', ...connection.headers, ...own };
-  // How the bytes travel is ours to say. A part of a packed body cannot be unpacked, and so not scrubbed.
+  // The caller has no say in how the bytes travel.
   const { 'content-length': _length, connection: _connection, 'keep-alive': _alive, te: _te, ...headers } = asked;
+  // A range of a packed body could not be unpacked, and so could not be scrubbed.
   const plain = method === 'HEAD' || save || headers.range || headers['accept-encoding'] === 'identity';
   headers['accept-encoding'] = plain ? 'identity' : ACCEPTED_CODINGS;
   const { writes, via } = action;
   // The github driver parses its replies, and has no use for part of one.
   const patience = via === 'fetch' ? (writes ? WRITE_PATIENCE : READ_PATIENCE) : undefined;
-  return { origin: url.origin, target: url.path + url.query, method, headers, body, upload, signal, writes, patience };
+  const target = url.path + url.query;
+  return { origin: url.origin, target, method, headers, body, upload, signal, writes, patience, room };
 }

@@ -16,7 +16,7 @@ export type DispatcherFor = (
   mayBePrivate?: boolean,
 ) => Dispatcher;
 
-/** The way of whatever is dialled from the host of this name. */
+/** Describes the route to the host of this name, from which a connection's requests are dialled. */
 export function routeFrom(name: string, hosts: readonly Host[]): string {
   const named = new Map(hosts.map((it) => [it.name, it]));
   const host = named.get(name);
@@ -24,7 +24,7 @@ export function routeFrom(name: string, hosts: readonly Host[]): string {
 }
 
 export function createDispatchers(agents: Agents, relayOf: RelayOf): DispatcherFor {
-  /** Any change to a host or its pin makes every access anew, so a socket that was kept alive never outlasts one. */
+  /** Any change to a host or its pin replaces every access, so no socket that was kept alive outlasts such a change. */
   const relays = new WeakMap<Access, Map<string, Relay>>();
 
   return (connection, access, origin, mayBePrivate = reachesPrivate(connection)) => {

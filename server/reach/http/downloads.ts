@@ -20,7 +20,7 @@ export function asDownload(from: Hop, next: HttpRequest, { connections, rules }:
   const covering = connectionFor(connections, url);
   if (rulesOn('connection', rules).some(({ target }) => target.connection === covering?.name)) return undefined;
 
-  // On any other origin it counts as made from a preset, which keeps it from private addresses unless it is marked.
+  // A connection with a preset reaches private addresses only if it is marked private, so another origin is given one.
   const preset = url.origin === from.connection.origin ? from.connection.preset : (service ?? null);
   const connection = { ...from.connection, headers: {}, preset };
   return { request: next, url, action: from.action, connection, signer: undefined, isDownload: true };

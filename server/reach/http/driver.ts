@@ -9,14 +9,12 @@ import type { Limiter, Vault } from '../../core/services.js';
 import type { Agents } from '../../net/agents.js';
 import type { Guard } from '../../net/guard.js';
 import { addressWarning, vetAddress } from './addresses.js';
-import type { HttpClient } from './client.js';
-import { createHttpClient } from './client.js';
-import { createConnector } from './connect.js';
+import { createHttpClient, type HttpClient } from './client.js';
 import { createDeliver } from './deliver.js';
 import { describeConnections } from './describe.js';
 import { createDispatchers, type RelayOf } from './dispatchers.js';
-import { createRenewer } from './renewal.js';
-import { createRoomFor } from './room.js';
+import { createConnector } from './oauth/connect.js';
+import { createRenewer } from './oauth/renewal.js';
 import { createSigners } from './signer.js';
 import { screenUpload, withUpload } from './upload.js';
 
@@ -40,11 +38,7 @@ export function createHttpDriver(dependencies: Dependencies): HttpDriver & { cli
   const dispatcherFor = createDispatchers(agents, dependencies.relayOf);
   const findSigner = createSigners(vault, ownerSecrets);
   const client = createHttpClient({
-    deliver: createDeliver(
-      dispatcherFor,
-      createRenewer({ dispatcherFor, vault, renewals, publicUrl }),
-      createRoomFor(files),
-    ),
+    deliver: createDeliver(dispatcherFor, createRenewer({ dispatcherFor, vault, renewals, publicUrl }), files),
     dispatcherFor,
     findSigner,
     publicUrl,

@@ -3,13 +3,14 @@ import { Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { ReacherError } from '../../core/errors.js';
 import type { HttpReply } from '../../core/ports/http.js';
-import { decompress } from './decompress.js';
-import { isTimeout, named, nameFailure } from './failures.js';
-import { type Intake, type Room, startIntake } from './intake.js';
-import { cutAtDeadline, isStream, type Patience, watchStream, withoutLastWord } from './open-replies.js';
+import { decompress } from './exchange/decompress.js';
+import { asNamedError, isTimeout, nameFailure } from './exchange/failures.js';
+import { type Intake, type Room, startIntake } from './exchange/intake.js';
+import { cutAtDeadline, isStream, type Patience, watchStream, withoutLastWord } from './exchange/open-replies.js';
 import type { Sendable } from './upload.js';
 
-export interface Exchange extends Omit<Sendable, 'url'> {
+/** A request as it goes onto the socket. */
+export interface WireRequest extends Omit<Sendable, 'url'> {
   origin: string;
   /** The path with its query. */
   target: string;
@@ -25,7 +26,7 @@ export interface Exchange extends Omit<Sendable, 'url'> {
 export type Answer = Omit<HttpReply, 'url'>;
 
 /** One request and its whole reply, decompressed. It fails only with a named error. */
-export async function exchange(dispatcher: Dispatcher, request: Exchange): Promise<Answer> {
+export async function exchange(dispatcher: Dispatcher, request: WireRequest): Promise<Answer> {
   const answer = await transfer(dispatcher, request);
   const codings = answer.body.length > 0 && answer.headers['content-encoding'];
   if (!codings && !answer.incomplete) return answer;
@@ -44,7 +45,7 @@ export async function exchange(dispatcher: Dispatcher, request: Exchange): Promi
 }
 
 /** undici's callbacks, unlike its `request`, cost no stream and tell whether the request has left. */
-function transfer(dispatcher: Dispatcher, request: Exchange): Promise<Answer> {
+function transfer(dispatcher: Dispatcher, request: WireRequest): Promise<Answer> {
   const { origin, target, method, upload, signal, writes = false, patience, room } = request;
   return new Promise((resolve, reject) => {
     let running: Dispatcher.DispatchController | undefined;
@@ -75,7 +76,7 @@ function transfer(dispatcher: Dispatcher, request: Exchange): Promise<Answer> {
     function fail(cause: unknown): void {
       if (isOver) return;
       stopWaiting();
-      if (intake) void intake.abandon(named(cause, origin)).then(report);
+      if (intake) void intake.abandon(asNamedError(cause, origin)).then(report);
       else report(cause);
     }
     function report(cause: unknown): void {

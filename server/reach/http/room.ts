@@ -2,7 +2,7 @@ import type { HttpAction } from '../../core/action.js';
 import type { Call } from '../../core/call.js';
 import { labelOf } from '../../core/formats/file-label.js';
 import type { Files } from '../../core/ports/files.js';
-import type { Room } from './intake.js';
+import type { Room } from './exchange/intake.js';
 import type { Sendable } from './upload.js';
 
 /** `asked` is the request that the caller made, wherever that has been redirected since. */

@@ -4,14 +4,14 @@ import { readAwsHost } from '../../core/apis/aws-host.js';
 import type { Auth } from '../../core/connection-auth.js';
 import type { Parts } from '../../core/credential-fields.js';
 import { ReacherError } from '../../core/errors.js';
-import type { Exchange } from './exchange.js';
+import type { WireRequest } from './exchange.js';
 
 /** Signature Version 4. */
 export async function signForAws(
-  request: Exchange,
+  request: WireRequest,
   { region, service }: Extract<Auth, { type: 'aws' }>,
   { access_key_id = '', secret_access_key = '', session_token }: Parts,
-): Promise<Exchange> {
+): Promise<WireRequest> {
   const { method, origin, target, headers, body = '', upload } = request;
   // A presigned URL brings its own signature, and AWS refuses a request with two.
   if (/[?&]X-Amz-Signature=/.test(target)) return request;

@@ -1,12 +1,12 @@
 import { type Auth, SECRET_SLOT } from '../../core/connection-auth.js';
 import type { Parts } from '../../core/credential-fields.js';
-import type { Exchange } from './exchange.js';
+import type { WireRequest } from './exchange.js';
 import { signForAws } from './sign-aws.js';
 
 /** Puts a credential into a request, over whatever the caller put in its place. */
-export async function sign(request: Exchange, auth: Auth, parts: Parts): Promise<Exchange> {
+export async function sign(request: WireRequest, auth: Auth, parts: Parts): Promise<WireRequest> {
   const { token = '' } = parts;
-  const withHeaders = (added: Record<string, string>): Exchange => ({
+  const withHeaders = (added: Record<string, string>): WireRequest => ({
     ...request,
     headers: { ...request.headers, ...added },
   });

@@ -1,10 +1,10 @@
 import { hash } from 'node:crypto';
-import { credentialBinding } from '../../core/credential.js';
-import { callbackUrl } from '../../core/credential-pages.js';
-import type { HttpDriver } from '../../core/ports/http.js';
-import type { Vault } from '../../core/services.js';
-import type { DispatcherFor } from './dispatchers.js';
-import { openSigner } from './signer.js';
+import { credentialBinding } from '../../../core/credential.js';
+import { callbackUrl } from '../../../core/credential-pages.js';
+import type { HttpDriver } from '../../../core/ports/http.js';
+import type { Vault } from '../../../core/services.js';
+import type { DispatcherFor } from '../dispatchers.js';
+import { openSigner } from '../signer.js';
 import { requestTokens } from './token-endpoint.js';
 
 export type Connector = Pick<HttpDriver, 'authorizationUrl' | 'redeem'>;

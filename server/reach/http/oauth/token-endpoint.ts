@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import type { Access } from '../../core/access.js';
-import type { Connection } from '../../core/connection.js';
-import type { OAuth } from '../../core/connection-auth.js';
-import type { Parts } from '../../core/credential-fields.js';
-import { ReacherError } from '../../core/errors.js';
-import { readJsonAs } from '../../core/formats/json-reply.js';
-import { createScrubber } from '../../vault/scrubber.js';
-import type { DispatcherFor } from './dispatchers.js';
-import { exchange } from './exchange.js';
+import type { Access } from '../../../core/access.js';
+import type { Connection } from '../../../core/connection.js';
+import type { OAuth } from '../../../core/connection-auth.js';
+import type { Parts } from '../../../core/credential-fields.js';
+import { ReacherError } from '../../../core/errors.js';
+import { readJsonAs } from '../../../core/formats/json-reply.js';
+import { createScrubber } from '../../../vault/scrubber.js';
+import type { DispatcherFor } from '../dispatchers.js';
+import { exchange } from '../exchange.js';
 
 const TIMEOUT_MS = 10_000;
 const EARLY_MS = 60_000;

@@ -1,23 +1,23 @@
 import { PassThrough } from 'node:stream';
 import type { Dispatcher } from 'undici';
-import { type Holding, MAX_WHOLE_BYTES } from '../../core/budget.js';
-import { ReacherError } from '../../core/errors.js';
-import { MAX_FILE_BYTES, type SavedFile } from '../../core/ports/files.js';
-import type { HttpReply } from '../../core/ports/http.js';
+import { type Holding, MAX_WHOLE_BYTES } from '../../../core/budget.js';
+import { ReacherError } from '../../../core/errors.js';
+import { MAX_FILE_BYTES, type SavedFile } from '../../../core/ports/files.js';
+import type { HttpReply } from '../../../core/ports/http.js';
 import { checked } from './checksums.js';
 import { tooLarge } from './decompress.js';
 
 /** Of a reply that is to be a file, this much is held before the file is begun, and queued for it afterwards. */
 const BEFORE_FILE_BYTES = 128 * 1024;
 
-type Head = Pick<HttpReply, 'status' | 'headers'>;
-export type Received = Pick<HttpReply, 'body' | 'saved'>;
+type ReplyHead = Pick<HttpReply, 'status' | 'headers'>;
+type Received = Pick<HttpReply, 'body' | 'saved'>;
 
 /** Where a large reply finds room. */
 export interface Room {
   memory: Holding;
   /** Absent if the caller has no use for a file. */
-  asFile?(head: Head, bytes: AsyncIterable<Buffer>): Promise<SavedFile>;
+  asFile?(head: ReplyHead, bytes: AsyncIterable<Buffer>): Promise<SavedFile>;
   /** Whether a file is what the caller asked for, and not only the place for what is too large to hold. */
   prefersFile?: boolean;
 }
@@ -37,7 +37,7 @@ export interface Intake {
 }
 
 /** Throws at once for a reply that announces a length which there can be no room for. */
-export function startIntake(head: Head, length: number, flow: Dispatcher.DispatchController, room?: Room): Intake {
+export function startIntake(head: ReplyHead, length: number, flow: Dispatcher.DispatchController, room?: Room): Intake {
   const asFile = head.status < 300 && !head.headers['content-encoding'] ? room?.asFile : undefined;
   if (length > (asFile ? MAX_FILE_BYTES : MAX_WHOLE_BYTES)) throw tooLarge(asFile ? MAX_FILE_BYTES : MAX_WHOLE_BYTES);
   const mostHeld = asFile && (room?.prefersFile || length > MAX_WHOLE_BYTES) ? BEFORE_FILE_BYTES : MAX_WHOLE_BYTES;

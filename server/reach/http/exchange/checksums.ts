@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import { ReacherError } from '../../core/errors.js';
-import type { HttpReply } from '../../core/ports/http.js';
+import { ReacherError } from '../../../core/errors.js';
+import type { HttpReply } from '../../../core/ports/http.js';
 
 const SHA256_BASE64 = '([A-Za-z0-9+/]{43}=)';
 
-/** RFC 9530 and its forerunner; S3, whose hash of parts ends in a count; Artifactory and Nexus; RFC 1864. */
+/** The headers that state a body's hash: those of RFC 9530, RFC 3230, S3, Artifactory and Nexus, and RFC 1864. */
 const CLAIMS = [
   ['content-digest', new RegExp(`sha-256=:${SHA256_BASE64}:`, 'i'), 'sha256', 'base64'],
   ['repr-digest', new RegExp(`sha-256=:${SHA256_BASE64}:`, 'i'), 'sha256', 'base64'],

@@ -1,7 +1,7 @@
 import { errors } from 'undici';
-import { type ErrorCode, messageOf, ReacherError, systemCode } from '../../core/errors.js';
-import { MAX_HEADER_BYTES } from '../../net/agents.js';
-import { tlsFailure } from '../../net/tls-failure.js';
+import { type ErrorCode, messageOf, ReacherError, systemCode } from '../../../core/errors.js';
+import { MAX_HEADER_BYTES } from '../../../net/agents.js';
+import { tlsFailure } from '../../../net/tls-failure.js';
 
 const DIAL_HINTS: Partial<Record<ErrorCode, string>> = {
   dns_failed: "Check the spelling. The name is looked up on Reacher's server, which may not know an internal one.",
@@ -19,7 +19,7 @@ interface Progress {
 
 /** Names a failed exchange, keeping its status if it had one, and saying so if a write may have happened. */
 export function nameFailure(cause: unknown, { origin, status, mayHaveWritten }: Progress): ReacherError {
-  const error = named(cause, origin);
+  const error = asNamedError(cause, origin);
   const { code, message, hint, fields } = error;
   if (status !== undefined) {
     const step = mayHaveWritten
@@ -35,7 +35,7 @@ export function nameFailure(cause: unknown, { origin, status, mayHaveWritten }: 
   });
 }
 
-export function named(cause: unknown, origin: string): ReacherError {
+export function asNamedError(cause: unknown, origin: string): ReacherError {
   const isPartway = cause instanceof ReacherError && 'bytes_received' in cause.fields;
   if (isTimeout(cause) && !isPartway) return new ReacherError('timeout', `${origin} did not answer in time`);
   if (cause instanceof ReacherError) return withDialHint(cause);

@@ -1,5 +1,5 @@
-import { mediaTypeOf } from '../../core/formats/media-type.js';
-import type { HttpReply } from '../../core/ports/http.js';
+import { mediaTypeOf } from '../../../core/formats/media-type.js';
+import type { HttpReply } from '../../../core/ports/http.js';
 
 /** How long a stream is listened to. */
 export interface Patience {

@@ -1,11 +1,11 @@
 import { promisify } from 'node:util';
 import { brotliDecompress, constants, gunzip, inflate, inflateRaw } from 'node:zlib';
-import { type Holding, MAX_WHOLE_BYTES } from '../../core/budget.js';
-import { messageOf, ReacherError, systemCode } from '../../core/errors.js';
+import { type Holding, MAX_WHOLE_BYTES } from '../../../core/budget.js';
+import { messageOf, ReacherError, systemCode } from '../../../core/errors.js';
 
+export const ACCEPTED_CODINGS = 'gzip, deflate, br';
 /** Room is made for this much at first, and for four times as much after each attempt that overflows. */
 const FIRST_TRY_BYTES = MAX_WHOLE_BYTES / 4 ** 4;
-export const ACCEPTED_CODINGS = 'gzip, deflate, br';
 const MAX_CODINGS = 3;
 
 export function tooLarge(limit = MAX_WHOLE_BYTES): ReacherError {

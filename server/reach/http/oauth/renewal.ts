@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Access } from '../../core/access.js';
-import type { Connection } from '../../core/connection.js';
-import { credentialBinding, type SealedCredential } from '../../core/credential.js';
-import type { Parts } from '../../core/credential-fields.js';
-import { credentialPage } from '../../core/credential-pages.js';
-import { ReacherError } from '../../core/errors.js';
-import type { Renewals } from '../../core/ports/http.js';
-import type { Vault } from '../../core/services.js';
-import type { DispatcherFor } from './dispatchers.js';
-import { openSigner, type Signer, storedCredential } from './signer.js';
+import type { Access } from '../../../core/access.js';
+import type { Connection } from '../../../core/connection.js';
+import { credentialBinding, type SealedCredential } from '../../../core/credential.js';
+import type { Parts } from '../../../core/credential-fields.js';
+import { credentialPage } from '../../../core/credential-pages.js';
+import { ReacherError } from '../../../core/errors.js';
+import type { Renewals } from '../../../core/ports/http.js';
+import type { Vault } from '../../../core/services.js';
+import type { DispatcherFor } from '../dispatchers.js';
+import { openSigner, type Signer, storedCredential } from '../signer.js';
 import { oauthOf, requestTokens } from './token-endpoint.js';
 
 const POLL_MS = 100;
