@@ -1,10 +1,10 @@
-import type { Access, Caller, CurrentAccess } from '../core/access.js';
+import type { Access, Caller } from '../core/access.js';
 import { diffIn, whatOf } from '../core/action.js';
 import type { CallLog, Outcome } from '../core/audit.js';
 import type { Budget } from '../core/budget.js';
 import type { SecretsOf } from '../core/call.js';
 import { ReacherError } from '../core/errors.js';
-import type { Drivers } from '../core/ports/index.js';
+import type { Drivers, Plan } from '../core/ports/index.js';
 import type { Limiter, Log } from '../core/services.js';
 import type { Arguments, Result, Tool } from '../core/tool.js';
 import { decideAll } from '../policy/decide.js';
@@ -35,14 +35,15 @@ export interface Pipeline {
    * is the only one thrown.
    */
   call(caller: Caller, name: string, input: Arguments, channel: Channel, verify?: Verify): Promise<Shaped>;
-  /** Waits until every call is on record: one whose client has left outlasts its connection. */
+  /** Waits until every call is on record, since a call goes on after its client has left. */
   close(): Promise<void>;
 }
 
 interface Dependencies {
   tools: readonly Tool[];
   drivers: Drivers;
-  currentAccess: CurrentAccess;
+  /** Undefined once the caller's token or grant has ended, or their member is disabled. */
+  accessAgain(caller: Caller): Promise<Access | undefined>;
   secretsOf: SecretsOf;
   holdsMark(text: string): boolean;
   limiter: Limiter;
@@ -55,14 +56,9 @@ interface Dependencies {
   dryRun: boolean;
 }
 
-interface Request {
-  name: string;
-  input: Arguments;
-  channel: Channel;
-}
-
 /** One go at a call, on one reading of the member's access. */
 interface Attempt {
+  caller: Caller;
   call: OpenCall;
   facts: Facts;
   trail: Trail;
@@ -70,7 +66,7 @@ interface Attempt {
 }
 
 export function createPipeline(dependencies: Dependencies): Pipeline {
-  const { tools, drivers, currentAccess, limiter, approvals, shaper, audit, meter, log, dryRun } = dependencies;
+  const { tools, drivers, accessAgain, limiter, approvals, shaper, audit, meter, log, dryRun } = dependencies;
   const { holdsMark, budget } = dependencies;
   const catalogue = createCatalogue(tools, drivers);
   const floods = createFloods(audit, log);
@@ -82,24 +78,23 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
     channel: Channel,
     verify?: Verify,
   ): Promise<Shaped> {
-    const request = { name, input, channel };
     // A call counts once, however many attempts it takes, and each attempt hears of a refusal.
     const counted = limiter.take(caller.access.member.id);
     counted.catch(() => {});
 
     if (verify && catalogue.has(name) && catalogue.find(name).tool.needs.every((port) => drivers[port].resolvesAlone)) {
-      const hopeful = open(caller, request);
-      const served = await serveInOneTrip(hopeful, caller, counted, verify).finally(hopeful.call.close);
+      const hopeful = open(caller, name, input, channel);
+      const served = await serveInOneTrip(hopeful, counted, verify).finally(hopeful.call.close);
       if (served) return served;
     }
-    const attempt = open(verify ? await verify() : caller, request);
+    const attempt = open(verify ? await verify() : caller, name, input, channel);
     return conclude(attempt, () => serve(attempt, counted));
   }
 
-  function open({ access, client }: Caller, { name, input, channel }: Request): Attempt {
-    const call = openCall(access, channel, dependencies);
-    const facts: Facts = { name, client, input };
-    return { call, facts, trail: startTrail(call, facts, { audit, floods, meter, log }), asked: {} };
+  function open(caller: Caller, name: string, input: Arguments, channel: Channel): Attempt {
+    const call = openCall(caller.access, channel, dependencies);
+    const facts: Facts = { name, client: caller.client, input };
+    return { caller, call, facts, trail: startTrail(call, facts, { audit, floods, meter, log }), asked: {} };
   }
 
   async function read(attempt: Attempt, counted: Promise<void>) {
@@ -115,21 +110,16 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
   }
 
   /**
-   * Judges on an access that may be out of date, and lets the insert of the audit row check that it is not. So this
-   * touches nothing else, and all that it finds is thrown away, errors too, unless the call is allowed outright.
+   * Judges on an access that may be out of date, and lets the insert of the audit row check that it is not. Until then
+   * nothing may be touched or told, so every finding but an outright allow is thrown away, errors included.
    */
-  async function serveInOneTrip(
-    attempt: Attempt,
-    { premise }: Caller,
-    counted: Promise<void>,
-    verify: Verify,
-  ): Promise<Shaped | undefined> {
+  async function serveInOneTrip(attempt: Attempt, counted: Promise<void>, verify: Verify): Promise<Shaped | undefined> {
     const allowed = await allowedOutright(attempt, counted).catch(() => undefined);
     if (!allowed) return undefined;
     try {
-      if (!(await attempt.trail.beginIf(premise))) return undefined;
+      if (!(await attempt.trail.beginIf(attempt.caller.premise))) return undefined;
     } catch (error) {
-      // The row may have been written, so the call ends under this id. Even that is told only to a valid caller.
+      // The row may have been written, so the call is not begun again. Only a valid caller is told of the failure.
       await verify();
       return conclude(attempt, () => Promise.reject(error));
     }
@@ -138,8 +128,10 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
 
   async function allowedOutright(attempt: Attempt, counted: Promise<void>) {
     const { tool, args, cursor } = await read(attempt, counted);
-    if (dryRun || cursor || !resolvesAlone(tool, tool.plan(args), drivers)) return undefined;
-    await judge(attempt.call, attempt.facts, tool, args);
+    if (dryRun || cursor) return undefined;
+    const plan = tool.plan(args);
+    if (!resolvesAlone(tool, plan, drivers)) return undefined;
+    await judge(attempt, tool, args, plan);
     return attempt.facts.judgement?.verdict === 'allow' ? { tool, args } : undefined;
   }
 
@@ -155,11 +147,12 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
       return page;
     }
 
-    let question = await judge(call, facts, tool, args);
+    const plan = tool.plan(args);
+    let question = await judge(attempt, tool, args, plan);
     if (question) {
       await approvals.wait(question);
-      call.access = await accessNow(call.access);
-      question = await judge(call, facts, tool, args);
+      call.access = await accessNow(attempt.caller);
+      question = await judge(attempt, tool, args, plan);
     }
 
     const writes = call.cleared.filter((action) => action.writes);
@@ -202,8 +195,12 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
   }
 
   /** Judges everything that the call plans. A deny throws, and an ask is returned as a question. */
-  async function judge(call: OpenCall, facts: Facts, tool: Tool, args: Arguments): Promise<Question | undefined> {
-    const plan = tool.plan(args);
+  async function judge(
+    { call, facts }: Attempt,
+    tool: Tool,
+    args: Arguments,
+    plan: Plan,
+  ): Promise<Question | undefined> {
     const planned = await call.within(resolvePlan(tool, plan, drivers, call));
     const judgement = decideAll(planned, call.access.rules);
     Object.assign(facts, { actions: planned, judgement });
@@ -217,9 +214,11 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
     return judgement?.verdict === 'ask' ? { call, client: facts.client, tool, args, actions, judgement } : undefined;
   }
 
-  async function accessNow({ member }: Access): Promise<Access> {
-    const access = await currentAccess(member.id);
-    if (!access) throw new ReacherError('unauthenticated', 'This member has been disabled');
+  async function accessNow(caller: Caller): Promise<Access> {
+    const access = await accessAgain(caller);
+    if (!access) {
+      throw new ReacherError('unauthenticated', 'The token was revoked or its member disabled, so nothing was run');
+    }
     refuseIfPaused(access);
     return access;
   }

@@ -72,7 +72,7 @@ export async function createApp(services: Services, localToken: string, version:
   const pipeline = createPipeline({
     tools,
     drivers: reach,
-    currentAccess: access.byMember,
+    accessAgain: access.again,
     secretsOf,
     holdsMark,
     limiter: createLimiter({ name: 'calls', what: 'calls', points: config.REACHER_RATE_LIMIT, seconds: 60 }),

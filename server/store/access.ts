@@ -28,6 +28,8 @@ export interface AccessReader {
   byMember: CurrentAccess;
   byToken(hash: string): Promise<Caller | undefined>;
   byGrant(hash: string): Promise<Caller | undefined>;
+  /** A caller's access as it is now. Undefined once their token or grant has ended, or their member is disabled. */
+  again(caller: Caller): Promise<Access | undefined>;
 }
 
 /** Reads one member's access, for when no call is waiting on it. */
@@ -81,7 +83,7 @@ export function createAccessReader(db: Db, environment: Environment): AccessRead
   let shared: TeamWide | undefined;
   let known: { at: number; members: Map<string, Promise<Cached>> } | undefined;
 
-  /** From one snapshot: an allow from before a change must not meet the denies from after it. */
+  /** It reads one snapshot, since an allow from before a change must not meet the denies from after it. */
   function readWhole(memberId: string): Promise<Access | undefined> {
     return db.transaction(async (tx) => {
       const at = only(await tx.select().from(revision)).value;
@@ -106,26 +108,28 @@ export function createAccessReader(db: Db, environment: Environment): AccessRead
     return cached.access;
   }
 
-  return {
-    byMember: async (memberId) => accessAt(only(await currentRevision.execute()).value, memberId),
-    async byToken(hash) {
-      const token = (await findTokens(hash)).find((it) => it.hash === hash);
-      const access = token && (await accessAt(token.at, token.memberId));
-      return access && { access, client: `token: ${token.name}`, premise: { revision: access.revision, token: hash } };
-    },
-    async byGrant(hash) {
-      const grant = (await findGrants(hash)).find((it) => it.hash === hash);
-      if (!grant?.memberId) return undefined;
-      const access = await accessAt(grant.at, grant.memberId);
-      return (
-        access && {
-          access,
-          client: grant.client ?? 'OAuth client',
-          premise: { revision: access.revision, grant: hash },
-        }
-      );
-    },
-  };
+  const byMember: CurrentAccess = async (memberId) => accessAt(only(await currentRevision.execute()).value, memberId);
+
+  async function byToken(hash: string): Promise<Caller | undefined> {
+    const token = (await findTokens(hash)).find((it) => it.hash === hash);
+    const access = token && (await accessAt(token.at, token.memberId));
+    return access && { access, client: `token: ${token.name}`, premise: { revision: access.revision, token: hash } };
+  }
+
+  async function byGrant(hash: string): Promise<Caller | undefined> {
+    const grant = (await findGrants(hash)).find((it) => it.hash === hash);
+    if (!grant?.memberId) return undefined;
+    const access = await accessAt(grant.at, grant.memberId);
+    const client = grant.client ?? 'OAuth client';
+    return access && { access, client, premise: { revision: access.revision, grant: hash } };
+  }
+
+  async function again({ access, premise: { token, grant } }: Caller): Promise<Access | undefined> {
+    if (token) return (await byToken(token))?.access;
+    return grant ? (await byGrant(grant))?.access : byMember(access.member.id);
+  }
+
+  return { byMember, byToken, byGrant, again };
 }
 
 /** A timed rule ends without a change to the store, so the revision does not tell of it. */

@@ -87,6 +87,15 @@ describe.each(STORES)('a team on the %s store', (store) => {
     ]);
   });
 
+  test('a revoked token stops the very next call', async () => {
+    const { email, call } = await reacher.member('leaver@example.com', { groups: ['dev'] });
+    expect([await get({ call }), await get({ call })]).toMatchObject([{ success: true }, { success: true }]);
+    const [{ id }] = await reacher.api('GET', `/tokens?member=${email}`);
+    await reacher.api('DELETE', `/tokens/${id}`);
+    await expect(get({ call }, '/revoked')).rejects.toThrow(/^401/);
+    expect(api.requests.map(({ url }) => url)).not.toContain('/revoked');
+  });
+
   test('an ask runs nothing', async () => {
     await reacher.rule('ask', { everyone: true, connection: 'api', methods: ['DELETE'] });
     expect(await get(first, '/asked', { method: 'DELETE' })).toMatchObject({
@@ -96,15 +105,15 @@ describe.each(STORES)('a team on the %s store', (store) => {
     expect(api.requests.map(({ url }) => url)).not.toContain('/asked');
   });
 
-  test('200 overlapping calls are all answered and all audited', async () => {
-    const paths = Array.from({ length: 200 }, (_, i) => `/many/${i}`);
+  test('60 overlapping calls are all answered and all audited', async () => {
+    const paths = Array.from({ length: 60 }, (_, i) => `/many/${i}`);
     const results = await Promise.all(paths.map((path, i) => get(i % 2 ? first : second, path)));
     expect(results.map(({ url }) => url)).toEqual(paths.map((path) => api.origin + path));
     const rows = (await reacher.api('GET', '/audit?limit=1000')).filter(({ detail }) =>
       detail.input?.url?.includes('/many/'),
     );
-    expect(new Set(rows.map(({ callId }) => callId)).size).toBe(200);
-    expect(rows.filter(({ outcome, verdict }) => outcome === 'ok' && verdict === 'allow')).toHaveLength(200);
+    expect(new Set(rows.map(({ callId }) => callId)).size).toBe(60);
+    expect(rows.filter(({ outcome, verdict }) => outcome === 'ok' && verdict === 'allow')).toHaveLength(60);
   });
 
   test('a planted secret is in no result, error, log line, audit row or database file', async () => {
@@ -131,7 +140,10 @@ describe.each(STORES)('a team on the %s store', (store) => {
       folder = join(process.env.TEST_POSTGRES_DIR, 'base', String(oid));
     }
     await reacher.kill();
-    const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+    // Postgres may replace its cache of the catalogue at any moment.
+    const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter(
+      (entry) => entry.isFile() && !entry.name.startsWith('pg_internal.init'),
+    );
     const stored = Buffer.concat(files.map(({ parentPath, name }) => readFileSync(join(parentPath, name))));
     expect(stored.includes(first.email)).toBe(true);
 

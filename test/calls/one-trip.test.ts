@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { rememberCallers } from '../../server/auth/remembered-callers.ts';
 import { verifyChains } from '../../server/store/audit/verify.ts';
 import { createAuditWriter } from '../../server/store/audit/writer.ts';
 import { openStore } from '../store/audit/log.ts';
 import { startUpstream } from '../support/loopback.ts';
 import { registerClient } from '../support/oauth.ts';
-import { hasPostgres, OWNER, startReacher } from '../support/reacher.ts';
+import { hasPostgres, startReacher } from '../support/reacher.ts';
 import { createVisitor } from '../support/visitor.ts';
 
 describe.skipIf(!hasPostgres)('a call that is judged on a remembered access', () => {
@@ -16,7 +16,7 @@ describe.skipIf(!hasPostgres)('a call that is judged on a remembered access', ()
 
   beforeAll(async () => {
     api = await startUpstream();
-    first = await startReacher({ env: { REACHER_RATE_LIMIT: '20' } });
+    first = await startReacher({ env: { REACHER_RATE_LIMIT: '20', REACHER_APPROVAL_WAIT_SECONDS: '30' } });
     second = await startReacher({ env: { ...first.env, PUBLIC_URL: first.url } });
     await first.api('POST', '/connections', { name: 'api', origin: api.origin });
     await first.api('PUT', '/credentials/api', { shared: true, secret: 'first-secret-4f9a1c7e' });
@@ -102,6 +102,32 @@ describe.skipIf(!hasPostgres)('a call that is judged on a remembered access', ()
     expect(await answers(member, ...request())).toEqual([401, 401]);
   });
 
+  test.each([
+    ['token', {}, 'tokens'],
+    ['grant', { oauth: true }, 'oauth'],
+  ])('a %s that is revoked while its call waits for approval runs nothing', async (_, kind, table) => {
+    const member = await remembered(kind);
+    await first.rule('ask', { member: member.email, connection: 'api' });
+    const { approval_url } = await first.call(member.token, 'fetch_external', { url: `${api.origin}/` });
+    // The reply's head comes with the notice that the call is waiting.
+    const params = { ...fetching(), _meta: { progressToken: 1 } };
+    const waiting = await first.rpc(member.token, 'tools/call', params, { headers: { accept: 'text/event-stream' } });
+    await change(table, DELETE)(member);
+    const approve = `update approvals set status = 'approved', decided_by = $1 where id = $2`;
+    await first.sql(approve, [member.email, approval_url.split('/').at(-1)]);
+    expect(await waiting.text()).toContain('unauthenticated');
+    expect(api.requests).toEqual([]);
+  });
+
+  test('while its row cannot be written, runs nothing, and only a valid token is told why', async () => {
+    const [valid, revoked] = [await remembered(), await remembered()];
+    await change('tokens', DELETE)(revoked);
+    await first.sql('alter table audit rename column words to hidden');
+    onTestFinished(() => first.sql('alter table audit rename column hidden to words'));
+    expect([await answers(valid), await answers(revoked)]).toEqual([Array(2).fill('unavailable'), [401, 401]]);
+    expect(api.requests).toEqual([]);
+  });
+
   test('is judged again after a change, sends the new credential, and counts once', async () => {
     const member = await remembered();
     await first.api('PUT', '/credentials/api', { member: member.email, secret: 'second-secret-2b8d6035' });
@@ -113,22 +139,6 @@ describe.skipIf(!hasPostgres)('a call that is judged on a remembered access', ()
     expect(await first.sql(taken, [member.email])).toEqual([{ taken: 4 }]);
     expect(await first.api('POST', '/audit/verify', {})).toMatchObject({ ok: true });
   });
-});
-
-test('on the embedded store too, a revoked token stops the very next call', async () => {
-  const api = await startUpstream();
-  const reacher = await startReacher({ store: 'embedded', env: { PROXY_ALLOWED_DOMAINS: api.origin } });
-  try {
-    const { call } = await reacher.member(OWNER);
-    const fetching = () => call('fetch_external', { url: api.origin });
-    expect([await fetching(), await fetching()]).toMatchObject([{ success: true }, { success: true }]);
-    const [{ id }] = await reacher.api('GET', '/tokens');
-    await reacher.api('DELETE', `/tokens/${id}`);
-    await expect(fetching()).rejects.toThrow(/^401/);
-    expect(api.requests).toHaveLength(2);
-  } finally {
-    await Promise.all([reacher.stop(), api.stop()]);
-  }
 });
 
 test.skipIf(!hasPostgres)('a row whose premise fails costs neither its batch nor the chain', async () => {
