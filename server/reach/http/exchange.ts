@@ -9,6 +9,16 @@ import { type Intake, type Room, startIntake } from './exchange/intake.js';
 import { cutAtDeadline, isStream, type Patience, watchStream, withoutLastWord } from './exchange/open-replies.js';
 import type { Sendable } from './upload.js';
 
+/** These describe the bytes as they travelled, and would be untrue beside the unpacked body. */
+const OF_PACKED_BYTES = [
+  'content-encoding',
+  'content-length',
+  'content-md5',
+  'content-digest',
+  'repr-digest',
+  'digest',
+];
+
 /** A request as it goes onto the socket. */
 export interface WireRequest extends Omit<Sendable, 'url'> {
   origin: string;
@@ -29,19 +39,19 @@ export type Answer = Omit<HttpReply, 'url'>;
 export async function exchange(dispatcher: Dispatcher, request: WireRequest): Promise<Answer> {
   const answer = await transfer(dispatcher, request);
   const codings = answer.body.length > 0 && answer.headers['content-encoding'];
-  if (!codings && !answer.incomplete) return answer;
-  try {
-    const body = codings
-      ? await decompress(answer.body, codings, Boolean(answer.incomplete), request.room?.memory)
-      : answer.body;
-    return { ...answer, body: answer.incomplete ? withoutLastWord(body) : body };
-  } catch (cause) {
-    throw nameFailure(cause, {
-      origin: request.origin,
-      status: answer.status,
-      mayHaveWritten: Boolean(request.writes),
-    });
-  }
+  const plain = codings ? await unpacked(answer, codings, request) : answer;
+  return plain.incomplete ? { ...plain, body: withoutLastWord(plain.body) } : plain;
+}
+
+async function unpacked(answer: Answer, codings: string, { origin, writes, room }: WireRequest): Promise<Answer> {
+  const body = await decompress(answer.body, codings, Boolean(answer.incomplete), room?.memory).catch(
+    (cause: unknown) => {
+      throw nameFailure(cause, { origin, status: answer.status, mayHaveWritten: Boolean(writes) });
+    },
+  );
+  const headers = { ...answer.headers };
+  for (const name of OF_PACKED_BYTES) delete headers[name];
+  return { ...answer, headers, body };
 }
 
 /** undici's callbacks, unlike its `request`, cost no stream and tell whether the request has left. */
@@ -128,7 +138,11 @@ function transfer(dispatcher: Dispatcher, request: WireRequest): Promise<Answer>
 }
 
 function joined(headers: Record<string, string | string[] | undefined>): Record<string, string> {
-  return Object.fromEntries(
+  const all = Object.fromEntries(
     Object.entries(headers).map(([name, value = '']) => [name, Array.isArray(value) ? value.join(', ') : value]),
   );
+  // Some servers name a coding that changes nothing, which must not keep a large reply from becoming a file.
+  const coding = all['content-encoding'];
+  if (coding && /^(?:identity|none)$/i.test(coding)) delete all['content-encoding'];
+  return all;
 }

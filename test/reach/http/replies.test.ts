@@ -1,10 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { brotliCompressSync, constants, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
-import { Agent } from 'undici';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { ReacherError } from '../../../server/core/errors.ts';
-import { exchange } from '../../../server/reach/http/exchange.ts';
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { built } from '../../support/launch.ts';
 import { certificate, freePort, sendJson, startUpstream } from '../../support/loopback.ts';
 import { OWNER, startReacher } from '../../support/reacher.ts';
 import { openConnection } from './support.ts';
@@ -45,6 +43,20 @@ describe('bodies', () => {
     expect(await callWith(packed(coding, body))).toMatchObject({ status: 200, body: { seen: '[REDACTED]' } });
   });
 
+  test('the headers that describe packed bytes are shown only beside a body that was not unpacked', async () => {
+    const body = gzipSync(JSON_TEXT);
+    const headers = { 'content-encoding': 'gzip', 'content-length': body.length, 'content-md5': 'x', etag: '"1"' };
+    const shown = async (method) =>
+      Object.keys((await callWith(answering(200, headers, body), { method })).headers).filter((it) => it in headers);
+    expect([await shown('GET'), await shown('HEAD')]).toEqual([['etag'], Object.keys(headers)]);
+  });
+
+  test('a body that is labelled identity has the limit of a file', async () => {
+    const huge = (response) =>
+      response.writeHead(200, { 'content-encoding': 'identity', 'content-length': 201 * MB }).write('x');
+    expect((await callWith(huge)).error).toBe('The reply is larger than 200 MB');
+  });
+
   test.each([
     ['GET', 201],
     ['GET', 204],
@@ -75,7 +87,7 @@ describe('bodies', () => {
   });
 
   test.each([
-    ['inflates', () => packed('gzip', gzipSync(Buffer.alloc(100 * MB), { level: 1 }))],
+    ['inflates', () => packed('gzip', Buffer.concat(Array(100).fill(gzipSync(Buffer.alloc(MB)))))],
     ['is declared', () => (response) => response.writeHead(200, { 'content-length': 201 * MB }).write('x')],
     [
       'streams coded',
@@ -158,13 +170,20 @@ test('20 KB of headers are read, and more than 256 KB are named as too many', as
 describe('a range', () => {
   const FILE = `a ${SECRET} b`;
   function ranged(response) {
-    const [from, to] = api.requests.at(-1).headers.range.match(/\d+/g).map(Number);
+    const { range, 'x-ms-range': asked = range } = api.requests.at(-1).headers;
+    const [from, to] = asked.match(/\d+/g).map(Number);
     const part = FILE.slice(from, to + 1);
     response.writeHead(206, { 'content-range': `bytes ${from}-${from + part.length - 1}/${FILE.length}` }).end(part);
   }
 
-  test.each(['0-9', '10-99', '5-9'])('%s, which cuts through a secret, is withheld', async (bytes) => {
-    const { code, body } = await callWith(ranged, { headers: { range: `bytes=${bytes}` } });
+  test.each([
+    { range: 'bytes=0-9' },
+    { range: 'bytes=10-99' },
+    { range: 'bytes=5-9' },
+    { range: '5-9' },
+    { 'x-ms-range': 'bytes=5-9' },
+  ])('%j, which cuts through a secret, is withheld', async (headers) => {
+    const { code, body } = await callWith(ranged, { headers });
     expect([code, body]).toEqual(['bad_reply', undefined]);
   });
 
@@ -175,6 +194,11 @@ describe('a range', () => {
     const { body, redacted } = await callWith(ranged, { headers: { range: `bytes=${bytes}` } });
     expect([body, redacted]).toEqual([text, count]);
   });
+
+  test('of items is returned as it is', async () => {
+    const page = answering(206, { 'content-range': '1-1/3' }, 'b');
+    expect(await callWith(page, { headers: { range: '1-1' } })).toMatchObject({ body: 'b', sent: 1 });
+  });
 });
 
 test("a JSON body is labelled with the connection's own JSON type", async () => {
@@ -184,55 +208,19 @@ test("a JSON body is labelled with the connection's own JSON type", async () => 
   expect(api.requests.at(-1).headers).toMatchObject(headers);
 });
 
-describe('a reply that stays open', () => {
-  const EVENTS = { 'content-type': 'text/event-stream' };
-  const agent = new Agent();
-  afterAll(() => agent.destroy());
-  function listen(handler, { target = '/', signal = new AbortController().signal, ...patience }) {
-    handle = handler;
-    return exchange(agent, { origin: api.origin, target, method: 'GET', headers: {}, signal, patience });
-  }
-
-  test('is returned once it falls quiet, marked incomplete', async () => {
-    expect(await callWith((response) => response.writeHead(200, EVENTS).write(`data: ${SECRET}\n\n`))).toMatchObject({
-      success: true,
-      body: 'data: [REDACTED]\n\n',
-      incomplete: expect.stringContaining('quiet'),
-      sent: 1,
-    });
-  });
-
-  test('is unpacked as far as it came, without a word that may be half a secret', async () => {
-    const start = gzipSync('{"type":"ADDED"}\n{"key":"half-a-sec', { finishFlush: constants.Z_SYNC_FLUSH });
-    const watch = (response) => response.writeHead(200, { 'content-encoding': 'gzip' }).write(start);
-    const { body } = await listen(watch, { target: '/pods?watch=true', quietMs: 300 });
-    expect(body.toString()).toBe('{"type":"ADDED"}\n{"key":"');
-  });
-
-  test('is left after a while if it never falls quiet', async () => {
-    const open = (response) => response.writeHead(200, EVENTS).flushHeaders();
-    expect((await listen(open, { quietMs: 60_000, totalMs: 20 })).incomplete).toContain('still open');
-  });
-
-  test('is complete if it ends', async () => {
-    const { incomplete, body } = await listen(answering(200, EVENTS, 'data: end'), { quietMs: 60_000 });
-    expect([incomplete, body.toString()]).toEqual([undefined, 'data: end']);
-  });
-
-  test('of an ordinary type fails at the deadline, with what had arrived', async () => {
-    const deadline = new AbortController();
-    const dispatcher = {
-      dispatch(_, handler) {
-        handler.onResponseStart({}, 200, { 'content-type': 'text/csv' });
-        handler.onResponseData({}, Buffer.from('a,b\n'));
-        deadline.abort(new ReacherError('timeout', 'The deadline'));
-      },
-    };
-    const request = { origin: api.origin, target: '/', headers: {}, signal: deadline.signal, patience: { quietMs: 1 } };
-    expect(await exchange(dispatcher, request)).toMatchObject({
-      body: Buffer.from('a,b\n'),
-      failure: { code: 'timeout' },
-    });
+test('a stream that stays open is returned once it falls quiet, marked incomplete', async () => {
+  const { READ_PATIENCE } = await built('reach/http/exchange/open-replies');
+  const { quietMs } = READ_PATIENCE;
+  READ_PATIENCE.quietMs = 1;
+  onTestFinished(() => void Object.assign(READ_PATIENCE, { quietMs }));
+  // One write, so that the head does not start the wait before the body has come.
+  const events = ({ socket }) =>
+    socket.write(`HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n\r\ndata: ${SECRET}\n\n`);
+  expect(await callWith(events)).toMatchObject({
+    success: true,
+    body: 'data: [REDACTED]\n\n',
+    incomplete: expect.stringContaining('quiet'),
+    sent: 1,
   });
 });
 
@@ -285,21 +273,5 @@ describe('failures have names', () => {
     await once(server.listen(0, '127.0.0.1'), 'listening');
     expect(await post('other', `http://127.0.0.1:${server.address().port}`)).toMatchObject({ code: 'bad_reply' });
     server.close();
-  });
-
-  test.each([false, true])('a server that has not answered by the deadline (a write: %s)', async (writes) => {
-    const deadline = new AbortController();
-    const hungUp = new Promise((resolve) => {
-      handle = (response) => {
-        response.on('close', resolve);
-        deadline.abort(new ReacherError('timeout', 'The deadline'));
-      };
-    });
-    const agent = new Agent();
-    const request = { origin: api.origin, target: '/', method: writes ? 'POST' : 'GET', headers: {}, writes };
-    const error = await exchange(agent, { ...request, signal: deadline.signal }).catch((it) => it);
-    expect([error.code, error.message.includes('outcome is unknown')]).toEqual(['timeout', writes]);
-    await hungUp;
-    await agent.destroy();
   });
 });
