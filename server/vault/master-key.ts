@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, fsyncSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ReacherError } from '../core/errors.js';
 import { type Keyring, openKeyring, type WrappedKey } from './keyring.js';
@@ -42,6 +42,7 @@ export function masterKeyInDirectory(dataDir: string): MasterKey {
   function write(path: string, key: Buffer): Buffer {
     writeFileSync(`${path}.new`, `${key.toString('base64')}\n`, { mode: 0o600, flush: true });
     renameSync(`${path}.new`, path);
+    syncDirectory(dataDir);
     keys = undefined;
     return key;
   }
@@ -68,6 +69,18 @@ export function masterKeyInDirectory(dataDir: string): MasterKey {
       return write(presentPath, randomBytes(32));
     },
   };
+}
+
+/** Without this, a power cut could undo the rename after the database had committed to the new key. */
+function syncDirectory(path: string): void {
+  const directory = openSync(path, 'r');
+  try {
+    fsyncSync(directory);
+  } catch {
+    // Windows and some file systems cannot sync a directory.
+  } finally {
+    closeSync(directory);
+  }
 }
 
 function openWithAny(keys: (Buffer | undefined)[], wrapped: readonly WrappedKey[]): Keyring {
