@@ -14,7 +14,7 @@ beforeAll(async () => {
     response.sendDate = false;
     sendJson(response, { a: 1 });
   });
-  reacher = await startReacher({ env: { PROXY_ALLOWED_DOMAINS: upstream.origin, REACHER_APPROVAL_WAIT_SECONDS: '1' } });
+  reacher = await startReacher({ env: { PROXY_ALLOWED_DOMAINS: upstream.origin, REACHER_APPROVAL_WAIT_SECONDS: '0' } });
   ({ token } = await reacher.member(OWNER));
   await reacher.rule('ask', { everyone: true, connection: new URL(upstream.origin).host, path: '/asks' });
 });

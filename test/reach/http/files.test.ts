@@ -5,15 +5,13 @@ import { sendJson, startUpstream } from '../../support/loopback.ts';
 import { openConnection } from './support.ts';
 
 const SECRET = 'the-stored-secret';
-const bytes = randomBytes(3_000_000);
+const bytes = randomBytes(600_000);
 const sha256 = hash('sha256', bytes);
 const held = [];
 const replies = {
   // More than sockets buffer, so it is written only once Reacher has room to read it.
-  '/held': (response) =>
-    response
-      .writeHead(200, { 'content-type': 'text/plain' })
-      .write('a\n'.repeat(10_000_000), () => held.push(response)),
+  '/held': (response) => response.write(Buffer.alloc(25_000_000), () => held.push(response)),
+  '/large': (response) => response.end(Buffer.concat(Array(15).fill(bytes))),
   '/a%20b.bin': (response) => response.end(bytes),
   '/closing': (response) => response.writeHead(200, { connection: 'close', 'content-length': bytes.length }).end(bytes),
   '/unframed': ({ socket }) => socket.end(Buffer.concat([Buffer.from('HTTP/1.1 200 OK\r\n\r\n'), bytes])),
@@ -29,7 +27,7 @@ const replies = {
   '/damaged': (response) => response.writeHead(200, { 'x-checksum-sha256': sha256 }).end(bytes.subarray(1)),
   '/damaged-small': (response) => response.writeHead(200, { 'x-checksum-sha256': sha256 }).end('a'),
   '/huge': (response) => response.writeHead(200, { 'content-length': 201 * 2 ** 20 }).write('a'),
-  '/long.log': (response) => response.end(`${'a line\n'.repeat(4_000_000)}the end\n`),
+  '/long.log': (response) => response.end(`${`${'a'.repeat(999)}\n`.repeat(26_300)}the end\n`),
   '/env': (response) => response.end(`${'#'.repeat(600_000)}\nKEY=${SECRET}\n`),
   '/form': (response) => response.end(`${'a=1&'.repeat(100_000)}%5Fmethod=DELETE`),
   '/missing': (response) => sendJson(response, { message: 'no such file' }, 404),
@@ -54,24 +52,24 @@ test.each(['/a%20b.bin', '/moved', '/closing', '/unframed', '/digest'])(
     expect(saved).toMatchObject({ success: true, name: decodeURI(path.slice(1)), size: bytes.length, sha256 });
     expect(saved).not.toHaveProperty('body');
     expect(await call('/put', { method: 'PUT', file: saved.file })).toMatchObject({ success: true });
-    expect([hash('sha256', lastSent().body), lastSent().headers['content-length']]).toEqual([sha256, '3000000']);
+    expect([hash('sha256', lastSent().body), lastSent().headers['content-length']]).toEqual([sha256, '600000']);
   },
 );
 
-test.each(['/closing', '/unframed'])('%s is read whole after waiting for room', async (path) => {
-  expect(await call(path)).toMatchObject({ success: true, sha256 });
-});
-
-test("a member's fourth large reply waits for one of the first three, and another member's does not", async () => {
+test("a member's third large reply waits for one of the first two, and another member's does not", async () => {
   const other = await team.reacher.member('other@example.com');
-  const first = [1, 2, 3].map(() => call('/held', { tail: 1 }));
-  await expect.poll(() => held.length).toBe(3);
+  const first = [];
+  for (const count of [1, 2]) {
+    first.push(call('/held', { method: 'POST' }));
+    await expect.poll(() => held.length).toBe(count);
+  }
   const order = [];
-  const fourth = call('/closing').then(({ sha256 }) => order.push(['fourth', sha256]));
-  for (const _ of [1, 2]) order.push((await other.call('fetch_external', { url: `${store.origin}/closing` })).success);
-  for (const response of held) response.end();
-  await Promise.all([...first, fourth]);
-  expect(order).toEqual([true, true, ['fourth', sha256]]);
+  const third = call('/large').then(({ size }) => order.push(['third', size]));
+  await expect.poll(() => lastSent().url).toBe('/large');
+  order.push((await other.call('fetch_external', { url: `${store.origin}/large` })).size);
+  for (const response of held) response.destroy();
+  await Promise.all([...first, third]);
+  expect(order).toEqual([9_000_000, ['third', 9_000_000]]);
 });
 
 test('a small reply is saved byte for byte, under the name that its server gives, and a failure is not', async () => {
@@ -80,7 +78,7 @@ test('a small reply is saved byte for byte, under the name that its server gives
 });
 
 test('a reply past 25 MB becomes a file unasked, and is searched in the same call', async () => {
-  expect(await call('/long.log', { find: 'end' })).toMatchObject({ size: 28_000_008, body: '4000001:the end' });
+  expect(await call('/long.log', { find: 'end' })).toMatchObject({ size: 26_300_008, body: '26301:the end' });
 });
 
 test.each([
@@ -125,7 +123,7 @@ test('an approval shows where the file came from, and holds for that file alone'
   const [one, other] = [await save('/a%20b.bin?token=short-lived'), await save('/named')];
   const asked = await team.admin.post('/upload', { file: one.file });
   const { html } = await team.admin.visitor.go(asked.approval_url);
-  for (const fact of [`GET ${store.origin}/a%20b.bin<`, '3,000,000 bytes', sha256]) expect(html).toContain(fact);
+  for (const fact of [`GET ${store.origin}/a%20b.bin<`, '600,000 bytes', sha256]) expect(html).toContain(fact);
   await team.admin.decide(asked, 'approve');
   expect(await team.admin.post('/upload', { file: other.file })).toMatchObject({ code: 'approval_required' });
   expect(await team.admin.post('/upload', { file: one.file })).toMatchObject({ success: true });

@@ -1,13 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { appendToTeamChain } from '../../../server/store/audit/chain.ts';
 import { pruneAudit } from '../../../server/store/audit/prune.ts';
 import { verifyChains } from '../../../server/store/audit/verify.ts';
 import { allHeads } from '../../../server/store/audit/walk.ts';
 import { createAuditWriter } from '../../../server/store/audit/writer.ts';
-import { sql } from '../../support/postgres.ts';
 import { hasPostgres } from '../../support/reacher.ts';
-import { openStore, tamper } from './log.ts';
+import { openStore } from './log.ts';
 
 const key = randomBytes(32);
 const OWN = `chain <> 'team'`;
@@ -21,35 +20,44 @@ const append = (to, count, at = undefined) =>
     Array.from({ length: count }, (_, n) => to.append({ at, kind: 'call', action: `tool${n}`, outcome: 'ok' })),
   );
 const problems = async (checkpoint) => (await verifyChains(store.db, key, checkpoint)).breaks.map((it) => it.problem);
+const sql = (text) =>
+  store.db.execute(text).then(
+    ({ rows }) => rows,
+    ({ cause }) => Promise.reject(cause),
+  );
+/** Runs SQL as someone who owns the database, past its triggers. */
+const tamper = (text) => sql(`set local session_replication_role = replica; ${text}`);
 const prune = (batchRows) => pruneAudit(store.db, key, CUTOFF, batchRows);
 
 describe.skipIf(!hasPostgres)('the chain', () => {
-  beforeEach(async () => {
+  beforeAll(async () => {
     store = await openStore();
+  });
+  beforeEach(async () => {
+    await tamper('delete from audit');
     writer = createAuditWriter(store.db, key);
     await append(writer, 5);
     await append(writer, 4, KEPT);
   });
-  afterEach(() => store.close());
+  afterAll(() => store.close());
 
   test('the database refuses every change but an insert', async () => {
     for (const change of [`update audit set member = 'x'`, 'delete from audit where seq = 3', 'truncate audit']) {
-      await expect(sql(store.url, change)).rejects.toThrow('insert-only');
+      await expect(sql(change)).rejects.toThrow('insert-only');
     }
     expect(await verifyChains(store.db, key)).toEqual({ ok: true, rows: 11, chains: 2, breaks: [] });
   });
 
   test('an edit of any column is found', async () => {
     const columns = await sql(
-      store.url,
       `select column_name, data_type from information_schema.columns where table_name = 'audit'`,
     );
-    await sql(store.url, 'create table saved as select * from audit');
+    await sql('create table saved as select * from audit');
     for (const { column_name: name, data_type: type } of columns) {
       const value = { text: `'x'`, bigint: '77', integer: '77' }[type] ?? `at + interval '1 ms'`;
-      await tamper(store.url, `update audit set ${name} = ${value} where ${OWN} and seq = 3`);
+      await tamper(`update audit set ${name} = ${value} where ${OWN} and seq = 3`);
       expect(await problems(), name).not.toEqual([]);
-      await tamper(store.url, 'delete from audit; insert into audit select * from saved');
+      await tamper('delete from audit; insert into audit select * from saved');
     }
     expect(await problems()).toEqual([]);
   });
@@ -69,13 +77,13 @@ describe.skipIf(!hasPostgres)('the chain', () => {
       'This row was added: its place is taken, or was pruned',
     ],
   ])('finds: %s', async (change, problem) => {
-    await tamper(store.url, change);
+    await tamper(change);
     expect(await problems()).toContain(problem);
   });
 
   test('a cut tail shows against a checkpoint, also once the chain has grown again', async () => {
     const checkpoint = await allHeads(store.db);
-    await tamper(store.url, `delete from audit where ${OWN} and seq > 8`);
+    await tamper(`delete from audit where ${OWN} and seq > 8`);
     expect([await problems(), await problems(checkpoint)]).toEqual([
       [],
       [expect.stringMatching(/tail was cut.* 2 more/)],
@@ -83,7 +91,7 @@ describe.skipIf(!hasPostgres)('the chain', () => {
 
     await appendToTeamChain(store.db, key, { kind: 'admin', action: 'rule.add' });
     const later = await allHeads(store.db);
-    await tamper(store.url, `delete from audit where action = 'rule.add'`);
+    await tamper(`delete from audit where action = 'rule.add'`);
     await appendToTeamChain(store.db, key, { kind: 'admin', action: 'rule.remove' });
     expect(await problems(later)).toEqual(['This is not the row in the checkpoint']);
   });
@@ -116,15 +124,15 @@ describe.skipIf(!hasPostgres)('the chain', () => {
     expect((await prune(4)).rows).toBe(4);
     expect(await problems(checkpoint)).toEqual([]);
     await prune();
-    const left = await sql(store.url, `select seq::int from audit where ${OWN} order by seq`);
+    const left = await sql(`select seq::int from audit where ${OWN} order by seq`);
     expect(left.map(({ seq }) => seq)).toEqual([7, 8, 9, 10]);
     expect(await problems(checkpoint)).toEqual([]);
   });
 
   test('after pruning, the first row that is left and the chain itself still cannot go', async () => {
     await prune();
-    await expect(sql(store.url, `delete from audit where ${OWN} and seq = 7`)).rejects.toThrow('insert-only');
-    await tamper(store.url, `delete from audit where ${OWN} and seq = 7`);
+    await expect(sql(`delete from audit where ${OWN} and seq = 7`)).rejects.toThrow('insert-only');
+    await tamper(`delete from audit where ${OWN} and seq = 7`);
     expect(await problems()).toEqual(['The row before this one was removed']);
   });
 
@@ -140,10 +148,10 @@ describe.skipIf(!hasPostgres)('the chain', () => {
   });
 
   test('a pruning that was written without the key is found, and is never built upon', async () => {
-    const [{ chain, hash }] = await sql(store.url, `select chain, hash from audit where ${OWN} and seq = 8`);
+    const [{ chain, hash }] = await sql(`select chain, hash from audit where ${OWN} and seq = 8`);
     const detail = { floors: { [chain]: { seq: 8, hash } } };
     await appendToTeamChain(store.db, randomBytes(32), { kind: 'chain', action: 'audit.prune', detail });
-    await sql(store.url, `delete from audit where ${OWN} and seq <= 8`);
+    await sql(`delete from audit where ${OWN} and seq <= 8`);
     expect(await prune()).toEqual({ rows: 0, broken: ['team'] });
     expect(await problems()).toEqual([
       'This row was edited, moved or forged',
@@ -152,7 +160,7 @@ describe.skipIf(!hasPostgres)('the chain', () => {
   });
 
   test('backdating a row does not get it pruned', async () => {
-    await tamper(store.url, `update audit set at = '2001-01-01' where ${OWN} and seq = 7`);
+    await tamper(`update audit set at = '2001-01-01' where ${OWN} and seq = 7`);
     expect((await prune()).broken).toHaveLength(1);
     expect(await problems()).toEqual(['This row was edited, moved or forged']);
   });
