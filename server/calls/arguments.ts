@@ -7,7 +7,7 @@ import { type View, viewSchemaOf } from './shape/view.js';
 
 const MAX_DEPTH = 64;
 
-/** What these say is checked on every call and explained on a failure; listing it would cost every conversation. */
+/** These keywords are checked on every call and explained on a failure. Listing them would cost every conversation. */
 const UNLISTED = new Set([
   'minLength',
   'maxLength',
@@ -23,14 +23,14 @@ const propertySchema = z.record(z.string(), z.json());
 const propertiesSchema = z.record(z.string(), propertySchema);
 type Property = z.infer<typeof propertySchema>;
 
-export interface Parameters {
+export interface ToolParameters {
   /** JSON Schema 2020-12 of the tool's parameters and the pipeline's. */
   jsonSchema: { type: 'object'; properties: z.infer<typeof propertiesSchema>; required?: string[] };
   parse(input: Arguments): { args: Arguments; view: View };
 }
 
 /** Built once for each tool. */
-export function parametersOf(tool: Tool): Parameters {
+export function parametersOf(tool: Tool): ToolParameters {
   const viewSchema = viewSchemaOf(tool);
   const { properties = {}, required } = z.toJSONSchema(tool.schema.extend(viewSchema.shape), {
     io: 'output',

@@ -2,7 +2,7 @@ import type { Access } from '../core/access.js';
 import { ReacherError } from '../core/errors.js';
 import type { Drivers } from '../core/ports/index.js';
 import type { Annotations, Tool } from '../core/tool.js';
-import { type Parameters, parametersOf } from './arguments.js';
+import { parametersOf, type ToolParameters } from './arguments.js';
 
 /** Every conversation pays for the list. With the reply around it, this stays under 9,000 bytes. */
 const MAX_LIST_BYTES = 8_800;
@@ -10,13 +10,13 @@ const MAX_LIST_BYTES = 8_800;
 export interface ListedTool {
   name: string;
   description: string;
-  inputSchema: Parameters['jsonSchema'];
+  inputSchema: ToolParameters['jsonSchema'];
   annotations: Annotations;
 }
 
 export interface Catalogue {
   has(name: string): boolean;
-  find(name: string): { tool: Tool; parameters: Parameters };
+  find(name: string): { tool: Tool; parameters: ToolParameters };
   /** Every tool, each with what this member can reach through it. */
   list(access: Access): Promise<ListedTool[]>;
 }

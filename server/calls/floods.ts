@@ -52,7 +52,7 @@ export function createFloods(audit: AuditLog, log: Log): Floods {
   };
 }
 
-/** A call with a verdict got past the limit, and met another. */
+/** A call that has a verdict got past the limit on calls, so its `rate_limited` comes from some other limit. */
 function isOverLimit({ kind, verdict, detail }: AuditEntry): boolean {
   return kind === 'call' && verdict === undefined && detail?.code === 'rate_limited';
 }

@@ -24,12 +24,12 @@ export interface OpenCall extends Call {
   readonly further: Action[];
   /** Settles as `work` does, or fails shortly after the signal aborts, should a driver overlook that. */
   within<T>(work: Promise<T>): Promise<T>;
-  /** From here on, what is scrubbed is the result and no longer a record of the arguments. */
+  /** From here on, marks count in `redacted`. Those made earlier were in records of the arguments, not in the result. */
   startCounting(): void;
   close(): void;
 }
 
-/** Time for a driver to name an abort better than we can, such as a write whose outcome is unknown. */
+/** After an abort, a driver has this long to give a better error, such as that a write's outcome is unknown. */
 const GRACE_MS = 1_000;
 
 interface Surroundings {
@@ -115,8 +115,8 @@ export function openCall(access: Access, channel: Channel, { dryRun, budget, sec
 }
 
 /**
- * A read opens no well-known home of private keys, but may come across one that is kept elsewhere. A file's change has
- * those hidden already, and an approver must see all that the member typed.
+ * A command that runs unasked as a read may come across a private key in a place that the rules do not know. A file's
+ * change is left alone: the keys in its old text are hidden already, and an approver must see all of the new text.
  */
 function hidesKeys(actions: readonly Action[]): boolean {
   return actions.some(({ kind, writes }) => kind === 'ssh' && !writes) && !actions.some(({ change }) => change);

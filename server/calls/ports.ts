@@ -35,7 +35,7 @@ export async function resolvePlan(tool: Tool, plan: Plan, drivers: Drivers, call
   return actions;
 }
 
-/** The actions with what they would change, if the plan's driver can tell. A tool with such a driver has no other. */
+/** The actions with what they would change, if the driver can tell. Only a tool that needs one port gets a preview. */
 export async function previewPlan(
   tool: Tool,
   plan: Plan,

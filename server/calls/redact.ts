@@ -5,11 +5,11 @@ import { likelySecrets } from './redact/likely.js';
 import { isIdName, isSecretName } from './redact/names.js';
 
 const MAX_STRING_CHARS = 4_000;
-/** Of a whole input, in strings of the longest kind. */
+/** A whole input may take as much room as this many strings of the longest kind. */
 const MAX_STRINGS = 4;
 const MAX_DEPTH = 8;
 
-/** Read beyond the cut, so that a secret which lies across it is still recognised. */
+/** This much is read beyond the cut, so that a secret which lies across it is still recognised. */
 const LOOKAHEAD_CHARS = 1_000;
 
 /** Most of what a call records is such a word, which is never taken for a secret by its looks. */

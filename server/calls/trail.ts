@@ -11,7 +11,7 @@ import { redact, redactText } from './redact.js';
 
 const MAX_FURTHER = 50;
 const MAX_LOGGED_NAME = 64;
-/** More than other text gets, so that a long script is on record. */
+/** An action gets more room than other text, so that a long script is on record. */
 const MAX_ACTION_CHARS = 16_000;
 
 /** What is known of a call so far. The pipeline fills it in as it goes. */
@@ -23,17 +23,20 @@ export interface Facts {
   actions?: readonly Action[];
   judgement?: Judgement;
   approval?: { id: string; by: string | null };
-  /** Of a read that is made for a diff: the call that wants to write. */
+  /** Set on a read that is made for a diff, to the id of the call that wants to write. */
   diffFor?: string;
 }
 
-/** A call's audit rows: one before it runs and one after, or a single row if it never runs. Its last job writes the second. */
+/**
+ * A call's audit rows: one before it runs and one after, or a single row if it never runs. For a call that leaves jobs
+ * running, the second is written when the last of them ends (store/audit/open-calls.ts).
+ */
 export interface Trail {
   /** Throws when the row cannot be written, and then nothing may run. */
   begin(): Promise<void>;
   /** Begins only if the premise still holds, and says whether it did. If not, nothing may run. */
   beginIf(premise: Premise): Promise<boolean>;
-  /** Only the first counts. Never throws: without this row the call reads "outcome unknown". */
+  /** A second end is ignored. It never throws: without this row, the log shows the outcome as unknown. */
   end(outcome: Outcome, result: Result): Promise<void>;
 }
 

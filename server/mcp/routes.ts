@@ -9,6 +9,7 @@ import type { Caller } from '../core/access.js';
 import type { Allowance } from '../core/budget.js';
 import { isObject } from '../core/formats/json.js';
 import type { Log } from '../core/services.js';
+import { createDiscovery, METADATA_PATH } from './discovery.js';
 import { parseExactly } from './exact-json.js';
 import { handlersFor } from './handlers.js';
 import { readLargeBody } from './large-body.js';
@@ -20,14 +21,7 @@ import { serveToolCall } from './tool-call.js';
 /** A body up to this size is read before its token is checked in the store, if that token was good a moment ago. */
 const SMALL_BODY_BYTES = 64 * 1024;
 const CLAUDE_ORIGINS = ['https://claude.ai', 'https://claude.com'];
-const METADATA_PATH = '/.well-known/oauth-protected-resource';
 const HEADER_MISMATCH = -32020;
-
-const REJECTIONS: Record<Rejection, string> = {
-  no_token: 'Sign in with OAuth, or send a personal token as "Authorization: Bearer TOKEN"',
-  invalid_token: 'The token has expired, was revoked, is for another server, or belongs to no active member',
-  insufficient_scope: 'The token lacks a scope that the WWW-Authenticate header names',
-};
 
 class Rejected extends Error {
   readonly rejection: Rejection;
@@ -56,19 +50,7 @@ export function mcpRoutes(dependencies: Dependencies): Hono<Env> {
   const resources = resourcesOf(publicUrl);
   const origins = new Set([...resources.map((it) => new URL(it).origin), ...CLAUDE_ORIGINS, ...allowedOrigins]);
   const [toolCall, legacy, modern] = [serveToolCall(version), serve2025(version), serve2026(version)];
-  const resourceAsTyped = (c: Context): string =>
-    (resources.find((it) => new URL(it).host === c.req.header('host')?.toLowerCase()) ?? resources[0]) +
-    (c.req.path.endsWith('/') ? '/' : '');
-
-  function challenge(c: Context, rejection: Rejection): Response {
-    const metadata = new URL(METADATA_PATH + c.req.path, resourceAsTyped(c));
-    const scope = resourceServer.scopes.length > 0 ? `, scope="${resourceServer.scopes.join(' ')}"` : '';
-    const error = rejection === 'no_token' ? '' : `, error="${rejection}"`;
-    c.header('www-authenticate', `Bearer resource_metadata="${metadata}"${scope}${error}`);
-    const error_description = REJECTIONS[rejection];
-    const status = rejection === 'insufficient_scope' ? 403 : 401;
-    return c.json({ error: rejection === 'no_token' ? 'unauthorized' : rejection, error_description }, status);
-  }
+  const discovery = createDiscovery(resourceServer, resources);
 
   async function verified(c: Context): Promise<Caller> {
     const caller = await resourceServer.authenticate(c.req.header('authorization'));
@@ -76,41 +58,24 @@ export function mcpRoutes(dependencies: Dependencies): Hono<Env> {
     return caller;
   }
 
-  /** Hands a well-formed tool call to the pipeline without a trip to the store. All else is left, with undefined. */
+  /** Hands a well-formed tool call to the pipeline without a trip to the store. Anything else gives undefined. */
   async function servedToRemembered(c: Context<Env>): Promise<Response | undefined> {
     const { method, headers } = c.env.incoming;
     const authorization = c.req.header('authorization');
-    const isSmall = method === 'POST' && Number(headers['content-length']) <= SMALL_BODY_BYTES;
-    if (!isSmall || !isJsonContentType(c.req.header('content-type')) || !resourceServer.recall(authorization))
-      return undefined;
+    const mayBeCall = method === 'POST' && isSmall(c) && isJsonContentType(c.req.header('content-type'));
+    if (!mayBeCall || !resourceServer.recall(authorization)) return undefined;
     const body = await bodyOf(c);
     // A token or a timed rule may have ended while the body was held back.
     const caller = resourceServer.recall(authorization);
     if (!caller || contradiction(headers, body)) return undefined;
-    return toolCall(
-      readMessage(body),
-      handlersFor(pipeline, caller, c.env.outgoing, () => verified(c)),
-      c.env,
-    );
+    const handlers = handlersFor(pipeline, caller, c.env.outgoing, () => verified(c));
+    return toolCall(readMessage(body), handlers, c.env);
   }
 
   const app = new Hono<Env>();
 
-  // RFC 9728.
-  app.on(
-    ['GET', 'OPTIONS'],
-    ['', ...MCP_PATHS].map((path) => METADATA_PATH + path),
-    cors(),
-    (c) =>
-      c.json({
-        resource: resourceAsTyped(c),
-        resource_name: 'Reacher',
-        authorization_servers: [resourceServer.issuer],
-        // Section 3.2: a parameter with no values is left out.
-        scopes_supported: resourceServer.scopes.length > 0 ? resourceServer.scopes : undefined,
-        bearer_methods_supported: ['header'],
-      }),
-  );
+  const metadataPaths = ['', ...MCP_PATHS].map((path) => METADATA_PATH + path);
+  app.on(['GET', 'OPTIONS'], metadataPaths, cors(), discovery.metadata);
 
   app.on('ALL', MCP_PATHS, async (c, next) => {
     const origin = c.req.header('origin');
@@ -133,8 +98,7 @@ export function mcpRoutes(dependencies: Dependencies): Hono<Env> {
     if (!isJsonContentType(c.req.header('content-type'))) {
       return rpcError(c, 415, -32600, 'Send the header "Content-Type: application/json"');
     }
-    const isSmall = Number(c.env.incoming.headers['content-length']) <= SMALL_BODY_BYTES;
-    const large = isSmall ? undefined : await readLargeBody(c.env, requests(c.var.member));
+    const large = isSmall(c) ? undefined : await readLargeBody(c.env, requests(c.var.member));
     if (large === 'too large') return rpcError(c, 413, -32600, 'The request is larger than 4 MiB or 500,000 values');
     if (large === 'busy') {
       c.header('retry-after', '1');
@@ -145,7 +109,7 @@ export function mcpRoutes(dependencies: Dependencies): Hono<Env> {
     const mismatch = contradiction(c.env.incoming.headers, body);
     if (mismatch) return rpcError(c, 400, HEADER_MISMATCH, mismatch, isObject(body) ? body.id : undefined);
 
-    // A body can be held back for minutes, and a right lost meanwhile.
+    // A body can be held back for minutes, so a caller who was checked before it had all come is checked again.
     const caller = c.var.caller ?? (await verified(c));
     const handlers = handlersFor(pipeline, caller, c.env.outgoing);
     const message = readMessage(body);
@@ -162,7 +126,7 @@ export function mcpRoutes(dependencies: Dependencies): Hono<Env> {
   app.on('POST', ['/', '/sse', '/mcp/*'], (c) => rpcError(c, 404, -32600, `The MCP URL is ${resources[0]}`));
 
   app.onError((err, c) => {
-    if (err instanceof Rejected) return challenge(c, err.rejection);
+    if (err instanceof Rejected) return discovery.challenge(c, err.rejection);
     log.error({ err }, 'an MCP request failed');
     c.header('retry-after', '1');
     const message = 'Reacher cannot check access right now, so nothing was run. Try again shortly.';
@@ -171,14 +135,18 @@ export function mcpRoutes(dependencies: Dependencies): Hono<Env> {
   return app;
 }
 
-/** Undefined unless it is JSON. */
+function isSmall(c: Context<Env>): boolean {
+  return Number(c.env.incoming.headers['content-length']) <= SMALL_BODY_BYTES;
+}
+
+/** The parsed body, or undefined if it is not JSON. */
 function bodyOf(c: Context, text?: string): Promise<unknown> {
   return Promise.resolve(text ?? c.req.text())
     .then(parseExactly)
     .catch(() => undefined);
 }
 
-/** Set on Node's own response, because a tool call is answered there. No cookie counts, so none is allowed. */
+/** These are set on Node's own response, because a tool call is answered there. /mcp reads no cookie, so it allows none. */
 function allowOrigin(c: Context<Env>, origin: string): void {
   c.env.outgoing
     .setHeader('access-control-allow-origin', origin)

@@ -8,12 +8,12 @@ import { tlsFailure } from './tls-failure.js';
 
 const MAX_FETCH_BYTES = 1024 * 1024;
 const FETCH_TIMEOUT_MS = 10_000;
-/** What browsers take. Node's own 16 KB is less than some sites' cookies and security policies. */
+/** Browsers take this much. Node's own 16 KB is less than some sites' cookies and security policies. */
 export const MAX_HEADER_BYTES = 256 * 1024;
 
 /** HTTP over the guard's sockets. */
 export interface Agents {
-  /** Two pools, so that a socket opened with leave to be private never serves a request without it. A relay has its own. */
+  /** A socket that may lead to a private address is pooled apart from the others. A relay has both pools of its own. */
   dispatcher(allowPrivate: boolean, relay?: Relay): Dispatcher;
   /** For small documents and token endpoints. Only `privateOrigins` may be private. */
   fetch(privateOrigins: readonly string[]): GuardedFetch;

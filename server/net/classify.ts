@@ -52,7 +52,7 @@ const METADATA_NAMES =
 /** Names without a dot, and those that RFC 6761, RFC 6762, RFC 8375 and ICANN keep out of public DNS. */
 const INTERNAL_NAMES = /^[^.]+$|\.(localhost|localdomain|local|internal|home\.arpa|lan|corp|home|svc)$/;
 
-/** What a name says of itself, for when someone else resolves it. */
+/** Classifies a name by its spelling alone, for when a proxy or a bastion resolves it. */
 export function classifyName(host: string): AddressClass {
   const name = host.toLowerCase().replace(/\.+$/, '');
   if (METADATA_NAMES.test(name)) return 'forbidden';

@@ -35,13 +35,14 @@ export function decideHttp(action: HttpAction, allRules: readonly Rule[]): Decis
       const applies = (rule: ConnectionRule): boolean =>
         matchesMethod(rule, method) ||
         (rule.effect !== 'allow' && isDisguised(action) && matchesMethod(rule, action.method));
+      const onMethod = rules.filter(applies);
       return readings.flatMap(({ path, onPath }) => [
         settle(onPath.filter(applies), `No rule allows ${method} ${path} on ${action.connection ?? action.hostname}`),
-        ...ALIASES.flatMap((alias) => byAlias(alias, action, path, rules.filter(applies), onPath)),
+        ...ALIASES.flatMap((alias) => byAlias(alias, action, path, onMethod, onPath)),
       ]);
     })
     .reduce(stricter);
-  // That its method makes it a write is worth saying only where a read would have met another rule.
+  // The method is given as the reason for a write only where a rule for reads was passed over.
   const byMethod =
     rules.length < onConnection.length && `${judgedMethods(action).join(' or ')} ${action.path} is not known to read`;
   const why = decision.verdict !== 'allow' && (action.why ?? byMethod);
@@ -57,7 +58,7 @@ function isDisguised({ writes, method, overrides }: HttpAction): boolean {
   return writes && [method, ...overrides].every(isSafeMethod);
 }
 
-/** A deny or an ask on a name also holds for an id that may have that name, and one on an id for such a name. */
+/** A deny or an ask on a name also holds for any id that may stand for that name, and the other way round. */
 function byAlias(
   { pathsOf, advice }: (typeof ALIASES)[number],
   { service }: HttpAction,

@@ -101,11 +101,12 @@ function requestOf({ method, url, headers = {}, body, file, save, pages }: Args)
   request: HttpRequest;
   note?: string;
 } {
+  const takesNoBody = method === 'GET' || method === 'HEAD';
   // Models fill in an empty body on a read, which some servers refuse.
-  const isFiller = (method === 'GET' || method === 'HEAD') && ['""', '{}', '"{}"'].includes(stringifyJson(body));
+  const isFiller = takesNoBody && body !== undefined && ['""', '{}', '"{}"'].includes(stringifyJson(body));
   if (save && pages)
     throw new ReacherError('invalid_input', 'save keeps one reply as it came, so it goes without pages');
-  if (file && (method === 'GET' || method === 'HEAD'))
+  if (file && takesNoBody)
     throw new ReacherError('invalid_input', `${method} sends no file: give the method, such as PUT`, {
       hint: 'To read a file, pass its id as cursor.',
     });

@@ -4,7 +4,7 @@ import { randomWords } from './random-words.js';
 import { valuesIn } from './values.js';
 
 const NAME = String.raw`([\w.-]{1,80})`;
-/** Not `name= word`, where a shell runs the word. */
+/** This leaves out `name= word`, in which a shell runs the word. */
 const ASSIGNS = '(?: {1,3}= {0,3}|=>? {0,3}(?=["\'])|=| {0,3}: {0,3})';
 
 /** Each ends where a value starts, which is a secret if the name in its group says so. */

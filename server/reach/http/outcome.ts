@@ -34,13 +34,13 @@ interface Circumstances {
 /** Whether a reply tells of a failure, by its status or in its body, and what to do about it. */
 export function outcomeOf(answer: Answer, hop: Hop, around: Circumstances): Pick<HttpReply, 'failure' | 'incomplete'> {
   const { status, statusText } = answer;
+  const complaint = status < 300 ? complaintIn(answer, hop) : undefined;
+  if (status < 300 && !complaint) return {};
   const answered = `The API answered ${status} ${statusText}`.trim();
   const failed = (error: string): Pick<HttpReply, 'failure'> => ({
     failure: { error, code: 'http_error', hint: hintFor(answer, hop, around) },
   });
-  if (status >= 300) return failed(answered);
-  const complaint = complaintIn(answer, hop);
-  if (!complaint) return {};
+  if (!complaint) return failed(answered);
   const said = around.scrub(complaint.said).slice(0, MAX_SAID_CHARS).toWellFormed();
   return complaint.isPartial && !hop.action.writes
     ? { incomplete: `Part of the answer is missing: ${said}` }

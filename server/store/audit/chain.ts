@@ -5,10 +5,12 @@ import type { Db } from '../engine/db.js';
 import { audit } from '../schema/audit.js';
 import { wordsOfEntry } from './words.js';
 
-export type AuditRow = Omit<typeof audit.$inferSelect, 'id'>;
+export type StoredRow = typeof audit.$inferSelect;
+/** A row before the store has given it an id. */
+export type AuditRow = Omit<StoredRow, 'id'>;
 export type Head = Pick<AuditRow, 'chain' | 'seq' | 'hash'>;
 
-/** Administrative changes, and the opening of every other chain, so that none can vanish whole. */
+/** This chain holds administrative changes, and the opening of every other chain, so that none can vanish whole. */
 export const TEAM_CHAIN = 'team';
 export const OPENING = 'chain.open';
 

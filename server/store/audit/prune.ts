@@ -3,7 +3,7 @@ import type { Db } from '../engine/db.js';
 import { inChange } from '../engine/revision.js';
 import { audit } from '../schema/audit.js';
 import { appendToTeamChain, type Head, OPENING, startOf, TEAM_CHAIN } from './chain.js';
-import { chainNames, flawOf, floorOf, latestMark, PRUNING, rowsOf } from './walk.js';
+import { chainNames, flawOf, floorOf, latestPruning, PRUNING, rowsOf } from './walk.js';
 
 /** Administrative changes wait while a batch is deleted. */
 const BATCH_ROWS = 20_000;
@@ -19,13 +19,13 @@ export interface Pruned {
  * each now begins. It takes only rows that verify: otherwise backdating a row would have it removed with our key.
  */
 export async function pruneAudit(db: Db, key: Uint8Array, cutoff: Date, batchRows = BATCH_ROWS): Promise<Pruned> {
-  const mark = await latestMark(db, key);
-  if (!mark.genuine) return { rows: 0, broken: [TEAM_CHAIN] };
-  const floors = new Map(mark.floors);
+  const pruning = await latestPruning(db, key);
+  if (!pruning.genuine) return { rows: 0, broken: [TEAM_CHAIN] };
+  const floors = new Map(pruning.floors);
   const pruned: Pruned = { rows: 0, broken: [] };
 
   for (const chain of await chainNames(db)) {
-    let floor: Head & { id?: number } = floorOf(mark, chain);
+    let floor: Head & { id?: number } = floorOf(pruning, chain);
     if (pruned.rows === batchRows) break;
     for await (const row of rowsOf(db, chain)) {
       if (row.at >= cutoff || pruned.rows === batchRows) break;
@@ -45,12 +45,12 @@ export async function pruneAudit(db: Db, key: Uint8Array, cutoff: Date, batchRow
 
   return inChange(db, async (tx) => {
     // Another replica got there first, and will go on.
-    if ((await latestMark(tx, key)).seq !== mark.seq) return { ...pruned, rows: 0 };
+    if ((await latestPruning(tx, key)).seq !== pruning.seq) return { ...pruned, rows: 0 };
     const recorded = Object.fromEntries([...floors].map(([chain, { seq, hash }]) => [chain, { seq, hash }]));
     const detail = { before: cutoff, rows: pruned.rows, floors: recorded };
     await appendToTeamChain(tx, key, { kind: 'chain', action: PRUNING, outcome: 'ok', detail });
     for (const { chain, seq } of floors.values()) {
-      if (seq > floorOf(mark, chain).seq)
+      if (seq > floorOf(pruning, chain).seq)
         await tx.delete(audit).where(and(eq(audit.chain, chain), lte(audit.seq, seq)));
     }
     return pruned;

@@ -2,26 +2,25 @@ import { and, desc, eq, inArray, ne, sql } from 'drizzle-orm';
 import type { HostEnd } from '../../core/audit.js';
 import type { Db } from '../engine/db.js';
 import { audit } from '../schema/audit.js';
+import type { StoredRow } from './chain.js';
 import { type AuditFilter, byColumns, byOutcome, idsOf, NEWEST, wantedWords, whoAndWhen } from './conditions.js';
 import { hostsOfOpenCalls } from './open-calls.js';
 import { DECISION, decisionOn } from './outcome.js';
 import { findUnfinished } from './unfinished.js';
 import { findByWords } from './word-search.js';
 
-type Row = typeof audit.$inferSelect;
-
 const DECIDED = ['approved', 'denied', 'expired'] as const;
 
-type Decision = { id: number; outcome: (typeof DECIDED)[number] | null; by: string | null };
+type ApprovalDecision = { id: number; outcome: (typeof DECIDED)[number] | null; by: string | null };
 
 /** A row, and if it is a call that ran, the row of its outcome. */
 export interface Found {
-  row: Row;
-  result: Row | undefined;
+  row: StoredRow;
+  result: StoredRow | undefined;
   /** Of a call whose outcome waits for its jobs. */
   hosts: HostEnd[] | undefined;
   /** Of a call that asked for approval. */
-  decision: Decision | undefined;
+  decision: ApprovalDecision | undefined;
 }
 
 /**
@@ -88,9 +87,12 @@ async function load(db: Db, ids: number[]): Promise<Found[]> {
   });
 }
 
-async function decisionsOn(db: Db, ids: number[]): Promise<Decision[]> {
+async function decisionsOn(db: Db, ids: number[]): Promise<ApprovalDecision[]> {
   if (ids.length === 0) return [];
   const by = decisionOn(sql`coalesce(decided.member, decided.client)`);
-  return (await db.execute<Decision>(sql`select id, ${DECISION} as outcome, ${by} as by from audit where id in ${ids}`))
-    .rows;
+  return (
+    await db.execute<ApprovalDecision>(
+      sql`select id, ${DECISION} as outcome, ${by} as by from audit where id in ${ids}`,
+    )
+  ).rows;
 }

@@ -9,7 +9,7 @@ const BATCH_ROWS = 20_000;
 const EVERY_MS = 5 * 60_000;
 
 /** The last row that was looked through. It is listed too, whatever its outcome. */
-const MARK = sql`(select coalesce(max(id), 0) from audit_unfinished)`;
+const LISTED_UP_TO = sql`(select coalesce(max(id), 0) from audit_unfinished)`;
 /** A call that is running counts too, since it may yet turn out unknown. */
 const isUnknown = sql`audit.outcome is null and case coalesce((
   select ended.outcome from audit ended where ended.call_id = audit.call_id and ended.kind = 'outcome' limit 1
@@ -22,23 +22,23 @@ export function findUnfinished(db: Db, filter: AuditFilter, limit: number): Prom
     sql`select id from (
         (select * from audit where id = any(array(select id from audit_unfinished)) offset 0)
         union all
-        (select * from audit where id > ${MARK} order by id limit (select ${Number.MAX_SAFE_INTEGER}::bigint))
+        (select * from audit where id > ${LISTED_UP_TO} order by id limit (select ${Number.MAX_SAFE_INTEGER}::bigint))
       ) audit where ${byColumns(filter)} and audit.outcome is null and ${byOutcome(filter)} ${NEWEST} limit ${limit}`,
   );
 }
 
 /** Lists the calls without an outcome in one more batch of rows, and says whether there was one. */
 export async function listUnfinished(db: Db, batchRows = BATCH_ROWS): Promise<boolean> {
-  // Ids commit out of order, so the mark stays well behind any insert that is under way.
+  // Ids commit out of order, so the list stays well behind any insert that is under way.
   const listed = await idsOf(
     db,
-    sql`with batch as (select id, at, call_id, outcome from audit where id > ${MARK} order by id limit ${batchRows}),
-        mark as (select max(id) as id from batch where at < now() - interval '10 minutes')
+    sql`with batch as (select id, at, call_id, outcome from audit where id > ${LISTED_UP_TO} order by id limit ${batchRows}),
+        newest as (select max(id) as id from batch where at < now() - interval '10 minutes')
       insert into audit_unfinished
-      select audit.id from batch audit, mark where audit.id = mark.id or (audit.id < mark.id and ${isUnknown})
+      select audit.id from batch audit, newest where audit.id = newest.id or (audit.id < newest.id and ${isUnknown})
       on conflict do nothing returning id`,
   );
-  await db.execute(sql`delete from audit_unfinished listed where id < ${MARK}
+  await db.execute(sql`delete from audit_unfinished listed where id < ${LISTED_UP_TO}
     and not exists (select from audit where audit.id = listed.id and ${isUnknown} offset 0)`);
   return listed.length > 0;
 }

@@ -1,7 +1,7 @@
 import { ReacherError } from '../../core/errors.js';
 import type { Db } from '../engine/db.js';
 import { type Head, OPENING, TEAM_CHAIN } from './chain.js';
-import { chainNames, flawOf, floorOf, latestMark, type Mark, rowsOf } from './walk.js';
+import { chainNames, flawOf, floorOf, latestPruning, type Pruning, rowsOf } from './walk.js';
 
 const MAX_BREAKS = 100;
 const ATTEMPTS = 3;
@@ -17,17 +17,22 @@ export interface Verification {
 /** Checks every chain, and that each still reaches its head in `checkpoint`. */
 export async function verifyChains(db: Db, key: Uint8Array, checkpoint: readonly Head[] = []): Promise<Verification> {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    const mark = await latestMark(db, key);
-    const verification = await verifyFrom(db, key, mark, new Map(checkpoint.map((head) => [head.chain, head])));
+    const pruning = await latestPruning(db, key);
+    const verification = await verifyFrom(db, key, pruning, new Map(checkpoint.map((head) => [head.chain, head])));
     // Rows that were pruned during the walk look removed.
-    if (verification.ok || (await latestMark(db, key)).seq === mark.seq) return verification;
+    if (verification.ok || (await latestPruning(db, key)).seq === pruning.seq) return verification;
   }
   throw new ReacherError('busy', 'The audit log is being pruned', { hint: 'Verify it again in a few minutes.' });
 }
 
-async function verifyFrom(db: Db, key: Uint8Array, mark: Mark, checkpoint: Map<string, Head>): Promise<Verification> {
+async function verifyFrom(
+  db: Db,
+  key: Uint8Array,
+  pruning: Pruning,
+  checkpoint: Map<string, Head>,
+): Promise<Verification> {
   const breaks: Verification['breaks'] = [];
-  const opened = new Set([TEAM_CHAIN, ...mark.floors.keys()]);
+  const opened = new Set([TEAM_CHAIN, ...pruning.floors.keys()]);
   const heads = new Map<string, Head & { id?: number }>();
   let rows = 0;
 
@@ -37,7 +42,7 @@ async function verifyFrom(db: Db, key: Uint8Array, mark: Mark, checkpoint: Map<s
 
   /** Goes on from where it last stopped in this chain. */
   async function walk(chain: string): Promise<void> {
-    let head: Head & { id?: number } = heads.get(chain) ?? floorOf(mark, chain);
+    let head: Head & { id?: number } = heads.get(chain) ?? floorOf(pruning, chain);
     const saved = checkpoint.get(chain);
     for await (const row of rowsOf(db, chain, head.id === undefined ? undefined : { seq: head.seq, id: head.id })) {
       const flaw = flawOf(key, head, row);

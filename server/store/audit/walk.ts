@@ -3,17 +3,15 @@ import { and, desc, eq, gt, gte, min, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import { type Db, only } from '../engine/db.js';
 import { audit } from '../schema/audit.js';
-import { type Head, hashRow, headOf, startOf, TEAM_CHAIN } from './chain.js';
-
-type Row = typeof audit.$inferSelect;
+import { type Head, hashRow, headOf, type StoredRow, startOf, TEAM_CHAIN } from './chain.js';
 
 export const PRUNING = 'audit.prune';
 const PAGE_ROWS = 500;
 
-const markSchema = z.object({ floors: z.record(z.string(), z.object({ seq: z.number(), hash: z.string() })) });
+const pruningSchema = z.object({ floors: z.record(z.string(), z.object({ seq: z.number(), hash: z.string() })) });
 
 /** The latest pruning's row, which says where every chain known to it now begins. */
-export interface Mark {
+export interface Pruning {
   /** 0 while nothing has been pruned. */
   seq: number;
   /** Whether it was written with the key. If not, it has no floors. */
@@ -21,7 +19,7 @@ export interface Mark {
   floors: Map<string, Head>;
 }
 
-export async function latestMark(db: Db, key: Uint8Array): Promise<Mark> {
+export async function latestPruning(db: Db, key: Uint8Array): Promise<Pruning> {
   const [row] = await db
     .select()
     .from(audit)
@@ -38,16 +36,16 @@ export async function latestMark(db: Db, key: Uint8Array): Promise<Mark> {
   return { seq: row.seq, genuine, floors: genuine ? floors : new Map() };
 }
 
-function floorsOf({ detail }: Row): Map<string, Head> {
+function floorsOf({ detail }: StoredRow): Map<string, Head> {
   try {
-    const { floors } = markSchema.parse(JSON.parse(detail ?? ''));
+    const { floors } = pruningSchema.parse(JSON.parse(detail ?? ''));
     return new Map(Object.entries(floors).map(([chain, floor]) => [chain, { chain, ...floor }]));
   } catch {
     return new Map();
   }
 }
 
-export function floorOf({ floors }: Mark, chain: string): Head {
+export function floorOf({ floors }: Pruning, chain: string): Head {
   return floors.get(chain) ?? startOf(chain);
 }
 
@@ -75,7 +73,7 @@ export async function allHeads(db: Db): Promise<Head[]> {
 }
 
 /** A chain's rows in order, a page at a time and in no transaction, so that calls go on meanwhile. */
-export async function* rowsOf(db: Db, chain: string, after?: Pick<Row, 'seq' | 'id'>): AsyncGenerator<Row> {
+export async function* rowsOf(db: Db, chain: string, after?: Pick<StoredRow, 'seq' | 'id'>): AsyncGenerator<StoredRow> {
   for (let last = after; ; ) {
     // With the id, so that a repeated seq is seen even if the unique index was dropped.
     const later = last && and(gte(audit.seq, last.seq), sql`(${audit.seq}, ${audit.id}) > (${last.seq}, ${last.id})`);
@@ -94,7 +92,7 @@ export async function* rowsOf(db: Db, chain: string, after?: Pick<Row, 'seq' | '
 }
 
 /** Why `row` cannot be the one after `previous`, if it cannot. */
-export function flawOf(key: Uint8Array, previous: Head & { id?: number }, row: Row): string | undefined {
+export function flawOf(key: Uint8Array, previous: Head & { id?: number }, row: StoredRow): string | undefined {
   const missing = row.seq - previous.seq - 1;
   if (missing > 0)
     return `${missing === 1 ? 'The row' : `The ${missing} rows`} before this one ${missing === 1 ? 'was' : 'were'} removed`;

@@ -10,7 +10,7 @@ import { prepareInsert } from './insert.js';
 
 const LINGER_MS = 10;
 
-/** Short, because every row holds it, and again in an index. */
+/** The name is short, because every row and an index hold it. */
 const newChainName = (): string => randomBytes(7).toString('hex');
 
 interface Queued {
@@ -42,7 +42,7 @@ export function createAuditWriter(db: Db, key: Uint8Array): AuditWriter {
     return inChange(db, async (tx) => {
       const stored = await headOf(tx, chain);
       if (stored.seq > 0) return stored;
-      // Under a new name: the rows of the old one may all have been pruned.
+      // The chain has no rows. They may all have been pruned, so its name cannot start again from the first.
       chain = newChainName();
       const opening: AuditEntry = { kind: 'chain', action: OPENING, target: chain, outcome: 'ok' };
       const first = nextRow(key, startOf(chain), opening);

@@ -60,7 +60,7 @@ async function start(path: string, log: Log): Promise<PGlite> {
 const CREATE = `const { parentPort, workerData: { library, path } } = require('node:worker_threads');
 require(library).PGlite.create(path).then((db) => db.close()).then(() => parentPort.postMessage('made'));`;
 
-/** Made aside and then moved, so that a first start cut short leaves nothing half made. */
+/** The database is made aside and then moved, so that a first start cut short leaves nothing half made. */
 async function create(path: string): Promise<void> {
   const draft = `${path}.new`;
   rmSync(draft, { recursive: true, force: true });

@@ -8,7 +8,7 @@ import { databaseOn } from './postgres-session.js';
 import type { TlsDefaults } from './postgres-tls.js';
 
 const SESSION_SETTINGS = [
-  // So that the server lets go of what we have abandoned: the locks of a replica that vanished, and a statement that we
+  // These make the server let go of what we have abandoned: the locks of a replica that vanished, and a statement that we
   // stopped waiting for.
   "set idle_in_transaction_session_timeout = '60s'",
   "set client_connection_check_interval = '1s'",
