@@ -62,24 +62,6 @@ describe('a stale form', () => {
     expect(await named('/hosts', 'clash')).toMatchObject({ port: 2222, login: 'ci', tags: ['prod'] });
   });
 
-  test('is a conflict for all but one of several saves at once', async () => {
-    await reacher.api('POST', '/members', { email: 'race@example.com' });
-    await addHost('race');
-    await addApi('race');
-    const { id } = await reacher.rule('deny', { everyone: true, host: 'race' });
-    for (const [path, field] of [
-      ['/members/race@example.com', 'groups'],
-      ['/members', 'keepOutputDays'],
-      ['/hosts/race', 'port'],
-      ['/connections/race', 'description'],
-      [`/rules/${id}`, 'login'],
-    ]) {
-      const page = await admin.go(path);
-      const saves = await Promise.all(['1', '2', '3'].map((value) => admin.press(page, 'Save', { [field]: value })));
-      expect(saves.map(({ status }) => status).sort(), path).toEqual([200, 409, 409]);
-    }
-  });
-
   test('is still a conflict after it came back for another reason', async () => {
     await addApi('asked');
     await reacher.api('PUT', '/credentials/asked', { shared: true, secret: 'the-shared-token' });

@@ -31,10 +31,14 @@ test.each([
   });
 });
 
-test('the program itself exits with 1, and has made no database', async () => {
+test('the program itself exits with 1', async () => {
+  const refusal = { code: 1, stderr: expect.stringContaining('DRY_RUN') };
+  expect(await launch(['serve'], { dir: dirWith('DRY_RUN=maybe') }).exited).toMatchObject(refusal);
+});
+
+test('settings that conflict are refused before a database is made', async () => {
   const dir = dirWith('REACHER_PASSWORDS=off');
-  const refusal = { code: 1, stderr: expect.stringContaining('nobody could sign in') };
-  expect(await launch(['serve'], { dir }).exited).toMatchObject(refusal);
+  expect((await runCli(['serve'], { dir })).stderr).toContain('nobody could sign in');
   expect(readdirSync(dir)).toEqual(['.env']);
 });
 
