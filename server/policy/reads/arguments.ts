@@ -12,7 +12,7 @@ export function objectToArguments(
   args: readonly Word[],
   places: Given['places'],
 ): Objection {
-  if (entry.grammar) return entry.grammar(args);
+  if (entry.grammar) return entry.grammar(args, name);
   const rest = (entry.respell?.(args) ?? args).values();
   return readOn(name, entry, '', rest, { options: [], operands: [], places });
 }

@@ -37,7 +37,7 @@ export interface Entry {
   /** What the fields above cannot say. */
   check?(given: Given): Objection;
   /** For a program whose arguments are not options and operands; it replaces all of the above. */
-  grammar?(args: readonly Word[]): Objection;
+  grammar?(args: readonly Word[], name: string): Objection;
 }
 
 /** Each key is one name, or several that are separated by spaces. */

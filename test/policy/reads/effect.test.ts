@@ -82,7 +82,7 @@ test.each([
   ['ls | sudo tee f', 'it writes the file'],
   ['git -C /srv stash drop', '`git stash drop` is not known to only read'],
   ['uniq a b', '`uniq` is not known to only read with `a b`'],
-  ['curl -s https://example.com', 'only its `--version` is known to be a read'],
+  ['curl -s https://example.com', '`curl` is not known to only read'],
   ['crontab', '`crontab` is a read only with `-l`'],
   ['df > /tmp/x', 'it redirects to `/tmp/x`'],
   ['cat .env', '`.env` may hold secrets'],

@@ -6,10 +6,8 @@ const DPKG_QUERIES = '-l -L -s -S -p --list --listfiles --status --search --prin
 
 /** `--version` alone is a read for every program. The reason blames no option, since the program itself is the write. */
 const onlyVersion = (flag: RegExp): Entry => ({
-  grammar: (args) =>
-    args.length > 0 && args.every(({ shape }) => flag.test(shape))
-      ? undefined
-      : 'only its `--version` is known to be a read',
+  grammar: (args, name) =>
+    args.length > 0 && args.every(({ shape }) => flag.test(shape)) ? undefined : notKnown(name),
 });
 
 /** What is installed. Whatever may refresh an index from the network is left out. */
