@@ -40,6 +40,13 @@ const PAGES = {
   '/framed': ({ url }) => `<iframe id=frame title=Frame width=1200 height=700 src="${url.split('?')[1]}"></iframe>`,
   '/guarded': (_, response) => void response.writeHead(401, { 'www-authenticate': 'Basic realm=x' }).end(),
   '/weigh': ({ body }) => String(body.length),
+  '/asks': `<p id=log></p><form onsubmit="ask(); return false"><input id=field></form>
+    <button onclick=ask()>Remove</button><p id=hot onmousemove="this.onmousemove = null; ask()">Hot</p>
+    <p id=card draggable=true>Card</p><p id=bin ondragover="return false" ondrop=ask()>Bin</p>
+    <script>const ask = () => log.append(confirm('Sure?'))</script>`,
+  '/rows': `<p id=log></p><button class=row onclick=log.append(1)>Delete</button><button class=row onclick=log.append(2)>Delete</button>
+    <button class=once onclick=log.append(3)>Keep</button><button class=once hidden>Keep</button>
+    <input placeholder=Name><input placeholder=Name><a href=/missing>Help</a><a href=/missing>Help</a>`,
   '/hang': () => undefined,
   '/slow-picture': '<title>Usable</title><h1>Here</h1><img src=/hang>',
   '/slow-form': '<form method=post action=/late><button>Send</button></form>',
@@ -193,6 +200,40 @@ describe.skipIf(!hasChromium)('an action takes effect, or fails and says why', (
   ])('a form in a frame of %s is waited for', async (_, origin) => {
     const page = await ada.browse(`open ${site.origin}/framed?${origin()}/small-form\nsnapshot -i`);
     expect((await ada.browse(`click ${refOf(page, 'Send')}\nsnapshot -i`)).stdout).toContain('Thanks');
+  });
+
+  test.each(['focus #field\npress Enter', 'find text Remove click', 'hover #hot', 'drag #card #bin', 'eval ask()'])(
+    '%j ends when it opens a dialog, which is then answered',
+    async (command) => {
+      expect(await ada.browse(`open ${site.origin}/asks\n${command}`)).toMatchObject({
+        success: true,
+        stderr: expect.stringMatching(/dialog is open: Sure/),
+      });
+      expect(await ada.browse('get title')).toMatchObject(failed(/^A dialog is open$/));
+      expect(await lastLine('tab\ndialog status')).toContain('Sure?');
+      expect(await lastLine('dialog accept\nget text #log')).toBe('true');
+    },
+  );
+
+  test('a dialog that holds a command up is dismissed, or left behind', async () => {
+    const ask = 'focus #field\npress Enter';
+    expect(await lastLine(`open ${site.origin}/asks\n${ask}\ndialog dismiss\nget text #log`)).toBe('false');
+    expect(await lastLine(`${ask}\nopen ${site.origin}/missing\nget text h1`)).toBe('No such page');
+  });
+
+  test('nothing is done to the first of several matches, unless it is asked for', async () => {
+    await ada.browse(`open ${site.origin}/rows`);
+    for (const command of [
+      'click .row',
+      'find text Delete click',
+      'find role button click --name Delete',
+      'fill input x',
+      'find placeholder Name fill x',
+    ]) {
+      expect(await ada.browse(command)).toMatchObject(failed(/2 elements on the page match/));
+    }
+    expect(await lastLine('find last .row click\nclick .once\nfind text Keep click\nget text #log')).toBe('233');
+    expect(await lastLine('click a\nget text h1')).toBe('No such page');
   });
 
   test('a page that is usable has opened, whatever is still loading', async () => {

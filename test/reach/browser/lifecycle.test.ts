@@ -139,7 +139,7 @@ describe.skipIf(!hasChromium)('with other settings', () => {
     for (const name of ['xdg-email', 'xdg-open', 'xdg-settings']) script(name, `touch ${dir}/started`);
     script('browser', `PATH=${dir}:$PATH exec ${program('chromium')} "$@"`);
     await start({ BROWSER_EXECUTABLE: join(dir, 'browser') });
-    expect(await ada.browse(`${open}\nclick a`)).toMatchObject({ success: false, code: 'denied' });
+    expect(await ada.browse(`${open}\nclick a:first-of-type`)).toMatchObject({ success: false, code: 'denied' });
     expect(await ada.browse('back\nclick #tel')).toMatchObject({ success: false, code: 'denied' });
     expect(await ada.browse('back\nwait 2000')).toMatchObject({ success: true, url: `${site.origin}/` });
     expect(existsSync(join(dir, 'started'))).toBe(false);

@@ -11,6 +11,7 @@ import { type Control, controlOf, demand, focus, inspect } from './control.js';
 import { answered, delivering, dragging } from './effects.js';
 import { type Element, elementRead, focusedElement } from './element.js';
 import { typeLogin } from './login.js';
+import { demandOnlyMatch } from './matches.js';
 import { fillText, type Input, typeKeys, typeText } from './text.js';
 import { giveFiles, withChooser } from './upload.js';
 
@@ -54,12 +55,13 @@ export async function act(command: BrowserCommand, scene: Scene): Promise<string
   if (/type$/.test(action) && command.args.at(-1)?.includes('\t')) await scene.admitAllFrames();
   if (!ON_ELEMENT.test(action)) return void (await onFocused(command, scene));
   const element = await elementRead(devTools, sight.tab, () => view.run(readingOf(command)));
+  await demandOnlyMatch(element, command);
   if (action === 'focus') return void (await focus(element));
   const control = await controlOf(element);
   scene.admitFrame(control);
   const byMouse = async (): Promise<unknown> => {
     if (action === 'drag' || (await element.call(HOLDS_FRAME))) await scene.admitAllFrames();
-    return view.run(action === 'upload' ? [['click', command.args[0] ?? '']] : stepsOf(command, ''));
+    return view.input(action === 'upload' ? [['click', command.args[0] ?? '']] : stepsOf(command, ''));
   };
   if (action === 'click' || action === 'dblclick') return void (await click(element, control, byMouse, scene));
 
@@ -149,7 +151,7 @@ async function onFocused(command: BrowserCommand, scene: Scene): Promise<void> {
     const control = await inspect(element);
     scene.admitFrame(control);
     if (command.verb === 'press') {
-      const press = (): Promise<unknown> => view.run([['press', text]]);
+      const press = (): Promise<unknown> => view.input([['press', text]]);
       const pressing = (): Promise<unknown> => delivering(element, text, press);
       if (await withChooser(devTools, pressing)) throw asksForFile();
       return;

@@ -103,6 +103,10 @@ export function notDone(message: string, hint?: string): ReacherError {
   return new ReacherError('command_failed', message, { hint });
 }
 
+export function dialogOpen(): ReacherError {
+  return notDone('A dialog is open', 'Use: dialog accept, or dialog dismiss');
+}
+
 export function stillWaiting(): ReacherError {
   return new ReacherError('timeout', 'The tab has asked for its next page, and the site has not answered yet', {
     hint: 'Do not send a form again. Wait on with: get url. To give up: open URL',

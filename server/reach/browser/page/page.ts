@@ -11,7 +11,7 @@ import type { Secrets } from '../secrets.js';
 import { createAdmission } from './admission.js';
 import { type Arrival, expectArrival, navigates } from './arrival.js';
 import { stepsOf, textOf } from './dialect.js';
-import { notDone, stillWaiting } from './failures.js';
+import { dialogOpen, stillWaiting } from './failures.js';
 import { navigate } from './navigate.js';
 import { takePicture } from './picture.js';
 import { createSelection } from './selection.js';
@@ -19,6 +19,13 @@ import type { Tab } from './tabs.js';
 import { createView, type Sight } from './view.js';
 
 const MAX_TABS = 20;
+/** These need no answer from the page, which gives none while it shows a dialog. */
+const BESIDE_PAGE = /^(?:dialog |get url|console|errors)/;
+
+/** Whether a command is there to do something, and not to bring an answer. */
+function isInput({ verb, args }: BrowserCommand): boolean {
+  return /^(?:hover|mouse |dialog |eval)/.test(verb) || (verb.startsWith('find') && args[2] === 'hover');
+}
 
 /** One call's turn at the browser. */
 export interface Turn extends FileCall {
@@ -58,10 +65,9 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
     if (verb === 'tab new' && own && view.listed().length >= MAX_TABS) {
       throw new ReacherError('busy', `A session has at most ${MAX_TABS} tabs`, { hint: 'Use: tab close' });
     }
-    if (sight.tab.dialog && (isOnControl(command) || verb.startsWith('mouse'))) {
-      throw notDone('A dialog is open', 'Use: dialog accept, or dialog dismiss');
-    }
+    if (sight.tab.dialog && (effect === 'reads' || effect === 'acts') && !BESIDE_PAGE.test(verb)) throw dialogOpen();
     await admit.command(command, sight, access);
+    if (effect === 'leaves') await view.release();
     outcome.notes.push(...(await selection.admit(command, sight.tab)));
     if (scripted) secrets.admitScript();
     return sight;
@@ -88,7 +94,8 @@ export function createPage(browser: Browser, gate: Gate, secrets: Secrets, publi
       if (note) turn.outcome.notes.push(note);
       return undefined;
     }
-    const reply = effect === 'leaves' ? undefined : await view.run(stepsOf(command, picturePath));
+    const run = isInput(command) ? view.input : view.run;
+    const reply = effect === 'leaves' ? undefined : await run(stepsOf(command, picturePath));
     if (effect === 'acts' || verb === 'dialog dismiss') await tabs.drain(sight.tab);
     selection.follow(command, sight.tab);
     if (navigates(command)) await navigate(devTools, (await view.look()).tab, command);

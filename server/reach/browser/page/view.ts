@@ -2,7 +2,8 @@ import { z } from 'zod';
 import type { Reply } from '../chromium/agent-browser.js';
 import type { Browser } from '../launch.js';
 import { ifAnswered, until } from '../waiting.js';
-import { fromAgentBrowser } from './failures.js';
+import { createDialogs } from './dialogs.js';
+import { dialogOpen, fromAgentBrowser } from './failures.js';
 import type { DevToolsTarget, Tab } from './tabs.js';
 
 const POPUP_MS = 5_000;
@@ -24,6 +25,10 @@ export interface Sight {
 export interface View {
   /** Runs commands of agent-browser's. Resolves to the last reply, or throws the first failure. */
   run(steps: string[][]): Promise<Reply | undefined>;
+  /** The same for input, which has done its part once the page answers it with a dialog. */
+  input(steps: string[][]): Promise<Reply | undefined>;
+  /** Ends a command that a dialog holds up. */
+  release(): Promise<void>;
   /** Follows a tab that a page has opened, and goes back to its opener when it closes. */
   look(): Promise<Sight>;
   /** Waits for the tab that a page asked for since `before`, and for its page. Resolves to whether it stayed open. */
@@ -32,15 +37,23 @@ export interface View {
 }
 
 export function createView({ agentBrowser, devTools, tabs }: Browser): View {
+  const dialogs = createDialogs(agentBrowser, devTools);
   let listed: Listed[] = [];
+  let tab: Tab | undefined;
   let last: DevToolsTarget | undefined;
   const activeAmong = (targets: DevToolsTarget[]): DevToolsTarget | undefined =>
     targets.find(({ targetId }) => listed.some((it) => it.active && it.targetId === targetId));
   const newAmong = (targets: DevToolsTarget[], known: readonly { targetId: string }[]): DevToolsTarget | undefined =>
     targets.findLast(({ type, targetId }) => type === 'page' && !known.some((it) => it.targetId === targetId));
 
-  async function run(steps: string[][]): Promise<Reply | undefined> {
-    const replies = await agentBrowser([...steps, ['tab', 'list']]);
+  async function run(steps: string[][], isInput = false): Promise<Reply | undefined> {
+    const [verb, action = '', text] = steps[0] ?? [];
+    const holder = dialogs.holder();
+    if (holder && verb === 'dialog') return dialogs.answer(holder, action, text);
+    if (holder && verb) throw dialogOpen();
+    const replies = holder ? undefined : await dialogs.run([...steps, ['tab', 'list']], tab);
+    if (!replies && verb && !isInput) throw dialogOpen();
+    if (!replies) return undefined;
     listed = listSchema.parse(replies.pop()?.result?.tabs ?? listed);
     const failed = replies.find(({ success }) => !success);
     if (failed) throw fromAgentBrowser(failed.error ?? 'The command failed');
@@ -61,11 +74,14 @@ export function createView({ agentBrowser, devTools, tabs }: Browser): View {
     }
     last = activeAmong(targets);
     if (!last) throw fromAgentBrowser('tab_gone');
-    return { tab: await tabs.watch(last.targetId), url: last.url, title: last.title, targets };
+    tab = await tabs.watch(last.targetId);
+    return { tab, url: last.url, title: last.title, targets };
   }
 
   return {
     run,
+    input: (steps) => run(steps, true),
+    release: dialogs.release,
     look,
     listed: () => listed,
     async awaitPopup(before, waitMs) {
