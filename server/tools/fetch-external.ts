@@ -7,7 +7,7 @@ import { stringifyJson } from '../core/formats/json.js';
 import { payloadOf, pictureOf } from '../core/formats/media-type.js';
 import { pickSchema } from '../core/formats/pick-path.js';
 import { choice, omissible } from '../core/input.js';
-import type { Lens, Payload } from '../core/payload.js';
+import type { Lens, Payload, Picture } from '../core/payload.js';
 import { fileIdSchema } from '../core/ports/files.js';
 import { type HttpReply, type HttpRequest, METHODS, type Method } from '../core/ports/http.js';
 import type { Plan, Ports } from '../core/ports/index.js';
@@ -82,7 +82,7 @@ export async function handler(args: Args, { http }: Pick<Ports, 'http'>): Promis
     parts: replies.map(({ body }) => body),
     label: labelOf(request, first.headers),
   };
-  const notes = [onBody, first.note, ...(failure ? [] : [pages && onPages(first), !save && onText(payload)])];
+  const notes = [onBody, first.note, ...(failure ? [] : [pages && onPages(first, image), !save && onText(payload)])];
   return {
     success: !failure,
     ...failure,
@@ -119,9 +119,11 @@ function requestOf({ method, url, headers = {}, body, file, save, pages }: Args)
   return { request: { method, url, ...encoded, save }, note };
 }
 
-function onPages(reply: HttpReply): string | undefined {
+function onPages(reply: HttpReply, image: Picture | undefined): string | undefined {
   if (reply.wrote) return 'pages was not applied: this request is a write, and each page would repeat it.';
   if (reply.saved) return 'pages was not applied: the first is too large to join to others.';
+  if (reply.incomplete) return 'pages was not applied: the first is incomplete.';
+  if (image) return 'pages was not applied: images cannot be joined.';
   if (reply.headers.link) return undefined;
   return 'pages found no Link header to follow: if there is more, the body or headers say how to ask for it.';
 }

@@ -162,6 +162,15 @@ describe('pages', () => {
     expect((await fetch(first)).body).toHaveLength(1);
   });
 
+  test.each([
+    [PNG, '/first', /images cannot be joined/],
+    [{ data: { a: 1 }, errors: [{ message: 'no b' }] }, '/graphql', /the first is incomplete/],
+  ])('says why it does not follow the link of reply %#', async (body, path, note) => {
+    const headers = { link: `<${serve([])}>; rel=next` };
+    const url = serve(body, body === PNG ? 'image/png' : 'application/json', { path, headers });
+    expect((await fetch(url, { pages: 1 })).note).toMatch(note);
+  });
+
   test('stops where Sentry says that the next page is empty', async () => {
     const link = `<${serve([])}>; rel="next"; results="false"; cursor="0:100:0"`;
     const { pages_read, next } = await fetch(serve([1], 'application/json', { headers: { link } }), { pages: 20 });
