@@ -44,7 +44,7 @@ export function openCall(access: Access, channel: Channel, { dryRun, budget, sec
   const scrubbers = new Set<Scrubber>(known && [known.scrub]);
   let counting = false;
   function scrub(text: string): string {
-    // The access is read again after an approval, and may then hold further secrets.
+    // The access may have been read again, as after an approval, and may then hold further secrets.
     if (secretsOf && call.access !== access) scrubbers.add(secretsOf(call.access).scrub);
     let scrubbed = text;
     for (const scrubber of scrubbers) scrubbed = scrubber(scrubbed);

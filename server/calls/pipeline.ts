@@ -119,8 +119,9 @@ export function createPipeline(dependencies: Dependencies): Pipeline {
     try {
       if (!(await attempt.trail.beginIf(attempt.caller.premise))) return undefined;
     } catch (error) {
-      // The row may have been written, so the call is not begun again. Only a valid caller is told of the failure.
-      await verify();
+      // The row may have been written, so the call is not begun again. Only a valid caller is told of the failure,
+      // and its record is scrubbed of the secrets that they have now.
+      attempt.call.access = (await verify()).access;
       return conclude(attempt, () => Promise.reject(error));
     }
     return conclude(attempt, () => run(attempt, allowed.tool, allowed.args));

@@ -13,7 +13,7 @@ export function scrubResult({ success, image, payload, saved, ...fields }: Resul
 }
 
 /** Latin-1 maps each byte to one character and back, so bytes that hold no secret stay exact. */
-export function scrubBytes(bytes: Buffer, scrub: Scrubber): Buffer {
+function scrubBytes(bytes: Buffer, scrub: Scrubber): Buffer {
   const text = bytes.toString('latin1');
   const scrubbed = scrub(text);
   return scrubbed === text ? bytes : Buffer.from(scrubbed, 'latin1');
