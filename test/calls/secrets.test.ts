@@ -212,7 +212,9 @@ describe.skipIf(!hasSshd)('on a host', () => {
   });
 
   test("a job's later output is scrubbed, and so is its command in the audit log", async () => {
-    const { job } = await run(`sleep 0.3; echo later ${OWN}`, { wait: 0 });
+    const gate = join(sshd.home, 'gate');
+    const { job } = await run(`until [ -e ${gate} ]; do sleep 0.05; done; echo later ${OWN}`, { wait: 0 });
+    writeFileSync(gate, '');
     expect(await ana.call('ssh_exec', { job })).toMatchObject({ stdout: `later ${MARK}\n`, redacted: 2 });
     const rows = JSON.stringify(await reacher.api('GET', '/audit'));
     expect(rows).toContain(`echo later ${MARK}`);

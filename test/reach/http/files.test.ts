@@ -27,7 +27,7 @@ const replies = {
   '/damaged': (response) => response.writeHead(200, { 'x-checksum-sha256': sha256 }).end(bytes.subarray(1)),
   '/damaged-small': (response) => response.writeHead(200, { 'x-checksum-sha256': sha256 }).end('a'),
   '/huge': (response) => response.writeHead(200, { 'content-length': 201 * 2 ** 20 }).write('a'),
-  '/long.log': (response) => response.end(`${`${'a'.repeat(999)}\n`.repeat(26_300)}the end\n`),
+  '/long.log': (response) => response.end(`${`${'the line '.repeat(111)}\n`.repeat(26_300)}the end\n`),
   '/env': (response) => response.end(`${'#'.repeat(600_000)}\nKEY=${SECRET}\n`),
   '/form': (response) => response.end(`${'a=1&'.repeat(100_000)}%5Fmethod=DELETE`),
   '/missing': (response) => sendJson(response, { message: 'no such file' }, 404),

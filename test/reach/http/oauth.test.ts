@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { beginConnect, finishConnect } from '../../../server/team/apis/connect.ts';
 import { hasPostgres, STORES, startReacher } from '../../support/reacher.ts';
 import { createVisitor } from '../../support/visitor.ts';
@@ -58,6 +58,15 @@ describe.each(STORES)('client credentials on the %s store', (store) => {
     expect(provider.grants).toHaveLength(2);
   });
 
+  test('a changed token URL is never sent the stored secret', async () => {
+    const edited = await reacher.api('PATCH', '/connections/basic', { tokenUrl: `${provider.origin}/token-elsewhere` });
+    expect(edited).toMatchObject({ clearedCredentials: 1, auth: { scope: 'a b' } });
+    expect([(await get('basic')).code, provider.grants]).toEqual(['credential_missing', []]);
+  });
+
+  // How a refusal is worded does not depend on the store.
+  if (store !== STORES[0]) return;
+
   test.each(['basic', 'body'])(
     "a wrong secret in %s gives the provider's reason without the secret",
     async (clientAuth) => {
@@ -79,12 +88,6 @@ describe.each(STORES)('client credentials on the %s store', (store) => {
     const result = await get(`answers-${status}`).finally(() => Object.assign(provider, { beforeToken: () => {} }));
     expect(result.hint).toMatch(hint);
   });
-
-  test('a changed token URL is never sent the stored secret', async () => {
-    const edited = await reacher.api('PATCH', '/connections/basic', { tokenUrl: `${provider.origin}/token-elsewhere` });
-    expect(edited).toMatchObject({ clearedCredentials: 1, auth: { scope: 'a b' } });
-    expect([(await get('basic')).code, provider.grants]).toEqual(['credential_missing', []]);
-  });
 });
 
 describe.skipIf(!hasPostgres)('Connect', () => {
@@ -92,6 +95,8 @@ describe.skipIf(!hasPostgres)('Connect', () => {
   const get = (member, server = reacher) =>
     server.call(member.token, 'fetch_external', { url: `${provider.origin}/drive` });
 
+  const holdLease = (time) =>
+    reacher.sql(`insert into renewal_leases select 'drive ' || id, id, now() + $1::interval from members`, [time]);
   const run = (...asked) => team.run(...asked);
   const begin = async (member) => (await run(member, beginConnect, { connection: 'drive' })).url;
   const connect = async (member) => run(member, finishConnect, provider.consent(await begin(member)));
@@ -171,19 +176,23 @@ describe.skipIf(!hasPostgres)('Connect', () => {
     expect(await get(first)).toMatchObject({ status: 200 });
     const begun = async () => Number((await reacher.sql(`select count(*) from audit where kind = 'call'`))[0].count);
     const before = await begun();
-    const allWaiting = () => vi.waitUntil(async () => (await begun()) === before + 10, { timeout: 9_000 });
-    Object.assign(provider, { grants: [], lifetime: 3600, beforeToken: allWaiting });
-    const results = await Promise.all(Array.from({ length: 10 }, (_, i) => get(first, i % 2 ? replica : reacher)));
-    expect(results.map(({ status }) => status)).toEqual(Array(10).fill(200));
-    expect(provider.grants).toMatchObject([{ grant_type: 'refresh_token' }]);
+    const leases = [];
+    const beforeToken = async () => leases.push(...(await reacher.sql('select from renewal_leases')));
+    Object.assign(provider, { grants: [], lifetime: 3600, beforeToken });
+    // The test holds the lease until every call has begun with the old token.
+    await holdLease('1 hour');
+    const calls = Promise.all(Array.from({ length: 10 }, (_, i) => get(first, i % 2 ? replica : reacher)));
+    await expect.poll(begun).toBe(before + 10);
+    expect(provider.grants).toEqual([]);
+    await reacher.sql('delete from renewal_leases');
+    expect((await calls).map(({ status }) => status)).toEqual(Array(10).fill(200));
+    expect([provider.grants, leases]).toMatchObject([[{ grant_type: 'refresh_token' }], [{}]]);
   });
 
   test("a dead replica's lease is taken over", async () => {
     provider.lifetime = 0;
     await connect(first);
-    await reacher.sql(
-      `insert into renewal_leases select 'drive ' || id, id, now() + interval '0.3 seconds' from members`,
-    );
+    await holdLease('0.3 seconds');
     expect(await get(first)).toMatchObject({ status: 200 });
   });
 
