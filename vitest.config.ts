@@ -13,7 +13,7 @@ export default defineConfig(({ mode }) => ({
     include: mode === 'slow' ? SLOW : ['test/**/*.test.ts'],
     exclude: ['test/{interop,work}/**', ...(mode === 'quick' ? SLOW : [])],
     globalSetup: 'test/support/global-setup.ts',
-    setupFiles: 'test/support/seed.ts',
+    setupFiles: ['test/support/seed.ts', 'test/support/clean-up.ts'],
     // Generous: these only stop a hang. Speed is measured in test/bench.
     testTimeout: 120_000,
     hookTimeout: 180_000,
@@ -22,6 +22,8 @@ export default defineConfig(({ mode }) => ({
     maxWorkers: 4,
     // A worker loads the built server once, as Node does, and keeps it for all of its files.
     isolate: false,
+    // Optimizing the embedded store's WebAssembly costs more than it saves in a test.
+    execArgv: ['--liftoff-only'],
     server: { deps: { external: [/\/dist\//] } },
   },
 }));

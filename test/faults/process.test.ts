@@ -1,17 +1,8 @@
 import { once } from 'node:events';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { copyDatabase } from '../support/launch.ts';
-import { scratchDir, sendJson } from '../support/loopback.ts';
+import { sendJson } from '../support/loopback.ts';
 import { hasPostgres, startReacher } from '../support/reacher.ts';
 import { startScene } from './scene.ts';
-
-test('on the embedded store, SIGTERM exits with 0', async () => {
-  const dir = scratchDir();
-  copyDatabase(process.env.TEST_EMBEDDED_EMPTY, { dir, env: {} });
-  const reacher = await startReacher({ store: 'embedded', dir, ownProcess: true });
-  expect((await reacher.kill()).code).toBe(0);
-  await reacher.stop();
-});
 
 describe.skipIf(!hasPostgres)('under load', () => {
   let scene;

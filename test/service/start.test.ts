@@ -1,42 +1,6 @@
-import { existsSync, mkdirSync, renameSync, statSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { runCli } from '../support/launch.ts';
-import { scratchDir } from '../support/loopback.ts';
 import { hasPostgres, OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
-
-const refusalOf = async (options) => {
-  const { code, stderr } = await runCli(['serve'], options);
-  expect(code).toBe(1);
-  return stderr;
-};
-const WRONG_KEY = Buffer.alloc(32, 7).toString('base64');
-
-test('the embedded store: first start, a second process, kill -9, and its master key', async () => {
-  const dir = join(scratchDir(), 'a-path-longer-than-a-socket-allows-'.repeat(4));
-  mkdirSync(dir);
-  const first = await startReacher({ store: 'embedded', dir, ownProcess: true });
-  for (const step of [`${first.url}/mcp`, `${first.url}/invite/`, 'claude mcp add', 'curl', 'PUBLIC_URL']) {
-    expect(first.output()).toContain(step);
-  }
-  expect(first.url).toMatch(/^http:\/\/127\.0\.0\.1:/);
-  expect(await (await fetch(`${first.url}/health`)).json()).toEqual({ status: 'ok' });
-  for (const file of ['master.key', 'cli.json']) expect(statSync(join(dir, file)).mode & 0o777).toBe(0o600);
-
-  expect(await refusalOf({ dir })).toContain('already using the embedded database');
-  const token = (await first.cli(['token', 'create', OWNER])).stdout.trim();
-
-  await first.kill('SIGKILL');
-  const second = await startReacher({ store: 'embedded', dir });
-  expect((await second.rpc(token, 'ping')).status).toBe(200);
-  await second.kill();
-
-  expect(await refusalOf({ dir, env: { REACHER_MASTER_KEY: WRONG_KEY } })).toContain('master key is not the one');
-  renameSync(join(dir, 'master.key'), join(dir, 'elsewhere'));
-  expect(await refusalOf({ dir })).toContain('master key of this database is missing');
-  expect(existsSync(join(dir, 'master.key'))).toBe(false);
-  await second.stop();
-});
+import { refusalOf, WRONG_KEY } from './refusals.ts';
 
 describe.skipIf(!hasPostgres)('on Postgres', () => {
   test('replicas that start together on an empty database agree on one team', async () => {

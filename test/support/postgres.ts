@@ -52,9 +52,18 @@ export async function sql(url, text, values = []) {
 /** The database of the tests' cluster that has the schema and no rows. */
 export const MIGRATED = 'migrated';
 
+const made = [];
+
 /** The URL of a new database in a cluster. It is empty, unless it is a copy of a `template`. */
 export async function createDatabase(clusterUrl, template = 'template1') {
   const name = `test_${randomBytes(6).toString('hex')}`;
   await sql(clusterUrl, `create database ${name} template ${template}`);
+  if (clusterUrl === process.env.TEST_POSTGRES_URL) made.push(name);
   return new URL(name, clusterUrl).href;
+}
+
+/** Dropped while they are young, databases never reach the disk, from where removing them all takes ten seconds. */
+export function dropDatabases() {
+  const drop = (name) => sql(process.env.TEST_POSTGRES_URL, `drop database ${name} with (force)`);
+  return Promise.all(made.splice(0).map(drop));
 }
