@@ -1,10 +1,11 @@
-import { type Budget, bytesHeldBy } from '../core/budget.js';
+import type { Budget } from '../core/budget.js';
 import type { Call } from '../core/call.js';
 import { stringifyJson } from '../core/formats/json.js';
 import { type Lens, looksInside, type Picture } from '../core/payload.js';
 import type { Log, Vault } from '../core/services.js';
 import type { Result, Tool } from '../core/tool.js';
 import type { Db } from '../store/engine/db.js';
+import { nextRound } from './budget/rounds.js';
 import { failureOf } from './failure.js';
 import { isFileId, type KeptFiles, pictureIn, savedFileOf } from './kept/files.js';
 import { scrubHead } from './kept/scrub-pieces.js';
@@ -15,12 +16,12 @@ import { createKept } from './shape/kept-results.js';
 import type { Outside } from './shape/outside.js';
 import { type Done, runTask, type Task } from './shape/task.js';
 import { DEFAULT_CHARS } from './shape/view.js';
-import { INLINE, LIGHT, weightOf } from './shape/weight.js';
+import { charsIn, INLINE, LIGHT, TINY, weightOf } from './shape/weight.js';
 import { createWorkers } from './shape/workers.js';
 
 /** Shaping may use this much of the time between a call's deadline and its 50 s. */
 const OVERTIME_MS = 1_200;
-/** A task on the main thread holds its text, and what that parses to, while it waits for the store. */
+/** A task in the server holds its text, and what that parses to, while it waits for the store. */
 const HELD_PER_WEIGHT = 4;
 
 /** A result as it goes to the client. */
@@ -71,15 +72,16 @@ export function createShaper({ db, vault, files, budget, log }: Dependencies): S
         holdsSecret: async (text) => call.holdsSecret(text),
         redacted: async () => call.redacted,
         chunk: read?.chunk ?? (() => Promise.reject(new Error('Nothing kept is being read'))),
-        save: (label, bytes) => files.save(call, label, [bytes]),
+        save: (label, bytes) => files.save(call, label, bytes),
       };
     };
     const weight = weightOf(task, read?.chars);
     if (weight <= INLINE) {
       call.memory.holds(weight * HELD_PER_WEIGHT);
-      return runTask(task, outside());
+      return weight <= TINY ? runTask(task, outside()) : nextRound().then(() => runTask(task, outside()));
     }
-    if ('fresh' in task.input) call.memory.holds(bytesHeldBy(stringifyJson(task.input.fields)));
+    // A character may take two bytes.
+    if ('fresh' in task.input) call.memory.holds(2 * charsIn(task.input.fields));
     const signal = AbortSignal.timeout(Math.max(call.deadline - Date.now(), 0) + OVERTIME_MS);
     return workers.run(task, { member: call.access.member.id, signal, outside, isLight: weight <= LIGHT });
   }
@@ -123,7 +125,7 @@ export function createShaper({ db, vault, files, budget, log }: Dependencies): S
       const { id, from } = readCursor(cursor, lens);
       const found = await kept.find({ call, tool: tool.name, id, lens }, from.length > 0);
       const task = { input: found.input, lens, maxChars, id, from };
-      // A task that waits for a thread has read nothing yet.
+      // A task that waits for a worker has read nothing yet.
       if (weightOf(task, found.chars) <= INLINE) await call.memory.reserve(INLINE * HELD_PER_WEIGHT);
       return run(task, tool.name, call, found);
     },

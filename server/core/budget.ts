@@ -29,7 +29,7 @@ export interface Holding {
   holds(bytes: number): void;
 }
 
-/** The server's one memory budget: a pool of bytes, and turns on the two threads that convert and search. */
+/** The server's one memory budget: a pool of bytes, and turns on the two workers that convert and search. */
 export interface Budget {
   /** For what every call under way holds. */
   calls: Allowance;

@@ -9,8 +9,8 @@ import { seedSchema } from '../vault/one-time-codes.js';
 import { createScrubber, isCoveredBy } from '../vault/scrubber.js';
 import { secretLines } from './ssh/private-key.js';
 
-/** Over all members. */
-const MAX_CACHED_SECRETS = 20_000;
+/** Over all members. Each takes about 3 KB. */
+const MAX_CACHED_SECRETS = 5_000;
 /** The start of sealed data holds its nonce and tag, which no other sealing shares. */
 const SEAL_ID_BYTES = 29;
 

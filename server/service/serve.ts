@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import { join } from 'node:path';
 import { getRequestListener } from '@hono/node-server';
+import { limitGarbage } from '../calls/budget/garbage.js';
 import { messageOf, ReacherError } from '../core/errors.js';
 import { LOCAL_ACCESS_FILE, type LocalAccess } from '../core/local-access.js';
 import type { Log } from '../core/services.js';
@@ -21,6 +22,7 @@ import { createServices } from './services.js';
 /** Runs the service until SIGINT or SIGTERM, and then lets the calls under way end. */
 export async function serve(config: Config, version: string): Promise<void> {
   const service = await startService(config, version, createLog(config));
+  limitGarbage();
   const stopped = stopSignal();
   process.stdout.write(service.banner);
   await stopped;

@@ -21,14 +21,22 @@ interface Anchor {
   pattern?: RegExp;
 }
 
-/** Anchors by the keys that they hold, each with the key's offset in its run. */
+/**
+ * Anchors by the keys that they hold. Entry `n` is the key that starts `n % stride` characters before the last one of
+ * anchor `n / stride`. It is held in typed arrays, since each secret has about eighty entries.
+ */
 interface Index {
+  anchors: readonly Anchor[];
   /** Every anchor holds a key at this many offsets in a row, so a scan that looks only this often meets one. */
   stride: number;
-  anchors: Map<number, [Anchor, number][]>;
-  /** A sparse table answers "no" for nearly every key, and far faster than the map can. */
-  table: Uint8Array;
-  bits: number;
+  keys: Int32Array;
+  /** For each slot, a word with a bit set for each of its keys, which answers "no" for nearly every other key. */
+  filter: Int32Array;
+  /** For each slot its first entry, and for each entry the next in its slot, or -1. */
+  first: Int32Array;
+  next: Int32Array;
+  /** A key's slot is what is left of it after this shift. */
+  shift: number;
 }
 
 /**
@@ -46,7 +54,7 @@ export function createFinder(forms: readonly Form[]): Finder {
 
   return (text) => {
     const spans = rest ? spansOf(rest, text) : [];
-    if (index.anchors.size > 0) scan(index, text, spans);
+    if (index.anchors.length > 0) scan(index, text, spans);
     return spans;
   };
 }
@@ -56,24 +64,32 @@ function anchorOf(form: Form): Anchor {
   return { form, run: form.wide ? [...run].join('\0') : run, at: form.text.indexOf(run) };
 }
 
-function indexOf(all: readonly Anchor[]): Index {
-  const stride = all.reduce((least, { run }) => Math.min(least, run.length - KEY_CHARS + 1), MAX_STRIDE);
-  const anchors: Index['anchors'] = new Map();
-  for (const anchor of all) {
-    // The end of a run says more than its start, which is often a prefix that many keys share.
-    const last = anchor.run.length - KEY_CHARS;
-    for (let offset = last; offset > last - stride; offset--) {
-      const key = keyOf(fourAt(anchor.run, offset));
-      if (!anchors.get(key)?.push([anchor, offset])) anchors.set(key, [[anchor, offset]]);
+function indexOf(anchors: readonly Anchor[]): Index {
+  const stride = anchors.reduce((least, { run }) => Math.min(least, run.length - KEY_CHARS + 1), MAX_STRIDE);
+  const keys = new Int32Array(anchors.length * stride);
+  const bits = Math.ceil(Math.log2(keys.length + 1)) + 1;
+  const [filter, first, next] = [new Int32Array(2 ** bits), new Int32Array(2 ** bits).fill(-1), keys.slice()];
+  const shift = 30 - bits;
+  let entry = 0;
+  for (const anchor of anchors) {
+    for (let back = 0; back < stride; back++, entry++) {
+      const key = keyOf(fourAt(anchor.run, lastKeyOf(anchor) - back));
+      const slot = key >>> shift;
+      keys[entry] = key;
+      filter[slot] = (filter[slot] ?? 0) | bitOf(key, shift);
+      next[entry] = first[slot] ?? -1;
+      first[slot] = entry;
     }
   }
-  const bits = Math.min(20, Math.ceil(Math.log2(anchors.size + 1)) + 6);
-  const table = new Uint8Array(2 ** bits);
-  for (const key of anchors.keys()) table[slotOf(key, bits)] = 1;
-  return { stride, anchors, table, bits };
+  return { anchors, stride, keys, filter, first, next, shift };
 }
 
-function scan({ stride, anchors, table, bits }: Index, text: string, spans: Span[]): void {
+/** The end of a run says more than its start, which is often a prefix that many keys share. */
+function lastKeyOf({ run }: Anchor): number {
+  return run.length - KEY_CHARS;
+}
+
+function scan({ anchors, stride, keys, filter, first, next, shift }: Index, text: string, spans: Span[]): void {
   // A secret that repeats itself would otherwise be found again at each offset of a text that does.
   let foundUpTo: Map<Anchor, number> | undefined;
   for (let at = 0; at + KEY_CHARS <= text.length; ) {
@@ -83,9 +99,12 @@ function scan({ stride, anchors, table, bits }: Index, text: string, spans: Span
     if (isLong) block.write(text.slice(start, end), 'latin1');
     for (; at + KEY_CHARS <= end; at += stride) {
       const key = keyOf(isLong ? blockView.getInt32(at - start) : fourAt(text, at));
-      if (table[slotOf(key, bits)] === 0) continue;
-      for (const [anchor, offset] of anchors.get(key) ?? []) {
-        const span = at - offset >= (foundUpTo?.get(anchor) ?? 0) && confirm(anchor, text, at - offset);
+      if (((filter[key >>> shift] ?? 0) & bitOf(key, shift)) === 0) continue;
+      for (let entry = first[key >>> shift] ?? -1; entry >= 0; entry = next[entry] ?? -1) {
+        const anchor = keys[entry] === key && anchors[Math.floor(entry / stride)];
+        if (!anchor) continue;
+        const runStart = at - lastKeyOf(anchor) + (entry % stride);
+        const span = runStart >= (foundUpTo?.get(anchor) ?? 0) && confirm(anchor, text, runStart);
         if (!span) continue;
         foundUpTo ??= new Map();
         foundUpTo.set(anchor, span[1]);
@@ -107,8 +126,9 @@ function keyOf(fourBytes: number): number {
   return Math.imul(fourBytes, 0x9e3779b1) >>> 2;
 }
 
-function slotOf(key: number, bits: number): number {
-  return key >>> (30 - bits);
+/** One of a word's bits, chosen by the five bits of the key that follow its slot. */
+function bitOf(key: number, shift: number): number {
+  return 1 << ((key >>> (shift - 5)) & 31);
 }
 
 export function spansOf(pattern: RegExp, text: string): Span[] {

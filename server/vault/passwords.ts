@@ -6,15 +6,22 @@ interface Cost {
   p: number;
 }
 
-// One of OWASP's equivalent scrypt settings, chosen for its 32 MiB: several sign-ins may run at once.
+// One of OWASP's equivalent scrypt settings. It takes 32 MiB.
 export const COST: Cost = { N: 2 ** 15, r: 8, p: 3 };
 
+let lastTurn: Promise<unknown> = Promise.resolve();
+
+/** One at a time, which bounds their memory, and leaves the rest of Node's thread pool to DNS and zlib. */
 function derive(password: string, salt: string, cost: Cost): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    scrypt(password.normalize('NFKC'), salt, 32, { ...cost, maxmem: 256 * cost.N * cost.r }, (error, key) =>
-      error ? reject(error) : resolve(key),
-    );
-  });
+  const run = (): Promise<Buffer> =>
+    new Promise((resolve, reject) => {
+      scrypt(password.normalize('NFKC'), salt, 32, { ...cost, maxmem: 256 * cost.N * cost.r }, (error, key) =>
+        error ? reject(error) : resolve(key),
+      );
+    });
+  const derived = lastTurn.then(run);
+  lastTurn = derived.catch(() => {});
+  return derived;
 }
 
 export async function hashPassword(password: string): Promise<string> {

@@ -7,6 +7,8 @@ import { promisify } from 'node:util';
 import { startPostgres } from '../support/postgres.ts';
 import { OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
 import { keyPair, startSshd } from '../support/sshd.ts';
+import { NODE_OPTIONS } from './load.ts';
+import { peaksDuring } from './resident.ts';
 
 async function timed(work) {
   const startedAt = performance.now();
@@ -19,7 +21,7 @@ try {
   cleanUp.push(postgres.remove);
   const sshd = await startSshd({ config: ['Subsystem sftp internal-sftp'] });
   cleanUp.push(sshd.stop);
-  const reacher = await startReacher({ env: await postgresSettings(postgres.url) });
+  const reacher = await startReacher({ env: { ...(await postgresSettings(postgres.url)), NODE_OPTIONS } });
   cleanUp.push(reacher.stop);
   const owner = await reacher.member(OWNER);
   for (const name of ['from', 'to']) await sshd.register(reacher, name, [owner]);
@@ -43,14 +45,12 @@ try {
     if (!result.success) throw new Error(JSON.stringify(result));
     return { ...result, bytes: JSON.stringify([args, result]).length };
   }
-  const memory = (name) =>
-    new RegExp(`${name}:\\s*(\\d+)`).exec(readFileSync(`/proc/${reacher.pid}/status`, 'utf8'))[1] >> 10;
   for (const hostname of ['from', 'to']) await call({ hostname, command: 'true' });
-  // This resets the peak to what is in use now.
-  writeFileSync(`/proc/${reacher.pid}/clear_refs`, '5');
-  const before = memory('VmRSS');
-  const down = await timed(() => call({ hostname: 'from', path: at('source'), save: true }));
-  const up = await timed(() => call({ hostname: 'to', path: at('ours'), file: down.file }));
+  const copying = await peaksDuring(reacher.pid, async () => {
+    const saved = await timed(() => call({ hostname: 'from', path: at('source'), save: true }));
+    return [saved, await timed(() => call({ hostname: 'to', path: at('ours'), file: saved.file }))];
+  });
+  const [down, up] = copying.result;
   const [source, copy] = ['source', 'ours'].map((name) => hash('sha256', readFileSync(at(name))));
   if (source !== copy) throw new Error('The copy differs');
 
@@ -58,9 +58,7 @@ try {
   const times = (trips) => trips.map(({ seconds }) => `${seconds.toFixed(1)} s`).join(' + ');
   console.log(`scp       ${times(theirs)}`);
   console.log(`ssh_exec  ${times([down, up])}, ${(total(theirs) / total([down, up])).toFixed(2)} of scp's speed`);
-  console.log(
-    `Calls of ${down.bytes} and ${up.bytes} bytes, with their results. Memory added: ${memory('VmHWM') - before} MB`,
-  );
+  console.log(`Calls of ${down.bytes} and ${up.bytes} bytes, with their results. Memory added: ${copying.added} MB`);
 } finally {
   for (const step of cleanUp.reverse()) await step();
 }

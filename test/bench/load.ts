@@ -11,7 +11,7 @@ import { createVisitor } from '../support/visitor.ts';
 export const AT_ONCE = 32;
 const [ROUNDS, ROUND_MS, WARM_UP_MS] = [7, 1_500, 8_000];
 // As in the Dockerfile.
-const NODE_OPTIONS = '--max-semi-space-size=16';
+export const NODE_OPTIONS = '--max-semi-space-size=16';
 
 /** The steps to take at the end, last first. */
 export const cleanUp = [];

@@ -1,10 +1,11 @@
 // How time and memory grow from a 1 MB reply to a 10 MB one, and how long small calls wait meanwhile.
 // Linux only. For some of the cases, after a build: npx tsx test/bench/replies.ts PART_OF_A_NAME
-import { readFileSync } from 'node:fs';
 import { pullRequest } from '../calls/shape/support.ts';
 import { startUpstream } from '../support/loopback.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { OWNER, postgresSettings, startReacher } from '../support/reacher.ts';
+import { NODE_OPTIONS } from './load.ts';
+import { peaksDuring } from './resident.ts';
 
 const RUNS = 3;
 const repeated = (piece, megabytes) => Array(Math.ceil((megabytes * 1e6) / piece.length)).fill(piece);
@@ -22,7 +23,6 @@ const CASES = [
 ].filter(([name]) => name.includes(process.argv[2] ?? ''));
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-const peakMb = (pid) => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 
 let large;
 const api = await startUpstream(({ url }, response) => {
@@ -40,6 +40,7 @@ async function measure(type, body, args) {
     FETCH_EXTERNAL_TOKEN_MAP: JSON.stringify({ [api.origin]: 'API_TOKEN' }),
     API_TOKEN: 'a-token-to-scrub-0123456789',
     REACHER_RATE_LIMIT: '1000000',
+    NODE_OPTIONS,
   };
   const reacher = await startReacher({ env });
   try {
@@ -51,18 +52,19 @@ async function measure(type, body, args) {
       return performance.now() - start;
     }
     await timed('/small');
-    const idleMb = peakMb(reacher.pid);
     const [times, waits] = [[], []];
-    for (let run = 0; run < RUNS; run++) {
-      const call = timed('/large', args).then((time) => times.push(time));
-      const beside = [];
-      const small = async () => {
-        while (times.length === run && beside.length < 10_000) beside.push(await timed('/small'));
-      };
-      await Promise.all([call, small()]);
-      waits.push(Math.max(...beside));
-    }
-    return { ms: median(times), waitMs: median(waits), mb: peakMb(reacher.pid) - idleMb };
+    const { added } = await peaksDuring(reacher.pid, async () => {
+      for (let run = 0; run < RUNS; run++) {
+        const call = timed('/large', args).then((time) => times.push(time));
+        const beside = [];
+        const small = async () => {
+          while (times.length === run && beside.length < 10_000) beside.push(await timed('/small'));
+        };
+        await Promise.all([call, small()]);
+        waits.push(Math.max(...beside));
+      }
+    });
+    return { ms: median(times), waitMs: median(waits), mb: added };
   } finally {
     await reacher.stop();
   }

@@ -1,8 +1,10 @@
-import { setFlagsFromString } from 'node:v8';
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
 /** A buffer must be dead by the second collection that meets it, or it is kept as an old one. */
 const BYTES_BETWEEN_COLLECTIONS = 2 * 1024 * 1024;
+const MAX_GARBAGE_BYTES = 80 * 1024 * 1024;
+const WATCH_MS = 100;
 
 let gc: ((options?: { type: 'minor' }) => void) | undefined;
 let movedBytes = 0;
@@ -23,4 +25,20 @@ export function collectAfterMoving(bytes: number): void {
   if (movedBytes < BYTES_BETWEEN_COLLECTIONS) return;
   movedBytes = 0;
   collectGarbage({ type: 'minor' });
+}
+
+/** On a large machine V8 lets garbage grow to three times what is in use. This collects it once there may be 80 MB. */
+export function limitGarbage(): void {
+  function inUse(): number {
+    const { used_heap_size, external_memory } = getHeapStatistics();
+    return used_heap_size + external_memory;
+  }
+  let least = inUse();
+  setInterval(() => {
+    const now = inUse();
+    least = Math.min(least, now);
+    if (now - least < MAX_GARBAGE_BYTES) return;
+    collectGarbage();
+    least = inUse();
+  }, WATCH_MS).unref();
 }

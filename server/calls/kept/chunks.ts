@@ -2,7 +2,7 @@ export const CHUNK_BYTES = 256 * 1024;
 
 export type Pieces = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
-/** The same bytes, with no copy. A Buffer arrives from another thread as a plain Uint8Array. */
+/** The same bytes, with no copy. A Buffer arrives from a worker as a plain Uint8Array. */
 export function asBuffer({ buffer, byteOffset, length }: Uint8Array): Buffer {
   return Buffer.from(buffer, byteOffset, length);
 }

@@ -31,7 +31,7 @@ export interface Stored<Head> {
 /** Sealed chunks, and a head of JSON that describes them. Each opens only for its member, id and position. */
 export interface ChunkStore<Head> {
   /** Keeps everything or nothing, unless the id is taken. The head is asked for after the last chunk. */
-  put(key: KeptKey, chunks: Pieces, head: () => Head): Promise<void>;
+  put(key: KeptKey, chunks: Pieces, head: (chunks: number) => Head): Promise<void>;
   get(key: KeptKey): Promise<Stored<Head> | undefined>;
   list(member: string, prefix: string): Promise<Stored<Head>[]>;
   drop(key: KeptKey): Promise<void>;
@@ -40,7 +40,7 @@ export interface ChunkStore<Head> {
 export function createChunkStore<Head>(db: Db, vault: Vault): ChunkStore<Head> {
   const binding = ({ member, id }: KeptKey, part: number | 'head'): string[] => ['kept', member, id, String(part)];
 
-  async function fill(key: KeptKey, chunks: Pieces, head: () => Head): Promise<void> {
+  async function fill(key: KeptKey, chunks: Pieces, head: (chunks: number) => Head): Promise<void> {
     let position = 0;
     let storing: Promise<void> | undefined;
     // What pg is given lives until a full garbage collection, so it is given the same memory each time.
@@ -63,7 +63,8 @@ export function createChunkStore<Head>(db: Db, vault: Vault): ChunkStore<Head> {
     }
     await storing;
     await enforceQuota(db, key.member);
-    if (!(await finishKept(db, key.id, vault.seal(JSON.stringify(head()), binding(key, 'head'))))) throw displaced();
+    if (!(await finishKept(db, key.id, vault.seal(JSON.stringify(head(position)), binding(key, 'head')))))
+      throw displaced();
   }
 
   function opened(member: string, { id, sealed, expiresAt }: KeptRow): Stored<Head> {

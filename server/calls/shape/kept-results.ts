@@ -52,7 +52,7 @@ export function createKept(db: Db, vault: Vault, log: Log): Kept {
       keepSource: (blocks, chars) =>
         took(
           key,
-          sources.put(sourceKey(key), blocks, () => ({ blocks: blocks.length, chars })),
+          sources.put(sourceKey(key), blocks, (count) => ({ blocks: count, chars })),
         ),
       keepIndex: (index, blocks) =>
         took(

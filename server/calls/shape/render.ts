@@ -42,7 +42,7 @@ export function sectionsOf({ streams, firstBudget }: Source, { fields, advice }:
   return splitStreams(fields, streams, firstBudget - FRAME - advised, sizeOf);
 }
 
-/** One page of a result, as JSON of at most `maxChars`. Pure, so that any thread and any replica agree. */
+/** One page of a result, as JSON of at most `maxChars`. Pure, so that any worker and any replica agree. */
 export async function renderPage(request: PageRequest): Promise<Page> {
   const { success, sections, lens, maxChars, from, id, extra, sizeOf = createSizeOf() } = request;
   const { fields, pickable, missed, advice } = (from.length === 0 && request.view) || {};

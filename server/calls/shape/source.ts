@@ -15,7 +15,7 @@ export interface Body {
   text: string;
 }
 
-/** A whole result, scrubbed and with nothing left to decode. It is text, so it is cheap to store or to hand a thread. */
+/** A whole result, scrubbed and with nothing left to decode. It is text, so it is cheap to store or to hand on. */
 export interface Source {
   success: boolean;
   /** The other fields, as a JSON object. */
@@ -93,16 +93,14 @@ function fitted(fields: JsonObject, { success, alike, firstBudget }: Source): Js
 }
 
 /** JSON, which has no line end, and then the body as it is, since escaping a large one is slow. */
-export function pack({ body, ...rest }: Source): Buffer[] {
+export function* pack({ body, ...rest }: Source): Generator<Buffer> {
   const texts = [`${JSON.stringify({ ...rest, kind: body?.kind })}\n`, body?.text ?? ''];
-  const blocks: Buffer[] = [];
   for (const text of charsOf({ body, ...rest }) < BLOCK_CHARS ? [texts.join('')] : texts) {
     for (let at = 0, end = 0; at < text.length; at = end) {
       end = boundary(text, at + BLOCK_CHARS);
-      blocks.push(compress(text.slice(at, end)));
+      yield compress(text.slice(at, end));
     }
   }
-  return blocks;
 }
 
 export async function unpack(blocks: number, block: (position: number) => Promise<Uint8Array>): Promise<Source> {

@@ -14,7 +14,7 @@ import { charsOf, pack, type Source, unpack, viewOf } from './source.js';
 const MIN_INDEXED_CHARS = 250_000;
 const RESTARTED = 'Read from the top: to read on, repeat the pick, format and find that gave the cursor';
 
-/** All the work of shaping one page. It is plain data, so it can run on the main thread or on another. */
+/** All the work of shaping one page. It is plain data, so it can run in the server or in a worker. */
 export interface Task {
   input:
     | { fresh: Omit<Source, 'fields' | 'body'>; fields: JsonObject; origin?: Origin }

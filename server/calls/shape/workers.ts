@@ -1,15 +1,18 @@
-import { on } from 'node:events';
-import { Worker } from 'node:worker_threads';
 import type { Budget, Lane } from '../../core/budget.js';
-import { ReacherError, systemCode } from '../../core/errors.js';
-import { type Answer, answerOf, type FromWorker, opened } from './messages.js';
+import { ReacherError } from '../../core/errors.js';
 import type { Outside } from './outside.js';
 import type { Done, Task } from './task.js';
+import { type Limits, startWorker, type Worker } from './workers/worker.js';
 
-/** `heapMb` is what V8 enforces. `totalMb` also counts buffers, and the thread enforces it on itself. */
-const LIGHT = { heapMb: 48, totalMb: 56, idleMs: 10_000, limitMs: 5_000 };
-const HEAVY = { heapMb: 256, totalMb: 288, idleMs: 1_000, limitMs: undefined };
-type Limits = typeof LIGHT | typeof HEAVY;
+interface Kind extends Limits {
+  /** It ends when it has been idle for this long, which gives its memory back. */
+  idleMs: number;
+  /** A task that takes longer has outgrown it. */
+  limitMs?: number;
+}
+
+const LIGHT: Kind = { heapMb: 48, residentMb: 115, idleMs: 10_000, limitMs: 5_000 };
+const HEAVY: Kind = { heapMb: 256, residentMb: 410, idleMs: 1_000 };
 const ASK_FOR_LESS = 'Ask for less, or for another format.';
 
 export interface Turn {
@@ -26,9 +29,9 @@ export interface Workers {
   close(): Promise<void>;
 }
 
-/** Two threads, so that a small task never waits behind a large one. What outgrows the light one moves to the other. */
+/** Two workers, so that a small task never waits behind a large one. What outgrows the light one moves to the other. */
 export function createWorkers(budget: Pick<Budget, 'light' | 'heavy'>): Workers {
-  const [light, heavy] = [createThread(budget.light, LIGHT), createThread(budget.heavy, HEAVY)];
+  const [light, heavy] = [createSeat(budget.light, LIGHT), createSeat(budget.heavy, HEAVY)];
   return {
     async run(task, turn) {
       const done =
@@ -44,61 +47,33 @@ export function createWorkers(budget: Pick<Budget, 'light' | 'heavy'>): Workers 
   };
 }
 
-interface Thread {
-  /** Undefined if the task outgrew the thread. */
+/** One worker at a time, which is started on demand. */
+interface Seat {
+  /** Undefined if the task outgrew the worker. */
   run(task: Task, turn: Turn): Promise<Done | undefined>;
   close(): Promise<void>;
 }
 
-/** It starts on demand, and ends when idle, which gives its memory back. */
-function createThread(lane: Lane, { heapMb, totalMb, idleMs, limitMs }: Limits): Thread {
+function createSeat(lane: Lane, kind: Kind): Seat {
   let worker: Worker | undefined;
   let idle: NodeJS.Timeout | undefined;
 
   async function close(): Promise<void> {
     clearTimeout(idle);
-    const ending = worker;
-    worker = undefined;
-    await ending?.terminate();
+    await worker?.stop();
   }
 
-  function start(): Worker {
-    const resourceLimits = { maxOldGenerationSizeMb: heapMb, maxYoungGenerationSizeMb: 24 };
-    const started = new Worker(new URL('./worker.js', import.meta.url), {
-      resourceLimits,
-      workerData: totalMb,
-      env: {},
-    });
-    const forget = (): unknown => worker === started && close();
-    return started.on('error', forget).on('exit', forget);
-  }
-
-  async function attempt(task: Task, { signal, outside }: Turn, askedAt: number): Promise<Answer<Done> | undefined> {
-    const [startedAt, stop] = [Date.now(), new AbortController()];
-    const abort = (): void => stop.abort();
-    const limit = limitMs && setTimeout(abort, limitMs);
-    signal.addEventListener('abort', abort);
+  async function attempt(task: Task, { signal, outside }: Turn): Promise<Done | undefined> {
     clearTimeout(idle);
-    worker ??= start();
-    // A thread ends itself when it has outgrown its limit.
-    const running = worker.once('exit', abort);
+    if (!worker?.isAlive()) worker = startWorker(kind);
+    const limit = kind.limitMs && setTimeout(close, kind.limitMs);
+    signal.addEventListener('abort', close);
     try {
-      const answer = await converse(running, task, outside(), stop.signal);
-      idle = setTimeout(close, idleMs);
-      return answer;
-    } catch (error) {
-      await close();
-      if (signal.aborted && startedAt - askedAt > Date.now() - startedAt) {
-        throw new ReacherError('busy', 'Too many large replies are being converted at once');
-      }
-      if (signal.aborted)
-        throw new ReacherError('timeout', 'Converting the reply took too long', { hint: ASK_FOR_LESS });
-      if (stop.signal.aborted || systemCode(error) === 'ERR_WORKER_OUT_OF_MEMORY') return undefined;
-      throw error;
+      return await worker.run(task, outside());
     } finally {
       clearTimeout(limit);
-      signal.removeEventListener('abort', abort);
-      running.off('exit', abort);
+      signal.removeEventListener('abort', close);
+      idle = setTimeout(close, kind.idleMs).unref();
     }
   }
 
@@ -106,25 +81,14 @@ function createThread(lane: Lane, { heapMb, totalMb, idleMs, limitMs }: Limits):
     async run(task, turn) {
       const askedAt = Date.now();
       const leave = await lane.enter(turn.member, turn.signal);
-      const answer = await attempt(task, turn, askedAt).finally(leave);
-      return answer && opened(answer);
+      const startedAt = Date.now();
+      const done = await attempt(task, turn).finally(leave);
+      if (done || !turn.signal.aborted) return done;
+      // Whichever took more of the time is named as the cause.
+      throw startedAt - askedAt > Date.now() - startedAt
+        ? new ReacherError('busy', 'Too many large replies are being converted at once')
+        : new ReacherError('timeout', 'Converting the reply took too long', { hint: ASK_FOR_LESS });
     },
     close,
   };
-}
-
-/** Hands over a task, and answers its questions until it is done. */
-async function converse(worker: Worker, task: Task, outside: Outside, signal: AbortSignal): Promise<Answer<Done>> {
-  worker.postMessage({ task });
-  for await (const [received] of on(worker, 'message', { signal })) {
-    const message: FromWorker = received;
-    if ('done' in message) return message.done;
-    const { number, name, args } = message;
-    // Node delivers a thread's messages in one go for as long as they keep coming.
-    setImmediate(async () => {
-      const answer = await answerOf(() => Reflect.apply(outside[name], outside, args));
-      worker.postMessage({ number, answer });
-    });
-  }
-  throw new Error('A thread stopped sending');
 }

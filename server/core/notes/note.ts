@@ -43,6 +43,8 @@ export const noteSchema = revisionSchema.extend({
 });
 /** A stored note, as its latest revision has it. */
 export type Note = z.infer<typeof noteSchema>;
+/** All of a note but its content. */
+export type Heading = Omit<Note, 'content'>;
 
 export function ownShelf(memberId: string): Shelf {
   return { key: `member:${memberId}`, scope: OWN, memberId };

@@ -27,6 +27,11 @@ export interface Sighting {
   match(): Match;
 }
 
+/** A sighting whose match is made already, so that the note's content can be let go. */
+export function sightingWith(weights: number[], match: Match): Sighting {
+  return { weights, match: () => match };
+}
+
 /** What one kind of notes has for a query, most recently changed first. */
 export interface Sightings {
   searched: number;
@@ -99,6 +104,7 @@ function snippetAt(content: string, foldedOffset: number): string {
   }
   const start = Math.max(0, offset - SNIPPET_BEFORE);
   const end = start + SNIPPET_CHARS;
-  const text = content.slice(start, end).toWellFormed().replace(/\s+/g, ' ').trim();
+  // Going through bytes mends a cut surrogate pair, and makes a copy where a slice would keep the whole note in memory.
+  const text = Buffer.from(content.slice(start, end)).toString().replace(/\s+/g, ' ').trim();
   return `${start > 0 ? '…' : ''}${text}${end < content.length ? '…' : ''}`;
 }

@@ -1,6 +1,6 @@
 import type { Action } from '../action.js';
 import type { Call, Scrubber } from '../call.js';
-import type { Note, NoteText, Revision, Shelf } from '../notes/note.js';
+import type { Heading, Note, NoteText, Revision, Shelf } from '../notes/note.js';
 import type { Sightings } from '../notes/ranking.js';
 
 /** A note, by its id or by its title with the prefix. */
@@ -41,6 +41,8 @@ export interface ListedNote {
 export interface Gists {
   /** Whether the member has a GitHub connection that is open to them, and a credential for it. */
   isSetUp(call: Call): boolean;
+  /** Whether that credential is the team's, so that every colleague has the same gists. */
+  areShared(call: Call): boolean;
   /** Everything that a request will send. */
   actionsOf(request: NoteRequest, call: Call): Action[];
   list(call: Call): Promise<ListedNote[]>;
@@ -59,7 +61,7 @@ export interface Notebook {
   /** Why some of these shelves are left out of every read, if any are. */
   closed(shelves: readonly Shelf[]): Promise<string | undefined>;
   /** Most recently changed first. */
-  list(shelves: readonly Shelf[]): Promise<Note[]>;
+  list(shelves: readonly Shelf[]): Promise<Heading[]>;
   /** `scrub` is applied before matching, so that a query cannot spell out a secret. Pass the same function each time. */
   search(shelves: readonly Shelf[], terms: readonly string[], scrub: Scrubber): Promise<Sightings>;
   /** A deleted note is found too. */

@@ -1,5 +1,6 @@
 import type { LRUCache } from 'lru-cache';
 import { z } from 'zod';
+import { bytesHeldBy } from '../../core/budget.js';
 import { ReacherError } from '../../core/errors.js';
 import { foldTitle, NOTE_PREFIX, similarTitles } from '../../core/notes/note.js';
 import { listNames } from '../../core/ports/driver.js';
@@ -45,7 +46,7 @@ export function openGistReader({ pages, contents, dispatcherFor }: GistSources, 
       if (!page || reply.status !== 304) {
         const entries = readReply(listSchema, reply).filter((gist) => titlesOf(gist).length > 0);
         page = { etag: reply.headers.etag, gists: entries, more: /rel="next"/.test(reply.headers.link ?? '') };
-        pages.set(keyOf(number), page, { size: JSON.stringify(page).length });
+        pages.set(keyOf(number), page, { size: bytesHeldBy(JSON.stringify(page)) });
       }
       for (const gist of page.gists) gists.set(gist.id, gist);
       if (!page.more) return [...gists.values()].sort((a, b) => b.updated_at.localeCompare(a.updated_at));
@@ -100,7 +101,7 @@ export function openGistReader({ pages, contents, dispatcherFor }: GistSources, 
       return known.files;
     }
     const { files } = await whole(await gist(listed.id, {}), {});
-    contents.set(keyOf(listed.id), { stamp, files }, { size: stamp.length + Object.values(files).join('').length });
+    contents.set(keyOf(listed.id), { stamp, files }, { size: bytesHeldBy(stamp + Object.values(files).join('')) });
     return files;
   }
 

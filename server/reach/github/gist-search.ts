@@ -1,11 +1,13 @@
 import type { Call } from '../../core/call.js';
 import { type ErrorCode, ReacherError } from '../../core/errors.js';
 import { GISTS, NOTE_PREFIX } from '../../core/notes/note.js';
-import { type Match, type Sighting, type Sightings, searchable, snippetOf, weigh } from '../../core/notes/ranking.js';
+import { type Sighting, type Sightings, searchable, sightingWith, snippetOf, weigh } from '../../core/notes/ranking.js';
 import { type Gist, type Note, titlesOf } from './gist.js';
 import type { GistReader } from './gist-reader.js';
 
 const READERS = 6;
+/** Larger entries are read one at a time. */
+const SMALL_BYTES = 256 * 1024;
 const MAX_READ = 500;
 const SPARE_MS = 10_000;
 /** Faults of one entry, which leave the others worth searching. */
@@ -24,11 +26,13 @@ export async function searchGists(reader: GistReader, call: Call, terms: readonl
     });
   }
 
-  // The readers share a generator, which the first one to fail closes for all.
-  const queue = (function* () {
-    yield* gists.entries();
-  })();
-  async function readNext(): Promise<void> {
+  function* sized(isSmall: boolean): Generator<[number, Gist]> {
+    for (const [index, gist] of gists.entries()) {
+      const bytes = Object.values(gist.files).reduce((sum, file) => sum + (file?.size ?? 0), 0);
+      if (isSmall === bytes <= SMALL_BYTES) yield [index, gist];
+    }
+  }
+  async function readAll(queue: Iterable<[number, Gist]>): Promise<void> {
     for (const [index, gist] of queue) {
       const files = await contentsOf(gist, index);
       if (!files) unread++;
@@ -41,16 +45,16 @@ export async function searchGists(reader: GistReader, call: Call, terms: readonl
           content,
         });
         const weights = weigh(terms, text);
-        return weights ? sightingOf(weights, { id: gist.id, scope: GISTS, file, snippet: snippetOf(terms, text) }) : [];
+        return weights
+          ? sightingWith(weights, { id: gist.id, scope: GISTS, file, snippet: snippetOf(terms, text) })
+          : [];
       });
     }
   }
-  await Promise.all(Array.from({ length: READERS }, readNext));
+  // The readers share a generator, which the first one to fail closes for all.
+  const small = sized(true);
+  await Promise.all(Array.from({ length: READERS }, () => readAll(small)));
+  await readAll(sized(false));
 
   return { searched: gists.flatMap(titlesOf).length, found: sightings.flat(), unread };
-}
-
-/** The match is made at once, so that the content can be let go. */
-function sightingOf(weights: number[], match: Match): Sighting {
-  return { weights, match: () => match };
 }

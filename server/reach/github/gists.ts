@@ -15,6 +15,8 @@ import { searchGists } from './gist-search.js';
 import { createNote, type Desk, deleteNote, editNote } from './gist-writes.js';
 import { exclusivelyFor } from './lease.js';
 
+const MB = 1024 * 1024;
+
 interface Dependencies extends GithubDependencies {
   leases: Leases;
   log: Log;
@@ -24,8 +26,8 @@ export function createGists(dependencies: Dependencies): Gists {
   const { apiUrl, client } = dependencies;
   const sources: GistSources = {
     dispatcherFor: client.dispatcherFor,
-    pages: new LRUCache({ maxSize: 4_000_000 }),
-    contents: new LRUCache({ maxSize: 12_000_000 }),
+    pages: new LRUCache({ maxSize: 2 * MB }),
+    contents: new LRUCache({ maxSize: 8 * MB }),
   };
 
   /** Unsigned, GitHub would answer with everyone's public gists. */
@@ -47,6 +49,7 @@ export function createGists(dependencies: Dependencies): Gists {
       const github = githubConnection(call.access, apiUrl);
       return github?.open === true && client.signs(github.connection, call, 'github');
     },
+    areShared: (call) => client.signsAsTeam(apiFor(dependencies, call).connection, call, 'github'),
     actionsOf: (request, call) => plannedFor(request).map(signedApiFor(call).actionOf),
     list: async (call) =>
       (await deskFor(call).reader.list()).map((gist) => {

@@ -36,6 +36,8 @@ export interface HttpClient {
   dispatcherFor: DispatcherFor;
   /** Whether the member has a credential for the connection. */
   signs(connection: Connection, call: Pick<Call, 'access'>, via: Via): boolean;
+  /** Whether it would sign with a credential that the team shares. */
+  signsAsTeam(connection: Connection, call: Pick<Call, 'access'>, via: Via): boolean;
 }
 
 export function createHttpClient(dependencies: {
@@ -124,6 +126,7 @@ export function createHttpClient(dependencies: {
     send,
     dispatcherFor: dependencies.dispatcherFor,
     signs: (connection, { access }, via) => findSigner(access, connection, via) !== undefined,
+    signsAsTeam: (connection, { access }, via) => findSigner(access, connection, via)?.stored?.memberId === null,
   };
 }
 

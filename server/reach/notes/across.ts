@@ -9,6 +9,8 @@ import type { Places } from './places.js';
 import { listed } from './stored.js';
 
 const MAX_MATCHES = 20;
+/** What one note of a list takes, as fields and as text. */
+const LISTED_BYTES = 1024;
 
 interface Sources {
   notebook: Notebook;
@@ -40,7 +42,9 @@ function lacking(...reasons: (string | undefined)[]): NoteFields {
 }
 
 export async function listNotes({ notebook, gists }: Sources, places: Readable, call: Call): Promise<NoteFields> {
-  const stored = (await notebook.list(places.shelves)).map(listed);
+  const headings = await notebook.list(places.shelves);
+  await call.memory.reserve(headings.length * LISTED_BYTES);
+  const stored = headings.map(listed);
   const { got = [], lack } = await fromGists(places, stored.length > 0, () => gists.list(call));
   const all = [...got, ...stored].sort((a, b) => Date.parse(b.updated_at) - Date.parse(a.updated_at));
   return { count: all.length, ...lacking(lack, await notebook.closed(places.shelves)), gists: all };
@@ -49,8 +53,11 @@ export async function listNotes({ notebook, gists }: Sources, places: Readable, 
 export async function searchNotes(sources: Sources, places: Readable, query: string, call: Call): Promise<NoteFields> {
   const { notebook, gists, secretsOf } = sources;
   const terms = termsOf(query);
+  // GitHub is waited for first, because what is found among the stored notes keeps them in memory.
+  const inGists = places.gists ? gists.search(terms, call) : undefined;
+  await inGists?.catch(() => {});
   const stored = await notebook.search(places.shelves, terms, secretsOf(call.access).scrub);
-  const { got, lack } = await fromGists(places, stored.searched > 0, () => gists.search(terms, call));
+  const { got, lack } = await fromGists(places, stored.searched > 0, async () => inGists);
   const ranked = rank(got ? [got, stored] : [stored]);
   const matches = ranked.slice(0, MAX_MATCHES).map(({ match }) => match());
   // Whole notes were scrubbed, and only the marks that are shown count.

@@ -10,6 +10,8 @@ export interface Places {
   /** Those on which a title or an id is looked up. */
   searched: Shelf[];
   gists: boolean;
+  /** Whether a new note goes there. One without a scope never goes to gists that colleagues can read. */
+  createsGist: boolean;
 }
 
 /** Where the one note of a request lies, or is to lie. */
@@ -20,19 +22,20 @@ export type Place =
   | { in: 'doubt'; notes: Note[] };
 
 export function placesOf({ scope }: NoteRequest, gists: Gists, call: Call): Places {
-  if (scope === GISTS) return { shelves: [], searched: [], gists: true };
+  if (scope === GISTS) return { shelves: [], searched: [], gists: true, createsGist: true };
   const { member, askedByAnother } = call.access;
   const shelves = scope ? [shelfNamed(shelvesOf(member), scope)] : shelvesOf(member);
   const searched = askedByAnother ? shelves.filter(isShared) : shelves;
-  return { shelves, searched, gists: !scope && gists.isSetUp(call) };
+  const hasGists = !scope && gists.isSetUp(call);
+  return { shelves, searched, gists: hasGists, createsGist: hasGists && !gists.areShared(call) };
 }
 
 /** Reads only the store: GitHub is not asked before the call is judged. */
 export async function placeOf(request: OneNoteRequest, places: Places, notebook: Notebook): Promise<Place> {
-  const { shelves, searched, gists } = places;
+  const { shelves, searched, gists, createsGist } = places;
   const [first] = shelves;
   if (!first) return { in: 'gists' };
-  if (request.action === 'create') return gists ? { in: 'gists' } : { in: 'store', shelf: first };
+  if (request.action === 'create') return createsGist ? { in: 'gists' } : { in: 'store', shelf: first };
   const notes =
     request.id === undefined
       ? await notebook.titled(searched, bareTitle(request.title))

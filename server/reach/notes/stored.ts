@@ -1,5 +1,13 @@
 import { ReacherError } from '../../core/errors.js';
-import { appended, foldTitle, NOTE_PREFIX, type Note, type NoteText, type Shelf } from '../../core/notes/note.js';
+import {
+  appended,
+  foldTitle,
+  type Heading,
+  NOTE_PREFIX,
+  type Note,
+  type NoteText,
+  type Shelf,
+} from '../../core/notes/note.js';
 import type { ListedNote, Notebook, NoteFields, OneNoteRequest } from '../../core/ports/notes.js';
 
 type Asked<Action> = OneNoteRequest & { action: Action };
@@ -9,7 +17,7 @@ export function bareTitle(title: string): string {
 }
 
 /** A stored note has the fields that a gist has, and its last author. */
-export function listed({ id, scope, title, description, author, createdAt, updatedAt }: Note): ListedNote {
+export function listed({ id, scope, title, description, author, createdAt, updatedAt }: Heading): ListedNote {
   const times = { created_at: createdAt.toISOString(), updated_at: updatedAt.toISOString() };
   return { id, scope, description, files: [NOTE_PREFIX + title], author, ...times };
 }

@@ -2,12 +2,20 @@ import { createHmac, hkdfSync } from 'node:crypto';
 import { and, desc, eq, inArray, isNotNull, type SQL } from 'drizzle-orm';
 import type { Scrubber } from '../../core/call.js';
 import { foldTitle, isStoredId, NOTE_PREFIX, type Note, type Shelf } from '../../core/notes/note.js';
-import { type Searchable, type Sighting, searchable, snippetOf, weigh } from '../../core/notes/ranking.js';
+import {
+  type Match,
+  type Searchable,
+  type Sighting,
+  searchable,
+  sightingWith,
+  snippetOf,
+  weigh,
+} from '../../core/notes/ranking.js';
 import type { Notebook } from '../../core/ports/notes.js';
 import type { Vault } from '../../core/services.js';
 import type { Db } from '../engine/db.js';
 import { notes } from '../schema/notes.js';
-import { type Copy, createCopies, newestFirst } from './copies.js';
+import { type Copy, createCopies } from './copies.js';
 import { openShelves, readHistory, readNotes, type Sealing, whyClosed } from './reads.js';
 import { noteWrites } from './writes.js';
 
@@ -25,38 +33,40 @@ export function createNotebook(store: Db, vault: Vault, dataKey: Uint8Array): No
         .update(`${key} ${foldTitle(title)}`)
         .digest('base64url'),
   };
-  const copiesOf = createCopies(store, vault);
-  const scrubbed = new WeakMap<Scrubber, WeakMap<Copy, Searchable>>();
+  const eachCopy = createCopies(store, vault);
+  const clean = new WeakMap<Scrubber, WeakSet<Copy>>();
 
-  async function copiesOn(shelves: readonly Shelf[]): Promise<Copy[]> {
-    let copies: Copy[] = [];
-    for (const shelf of await openShelves(store, shelves)) copies = copies.concat(await copiesOf(shelf));
-    return copies.sort(newestFirst);
+  /** What `take` makes of each note, most recently changed first. */
+  async function gather<T>(shelves: readonly Shelf[], take: (copy: Copy, isKept: boolean) => T): Promise<T[]> {
+    const taken: { value: T; time: number }[] = [];
+    for (const shelf of await openShelves(store, shelves)) {
+      await eachCopy(shelf, (copy, isKept) => {
+        taken.push({ value: take(copy, isKept), time: copy.note.updatedAt.getTime() });
+      });
+    }
+    return taken.sort((a, b) => b.time - a.time).map(({ value }) => value);
   }
 
   /** A note may hold a secret that its writer did not know of, or that was stored later. */
   function textFor(scrub: Scrubber, copy: Copy): Searchable {
-    const texts = scrubbed.get(scrub) ?? new WeakMap<Copy, Searchable>();
-    scrubbed.set(scrub, texts);
-    const known = texts.get(copy);
-    if (known) return known;
-    const { note } = copy;
-    const clean = { title: scrub(note.title), description: scrub(note.description), content: scrub(note.content) };
-    const isSame =
-      clean.title === note.title && clean.description === note.description && clean.content === note.content;
-    const text = isSame ? copy.text : searchable(clean);
-    texts.set(copy, text);
+    const { note, text } = copy;
+    if (clean.get(scrub)?.has(copy)) return text;
+    const [title, description, content] = [scrub(note.title), scrub(note.description), scrub(text.content)];
+    const isClean = title === note.title && description === note.description && content === text.content;
+    if (!isClean) return searchable({ title, description, content });
+    clean.set(scrub, (clean.get(scrub) ?? new WeakSet()).add(copy));
     return text;
   }
 
-  function sightingOf(copy: Copy, terms: readonly string[], scrub: Scrubber): Sighting | undefined {
+  function sightingOf(copy: Copy, isKept: boolean, terms: readonly string[], scrub: Scrubber): Sighting | undefined {
     const unscrubbed = weigh(terms, copy.text);
     if (!unscrubbed) return undefined;
     const text = textFor(scrub, copy);
     const weights = text === copy.text ? unscrubbed : weigh(terms, text);
+    if (!weights) return undefined;
     const { id, scope, title, author } = copy.note;
-    const match = () => ({ id, scope, file: NOTE_PREFIX + title, author, snippet: snippetOf(terms, text) });
-    return weights && { weights, match };
+    const match = (): Match => ({ id, scope, file: NOTE_PREFIX + title, author, snippet: snippetOf(terms, text) });
+    return isKept && text === copy.text ? { weights, match } : sightingWith(weights, match());
   }
 
   return (db) => {
@@ -64,11 +74,10 @@ export function createNotebook(store: Db, vault: Vault, dataKey: Uint8Array): No
       readNotes(db, vault, await openShelves(db, shelves), where);
     return {
       closed: (shelves) => whyClosed(db, shelves),
-      list: async (shelves) => (await copiesOn(shelves)).map(({ note }) => note),
+      list: (shelves) => gather(shelves, ({ note }) => note),
       async search(shelves, terms, scrub) {
-        const copies = await copiesOn(shelves);
-        const found = copies.map((copy) => sightingOf(copy, terms, scrub)).filter((it) => it !== undefined);
-        return { searched: copies.length, found };
+        const all = await gather(shelves, (copy, isKept) => sightingOf(copy, isKept, terms, scrub));
+        return { searched: all.length, found: all.filter((it) => it !== undefined) };
       },
       byId: async (shelves, id) => (isStoredId(id) ? (await read(shelves, eq(notes.id, id)))[0] : undefined),
       titled(shelves, title) {

@@ -1,4 +1,4 @@
-import { Readable } from 'node:stream';
+import { pipeline, Readable } from 'node:stream';
 import { createGzip } from 'node:zlib';
 import { z } from 'zod';
 import type { Note } from '../../core/notes/note.js';
@@ -16,19 +16,30 @@ export const exportNotes = query({
   input: inScope,
   output: z.instanceof(Response),
   async read(context, { scope }) {
-    const notes = await context.notebookIn(context.db).list(await shelvesFor(context, scope));
-    await context.record({ target: scope && `notes:${scope}`, detail: { count: notes.length } });
-    const { pack } = await import('tar-stream');
-    const archive = pack();
-    const taken = new Set<string>();
-    for (const note of notes)
-      archive.entry({ name: pathOf(note, taken), mtime: note.updatedAt, mode: 0o600 }, note.content);
-    archive.finalize();
+    const [notebook, shelves] = [context.notebookIn(context.db), await shelvesFor(context, scope)];
+    const headings = await notebook.list(shelves);
+    await context.record({ target: scope && `notes:${scope}`, detail: { count: headings.length } });
+    const archive = (await import('tar-stream')).pack();
+
+    /** One note is in memory at a time, and the next is read once the download has taken it. */
+    async function fill(): Promise<void> {
+      const taken = new Set<string>();
+      for (const { id } of headings) {
+        const note = await notebook.byId(shelves, id);
+        if (!note) continue;
+        const header = { name: pathOf(note, taken), mtime: note.updatedAt, mode: 0o600 };
+        await new Promise((resolve, reject) => {
+          archive.entry(header, note.content, (error) => (error ? reject(error) : resolve(undefined)));
+        });
+      }
+      archive.finalize();
+    }
+    fill().catch((error: Error) => archive.destroy(error));
     const headers = {
       'content-type': 'application/gzip',
       'content-disposition': 'attachment; filename="notes.tar.gz"',
     };
-    return new Response(Readable.toWeb(archive.pipe(createGzip())), { headers });
+    return new Response(Readable.toWeb(pipeline(archive, createGzip(), () => {})), { headers });
   },
 });
 

@@ -20,8 +20,8 @@ export const listNotes = query({
   async read(context, { scope, deleted }) {
     const notebook = context.notebookIn(context.db);
     const shelves = await shelvesFor(context, scope);
-    const notes = await (deleted ? notebook.deleted(shelves) : notebook.list(shelves));
-    return notes.map(({ content: _, ...note }) => note);
+    if (!deleted) return notebook.list(shelves);
+    return (await notebook.deleted(shelves)).map(({ content: _, ...note }) => note);
   },
 });
 

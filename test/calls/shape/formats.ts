@@ -1,6 +1,6 @@
 // Small writers of the formats that Reacher reads.
 import { buffer } from 'node:stream/consumers';
-import { crc32, deflateRawSync } from 'node:zlib';
+import { constants, crc32, deflateRawSync, deflateSync } from 'node:zlib';
 import { pack } from 'tar-stream';
 
 /** Little-endian fields, each written as its value and its width. */
@@ -55,6 +55,17 @@ export function pdf(lines) {
   ];
   const body = objects.map((object, i) => `${i + 1} 0 obj\n${object}\nendobj\n`).join('');
   return Buffer.from(`%PDF-1.4\n${body}trailer\n<</Root 1 0 R>>\n%%EOF\n`);
+}
+
+/** A page whose few kilobytes inflate to a gigabyte of spaces, in two steps. */
+export function inflatingPdf() {
+  const megabyte = deflateRawSync(Buffer.alloc(2 ** 20, ' '), { finishFlush: constants.Z_FULL_FLUSH });
+  const stream = deflateSync(Buffer.concat([Buffer.of(0x78, 0x9c), ...Array(1024).fill(megabyte), Buffer.of(3, 0)]));
+  const [before, after] = pdf(['x'])
+    .toString()
+    .split(/<<\/Length.*endstream/s);
+  const head = `<</Length ${stream.length}/Filter[/FlateDecode/FlateDecode]>>\nstream\n`;
+  return Buffer.concat([Buffer.from(before + head), stream, Buffer.from(`\nendstream${after}`)]);
 }
 
 /** About 700 KB, with one failure two thirds of the way down. */

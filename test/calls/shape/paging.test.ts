@@ -15,7 +15,7 @@ function shaperOf({ body, ...fields }, { lens = {}, streams = [] } = {}) {
     scrubJson: async (text) => ({ text, isJson: true }),
     holdsSecret: async () => false,
     redacted: async () => 0,
-    keepSource: async (packed) => Object.assign(kept, { packed }),
+    keepSource: async (packed) => Object.assign(kept, { packed: [...packed] }),
     keepIndex: async (index, blocks) => Object.assign(kept, { index, blocks }),
   };
   const payload = { kind: 'json', charset: 'utf-8', parts: [Buffer.from(JSON.stringify(body) ?? '')] };

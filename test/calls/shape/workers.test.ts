@@ -1,7 +1,9 @@
-import { afterAll, expect, test } from 'vitest';
-// A thread runs built JavaScript.
+import { afterAll, expect, onTestFinished, test } from 'vitest';
+// A worker runs built JavaScript.
 import { createBudget } from '../../../dist/calls/budget.js';
+import { startWorker } from '../../../dist/calls/shape/workers/worker.js';
 import { createWorkers } from '../../../dist/calls/shape/workers.js';
+import { inflatingPdf } from './formats.ts';
 
 const workers = createWorkers(createBudget());
 const outside = { scrubJson: async (text) => ({ text, isJson: true }), redacted: async () => 0 };
@@ -24,6 +26,15 @@ test('a large task holds up no small one, and is ended when it is out of time', 
   expect(await next).toEqual([2]);
 });
 
-test('a refusal keeps its code across threads', async () => {
+test('a worker that outgrows its memory is ended, whatever holds it', async () => {
+  const payload = { kind: 'bytes', charset: 'utf-8', parts: [inflatingPdf()] };
+  const input = { fresh: { success: true, streams: [] }, fields: {}, origin: { payload } };
+  const worker = startWorker({ heapMb: 80, residentMb: 160 });
+  onTestFinished(worker.stop);
+  const task = { input, lens: { format: 'markdown' }, maxChars: 500, from: [] };
+  expect([await worker.run(task, outside), worker.isAlive()]).toEqual([undefined, false]);
+});
+
+test('a refusal keeps its code across processes', async () => {
   await expect(shape('['.repeat(999))).rejects.toMatchObject({ name: 'ReacherError', code: 'too_large' });
 });

@@ -32,6 +32,15 @@ beforeAll(async () => {
 beforeEach(() => github.reset());
 afterAll(() => Promise.all([reacher.stop(), github.stop()]));
 
+test('a note without a scope never goes to gists that the team shares', async () => {
+  const { kb } = await memberWith([['allow']], null);
+  const path = `/credentials/${github.connection}`;
+  await reacher.api('PUT', path, { shared: true, secret: OTHER_TOKEN });
+  onTestFinished(() => reacher.api('DELETE', path, { shared: true }));
+  expect(await kb('create', { title: 'Mine', content: 'x' })).toMatchObject({ scope: 'me' });
+  expect(await kb('create', { title: 'Ours', content: 'x', scope: 'gists' })).toMatchObject({ scope: 'gists' });
+});
+
 test('without a credential, gists are never asked for', async () => {
   const { kb } = await memberWith([['allow']], null);
   expect(await kb('list')).toMatchObject({ success: true, count: 0 });

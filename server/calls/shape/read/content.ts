@@ -4,6 +4,7 @@ import { messageOf, ReacherError } from '../../../core/errors.js';
 import { stringifyJson } from '../../../core/formats/json.js';
 import { looksInside, searches } from '../../../core/payload.js';
 import type { SavedFile } from '../../../core/ports/files.js';
+import { inChunks } from '../../kept/chunks.js';
 import { searchPieces } from '../find/lines.js';
 import { type Bytes, collect, packingOf, peek } from './bytes.js';
 import { kindOf } from './kind.js';
@@ -120,7 +121,9 @@ async function described(
   hint?: string,
 ): Promise<{ fields: SavedFile & { hint?: string } }> {
   const { name, source, type } = content;
-  return { fields: { ...(saved ?? (await outside.save({ name, source, type }, await whole(content)))), hint } };
+  return {
+    fields: { ...(saved ?? (await outside.save({ name, source, type }, inChunks([await whole(content)])))), hint },
+  };
 }
 
 /** The archive is kept, so that trying again needs no second download. */

@@ -1,12 +1,10 @@
 import { getDocumentProxy } from 'unpdf';
 import { ReacherError } from '../../../core/errors.js';
-import { checkEachTypedArray } from '../../budget/thread-limit.js';
 
 const MAX_PAGES = 2_000;
 
 /** The text of each page under a heading. It is empty for a scan, which holds only pictures of text. */
 export async function pdfToMarkdown(bytes: Buffer): Promise<string> {
-  checkEachTypedArray();
   const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
   try {
     if (pdf.numPages > MAX_PAGES) throw new ReacherError('too_large', `The PDF has more than ${MAX_PAGES} pages`);

@@ -7,9 +7,13 @@ import type { Outside } from '../outside.js';
 const SLICE_CHARS = 64 * 1024;
 
 export async function scrubText(text: string, { scrubHead }: Outside): Promise<string> {
-  let scrubbed = '';
-  for await (const piece of scrubPieces([text], scrubHead)) scrubbed += piece;
-  return scrubbed;
+  let [scrubbed, isSame] = ['', true];
+  for await (const piece of scrubPieces([text], scrubHead)) {
+    isSame &&= piece === text.slice(scrubbed.length, scrubbed.length + piece.length);
+    scrubbed += piece;
+  }
+  // The pieces would become a second copy of the text.
+  return isSame && scrubbed.length === text.length ? text : scrubbed;
 }
 
 export function scrubbedBytes(pieces: Pieces, { scrubHead }: Outside): AsyncGenerator<Buffer> {

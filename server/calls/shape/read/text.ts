@@ -11,7 +11,7 @@ import { collect } from './bytes.js';
 import { compact } from './join.js';
 import { scrubbedBytes, scrubText, scrubWholeJson } from './scrub.js';
 
-/** Past these, parsing would take more memory than a thread has. */
+/** Past these, parsing would take more memory than a worker has. */
 const MAX_TAGS = 200_000;
 const MAX_JSON_VALUES = 3_500_000;
 
@@ -64,7 +64,7 @@ export async function readText({ kind, charset, parts }: Payload, reading: Readi
     return plain('This page is too large to convert to Markdown, so it is shown as HTML');
   }
   const { toMarkdown } = await import('./markdown.js');
-  const markdown = toMarkdown(await scrubText(texts.join('\n'), outside));
+  const markdown = toMarkdown(await scrubText(texts.splice(0).join('\n'), outside));
   return { body: { kind: 'markdown', text: await scrubText(markdown, outside) } };
 }
 
