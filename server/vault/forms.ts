@@ -11,6 +11,7 @@ export interface Form {
 /** Shorter runs of base64 would match unrelated text. */
 const MIN_BASE64_RUN = 6;
 const MAX_PIECE_CHARS = 256;
+const LONG_RUN = new RegExp(`[\\w+/-]{${2 * SHORT_SECRET_CHARS},}`, 'g');
 
 /** JSON inside JSON escapes the escapes. */
 const ESCAPING = '\\\\{0,3}';
@@ -19,12 +20,23 @@ const ENTITIES: Record<string, string> = { '&': 'amp', '<': 'lt', '>': 'gt', '"'
 /** These end in a letter or digit that is no part of the next word: escapes, and a terminal's colours. */
 const ESCAPE = String.raw`\\[nrtbf]|\\u[\da-fA-F]{4}|%(?:25)?[\da-fA-F]{2}|(?:\x1b|\\u001b)\[[\d;]{0,20}[mK]`;
 
-/** A secret as plain text, as UTF-16, and as base64 at any alignment. */
+/** A secret as plain text, as UTF-16, as base64 at any alignment, and cut short. */
 export function formsOf(secret: string): Form[] {
   const wholeWord = secret.length < SHORT_SECRET_CHARS;
   const plain = piecesOf(secret).flatMap((text) => [false, true].map((wide) => ({ text, wholeWord, wide })));
-  const encoded = base64Forms(secret).flatMap(piecesOf);
-  return [...plain, ...encoded.map((text) => ({ text, wholeWord: false, wide: false }))];
+  const others = [...base64Forms(secret), ...halvesOf(secret)].flatMap(piecesOf);
+  return [...plain, ...others.map((text) => ({ text, wholeWord: false, wide: false }))];
+}
+
+/**
+ * `cut -c`, `head -c` and `ps` cut a line wherever it ends, and a token that lacks a few characters is soon guessed.
+ * Only a token's last long run is halved: what stands before it, such as a JWT's header, others have too.
+ */
+function halvesOf(secret: string): string[] {
+  const run = /\s|:\/\//.test(secret) ? undefined : secret.match(LONG_RUN)?.at(-1);
+  if (!run || !/\d/.test(run)) return [];
+  const middle = run.length >>> 1;
+  return [run.slice(0, middle), run.slice(middle)];
 }
 
 /** The base64 characters that the text alone determines, for each of its three alignments. */

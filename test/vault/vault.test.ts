@@ -112,3 +112,16 @@ test('sealed data opens only with its key and binding, and unchanged', () => {
   for (const index of sealed.keys())
     expect(() => vault.open(sealed.with(index, sealed[index] ^ 1), ['a', 'b'])).toThrow();
 });
+
+test('a token that is cut short, at either end, shows less than half of itself', () => {
+  const token = '4eec3cfe2ff47774b66e568206e6f4b54ad52f57';
+  const scrub = createScrubber([`ada:${token}`]);
+  for (let cut = 0; cut <= token.length; cut++) {
+    for (const part of [token.slice(0, cut), token.slice(cut)]) {
+      expect(scrub(part).replaceAll('[REDACTED]', '').length).toBeLessThan(token.length / 2);
+    }
+  }
+  const shared = 'eyJhbGciOiJSUzI1NiIsInR5cCI6IkpXVCJ9 https://hooks.example.com/services/T0123456789/B01';
+  const others = [`${shared.split(' ')[0]}.e30.${token}`, `${shared.split(' ')[1]}/${token}`];
+  expect(createScrubber(others)(shared)).toBe(shared);
+});
