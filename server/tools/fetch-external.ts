@@ -57,6 +57,7 @@ export const needs = ['http'] as const;
 
 export const searched = [];
 
+const CUT_QUERY = /^[^#?]*\?[^#]*(?:(?<=[=+ :]|%20)#|#[^&]*&)/;
 const COOKIES = /^set-cookie2?$/;
 const BROWSER_POLICY =
   /^(access-control-|cross-origin-|(x-)?content-security-policy|(permissions|feature|referrer|document)-policy|report(-to|ing-endpoints)$|(strict-transport-security|timing-allow-origin|origin-agent-cluster|expect-ct|nel|p3p|alt-svc)$|x-(frame-options|xss-protection|content-type-options|download-options|dns-prefetch-control|permitted-cross-domain-policies)$)/;
@@ -104,6 +105,11 @@ function requestOf({ method, url, headers = {}, body, file, save, pages }: Args)
   const takesNoBody = method === 'GET' || method === 'HEAD';
   // Models fill in an empty body on a read, which some servers refuse.
   const isFiller = takesNoBody && body !== undefined && ['""', '{}', '"{}"'].includes(stringifyJson(body));
+  // After a # may come a place in a page, but also the rest of ?channel=#ops or of /files/C#/notes.
+  if (url.includes('#') && (!takesNoBody || CUT_QUERY.test(url)))
+    throw new ReacherError('invalid_input', 'What follows # in a URL is never sent', {
+      hint: 'Write # as %23, or leave that part out.',
+    });
   if (save && pages)
     throw new ReacherError('invalid_input', 'save keeps one reply as it came, so it goes without pages');
   if (file && takesNoBody)

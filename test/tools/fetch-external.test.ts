@@ -142,6 +142,17 @@ describe('a reply', () => {
   });
 });
 
+test.each([
+  ['GET', '?channel=#ops', 'invalid_input'],
+  ['GET', '?q=fixes #12', 'invalid_input'],
+  ['GET', '?q=C#&page=2', 'invalid_input'],
+  ['DELETE', '/C#/notes', 'invalid_input'],
+  ['GET', '?v=2#usage', undefined],
+])('%s %s is refused where its # would cut off a part of the request', async (method, end, code) => {
+  const url = serve('{}', 'application/json', { path: `/cut${end.replace(/#.*/, '')}` });
+  expect((await fetch(url + end.replace(/^[^#]*/, ''), { method })).code).toBe(code);
+});
+
 describe('pages', () => {
   const linked = (body, next, path) =>
     serve(body, 'application/json', {
