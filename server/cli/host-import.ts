@@ -23,6 +23,11 @@ export function hostImportCommand(host: Command, api: Api): void {
       const file = sshConfig ?? ansible;
       if (!file || (sshConfig && ansible))
         throw new ReacherError('invalid_input', 'Give --ssh-config FILE or --ansible FILE');
+      if (statSync(file, { throwIfNoEntry: false })?.isDirectory()) {
+        throw new ReacherError('invalid_input', `${file} is a directory`, {
+          hint: 'Give one file in it at a time, such as its hosts. The files that it draws on are found beside it.',
+        });
+      }
       try {
         const text = await readText(file);
         const related = await (sshConfig ? includedBy(text, dirname(file), new Map()) : variablesIn(dirname(file)));

@@ -35,6 +35,11 @@ function readAuthorities(path: string): string[] {
   }
 }
 
+/** A system's bundle always holds some that have expired, which the doctor would blame on REACHER_CA_FILE. */
+function isCurrent(pem: string): boolean {
+  return Date.parse(new X509Certificate(pem).validTo) > Date.now();
+}
+
 export const networkSettings = {
   HTTPS_PROXY: z.string().transform(parsedBy(parseProxy)).optional(),
   HTTP_PROXY: z.string().transform(parsedBy(parseProxy)).optional(),
@@ -54,7 +59,7 @@ export const networkSettings = {
 export function networkOf(settings: z.infer<z.ZodObject<typeof networkSettings>>): Network {
   const { HTTP_PROXY: http, HTTPS_PROXY: https, REACHER_CA_FILE: own, NODE_EXTRA_CA_CERTS: extra } = settings;
   // Node forgets its own extra file wherever authorities are named.
-  const nodes = own && extra && existsSync(extra) ? readAuthorities(extra) : [];
+  const nodes = own && extra && existsSync(extra) ? readAuthorities(extra).filter(isCurrent) : [];
   try {
     const exemptions = http || https ? settings.NO_PROXY.map(parseExemption) : [];
     return { proxies: { http, https }, exemptions, authorities: [...(own ?? []), ...nodes] };

@@ -74,6 +74,10 @@ describe('an ssh config', () => {
 
   test.each([
     ['Host a\n ProxyJump me@b.example:2022', ['b.example-me-2022 me@b.example:2022', 'a a via b.example-me-2022']],
+    [
+      'Host a\n ProxyJump me@b.example:2022\nHost gate\n HostName b.example\n User me\n Port 2022',
+      ['gate me@b.example:2022', 'a a via gate'],
+    ],
     ['Host a\n ProxyJump b,c\nHost b c', ['b b', 'c-via-b c via b', 'a a via c-via-b', 'c c']],
     ['Host a\n ProxyJump b,c\nHost c\n ProxyJump b', ['b b', 'c c via b', 'a a via c']],
     ['Host a b\nHost *\n ProxyJump b', ['b b', 'a a via b']],

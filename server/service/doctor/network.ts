@@ -15,8 +15,10 @@ export function checkNetwork({ proxies, authorities }: Network, guard: Guard): P
 
   async function checkAuthorities(): Promise<Observation> {
     const current = authorities.filter((pem) => Date.parse(new X509Certificate(pem).validTo) > Date.now());
-    const said = `Certificates in REACHER_CA_FILE that have not expired: ${current.length} of ${authorities.length}`;
-    return current.length === authorities.length ? ok(said) : warn(said, 'Replace the expired ones, and restart.');
+    const said = `Further certificate authorities that have not expired: ${current.length} of ${authorities.length}`;
+    return current.length === authorities.length
+      ? ok(said)
+      : warn(said, 'Replace the expired ones in REACHER_CA_FILE, and restart.');
   }
 
   return [

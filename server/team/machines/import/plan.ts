@@ -54,6 +54,8 @@ export function planHosts({ hosts, describe, omissions }: Inventory): { planned:
     const own = place(known, trail);
     const [login, port] = [given.login ?? own.login, given.port ?? own.port];
     const isDeclared = declared.has(own.name);
+    const twin = isDeclared || before ? undefined : hosts.find((it) => isSame(it, { ...own, login, port }));
+    if (twin && !trail.includes(twin.name)) return bastion(twin, {}, before, trail);
     const differences = [
       ...(login !== own.login ? [login] : []),
       ...((port ?? '22') !== (own.port ?? '22') ? [port] : []),
