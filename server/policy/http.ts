@@ -5,13 +5,14 @@ import { type Rule, type RuleOn, rulesOn } from '../core/rule.js';
 import { matchesSegments } from './glob.js';
 import { oncePer } from './memo.js';
 import { answers, settle, stricter } from './precedence.js';
-import { namedPaths, numberedPaths } from './request/ids.js';
+import { namedPaths, numberedPaths, shortPaths } from './request/ids.js';
 import { isSafeMethod } from './request/request.js';
 
 type ConnectionRule = RuleOn<'connection'>;
 
 /** The other paths that a request's path may stand for, and what to do when a rule on one of them stops it. */
 const ALIASES = [
+  { pathsOf: shortPaths, advice: undefined },
   { pathsOf: namedPaths, advice: 'ask for it by its name, not its id' },
   { pathsOf: numberedPaths, advice: 'ask for it by its id, or have an admin write that rule by name' },
 ];
@@ -58,7 +59,7 @@ function isDisguised({ writes, method, overrides }: HttpAction): boolean {
   return writes && [method, ...overrides].every(isSafeMethod);
 }
 
-/** A deny or an ask on a name also holds for any id that may stand for that name, and the other way round. */
+/** A deny or an ask also holds for the other ways to write its path, such as with an id in place of a name. */
 function byAlias(
   { pathsOf, advice }: (typeof ALIASES)[number],
   { service }: HttpAction,
@@ -71,13 +72,15 @@ function byAlias(
       rule.effect !== 'allow' &&
       rule.target.path !== undefined &&
       !onPath.includes(rule) &&
-      pathsOf(service, path, rule.target.path).some((alias) => rulesOnPath([rule], alias, false).length > 0),
+      pathsOf(service, path, rule.target.path)
+        .flatMap((alias) => [alias, ...shortPaths(service, alias)])
+        .some((alias) => rulesOnPath([rule], alias, false).length > 0),
   );
   if (matches.length === 0) return [];
   const timed = rules.filter((rule) => onPath.includes(rule) && matches.some((ask) => answers(rule, ask)));
   const decision = settle([...matches, ...timed], '');
   if (decision.verdict === 'allow') return [];
-  return [{ ...decision, reason: `${decision.reason}, which ${path} may be: ${advice}` }];
+  return [advice ? { ...decision, reason: `${decision.reason}, which ${path} may be: ${advice}` } : decision];
 }
 
 function matchesMethod({ effect, target: { methods } }: ConnectionRule, method: string): boolean {

@@ -23,6 +23,8 @@ export function namedBy(hosts: readonly Host[], connections: readonly Connection
 /** Programs that people list side by side in a deny, and that never take each other as an argument. */
 const OFTEN_DENIED = names('reboot shutdown halt poweroff rm dd mkfs fdisk parted shred wipefs passwd userdel format');
 
+const SQL = /^["']?(?:(?:drop|truncate|alter)\s+(?:table|database|schema)|delete\s+from)\b/i;
+
 /** The fields of a target that a right spelling changes. */
 export type Correction = Partial<Pick<TargetOn<'host'>, 'host' | 'login' | 'command'>> &
   Partial<Pick<TargetOn<'connection'>, 'connection' | 'path' | 'methods'>>;
@@ -132,6 +134,9 @@ function inCommand(command: string): Fault | undefined {
 
 /** Also for SSH_BLOCKED_COMMANDS, whose items are such patterns. */
 export function commandMisspelling(command: string): string | undefined {
+  if (SQL.test(command)) {
+    return `the command "${command}" is SQL, and a pattern matches no text inside an argument: name the client, such as psql`;
+  }
   const words = command.split(/\s+/);
   const isList =
     /^\[\S|^[^\s"'=]*,|\s[^-\s"'][^\s"']*,\s+[a-z]/.test(command.replace(/"[^"]*"|'[^']*'/g, '_')) ||

@@ -256,6 +256,14 @@ test.each([
   ['github', '/repositories/7/**', '/user/repos', 'allow'],
   ['github', '/repositories/**', '/repos/acme/web', 'allow'],
   ['gitlab', '/api/v4/projects/8/**', '/api/v4/projects/acme%2Fsecret/issues', 'deny'],
+  ['gitea', '/admin/**', '/api/v1/admin/users', 'deny'],
+  ['gitea', '/admin/**', '/api/v1/repos/acme/admin', 'allow'],
+  ['gitea', '/git/admin/**', '/git/API/v1/admin/users', 'deny'],
+  ['gitea', '/repos/acme/secret/**', '/api/v1/repositories/7', 'deny'],
+  ['gitlab', '/projects/acme%2Fsecret/**', '/api/v4/projects/7/issues', 'deny'],
+  ['cloudflare', '/zones/*/dns_records/**', '/client/v4/zones/z/dns_records/r', 'deny'],
+  ['slack', '/admin.*', '/api/admin.users.list', 'deny'],
+  [undefined, '/admin/**', '/api/v1/admin/users', 'allow'],
   [undefined, '/repos/acme/secret/**', '/repositories/7', 'allow'],
 ])('on %s, beside a deny on %s, the verdict on %s is %s', (service, denied, path, expected) => {
   const action = { kind: 'http', connection: 'api', via: 'fetch', method: 'GET', path, overrides: [], service };

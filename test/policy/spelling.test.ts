@@ -35,6 +35,8 @@ test.each([
   [{ host: '*', command: 'reboot,shutdown' }, 'is a list'],
   [{ host: '*', command: 'reboot shutdown' }, 'is a list'],
   [{ host: '*', command: 'rm -rf /, reboot' }, 'is a list'],
+  [{ host: '*', command: 'DROP TABLE' }, 'is SQL'],
+  [{ host: '*', command: 'delete from users' }, 'is SQL'],
   [onPath('/a/**, /b/**'), 'each of /a/** and /b/**'],
   [onPath('/a/** /b/**'), 'each of /a/** and /b/**'],
   [onPath('/users/{id}'), 'is written /users/*'],

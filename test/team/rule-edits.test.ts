@@ -75,6 +75,17 @@ test('an allow that an ask outranks is said at once, whichever comes first', asy
   );
 });
 
+test.each([
+  [{ everyone: true, host: 'bear' }, 'there is no host bear'],
+  [{ everyone: true, host: 'tag:labs' }, 'no host has the tag labs'],
+  [{ group: 'typo', host: 'bare', command: 'halt' }, 'nobody is in the group typo'],
+  [{ everyone: true, host: '127.0.0.1', command: 'halt' }, undefined],
+])('a deny on %j that guards nothing is said at once', async (fields, why) => {
+  const { id, warning } = await reacher.rule('deny', fields);
+  await reacher.api('DELETE', `/rules/${id}`);
+  expect(warning).toBe(why && `It guards nothing yet, because ${why}.`);
+});
+
 test("a host's rules are those that match it by name, glob or tag", async () => {
   await reacher.rule('ask', { everyone: true, host: 'other' });
   const listed = JSON.parse((await reacher.cli('rule list --host bare --json')).stdout);

@@ -21,6 +21,8 @@ export interface Conventions {
   secretKeys?: string[];
   /** The `postReads` that carry queries for Grafana's data sources, some of which can write. */
   dataSourceQueries?: string[];
+  /** The start of its paths, which its own documentation leaves out. */
+  root?: string;
   /** Where `/byId/NUMBER` is the same thing as `/byName/` and so many segments of its name. */
   ids?: { byId: string; byName: string; segments: number }[];
   /** The origins that it redirects downloads to. `{host}` is the connection's own. */
@@ -36,6 +38,7 @@ function paths(...globs: string[]): string[] {
 }
 
 const gitea: Conventions = {
+  root: '/api/v1',
   postReads: paths('/api/v1/{markdown,markdown/raw,markup}'),
   // A webhook comes with its Authorization header.
   secrets: paths('/api/v1/**/runners/registration-token', '/api/v1/{admin,user,orgs/*,repos/*/*}/hooks/**'),
@@ -46,6 +49,7 @@ const gitea: Conventions = {
 const CONVENTIONS: Record<string, Conventions> = {
   anthropic: { postReads: ['/v1/messages/count_tokens'] },
   cloudflare: {
+    root: '/client/v4',
     graphql: ['/client/v4/graphql'],
     secrets: paths(
       '/client/v4/accounts/*/{cfd_tunnel/*/token,warp_connector/*/token,pages/projects/*/upload-token}',
@@ -99,6 +103,7 @@ const CONVENTIONS: Record<string, Conventions> = {
     ],
   },
   gitlab: {
+    root: '/api/v4',
     graphql: ['/api/graphql'],
     secretFields: /^(?:ciVariables|variables|manualVariables|pipelineTriggers|\w*[tT]oken)$/,
     secretKeys: ['runners_token'],
@@ -172,6 +177,7 @@ const CONVENTIONS: Record<string, Conventions> = {
       '/api/0/organizations/*/{project-keys,sentry-apps,prevent/**/tokens}',
     ),
   },
+  slack: { root: '/api' },
   stripe: { postReads: ['/v1/invoices/create_preview'] },
 };
 

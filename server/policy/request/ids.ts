@@ -3,6 +3,13 @@ import { conventionsOf } from '../../core/apis/conventions.js';
 /** Stands for a name that no rule spells out. */
 const SOME_NAME = '_';
 
+/** The path as its API's documentation writes it, where that leaves out a start such as `/api/v1`. */
+export function shortPaths(service: string | undefined, path: string): string[] {
+  const { root } = conventionsOf(service);
+  const at = root ? path.toLowerCase().indexOf(`${root}/`) : -1;
+  return root && at >= 0 ? [path.slice(0, at) + path.slice(at + root.length)] : [];
+}
+
 /**
  * The paths by name that a path by id may stand for, as far as they could match `glob`. Which name an id has cannot be
  * told from here, so each run of the glob's own segments is tried as that name.

@@ -30,8 +30,21 @@ export async function readRulebook({ db, environment, actor }: Context): Promise
   const rules = [...environment.rules, ...(await allRules(db))];
   const hosts = new Map((await allHosts(db)).map((host) => [host.name, host]));
   const named = namedBy([...hosts.values()], await allConnections(db, environment));
-  const winnerOver = outrankedBy({ rules, hosts, members: await allMembers(db) });
+  const members = await allMembers(db);
+  const winnerOver = outrankedBy({ rules, hosts, members });
+  const groups = new Set(members.flatMap((member) => member.groups));
+  const addresses = new Set([...hosts.values()].map(({ address }) => address.toLowerCase()));
+  const hasTailnet = rulesOn('host', environment.rules).some(({ target }) => target.via === 'tailnet');
   const withLogins = new Set(rulesOn('host', rules).flatMap(({ target }) => (target.login ? target.host : [])));
+
+  /** A mistyped allow shows at its first use, but a mistyped deny or ask never does. */
+  function whyIdle({ audience, target }: Rule): string | undefined {
+    if (audience.kind === 'group' && !groups.has(audience.group)) return `nobody is in the group ${audience.group}`;
+    if (target.kind !== 'host' || target.host.includes('*') || hasTailnet) return undefined;
+    const [, tag] = target.host.split(/^tag:/);
+    if (tag) return named.tags.has(tag) ? undefined : `no host has the tag ${tag}`;
+    return hosts.has(target.host) || addresses.has(target.host) ? undefined : `there is no host ${target.host}`;
+  }
 
   function warningOn(rule: Rule): string | undefined {
     const { effect, target } = rule;
@@ -40,6 +53,8 @@ export async function readRulebook({ db, environment, actor }: Context): Promise
       const way = winner.effect === 'ask' ? ' An allow beats an ask when it is narrower or timed.' : '';
       return `It has no effect, because another rule outranks it: ${describeRule(winner)}.${way}`;
     }
+    const idle = effect !== 'allow' && whyIdle(rule);
+    if (idle) return `It guards nothing yet, because ${idle}.`;
     if (effect === 'deny' || target.kind !== 'host' || target.login || environment.defaultLogin) return undefined;
     // An ask without a login still tightens the logins that other rules open.
     const tightens = effect === 'ask' && withLogins.has(target.host);
