@@ -3,7 +3,7 @@ import { ReacherError } from '../core/errors.js';
 import { Digits, isObject, nestsDeeperThan, parseJson } from '../core/formats/json.js';
 import { parseInput } from '../core/input.js';
 import type { Arguments, Tool } from '../core/tool.js';
-import { type View, viewSchemaOf } from './shape/view.js';
+import { type ViewArguments, viewSchemaOf } from './shape/view.js';
 
 const MAX_DEPTH = 64;
 
@@ -26,7 +26,7 @@ type Property = z.infer<typeof propertySchema>;
 export interface ToolParameters {
   /** JSON Schema 2020-12 of the tool's parameters and the pipeline's. */
   jsonSchema: { type: 'object'; properties: z.infer<typeof propertiesSchema>; required?: string[] };
-  parse(input: Arguments): { args: Arguments; view: View };
+  parse(input: Arguments): { args: Arguments; view: ViewArguments };
 }
 
 /** Built once for each tool. */

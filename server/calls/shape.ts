@@ -1,4 +1,4 @@
-import type { Budget } from '../core/budget.js';
+import type { Budget, Holding } from '../core/budget.js';
 import type { Call } from '../core/call.js';
 import { stringifyJson } from '../core/formats/json.js';
 import { type Lens, looksInside, type Picture } from '../core/payload.js';
@@ -7,7 +7,8 @@ import type { Result, Tool } from '../core/tool.js';
 import type { Db } from '../store/engine/db.js';
 import { nextRound } from './budget/rounds.js';
 import { failureOf } from './failure.js';
-import { isFileId, type KeptFiles, pictureIn, savedFileOf } from './kept/files.js';
+import { isFileId, type KeptFiles, savedFileOf } from './kept/files.js';
+import { pictureIn } from './kept/picture.js';
 import { scrubHead } from './kept/scrub-pieces.js';
 import { scrubJson } from './scrub.js';
 import { newResultId, readCursor } from './shape/cursor.js';
@@ -23,6 +24,8 @@ import { createWorkers } from './shape/workers.js';
 const OVERTIME_MS = 1_200;
 /** A task in the server holds its text, and what that parses to, while it waits for the store. */
 const HELD_PER_WEIGHT = 4;
+/** A task that has a worker must not wait for memory, since those who hold that may be waiting for the worker. */
+const NEVER_WAITS: Holding = { reserve: () => undefined, release() {}, holds() {} };
 
 /** A result as it goes to the client. */
 export interface Shaped extends Done {
@@ -72,7 +75,7 @@ export function createShaper({ db, vault, files, budget, log }: Dependencies): S
         holdsSecret: async (text) => call.holdsSecret(text),
         redacted: async () => call.redacted,
         chunk: read?.chunk ?? (() => Promise.reject(new Error('Nothing kept is being read'))),
-        save: (label, bytes) => files.save(call, label, bytes),
+        save: (label, bytes) => files.save({ ...call, memory: NEVER_WAITS }, label, bytes),
       };
     };
     const weight = weightOf(task, read?.chars);

@@ -10,7 +10,7 @@ import { createScrubber, isCoveredBy } from '../vault/scrubber.js';
 import { secretLines } from './ssh/private-key.js';
 
 /** Over all members. Each takes about 3 KB. */
-const MAX_CACHED_SECRETS = 5_000;
+const MAX_CACHED_SECRETS = 4_000;
 /** The start of sealed data holds its nonce and tag, which no other sealing shares. */
 const SEAL_ID_BYTES = 29;
 

@@ -39,12 +39,19 @@ export async function startKept(db: Db, { member, id }: KeptKey, sealed: Uint8Ar
 export async function addChunk(db: Db, id: string, position: number, sealed: Uint8Array): Promise<boolean> {
   const { rows } = await db.execute(sql`
     with kept as (
-      update kept_results set chunk_bytes = chunk_bytes + ${sealed.length}
-      where id = ${id} and expires_at > now() returning id, expires_at, set_config('synchronous_commit', 'off', true)
+      select id, expires_at, set_config('synchronous_commit', 'off', true) from kept_results
+      where id = ${id} and expires_at > now() for key share
     )
     insert into kept_chunks (kept_id, position, sealed, expires_at)
     select id, ${position}, ${sealed}, expires_at from kept returning 1`);
   return rows.length > 0;
+}
+
+/** Records how much has been stored so far, for the quota. */
+export async function countChunkBytes(db: Db, id: string, bytes: number): Promise<void> {
+  await db.execute(sql`
+    update kept_results set chunk_bytes = greatest(chunk_bytes, ${bytes}) where id = ${id}
+    returning set_config('synchronous_commit', 'off', true)`);
 }
 
 /** False if it has been dropped meanwhile. */

@@ -71,9 +71,9 @@ test('a call that outgrows the pool takes one place for all that it needs, and g
 
 test('while five members stall all the transfers that they can, another starts a call and moves a file', () => {
   const budget = createBudget();
-  const turns = [...'abcde'.repeat(12)].map((member) => budget.holding(member, never()).reserve(3 * MB));
+  const turns = [...'abcde'.repeat(12)].map((member) => budget.holding(member, never()).reserve(4 * MB));
   expect(turns.filter(Boolean).length).toBeGreaterThan(30);
-  expect([budget.calls('f').resize(MB / 4), budget.holding('f', never()).reserve(3 * MB)]).toEqual([true, undefined]);
+  expect([budget.calls('f').resize(MB / 4), budget.holding('f', never()).reserve(4 * MB)]).toEqual([true, undefined]);
 });
 
 test('what a call already holds is never refused, and leaves no room for its member’s next call until it ends', () => {

@@ -3,8 +3,6 @@ import { LRUCache } from 'lru-cache';
 import { type Budget, type Holding, whileHolding } from '../../core/budget.js';
 import { CALL_DEADLINE_MS } from '../../core/call.js';
 import { ReacherError } from '../../core/errors.js';
-import { MAX_PICTURE_BYTES, pictureOf } from '../../core/formats/media-type.js';
-import type { Picture } from '../../core/payload.js';
 import {
   type FileCall,
   type FileLabel,
@@ -16,9 +14,9 @@ import {
 } from '../../core/ports/files.js';
 import type { Vault } from '../../core/services.js';
 import type { Db } from '../../store/engine/db.js';
-import { redactText } from '../redact.js';
 import { packingOf } from '../shape/read/bytes.js';
 import { CHUNK_BYTES, inChunks, type Pieces } from './chunks.js';
+import { tidyLabel } from './label.js';
 import { packsSecret } from './packed-secrets.js';
 import { type Scrubbed, scrubBytePieces, scrubHead } from './scrub-pieces.js';
 import { createChunkStore, type Stored } from './sealed-chunks.js';
@@ -27,14 +25,12 @@ const PREFIX = 'file_';
 /** While one chunk is sent, the database fetches this many more. */
 const READ_AHEAD = 2;
 /** What is in memory at once of a file that is being moved, and of an archive that is being looked into. */
-const MOVING_BYTES = 12 * CHUNK_BYTES;
+const MOVING_BYTES = 16 * CHUNK_BYTES;
 const UNPACKING_BYTES = 64 * CHUNK_BYTES;
-const MAX_NAME_CHARS = 200;
-const MAX_SOURCE_CHARS = 500;
 const HOLDS_SECRET = 'A stored secret was found in this file and replaced, so it can be read but not sent on';
 const PACKS_SECRET = 'A stored secret is packed inside this file, so it can be read but not sent on';
 
-/** A secret that was found is not kept, because a later reader might not have it to scrub with. */
+/** It describes the scrubbed bytes. A secret is never stored, because a later reader might not have it to scrub with. */
 type Head = Omit<ListedFile, 'expiresAt'>;
 
 export interface KeptFiles extends Files {
@@ -58,7 +54,7 @@ export function createFiles(db: Db, vault: Vault, budget: Budget): KeptFiles {
     const member = call.access.member.id;
     const file = PREFIX + randomBytes(8).toString('hex');
     const hash = createHash('sha256');
-    const head: Head = { file, ...tidied(label, call), size: 0, sha256: '', holdsSecret: false };
+    const head: Head = { file, ...tidyLabel(label, call.scrub), size: 0, sha256: '', holdsSecret: false };
     let received = 0;
 
     async function* limited(): AsyncGenerator<Uint8Array> {
@@ -163,30 +159,4 @@ async function* readAhead({ head, chunk }: Stored<Head>, signal: AbortSignal): A
 
 export function savedFileOf({ file, name, size, sha256, holdsSecret }: Head): SavedFile {
   return { file, name, size, sha256, ...(holdsSecret && { note: HOLDS_SECRET }) };
-}
-
-/** The file as an image that Claude can be shown, if it is one. */
-export async function pictureIn({ head, chunk }: Stored<Head>, memory: Holding): Promise<Picture | undefined> {
-  const isNamedSo = head.type?.startsWith('image/') || /\.(?:png|jpe?g|gif|webp)$/i.test(head.name);
-  if (!isNamedSo || head.size > MAX_PICTURE_BYTES) return undefined;
-  // It is held as bytes, and twice as base64 on its way out.
-  await memory.reserve(head.size * 4);
-  const chunks: Buffer[] = [];
-  while (chunks.length * CHUNK_BYTES < head.size) chunks.push(await chunk(chunks.length));
-  return pictureOf({ status: 200, headers: { 'content-type': 'image/*' }, body: Buffer.concat(chunks) });
-}
-
-/** A name is chosen by the source, and may become a file's name elsewhere, so it holds no path. */
-function tidied({ name, source, type }: FileLabel, { scrub }: FileCall): FileLabel {
-  const last = scrub(name).split(/[/\\]/).at(-1) ?? '';
-  const plain = last.replace(/\p{C}/gu, '').trim().slice(-MAX_NAME_CHARS).toWellFormed();
-  return {
-    name: /^\.*$/.test(plain) ? 'file' : plain,
-    source: redactText(source, scrub).slice(0, MAX_SOURCE_CHARS).toWellFormed(),
-    type:
-      type &&
-      scrub(type)
-        .replace(/[^ -~]/g, '')
-        .slice(0, MAX_NAME_CHARS),
-  };
 }

@@ -13,7 +13,7 @@ import { inChunks } from './chunks.js';
 
 /** A gzip in a tar in a gzip in a zip. */
 const MAX_DEPTH = 4;
-/** About what can be looked at in a third of a call. */
+/** Looking through this much takes about a third of a call's time. */
 const MAX_UNPACKED_BYTES = 1024 ** 3;
 /** A zip is read from its end, so one inside another archive has to be held whole. */
 const MAX_INNER_ZIP_BYTES = 4 * 1024 * 1024;
@@ -49,7 +49,7 @@ export async function packsSecret(
     const pieces = inChunks(stream);
     const first = await pieces.next();
     if (first.done) return;
-    // Whoever stops reading this leaves the rest for the loop below.
+    // Unpacking may stop early. This generator then leaves `pieces` open, so that the rest is still watched.
     async function* all(start: Buffer): AsyncGenerator<Buffer> {
       yield start;
       for (let next = await pieces.next(); !next.done; next = await pieces.next()) yield next.value;

@@ -4,6 +4,7 @@ import type { Vault } from '../../core/services.js';
 import type { Db } from '../../store/engine/db.js';
 import {
   addChunk,
+  countChunkBytes,
   dropKept,
   enforceQuota,
   findChunk,
@@ -18,6 +19,8 @@ import {
 import { collectAfterMoving } from '../budget/garbage.js';
 import type { Pieces } from './chunks.js';
 
+/** The database works on these while the next chunk is made ready. */
+const STORED_AT_ONCE = 3;
 const CHUNKS_BETWEEN_QUOTA_CHECKS = 16;
 
 export interface Stored<Head> {
@@ -41,28 +44,33 @@ export function createChunkStore<Head>(db: Db, vault: Vault): ChunkStore<Head> {
   const binding = ({ member, id }: KeptKey, part: number | 'head'): string[] => ['kept', member, id, String(part)];
 
   async function fill(key: KeptKey, chunks: Pieces, head: (chunks: number) => Head): Promise<void> {
-    let position = 0;
-    let storing: Promise<void> | undefined;
-    // What pg is given lives until a full garbage collection, so it is given the same memory each time.
-    let outgoing = Buffer.alloc(0);
-    async function add(at: number, sealed: Uint8Array): Promise<void> {
-      if (outgoing.length < sealed.length) outgoing = Buffer.alloc(sealed.length);
-      outgoing.set(sealed);
-      if (!(await addChunk(db, key.id, at, outgoing.subarray(0, sealed.length)))) throw displaced();
-      if ((at + 1) % CHUNKS_BETWEEN_QUOTA_CHECKS === 0) await enforceQuota(db, key.member);
+    let [position, bytes] = [0, 0];
+    const checkQuota = (): Promise<void> => countChunkBytes(db, key.id, bytes).then(() => enforceQuota(db, key.member));
+    const storing: Promise<Buffer>[] = [];
+
+    /** What pg is given lives until a full garbage collection, so it is given the same memory again and again. */
+    async function add(at: number, sealed: Uint8Array, spare?: Buffer): Promise<Buffer> {
+      const memory = spare && spare.length >= sealed.length ? spare : Buffer.alloc(sealed.length);
+      memory.set(sealed);
+      if (!(await addChunk(db, key.id, at, memory.subarray(0, sealed.length)))) throw displaced();
+      if ((at + 1) % CHUNKS_BETWEEN_QUOTA_CHECKS === 0) await checkQuota();
+      return memory;
     }
+
     for await (const chunk of chunks) {
+      const spare = storing.length < STORED_AT_ONCE ? undefined : await storing.shift();
       const sealed = vault.seal(chunk, binding(key, position));
-      await storing;
-      // The next chunk is made ready while this one is stored, and a failure is met at the next wait.
-      storing = add(position++, sealed);
-      storing.catch(() => {});
+      bytes += sealed.length;
+      const adding = add(position++, sealed, spare);
+      // A failure is met when this chunk is waited for.
+      adding.catch(() => {});
+      storing.push(adding);
       collectAfterMoving(chunk.length);
       // The embedded store answers without giving the event loop a turn.
       await setImmediate();
     }
-    await storing;
-    await enforceQuota(db, key.member);
+    await Promise.all(storing);
+    await checkQuota();
     if (!(await finishKept(db, key.id, vault.seal(JSON.stringify(head(position)), binding(key, 'head')))))
       throw displaced();
   }

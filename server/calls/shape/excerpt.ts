@@ -19,7 +19,7 @@ export interface Index {
   root: Node;
 }
 
-/** Stands for a large value, of which only the entries or characters from `first` on, and a page's worth, are at hand. */
+/** Stands for a large value, of which it holds only a page's worth of entries or characters, from `first` on. */
 export class Excerpt {
   constructor(
     readonly kind: Node['kind'],

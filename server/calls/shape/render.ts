@@ -93,7 +93,7 @@ export async function renderPage(request: PageRequest): Promise<Page> {
 
   let page = fill(pickable ? sizeOf(outline(pickable, maxChars / 6)) + ',"outline":'.length : 0);
   if (!page || page.part.starved) {
-    // One whole item shows more than the deeper half of an outline does.
+    // The outline gives up most of its room if that lets one whole item fit.
     const tighter = fill(page ? Math.floor(maxChars / 30) : 0);
     if (!page || (tighter && !tighter.part.starved)) page = tighter;
   }

@@ -29,14 +29,14 @@ const searchingSchema = pagingSchema.extend({
   tail: z.int().min(0).max(5_000).optional().describe('Last lines'),
 });
 
-export type View = z.infer<typeof searchingSchema>;
+export type ViewArguments = z.infer<typeof searchingSchema>;
 
 export function viewSchemaOf({ searched }: Tool): typeof pagingSchema {
   return searched ? searchingSchema : pagingSchema;
 }
 
 /** Models fill in an empty text or a zero for "none". */
-export function lensOf(tool: Tool, args: Arguments, { find, context, tail }: View): Lens {
+export function lensOf(tool: Tool, args: Arguments, { find, context, tail }: ViewArguments): Lens {
   if (context && !find)
     throw new ReacherError('invalid_input', 'context goes with find: it is the lines round each match');
   return { ...tool.lens?.(args), find: find || undefined, context: context || undefined, tail: tail || undefined };

@@ -11,7 +11,7 @@ interface Kind extends Limits {
   limitMs?: number;
 }
 
-const LIGHT: Kind = { heapMb: 48, residentMb: 115, idleMs: 10_000, limitMs: 5_000 };
+const LIGHT: Kind = { heapMb: 48, residentMb: 105, idleMs: 10_000, limitMs: 5_000 };
 const HEAVY: Kind = { heapMb: 256, residentMb: 410, idleMs: 1_000 };
 const ASK_FOR_LESS = 'Ask for less, or for another format.';
 

@@ -8,7 +8,7 @@ import type { NoteName } from '../../core/ports/notes.js';
 import type { DispatcherFor } from '../http/dispatchers.js';
 import type { Api } from './api.js';
 import { listPage, onGist } from './endpoints.js';
-import { type Gist, gistSchema, MAX_NOTE_BYTES, type Note, titlesOf } from './gist.js';
+import { type Gist, gistSchema, MAX_NOTE_BYTES, titlesOf, type WholeGist } from './gist.js';
 import { readRawFile } from './raw-file.js';
 import { readReply } from './replies.js';
 
@@ -18,7 +18,7 @@ const listSchema = z.array(gistSchema);
 export interface GistSources {
   dispatcherFor: DispatcherFor;
   pages: LRUCache<string, { etag?: string; gists: Gist[]; more: boolean }>;
-  contents: LRUCache<string, { stamp: string; files: Note['files'] }>;
+  contents: LRUCache<string, { stamp: string; files: WholeGist['files'] }>;
 }
 
 /** Reads one member's entries. */
@@ -29,9 +29,9 @@ export interface GistReader {
   idOf(name: NoteName): Promise<string>;
   /** Afresh, with contents as the API gives them. */
   gist(id: string, asked: Partial<NoteName>): Promise<Gist>;
-  whole(gist: Gist, asked: Partial<NoteName>): Promise<Note>;
+  whole(gist: Gist, asked: Partial<NoteName>): Promise<WholeGist>;
   /** From memory while the list shows the gist unchanged. */
-  contentsOf(listed: Gist): Promise<Note['files']>;
+  contentsOf(listed: Gist): Promise<WholeGist['files']>;
   forget(id: string): void;
 }
 
@@ -79,8 +79,8 @@ export function openGistReader({ pages, contents, dispatcherFor }: GistSources, 
     });
   }
 
-  async function whole(gist: Gist, asked: Partial<NoteName>): Promise<Note> {
-    const files: Note['files'] = {};
+  async function whole(gist: Gist, asked: Partial<NoteName>): Promise<WholeGist> {
+    const files: WholeGist['files'] = {};
     let bytes = 0;
     for (const title of titlesOf(gist)) {
       const file = gist.files[title] ?? {};
@@ -92,7 +92,7 @@ export function openGistReader({ pages, contents, dispatcherFor }: GistSources, 
     return { gist, files };
   }
 
-  async function contentsOf(listed: Gist): Promise<Note['files']> {
+  async function contentsOf(listed: Gist): Promise<WholeGist['files']> {
     // `updated_at` counts whole seconds, but a file's raw URL changes with its content.
     const stamp = JSON.stringify([listed.updated_at, listed.files]);
     const known = contents.get(keyOf(listed.id));

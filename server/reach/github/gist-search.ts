@@ -2,7 +2,7 @@ import type { Call } from '../../core/call.js';
 import { type ErrorCode, ReacherError } from '../../core/errors.js';
 import { GISTS, NOTE_PREFIX } from '../../core/notes/note.js';
 import { type Sighting, type Sightings, searchable, sightingWith, snippetOf, weigh } from '../../core/notes/ranking.js';
-import { type Gist, type Note, titlesOf } from './gist.js';
+import { type Gist, titlesOf, type WholeGist } from './gist.js';
 import type { GistReader } from './gist-reader.js';
 
 const READERS = 6;
@@ -18,7 +18,7 @@ export async function searchGists(reader: GistReader, call: Call, terms: readonl
   const sightings: Sighting[][] = [];
   let unread = 0;
 
-  async function contentsOf(gist: Gist, index: number): Promise<Note['files'] | undefined> {
+  async function contentsOf(gist: Gist, index: number): Promise<WholeGist['files'] | undefined> {
     if (index >= MAX_READ || call.deadline - Date.now() < SPARE_MS) return undefined;
     return reader.contentsOf(gist).catch((error: unknown) => {
       if (error instanceof ReacherError && SKIPPED.has(error.code)) return undefined;

@@ -4,7 +4,7 @@ import { listNames } from '../../core/ports/driver.js';
 import type { OneNoteRequest } from '../../core/ports/notes.js';
 import type { Api } from './api.js';
 import { CREATE, onGist } from './endpoints.js';
-import { type Gist, gistSchema, MAX_NOTE_BYTES, type Note, revisionOf, titlesOf } from './gist.js';
+import { type Gist, gistSchema, MAX_NOTE_BYTES, revisionOf, titlesOf, type WholeGist } from './gist.js';
 import type { GistReader } from './gist-reader.js';
 import type { Exclusively } from './lease.js';
 import { readReply } from './replies.js';
@@ -12,22 +12,26 @@ import { readReply } from './replies.js';
 type Asked<Action> = OneNoteRequest & { action: Action };
 type Fields = Record<string, unknown>;
 
-export interface Desk {
+/** One call's way to its member's gists. */
+export interface GistSession {
   api: Api;
   reader: GistReader;
   exclusively: Exclusively;
 }
 
-export function createNote(desk: Desk, { title, content, description = '' }: Asked<'create'>): Promise<Fields> {
-  return claimingTitle(desk, title, async () => {
+export function createNote(
+  session: GistSession,
+  { title, content, description = '' }: Asked<'create'>,
+): Promise<Fields> {
+  return claimingTitle(session, title, async () => {
     const json = { description, public: false, files: { [title]: { content } } };
-    const gist = readReply(gistSchema, await desk.api.send(CREATE, { json }));
+    const gist = readReply(gistSchema, await session.api.send(CREATE, { json }));
     return { id: gist.id, description: gist.description, file: title, created_at: gist.created_at };
   });
 }
 
-export async function editNote(desk: Desk, asked: Asked<'update' | 'append'>): Promise<Fields> {
-  const { api, reader, exclusively } = desk;
+export async function editNote(session: GistSession, asked: Asked<'update' | 'append'>): Promise<Fields> {
+  const { api, reader, exclusively } = session;
   const id = await reader.idOf(asked);
   // GitHub has no conditional update, so the read and the write are kept together by a lease.
   return exclusively(`gist ${api.base} ${id}`, async () => {
@@ -52,11 +56,11 @@ export async function editNote(desk: Desk, asked: Asked<'update' | 'append'>): P
       const revision = revisionOf(description, { ...others, [renamed ?? file]: content ?? before });
       return { id, updated_at, file: renamed ?? file, revision };
     }
-    return renamed ? claimingTitle(desk, renamed, write) : write();
+    return renamed ? claimingTitle(session, renamed, write) : write();
   });
 }
 
-export async function deleteNote({ api, reader, exclusively }: Desk, asked: Asked<'delete'>): Promise<Fields> {
+export async function deleteNote({ api, reader, exclusively }: GistSession, asked: Asked<'delete'>): Promise<Fields> {
   const id = await reader.idOf(asked);
   return exclusively(`gist ${api.base} ${id}`, async () => {
     const gist = await reader.gist(id, asked);
@@ -75,7 +79,7 @@ export async function deleteNote({ api, reader, exclusively }: Desk, asked: Aske
 }
 
 function claimingTitle(
-  { api, reader, exclusively }: Desk,
+  { api, reader, exclusively }: GistSession,
   title: string,
   write: () => Promise<Fields>,
 ): Promise<Fields> {
@@ -89,7 +93,7 @@ function claimingTitle(
   });
 }
 
-function checkRevision({ gist, files }: Note, expected: string | undefined): void {
+function checkRevision({ gist, files }: WholeGist, expected: string | undefined): void {
   if (expected !== undefined && expected !== revisionOf(gist.description, files)) throw staleRevision(expected);
 }
 

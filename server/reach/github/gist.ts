@@ -28,7 +28,7 @@ export const gistSchema = z.object({
 export type Gist = z.infer<typeof gistSchema>;
 
 /** A gist with the whole content of each of its entries, by file name. */
-export interface Note {
+export interface WholeGist {
   gist: Gist;
   files: Record<string, string>;
 }
@@ -39,7 +39,7 @@ export function titlesOf(gist: Gist): string[] {
 }
 
 /** A digest rather than GitHub's version, which is in the deprecated `history` field. */
-export function revisionOf(description: string | null, files: Note['files']): string {
+export function revisionOf(description: string | null, files: WholeGist['files']): string {
   const sorted = Object.entries(files).sort(([a], [b]) => (a < b ? -1 : 1));
   return createHash('sha256')
     .update(JSON.stringify([description ?? '', sorted]))

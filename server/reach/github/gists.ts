@@ -12,7 +12,7 @@ import { plannedFor } from './endpoints.js';
 import { revisionOf, titlesOf } from './gist.js';
 import { type GistSources, openGistReader } from './gist-reader.js';
 import { searchGists } from './gist-search.js';
-import { createNote, type Desk, deleteNote, editNote } from './gist-writes.js';
+import { createNote, deleteNote, editNote, type GistSession } from './gist-writes.js';
 import { exclusivelyFor } from './lease.js';
 
 const MB = 1024 * 1024;
@@ -39,7 +39,7 @@ export function createGists(dependencies: Dependencies): Gists {
     });
   }
 
-  function deskFor(call: Call): Desk {
+  function sessionFor(call: Call): GistSession {
     const api = signedApiFor(call);
     return { api, reader: openGistReader(sources, api), exclusively: exclusivelyFor(dependencies, call) };
   }
@@ -52,17 +52,17 @@ export function createGists(dependencies: Dependencies): Gists {
     areShared: (call) => client.signsAsTeam(apiFor(dependencies, call).connection, call, 'github'),
     actionsOf: (request, call) => plannedFor(request).map(signedApiFor(call).actionOf),
     list: async (call) =>
-      (await deskFor(call).reader.list()).map((gist) => {
+      (await sessionFor(call).reader.list()).map((gist) => {
         const { id, description, created_at, updated_at } = gist;
         return { id, scope: GISTS, description, files: titlesOf(gist), created_at, updated_at };
       }),
-    search: (terms, call) => searchGists(deskFor(call).reader, call, terms),
+    search: (terms, call) => searchGists(sessionFor(call).reader, call, terms),
     async answer(asked, call) {
-      const desk = deskFor(call);
-      if (asked.action === 'create') return createNote(desk, asked);
-      if (asked.action === 'delete') return deleteNote(desk, asked);
-      if (asked.action !== 'get') return editNote(desk, asked);
-      const { reader } = desk;
+      const session = sessionFor(call);
+      if (asked.action === 'create') return createNote(session, asked);
+      if (asked.action === 'delete') return deleteNote(session, asked);
+      if (asked.action !== 'get') return editNote(session, asked);
+      const { reader } = session;
       const { gist, files } = await reader.whole(await reader.gist(await reader.idOf(asked), asked), asked);
       const { id, description, created_at, updated_at } = gist;
       return { id, description, created_at, updated_at, revision: revisionOf(description, files), files };

@@ -18,6 +18,8 @@ interface Dependencies {
   sharedWritesAsk(): Promise<boolean>;
 }
 
+/** The most that one stored note takes in memory. */
+const NOTE_BYTES = 2 * 1024 * 1024;
 const LIST: NoteRequest = { action: 'list' };
 
 /** One port for both kinds of notes. Stored ones need no rule: membership opens them. */
@@ -76,6 +78,7 @@ export function createNotesDriver(dependencies: Dependencies): Drivers['notes'] 
     if (request.action === 'list') return listNotes(dependencies, placesToRead(request, call), call);
     if (request.action === 'search') return searchNotes(dependencies, placesToRead(request, call), request.query, call);
 
+    await call.memory.reserve(NOTE_BYTES);
     const places = placesOf(request, gists, call);
     const place = await placeOf(request, places, notebook);
     if (place.in === 'gists') return { ...(await gists.answer(request, call)), scope: GISTS };

@@ -52,7 +52,7 @@ export function searchJson(root: unknown, search: Search): FoundIn {
     const entries = Object.entries(object);
     const found = entries.map(([key, item]) => (needle.isIn(fold(key)) ? counted(item) : narrow(item, key)));
     if (found.every((item) => item === undefined)) return undefined;
-    // In a map of many keys, the others label nothing.
+    // An object with many keys is a map, whose other entries say nothing about the one that matched.
     const isLabel = (item: unknown): boolean =>
       entries.length <= 30 && !Array.isArray(item) && !isObject(item) && sizeOf(item) <= MAX_LABEL;
     return Object.fromEntries(

@@ -45,7 +45,7 @@ export async function readText({ kind, charset, parts }: Payload, reading: Readi
     fields: { note: note ?? unconverted },
   });
 
-  // Whoever picks expects JSON, which file hosts and scripts label as anything.
+  // With `pick` the caller expects JSON, and file hosts and scripts often give that a wrong type.
   if (kind === 'json' || lens.pick?.length) {
     if (asPlainText || holdsMoreThan(MAX_JSON_VALUES, countValues, texts)) {
       return plain('This has too many values to parse, so it is shown as text');

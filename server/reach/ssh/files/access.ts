@@ -2,9 +2,9 @@ import type { SshAction } from '../../../core/action.js';
 import type { Call } from '../../../core/call.js';
 import type { SentFile } from '../../../core/ports/files.js';
 import type { FailedRun, FilePlan, Run, SshPlan } from '../../../core/ports/ssh.js';
+import { type Commands, onlyAction } from './commands.js';
 import { createPaths, type Paths } from './paths.js';
-import { type Commands, onlyAction } from './place.js';
-import { runAndSave, withStagedStdin } from './streams.js';
+import { runAndSave, withStagedStdin } from './stdin-stdout.js';
 import type { Supplies } from './supplies.js';
 
 type Runs = Promise<(Run | FailedRun)[]>;

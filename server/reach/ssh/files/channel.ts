@@ -146,7 +146,7 @@ function follow(raw: ClientChannel, lease: Lease): Followed {
  * Pausing only the channel would let 4 MB queue up in it, for long enough to need a full garbage collection.
  */
 function flowOf(channel: Readable, socket: Readable): PassThrough {
-  const stdout = new PassThrough({ objectMode: true, highWaterMark: 4 }).on('error', () => {});
+  const stdout = new PassThrough({ objectMode: true, highWaterMark: 12 }).on('error', () => {});
   const resume = (): void => void socket.resume();
   channel.on('data', (bytes: Buffer) => stdout.destroyed || stdout.write(bytes) || socket.pause());
   channel.on('end', () => {

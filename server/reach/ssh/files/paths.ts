@@ -8,10 +8,10 @@ import type { FileOutcome, FilePlan, FileRead, FileWritten, SshPlan } from '../.
 import { decide } from '../../../policy/decide.js';
 import { pathWord } from '../command-line.js';
 import { type Current, type Prepared, prepare, readCurrent, unread } from './change.js';
-import { nameOf, type RemoteFile } from './dialogue.js';
+import { type Commands, invocationOf, onlyAction, transcribed } from './commands.js';
 import { fileFailure } from './failures.js';
-import { type Commands, invocationOf, onlyAction, transcribed } from './place.js';
 import { readFile } from './read.js';
+import { nameOf, type RemoteFile } from './script-dialogue.js';
 import { revisionOf, type Supplies } from './supplies.js';
 import { countMarks } from './text.js';
 import { replaceFile } from './transfer.js';

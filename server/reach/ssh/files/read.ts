@@ -1,7 +1,7 @@
 import { ReacherError } from '../../../core/errors.js';
 import { MAX_FILE_BYTES } from '../../../core/ports/files.js';
 import type { FilePlan, FileRead } from '../../../core/ports/ssh.js';
-import { nameOf, type RemoteFile } from './dialogue.js';
+import { nameOf, type RemoteFile } from './script-dialogue.js';
 import { revisionOf, type Supplies } from './supplies.js';
 import { countMarks, type Decoded, decode, linesOf, mask } from './text.js';
 import { type Download, download, sha256Of } from './transfer.js';

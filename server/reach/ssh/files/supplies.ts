@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import type { Scrubber } from '../../../core/call.js';
 import type { Files } from '../../../core/ports/files.js';
-import type { RemoteFile } from './dialogue.js';
+import type { RemoteFile } from './script-dialogue.js';
 
 /** What reading and writing files need of the server. */
 export interface Supplies {

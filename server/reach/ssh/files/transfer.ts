@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { ReacherError } from '../../../core/errors.js';
-import { converse, type Dialogue, nameOf, type RemoteFile } from './dialogue.js';
+import { converse, type Dialogue, nameOf, type RemoteFile } from './script-dialogue.js';
 import {
   COPIES_HELD,
   type Expected,

@@ -6,7 +6,7 @@ import type { Run, SshPlan } from '../../../core/ports/ssh.js';
 import { createClixmlDecoder } from '../clixml.js';
 import { commandLine } from '../command-line.js';
 import { type Channel, type Place, withChannel } from './channel.js';
-import { invocationOf } from './place.js';
+import { invocationOf } from './commands.js';
 import type { Supplies } from './supplies.js';
 import { stage } from './transfer.js';
 
