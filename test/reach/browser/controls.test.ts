@@ -47,6 +47,10 @@ const PAGES = {
   '/rows': `<p id=log></p><button class=row onclick=log.append(1)>Delete</button><button class=row onclick=log.append(2)>Delete</button>
     <button class=once onclick=log.append(3)>Keep</button><button class=once hidden>Keep</button>
     <input placeholder=Name><input placeholder=Name><a href=/missing>Help</a><a href=/missing>Help</a>`,
+  '/texts': `<title>Save</title><script>'Save'</script><p id=log></p><p>Saved at noon</p><b hidden>Save</b>
+    <button onclick=log.append(1)><svg width=9 height=9></svg> Save</button>
+    <button onclick=log.append(2)>Don't&nbsp;say
+      "Ça"</button><label><input id=box type=checkbox> Gift wrap</label>`,
   '/hang': () => undefined,
   '/slow-picture': '<title>Usable</title><h1>Here</h1><img src=/hang>',
   '/slow-form': '<form method=post action=/late><button>Send</button></form>',
@@ -219,6 +223,14 @@ describe.skipIf(!hasChromium)('an action takes effect, or fails and says why', (
     const ask = 'focus #field\npress Enter';
     expect(await lastLine(`open ${site.origin}/asks\n${ask}\ndialog dismiss\nget text #log`)).toBe('false');
     expect(await lastLine(`${ask}\nopen ${site.origin}/missing\nget text h1`)).toBe('No such page');
+  });
+
+  test('find text takes what a person would, beside an icon too', async () => {
+    const clicks = `find text Save click\nfind text "don't say \\"çA\\"" click`;
+    expect(await lastLine(`open ${site.origin}/texts\n${clicks}\nget text #log`)).toBe('12');
+    expect(await lastLine('find text noon text')).toBe('Saved at noon');
+    expect(await lastLine('find text gift check\nis checked #box')).toBe('true');
+    expect(await ada.browse('find text noon text --exact')).toMatchObject(failed(/^No element shows that text$/));
   });
 
   test('nothing is done to the first of several matches, unless it is asked for', async () => {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { BrowserCommand } from '../../../core/browser/command.js';
+import { byText } from './by-text.js';
 
 const messagesSchema = z.array(z.object({ type: z.string().default('error'), text: z.string() }));
 
@@ -31,6 +32,10 @@ export function stepsOf({ verb, args, flags }: BrowserCommand, picturePath: stri
   const [first = '', second = ''] = args;
   if (verb === 'eval') return [['eval', '--base64', Buffer.from(first).toString('base64')]];
   if (verb === 'screenshot') return [['screenshot', ...flags, ...args, picturePath]];
+  if (verb === 'find' && first === 'text') {
+    const action = args[2] === 'text' ? ['get', 'text'] : [args[2] === 'hover' ? 'hover' : 'click'];
+    return [[...action, byText(second, flags.includes('--exact'))]];
+  }
   // Its own `find` by an attribute puts the text into a script, where an apostrophe ends the string.
   const attribute = verb === 'find' && FOUND_BY_ATTRIBUTE[first];
   if (attribute) return [['find', 'first', `[${attribute}="${escapeCss(second)}"]`, ...args.slice(2)]];

@@ -7,6 +7,8 @@ const LOOK = 'See what the page has with: snapshot -i. Its refs reach into frame
 
 /** agent-browser's own advice names flags and commands that we do not offer. `$1` is the pattern's group. */
 const AGENT_BROWSER: Wording[] = [
+  [/^Element not found: xpath=\/\/body\/\/\*\[normalize/, 'command_failed', 'No element shows that text', LOOK],
+  [/^(No element at index .*)\. Verify/s, 'command_failed', '$1', LOOK],
   [/^Element not found: (.*)\. Verify/s, 'command_failed', 'No element matches $1', LOOK],
   [/^(No element found .*)\. Verify/s, 'command_failed', '$1', LOOK],
   [
