@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { createApi } from './cli/client.js';
 import { runProgram } from './cli/program.js';
+import { systemCode } from './core/errors.js';
 import { readCliConfig, readConfig, readNetwork, readVariable } from './settings/config.js';
 
 const manifest = readFileSync(new URL('../package.json', import.meta.url), 'utf8');
@@ -22,6 +23,11 @@ async function restore(file: string): Promise<number> {
 async function fetchOutside(url: string | URL, init: RequestInit): Promise<Response> {
   return (await import('./service/outside-fetch.js')).outsideFetch(readNetwork(), url, init);
 }
+
+// A reader such as `head` may leave before the end, which is no fault.
+process.stdout.on('error', (error) => {
+  if (systemCode(error) !== 'EPIPE') throw error;
+});
 
 const code = await runProgram(process.argv.slice(2), {
   api: createApi(readCliConfig, fetchOutside),
