@@ -87,7 +87,8 @@ function readPasted(auth: Auth, text: string): [string, string][] {
     }
   }
   const lines = text.split(/[\r\n]+/).filter((it) => it.trim());
-  const named = lines.map((it): [string, string] => {
+  // A profile of ~/.aws/credentials starts with its name in brackets.
+  const named = lines.slice(/^\[.*\]\s*$/.test(lines[0] ?? '') ? 1 : 0).map((it): [string, string] => {
     const [, name = '', value = ''] = /^\s*(?:export )?([\w-]+) ?[=:](.*)$/.exec(it) ?? [];
     return [name, value.trim().replace(/^(["'])(.*)\1$/, '$2')];
   });

@@ -88,3 +88,12 @@ test('text that only mentions an override is none', () => {
 test('a request cannot ask for endless other methods', () => {
   expect(() => overridesOf({ method: 'GET', headers: {} }, '?_method=a,b,c,d,e,f,g,h,i')).toThrow('more than 8');
 });
+
+test('one profile of ~/.aws/credentials is taken as it stands, and two are refused', () => {
+  const profile = '[default]\r\naws_access_key_id = id\r\naws_secret_access_key = key\r\n';
+  expect(JSON.parse(packCredential({ type: 'aws' }, profile))).toEqual({
+    access_key_id: 'id',
+    secret_access_key: 'key',
+  });
+  expect(() => packCredential({ type: 'aws' }, profile + profile)).toThrow('unknown name');
+});
