@@ -6,6 +6,7 @@ import { CALL_DEADLINE_MS, type Call, type Scrubber, type SecretsOf } from '../c
 import { ReacherError } from '../core/errors.js';
 import { marksAdded } from '../core/secrets.js';
 import { decide } from '../policy/decide.js';
+import { DUMPS, hideInDumps } from './redact/dumps.js';
 import { hidePrivateKeys } from './redact/private-keys.js';
 import { refusal } from './refusal.js';
 
@@ -44,6 +45,9 @@ export function openCall(access: Access, channel: Channel, { dryRun, budget, sec
   const scrubbers = new Set<Scrubber>(known && [known.scrub]);
   let counting = false;
   function scrub(text: string): string {
+    return scrubAsWritten(call.cleared.some(mayDump) ? hideInDumps(text, scrubAsWritten) : text);
+  }
+  function scrubAsWritten(text: string): string {
     // The access may have been read again, as after an approval, and may then hold further secrets.
     if (secretsOf && call.access !== access) scrubbers.add(secretsOf(call.access).scrub);
     let scrubbed = text;
@@ -120,4 +124,8 @@ export function openCall(access: Access, channel: Channel, { dryRun, budget, sec
  */
 function hidesKeys(actions: readonly Action[]): boolean {
   return actions.some(({ kind, writes }) => kind === 'ssh' && !writes) && !actions.some(({ change }) => change);
+}
+
+function mayDump(action: Action): boolean {
+  return action.kind === 'ssh' && DUMPS.test(whatOf(action));
 }
