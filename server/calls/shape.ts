@@ -1,11 +1,10 @@
-import type { Budget, Holding } from '../core/budget.js';
+import { type Budget, type Holding, nextRound } from '../core/budget.js';
 import type { Call } from '../core/call.js';
 import { stringifyJson } from '../core/formats/json.js';
 import { type Lens, looksInside, type Picture } from '../core/payload.js';
 import type { Log, Vault } from '../core/services.js';
 import type { Result, Tool } from '../core/tool.js';
 import type { Db } from '../store/engine/db.js';
-import { nextRound } from './budget/rounds.js';
 import { failureOf } from './failure.js';
 import { isFileId, type KeptFiles, savedFileOf } from './kept/files.js';
 import { pictureIn } from './kept/picture.js';

@@ -1,3 +1,5 @@
+import { setImmediate } from 'node:timers/promises';
+
 /** The most of a reply, or of anything unpacked, that is held whole. More than that can only be a file. */
 export const MAX_WHOLE_BYTES = 25 * 1024 * 1024;
 
@@ -54,4 +56,12 @@ export async function whileHolding<T>(memory: Holding, bytes: number, work: () =
 /** What V8 needs for a text, which is two bytes a character once any is beyond Latin-1. */
 export function bytesHeldBy(text: string): number {
   return text.length * (/[^\0-\xff]/.test(text) ? 2 : 1);
+}
+
+let lastRound: Promise<void> = Promise.resolve();
+
+/** Each caller gets a round of the event loop to itself, so that work which arrives together does not run in one go. */
+export function nextRound(): Promise<void> {
+  lastRound = lastRound.then(() => setImmediate());
+  return lastRound;
 }

@@ -10,10 +10,19 @@ export function statusMb(pid, name) {
   }
 }
 
+function isWorker(pid) {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('workers/process.js');
+  } catch {
+    return false;
+  }
+}
+
 /** The mapped files of its workers are the server's own, and so count once. */
 function workersMb(pid) {
   const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? [];
-  return children.reduce((sum, child) => sum + statusMb(child, 'RssAnon'), 0);
+  // Between its fork and its exec, a child shows all of the server's memory as its own.
+  return children.filter(isWorker).reduce((sum, child) => sum + statusMb(child, 'RssAnon'), 0);
 }
 
 /** Runs `work`, and resolves to its result and the peaks meanwhile. The server's is exact, and the others are sampled. */

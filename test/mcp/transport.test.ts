@@ -203,6 +203,12 @@ test('a member’s large requests are refused past 12 MiB under way, and small o
   expect(await rpc('ping', {}, padded)).toMatchObject({ result: {} });
 });
 
+test('a request of over 500,000 values is refused, and commas in a text are not values', async () => {
+  const ping = (pad) => reacher.rpc(token, 'ping', { _meta: { pad } });
+  const [dense, text] = [await ping(Array(500_001).fill(0)), await ping(','.repeat(600_000))];
+  expect([dense.status, text.status]).toEqual([413, 200]);
+});
+
 test('a member’s 257th call under way is busy, and is not sent', async () => {
   const call = () => reacher.call(token, 'fetch_external', { url: `${upstream.origin}/one-more` });
   const release = await holding(256);

@@ -6,14 +6,17 @@ const BYTES_BETWEEN_COLLECTIONS = 2 * 1024 * 1024;
 const MAX_GARBAGE_BYTES = 80 * 1024 * 1024;
 const WATCH_MS = 100;
 
-let gc: ((options?: { type: 'minor' }) => void) | undefined;
+let gc: ((options?: object) => void) | undefined;
 let movedBytes = 0;
 
 /** Runs this thread's garbage collector, which V8 offers only to contexts that are made after it was asked to. */
-export function collectGarbage(options?: { type: 'minor' }): void {
+export function collectGarbage(kind: 'young' | 'full' | 'thorough'): void {
   if (!gc) setFlagsFromString('--expose-gc');
   gc ??= runInNewContext('gc');
-  gc?.(options);
+  if (kind === 'young') gc?.({ type: 'minor' });
+  else gc?.();
+  // Node 24 keeps the freed pages unless it is asked in this way. Node 20 takes any option to mean a young collection.
+  if (kind === 'thorough') gc?.({ type: 'major', flavor: 'last-resort' });
 }
 
 /**
@@ -24,7 +27,7 @@ export function collectAfterMoving(bytes: number): void {
   movedBytes += bytes;
   if (movedBytes < BYTES_BETWEEN_COLLECTIONS) return;
   movedBytes = 0;
-  collectGarbage({ type: 'minor' });
+  collectGarbage('young');
 }
 
 /** On a large machine V8 lets garbage grow to three times what is in use. This collects it once there may be 80 MB. */
@@ -38,7 +41,7 @@ export function limitGarbage(): void {
     const now = inUse();
     least = Math.min(least, now);
     if (now - least < MAX_GARBAGE_BYTES) return;
-    collectGarbage();
+    collectGarbage('full');
     least = inUse();
   }, WATCH_MS).unref();
 }

@@ -12,7 +12,9 @@ interface Kind extends Limits {
 }
 
 const LIGHT: Kind = { heapMb: 48, residentMb: 105, idleMs: 10_000, limitMs: 5_000 };
-const HEAVY: Kind = { heapMb: 256, residentMb: 410, idleMs: 1_000 };
+const HEAVY: Kind = { heapMb: 272, residentMb: 410, idleMs: 1_000 };
+/** A worker that was busy for this long is not used again, since some of what it freed would count against the next task. */
+const WORN_MS = 2_000;
 const ASK_FOR_LESS = 'Ask for less, or for another format.';
 
 export interface Turn {
@@ -66,6 +68,7 @@ function createSeat(lane: Lane, kind: Kind): Seat {
   async function attempt(task: Task, { signal, outside }: Turn): Promise<Done | undefined> {
     clearTimeout(idle);
     if (!worker?.isAlive()) worker = startWorker(kind);
+    const startedAt = Date.now();
     const limit = kind.limitMs && setTimeout(close, kind.limitMs);
     signal.addEventListener('abort', close);
     try {
@@ -73,7 +76,8 @@ function createSeat(lane: Lane, kind: Kind): Seat {
     } finally {
       clearTimeout(limit);
       signal.removeEventListener('abort', close);
-      idle = setTimeout(close, kind.idleMs).unref();
+      if (Date.now() - startedAt > WORN_MS) await close();
+      else idle = setTimeout(close, kind.idleMs).unref();
     }
   }
 

@@ -1,9 +1,10 @@
 import { isUtf8 } from 'node:buffer';
-import type { Share } from '../../core/budget.js';
+import { nextRound, type Share } from '../../core/budget.js';
 import type { Piece, Stream } from '../../core/job.js';
 import type { Printed } from '../../core/ports/ssh.js';
 
 const PIECE_BYTES = 128 * 1024;
+const FEW_PIECES = 4;
 const MAX_WORD_BYTES = 4_096;
 /** Of each end of a stream, this much is kept however short memory is. */
 const MIN_HALF_BYTES = 32 * 1024;
@@ -104,6 +105,12 @@ export function createCapture(stream: Stream, keeping: Keeping, from = 0): Captu
   }
 
   return { write, writeAt, end, take, close };
+}
+
+/** As `printed`. Joining and then scrubbing megabytes takes a while, so floods that end together are dealt with in turn. */
+export async function printedInTurn(pieces: readonly Piece[]): Promise<Printed> {
+  if (pieces.length > FEW_PIECES) await nextRound();
+  return printed(pieces);
 }
 
 /** The text of pieces that are in order, with a mark wherever some are missing. */

@@ -6,7 +6,7 @@ import { ReacherError } from '../../core/errors.js';
 import { type Job, type JobState, type JobStore, KEPT_BYTES, STREAMS, type Stream } from '../../core/job.js';
 import type { JobPlan, Run } from '../../core/ports/ssh.js';
 import type { Accounts } from './accounts.js';
-import { printed } from './capture.js';
+import { printed, printedInTurn } from './capture.js';
 import type { JobKeeper } from './job-keeper.js';
 
 const POLL_MS = 250;
@@ -45,10 +45,10 @@ export async function followJob(
     await keeper.pause(id, POLL_MS);
     job = await read();
   }
-  const pieces = await whileHolding(call.memory, STREAMS.length * KEPT_BYTES, async () => {
+  const output = await whileHolding(call.memory, STREAMS.length * KEPT_BYTES, async () => {
     // Output is taken only once, so it stays for a caller who is there to get it.
     call.signal.throwIfAborted();
-    return isOpen ? store.take(job) : [];
+    return printedInTurn(isOpen ? await store.take(job) : []);
   });
   // How the command ended is on the record of the call that started it.
   const unconfirmed = stop && (!job.ending || job.ending.status === 'lost' || job.ending.unconfirmed === true);
@@ -64,7 +64,7 @@ export async function followJob(
     job: id,
     ending: job.ending,
     away: job.away,
-    ...printed(pieces),
+    ...output,
   };
 }
 

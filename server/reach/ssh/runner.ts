@@ -7,7 +7,7 @@ import { loggable, ReacherError } from '../../core/errors.js';
 import { hostEndOf, type Invocation, type Job, type JobStore, KEPT_BYTES } from '../../core/job.js';
 import type { FailedRun, Run, SshPlan } from '../../core/ports/ssh.js';
 import type { Log } from '../../core/services.js';
-import { printed } from './capture.js';
+import { printedInTurn } from './capture.js';
 import { commandLine } from './command-line.js';
 import type { Execution } from './execution.js';
 import type { JobKeeper } from './job-keeper.js';
@@ -55,7 +55,7 @@ export function createRunner({ start, store, keeper, output, log }: Dependencies
       });
     }
     keeper.keep(job, execution);
-    return { ...printed(pieces), job: job.id, fragile: execution.fragile, away: execution.isAway };
+    return { ...(await printedInTurn(pieces)), job: job.id, fragile: execution.fragile, away: execution.isAway };
   }
 
   return async (call, { plan, logins, wait, timeout }) => {
@@ -101,7 +101,7 @@ export function createRunner({ start, store, keeper, output, log }: Dependencies
         .then((isStored) => !isStored || store.discard(id))
         .catch(() => false)
         .then((isForgotten) => execution.close(isForgotten ? 'reuse' : 'leave'));
-      return { ...invocation, ending, wasAsked, ...printed(execution.take()) };
+      return { ...invocation, ending, wasAsked, ...(await printedInTurn(execution.take())) };
     }
 
     function noted(run: Run | FailedRun, index: number): Run | FailedRun {

@@ -20,3 +20,18 @@ test.each([
     expect(scrubbed.trim()).toBe(expected);
   }
 });
+
+test.each([LONG, LONG.replace('a', '%61')])('%s is found at each edge that the scan of a long text has', (written) => {
+  // The text starts with an escape, so that the stretch which is searched for those ends within it.
+  for (const edge of [SECRET_REACH, 2 * SECRET_REACH, 32 * 1024]) {
+    for (let at = edge - written.length; at <= edge + 4; at++) {
+      const before = '%41'.padEnd(at);
+      expect(call.scrub(`${before}${written}${' '.repeat(20_000)}`).trimEnd()).toBe(`${before}[REDACTED]`);
+    }
+  }
+});
+
+test('a word that the end of that stretch cuts is not taken for a short secret', () => {
+  const text = `${'%41'.padEnd(3 + 2 * SECRET_REACH - SHORT.length)}${SHORT}more`;
+  expect(call.scrub(text)).toBe(text);
+});

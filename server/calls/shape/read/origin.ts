@@ -1,7 +1,6 @@
 import iconv from 'iconv-lite';
 import type { Payload } from '../../../core/payload.js';
 import type { FileLabel, SavedFile } from '../../../core/ports/files.js';
-import { asBuffer } from '../../kept/chunks.js';
 import { type Bytes, bytesInChunks, bytesInMemory, packingOf } from './bytes.js';
 import { type Opened, type Opening, readContent } from './content.js';
 import { asBase64, readText } from './text.js';
@@ -11,7 +10,7 @@ export type Origin = { payload: Payload } | { saved: SavedFile; label: FileLabel
 
 /** Whether a payload is text as it stands, with nothing to unpack or guess. */
 export function isPlainText({ kind, charset, parts: [first] }: Payload): boolean {
-  return kind !== 'bytes' && iconv.encodingExists(charset) && !(first && packingOf(asBuffer(first)));
+  return kind !== 'bytes' && iconv.encodingExists(charset) && !(first && packingOf(first));
 }
 
 export async function readOrigin(origin: Origin, reading: Omit<Opening, 'saved' | 'guessesText'>): Promise<Opened> {
@@ -22,11 +21,9 @@ export async function readOrigin(origin: Origin, reading: Omit<Opening, 'saved' 
   if ('saved' in origin)
     return open(bytesInChunks(origin.saved.size, reading.outside.chunk), origin.label, origin.saved);
 
-  const { label = { name: 'file', source: 'a reply' }, parts: received } = origin.payload;
-  const parts = received.map(asBuffer);
+  const { label = { name: 'file', source: 'a reply' }, parts } = origin.payload;
   const { entry, format, save } = reading.lens;
   if (format === 'base64' && !entry && !save) return asBase64(parts, reading.outside);
-  const text =
-    !entry && !save && isPlainText(origin.payload) && (await readText({ ...origin.payload, parts }, reading));
+  const text = !entry && !save && isPlainText(origin.payload) && (await readText(origin.payload, reading));
   return text || open(bytesInMemory(parts.length === 1 && parts[0] ? parts[0] : Buffer.concat(parts)), label);
 }

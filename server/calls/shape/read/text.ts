@@ -2,6 +2,7 @@ import iconv from 'iconv-lite';
 import { ReacherError } from '../../../core/errors.js';
 import { countValues } from '../../../core/formats/json.js';
 import type { Lens, Payload } from '../../../core/payload.js';
+import { collectGarbage } from '../../budget/garbage.js';
 import { asBuffer, CHUNK_BYTES, type Pieces } from '../../kept/chunks.js';
 import { packsSecret } from '../../kept/packed-secrets.js';
 import { scrubPieces } from '../../kept/scrub-pieces.js';
@@ -14,6 +15,7 @@ import { scrubbedBytes, scrubText, scrubWholeJson } from './scrub.js';
 /** Past these, parsing would take more memory than a worker has. */
 const MAX_TAGS = 200_000;
 const MAX_JSON_VALUES = 3_500_000;
+const LARGE_HTML_CHARS = 8_000_000;
 
 export const NOT_CONVERTED = 'format was not applied: the body is not HTML or PDF.';
 
@@ -33,12 +35,7 @@ export interface Reading {
 /** Decodes text. Each step that can uncover a secret is followed by a scrub, and none cuts or picks. */
 export async function readText({ kind, charset, parts }: Payload, reading: Reading): Promise<Read | undefined> {
   const { lens, outside, asPlainText } = reading;
-  const texts: string[] = [];
-  for (const part of parts) {
-    // Read in the wrong charset, a secret would be unrecognisable to us and still recoverable.
-    const bytes = charset === 'utf-8' ? part : await collect(scrubbedBytes([part], outside));
-    texts.push(iconv.decode(bytes ?? Buffer.alloc(0), charset));
-  }
+  const texts = await decoded(parts, charset, outside);
   const unconverted = lens.format === 'markdown' && kind !== 'html' ? NOT_CONVERTED : undefined;
   const plain = async (note?: string): Promise<Read> => ({
     body: { kind: kind === 'html' ? kind : 'text', text: await scrubText(texts.join('\n'), outside) },
@@ -64,20 +61,35 @@ export async function readText({ kind, charset, parts }: Payload, reading: Readi
     return plain('This page is too large to convert to Markdown, so it is shown as HTML');
   }
   const { toMarkdown } = await import('./markdown.js');
-  const markdown = toMarkdown(await scrubText(texts.splice(0).join('\n'), outside));
+  const html = await scrubText(texts.splice(0).join('\n'), outside);
+  // Converting takes ten times a page's size, so for a large one its bytes are let go, and garbage before and after.
+  parts.length = 0;
+  if (html.length > LARGE_HTML_CHARS) collectGarbage('thorough');
+  const markdown = toMarkdown(html);
+  if (html.length > LARGE_HTML_CHARS) collectGarbage('thorough');
   return { body: { kind: 'markdown', text: await scrubText(markdown, outside) } };
+}
+
+async function decoded(parts: Buffer[], charset: string, outside: Outside): Promise<string[]> {
+  const texts: string[] = [];
+  for (const part of parts) {
+    // Read in the wrong charset, a secret would be unrecognisable to us and still recoverable.
+    const bytes = charset === 'utf-8' ? part : await collect(scrubbedBytes([part], outside));
+    texts.push(iconv.decode(bytes ?? Buffer.alloc(0), charset));
+  }
+  return texts;
 }
 
 /** Decoded and scrubbed as it passes, for text that is too long to hold. */
 export function streamText(pieces: Pieces, charset: string, outside: Outside): AsyncGenerator<string> {
-  async function* decoded(): AsyncGenerator<string> {
+  async function* decoding(): AsyncGenerator<string> {
     const decoder = iconv.getDecoder(charset);
     for await (const piece of charset === 'utf-8' ? pieces : scrubbedBytes(pieces, outside)) {
       yield decoder.write(asBuffer(piece));
     }
     yield decoder.end() ?? '';
   }
-  return scrubPieces(decoded(), outside.scrubHead);
+  return scrubPieces(decoding(), outside.scrubHead);
 }
 
 export async function asBase64(pieces: Pieces, outside: Outside): Promise<Read> {

@@ -19,11 +19,12 @@ const worker: OfWorker = {
       return await runTask(withParts(task, await fetchParts(partSizes)), outside);
     } finally {
       outgoing = undefined;
-      if (Date.now() - startedAt > LONG_TASK_MS) setImmediate(() => collectGarbage());
+      if (Date.now() - startedAt > LONG_TASK_MS) setImmediate(() => collectGarbage('full'));
     }
   },
   async piece() {
     const { value } = (await outgoing?.next()) ?? {};
+    collectAfterMoving(CHUNK_BYTES);
     // A view would take all the memory that it lies in with it.
     return value && new Uint8Array(value);
   },
