@@ -21,6 +21,8 @@ process.on('message', (message) => {
   collectAfterMoving(CHUNK_BYTES);
 });
 process.on('disconnect', die);
+// The server may have gone while this module was loading.
+if (!process.connected) die();
 // A signal to the whole group is for the server, which lets the calls under way end first.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
 setInterval(() => process.memoryUsage.rss() > residentMb * 2 ** 20 && die(), WATCH_MS);

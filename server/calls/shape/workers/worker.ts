@@ -60,6 +60,8 @@ export function startWorker({ heapMb, residentMb }: Limits): Worker {
         peer.receive(message);
       }
       child.on('message', receive).on('disconnect', peer.end).on('error', peer.end);
+      // A worker that ended while it was idle sends no further event.
+      if (!child.connected) peer.end();
       try {
         const sizes = parts.map(({ length }) => length);
         return await peer.ask('run', withParts(task, []), sizes);
