@@ -132,9 +132,13 @@ function inCommand(command: string): Fault | undefined {
   return why ? { why, meant: programs?.map((it) => ({ command: it })) } : undefined;
 }
 
+export function isSql(command = ''): boolean {
+  return SQL.test(command);
+}
+
 /** Also for SSH_BLOCKED_COMMANDS, whose items are such patterns. */
 export function commandMisspelling(command: string): string | undefined {
-  if (SQL.test(command)) {
+  if (isSql(command)) {
     return `the command "${command}" is SQL, and a pattern matches no text inside an argument: name the client, such as psql`;
   }
   const words = command.split(/\s+/);

@@ -3,7 +3,7 @@ import { ReacherError } from '../core/errors.js';
 import { loginSchema } from '../core/host.js';
 import { line, parsedBy } from '../core/input.js';
 import { parsePattern } from '../policy/command/pattern.js';
-import { commandMisspelling } from '../policy/spelling.js';
+import { commandMisspelling, isSql } from '../policy/spelling.js';
 import { listOf, wholeNumber } from './kinds.js';
 import { filePath } from './server.js';
 
@@ -16,13 +16,12 @@ const proxyAddress = z
 
 function denyPattern(text: string): string {
   parsePattern(text, 'deny');
-  if (commandMisspelling(text)) {
-    throw new ReacherError(
-      'invalid_input',
-      `"${text}" is several commands: put commas between them, or in YAML give each an item`,
-    );
-  }
-  return text;
+  const why = commandMisspelling(text);
+  if (!why) return text;
+  throw new ReacherError(
+    'invalid_input',
+    isSql(text) ? why : `"${text}" is several commands: put commas between them, or in YAML give each an item`,
+  );
 }
 
 export const machineSettings = {

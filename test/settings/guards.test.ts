@@ -19,6 +19,7 @@ test.each([
   ['SSH_BLOCKED_COMMANDS=\n- reboot', /line 2: /],
   ['SSH_BLOCKED_COMMANDS="reboot,\nshutdown', /line 2: /],
   ['SSH_BLOCKED_COMMANDS=reboot shutdown', /line 1: .*several commands/],
+  ['SSH_BLOCKED_COMMANDS=reboot,DROP TABLE', /line 1: .*"DROP TABLE" is SQL/],
   ['SSH_BLOCKED_COMMANDS=reboot\nSSH_BLOCKED_COMMANDS=shutdown', /line 2: .*also set at .*line 1/],
   ['DRY_RUN=true\n\n# for now\nDRY_RUN=false', /line 4: DRY_RUN is also set at .*line 1/],
   ['OTHER=abcDRY_RUN=true', /line 1: DRY_RUN has become part of the value of OTHER/],

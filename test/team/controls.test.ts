@@ -157,6 +157,17 @@ test('apply takes a plainly misspelled rule as it is meant, and then has nothing
   expect(await changes()).toEqual([]);
 });
 
+test('a file with SQL as a command still applies, and both apply and the doctor say that it guards nothing', async () => {
+  const rule = { everyone: true, host: 'db-3', command: 'DROP TABLE' };
+  const isSql = expect.stringContaining('is SQL');
+  await expect(reacher.rule('deny', rule)).rejects.toThrow('is SQL');
+  const yaml = `rules:\n  - ${JSON.stringify({ effect: 'deny', ...rule })}`;
+  const { differences } = await reacher.api('POST', '/apply', { yaml });
+  expect(differences.filter(({ action }) => action !== 'keep')).toMatchObject([{ action: 'add', details: [isSql] }]);
+  const { findings } = await reacher.api('POST', '/doctor');
+  expect(findings).toContainEqual(expect.objectContaining({ status: 'fail', message: isSql }));
+});
+
 test("a tool's description leaves out what a deny has closed", async () => {
   const { email, token } = await reacher.member('closed@example.com');
   await reacher.api('POST', '/connections', { name: 'shut', origin: 'https://shut.example' });

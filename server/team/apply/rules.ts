@@ -1,6 +1,6 @@
 import { ReacherError } from '../../core/errors.js';
 import { describeRule, type Rule } from '../../core/rule.js';
-import { misspelling } from '../../policy/spelling.js';
+import { isSql, misspelling } from '../../policy/spelling.js';
 import type { Db } from '../../store/engine/db.js';
 import { allRules } from '../../store/rules.js';
 import { type RuleDraft, writeRule } from '../rules/rule-input.js';
@@ -36,12 +36,14 @@ export async function applyRules(pass: Pass, { rules }: TeamFile): Promise<void>
     for (const rule of meantRules(entry, named)) {
       if (present.has(keyOf(rule)) || (rule.until && rule.until <= new Date())) continue;
       present.add(keyOf(rule));
-      pass.steps.push(noteOn(await storeRule(pass.context, rule, { named, isNew: true }), 'rule.add'));
+      // An earlier release stored and exported SQL as a command, and no spelling of it would work.
+      const asWritten = rule.target.kind === 'host' && isSql(rule.target.command);
+      pass.steps.push(noteOn(await storeRule(pass.context, rule, { named, isNew: true, asWritten }), 'rule.add'));
       pass.report(
         'add',
         'rule',
         describeRule(rule),
-        rule === entry ? [] : [`in the file, ${misspelling(entry, named)}`],
+        rule === entry && !asWritten ? [] : [`in the file, ${misspelling(entry, named)}`],
       );
     }
   });

@@ -27,20 +27,22 @@ interface Storing {
   isNew?: boolean;
   /** The id of the rule that it is stored in place of. */
   replaces?: string;
+  /** It is stored although it cannot match what it says, which the caller reports. */
+  asWritten?: boolean;
 }
 
 /** Stores a rule once it is known to match what it says. */
 export async function storeRule(
   context: Context,
   draft: RuleDraft,
-  { named, approvalId, isNew, replaces }: Storing,
+  { named, approvalId, isNew, replaces, asWritten }: Storing,
 ): Promise<Rule> {
   const { audience, ...rule } = draft;
   const { target, until } = rule;
   if (target.kind === 'connection' && !named.connections.some(({ name }) => name === target.connection)) {
     throw notFound(`connection ${target.connection}`, 'connection');
   }
-  const problem = until && until <= new Date() ? 'its end has passed' : misspelling(rule, named);
+  const problem = until && until <= new Date() ? 'its end has passed' : !asWritten && misspelling(rule, named);
   if (problem) throw new ReacherError('invalid_input', `This rule would not work: ${problem}`);
   const memberId = audience.kind === 'member' ? (await subjectOf(context, audience.member)).id : null;
   const group = audience.kind === 'group' ? audience.group : null;
