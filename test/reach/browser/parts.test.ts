@@ -1,3 +1,4 @@
+import { execSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
@@ -43,14 +44,14 @@ test('agent-browser starts no browser of its own', async () => {
   expect(existsSync(join(dir, 'started'))).toBe(false);
 });
 
-test('a command that prints too much fails alone, and the next gets its own output', async () => {
+test('a command that prints too much fails alone, and each of the next gets its own output', async () => {
   const [life, workspace] = [new AbortController(), await createWorkspace()];
   onTestFinished(() => {
     life.abort();
     return workspace.destroy();
   });
   const binary = join(workspace.dir, 'printer');
-  writeFileSync(binary, '#!/bin/sh\nread -r size; yes | head -c "$size"\n', { mode: 0o755 });
+  writeFileSync(binary, '#!/bin/sh\nread -r size; touch "began-$size"; yes | head -c "$size"\n', { mode: 0o755 });
   const run = startAgentShell(
     binary,
     workspace,
@@ -58,7 +59,10 @@ test('a command that prints too much fails alone, and the next gets its own outp
     () => {},
   );
   await expect(run(String(MAX_OUTPUT_BYTES + 1))).rejects.toMatchObject({ code: 'too_large' });
-  expect(await run('3')).toBe('y\ny');
+  const outputs = Promise.all(['3', '1', '2'].map(run));
+  // This blocks the process, so that the first two outputs are read in one piece.
+  execSync('until [ -e began-2 ]; do sleep 0.01; done', { cwd: workspace.dir, timeout: 60_000 });
+  expect(await outputs).toEqual(['y\ny', 'y', 'y\n']);
 });
 
 test.each([

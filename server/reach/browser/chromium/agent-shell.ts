@@ -37,15 +37,20 @@ export function startAgentShell(
   let chunks: Buffer[] = [];
   let size = 0;
 
-  shell.on('error', onLost).on('exit', onLost).stdin.on('error', onLost);
-  shell.stdout.on('error', onLost).on('data', (chunk: Buffer) => {
+  function receive(bytes: Buffer): void {
+    // A command may wait behind one that a dialog held up, and then both outputs can arrive in one piece.
+    const chunk = bytes.subarray(0, bytes.indexOf(0) + 1 || undefined);
     size += chunk.length;
     if (size <= MAX_OUTPUT_BYTES) chunks.push(chunk);
     if (chunk.at(-1) !== 0) return;
     if (size > MAX_OUTPUT_BYTES) waiting.shift()?.reject(tooMuchOutput());
     else waiting.shift()?.resolve(Buffer.concat(chunks, size - 1).toString());
     [chunks, size] = [[], 0];
-  });
+    receive(bytes.subarray(chunk.length));
+  }
+
+  shell.on('error', onLost).on('exit', onLost).stdin.on('error', onLost);
+  shell.stdout.on('error', onLost).on('data', receive);
   signal.addEventListener('abort', () => {
     for (const { reject } of waiting.splice(0)) reject(signal.reason);
     shell.stdin.destroy();
