@@ -5,6 +5,8 @@ import type { Loading } from './page/loading.js';
 export const BUSY_MS = 8_000;
 /** A navigation within the page ends sooner than this. */
 const LEAVING_MS = 1_000;
+/** How long the next drawing is waited for. A page's is only ever late, but a frame's may never come. */
+const DRAWING_MS = { page: 3_000, frame: 500 };
 
 type Asked = Pick<Loading, 'phase' | 'since'> & { dialog?: object; closed: boolean };
 
@@ -19,7 +21,7 @@ export const QUEUED_WORK = `new Promise((done) => {
   port1.onmessage = () => done();
   if (document.hidden) return post();
   requestAnimationFrame(() => setTimeout(post));
-  setTimeout(post, 500);
+  setTimeout(post, window === top ? ${DRAWING_MS.page} : ${DRAWING_MS.frame});
   document.addEventListener('visibilitychange', post, { once: true });
 })`;
 
