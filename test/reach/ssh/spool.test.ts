@@ -149,6 +149,8 @@ describe.skipIf(!hasSshd)('what a command has on its host', () => {
       expect(await run('echo "a  b"; exit 3', args)).toMatchObject({ stdout: 'a  b\n', exitCode: 3 });
       const { job, note } = await run(ENDLESS, { ...args, wait: 0 });
       expect(note).toMatch(because);
+      // A stop could otherwise overtake the command's start.
+      await expect.poll(async () => (await run(undefined, { job, wait: 0 })).stdout).toContain('\n');
       expect(await run(undefined, { job, stop: true })).toMatchObject({ stopped: true });
     }
 
