@@ -34,7 +34,8 @@ export function formsOf(secret: string): Form[] {
  */
 function halvesOf(secret: string): string[] {
   const run = /\s|:\/\//.test(secret) ? undefined : secret.match(LONG_RUN)?.at(-1);
-  if (!run || !/\d/.test(run)) return [];
+  // Half of a secret that is made of words and numbers could be ordinary text.
+  if (!run || !/[a-z]\d+[a-z]/i.test(run)) return [];
   const middle = run.length >>> 1;
   return [run.slice(0, middle), run.slice(middle)];
 }

@@ -125,3 +125,8 @@ test('a token that is cut short, at either end, shows less than half of itself',
   const others = [`${shared.split(' ')[0]}.e30.${token}`, `${shared.split(' ')[1]}/${token}`];
   expect(createScrubber(others)(shared)).toBe(shared);
 });
+
+test('ordinary text that is half of a wordy secret stays', () => {
+  const text = 'my-company-production and production-database-2024';
+  expect(createScrubber(['my-company-production-database-2024'])(text)).toBe(text);
+});
