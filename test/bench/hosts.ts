@@ -4,7 +4,7 @@ import { startPostgres } from '../support/postgres.ts';
 import { postgresSettings, startReacher } from '../support/reacher.ts';
 import { cleanUp, cpuMs, median } from './load.ts';
 
-const ROUNDS = 5;
+const ROUNDS = 21;
 const rules = (effect, target, count) => `
   insert into rules (effect, target, admin_approval)
     select '${effect}', jsonb_build_object('kind', 'host', ${target}), false from generate_series(1, ${count}) n;`;
