@@ -1,7 +1,6 @@
 import { execSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { built } from './launch.ts';
 import { MIGRATED, sql, startPostgres } from './postgres.ts';
@@ -19,11 +18,7 @@ export default async function setup() {
   await migrateAndClose(await openPostgres({ url, poolSize: 1, timeoutMs: 60_000, log: console }));
   process.env.TEST_POSTGRES_URL = cluster.url;
   process.env.TEST_POSTGRES_DIR = cluster.dir;
-  // Deleting the suite's databases takes seconds. Were it to block, vitest would not hear its last workers end in time.
-  return async () => {
-    cluster.stop('immediate');
-    await rm(cluster.dir, { recursive: true });
-  };
+  return cluster.remove;
 }
 
 async function migrateAndClose(store) {
