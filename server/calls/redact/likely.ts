@@ -83,8 +83,7 @@ const SHAPES = [
 /** Where a text holds what is probably a secret: by the name or the program before it, by its shape, or as random. */
 export function likelySecrets(text: string, isId = false): Span[] {
   const valueAt = valuesIn(text);
-  const leads = /[ (]/.test(text) ? (ANY_PROGRAM.test(text) ? [...PROGRAM_LEADS, ...LEADS] : LEADS) : [];
-  const starts = matches(leads, text).map(endOf);
+  const starts = matches(leadsFor(text), text).map(endOf);
   for (const found of matches(NAMED, text)) {
     if (!isSecretName(found[1] ?? '')) continue;
     SCHEME.lastIndex = endOf(found);
@@ -99,6 +98,12 @@ export function likelySecrets(text: string, isId = false): Span[] {
   // A well-known prefix says what kind of key it was, so it stays even though the whole word is random.
   const isNew = ([start, end]: Span): boolean => !shaped.some((found) => found.index < end && start < endOf(found));
   return [...spans, ...randomWords(text, (decoded) => likelySecrets(decoded).length > 0).filter(isNew)];
+}
+
+/** The leads that could match. Only a text with a space or a bracket is taken for a command. */
+function leadsFor(text: string): RegExp[] {
+  if (!/[ (]/.test(text)) return [];
+  return ANY_PROGRAM.test(text) ? [...PROGRAM_LEADS, ...LEADS] : LEADS;
 }
 
 function matches(patterns: RegExp[], text: string): RegExpExecArray[] {
